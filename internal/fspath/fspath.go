@@ -1,0 +1,57 @@
+// Package fspath answers where a path really leads.
+package fspath
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// maxLinks is where Linux gives up on a chain of symlinks.
+const maxLinks = 40
+
+// Resolve returns the file that a write to the absolute path would reach. It
+// follows dangling symlinks too, and keeps the parts that do not exist yet.
+func Resolve(path string) string {
+	links := maxLinks
+	return resolve(path, &links)
+}
+
+func resolve(path string, links *int) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	// Split, unlike Dir, leaves "link/.." for the file system to interpret.
+	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	if parent == "" || name == "" {
+		return filepath.Clean(path)
+	}
+	parent = resolve(parent, links)
+	path = filepath.Join(parent, name)
+	target, err := os.Readlink(path)
+	if err != nil || *links == 0 {
+		return path
+	}
+	*links--
+	if !filepath.IsAbs(target) {
+		target = parent + string(filepath.Separator) + target
+	}
+	return resolve(target, links)
+}
+
+// Within returns path relative to root, with forward slashes, and whether it
+// is root (".") or lies below it. It compares names and follows no symlink.
+func Within(root, path string) (string, bool) {
+	rel, err := filepath.Rel(root, path)
+	rel = filepath.ToSlash(rel)
+	if err != nil || rel == ".." || strings.HasPrefix(rel, "../") {
+		return "", false
+	}
+	return rel, true
+}
+
+// Exists reports whether anything has that name, a dangling symlink included.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
