@@ -1,0 +1,101 @@
+// Package store keeps files whole through crashes and concurrent writers.
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"pawl/internal/fspath"
+)
+
+// Name turns untrusted ids into one file name that stands for all of them.
+func Name(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Lock waits until it holds the lock file at path, or ctx ends. The system
+// releases the lock when its process dies.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 3*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("waiting for %s: %w", path, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// WriteFile replaces a file in one step, once the new content is on disk. It
+// writes through a symlink, keeps an existing file's mode, and makes missing
+// folders, private ones for a private file.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	path = fspath.Resolve(path)
+	if info, err := os.Stat(path); err == nil {
+		perm = info.Mode().Perm()
+	}
+	return replace(path, data, perm, true)
+}
+
+func replace(path string, data []byte, perm fs.FileMode, durable bool) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700|perm&0o044|perm&0o044>>2); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err == nil && perm != 0o600 {
+		err = f.Chmod(perm)
+	}
+	if err == nil && durable {
+		err = f.Sync()
+	}
+	if err = cmp.Or(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}
+
+// Prune removes the entries of dir that are older than maxAge, and all but the
+// newest keep. What it cannot remove stays for the next time.
+func Prune(dir string, keep int, maxAge time.Duration) {
+	entries, _ := os.ReadDir(dir)
+	var infos []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, info := range infos {
+		if i >= keep || time.Since(info.ModTime()) > maxAge {
+			_ = os.RemoveAll(filepath.Join(dir, info.Name()))
+		}
+	}
+}
+
+// Missing reports whether err says that there is no such file, also because
+// one of its folders is not a folder.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

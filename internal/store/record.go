@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Version is the format of pawl's own files.
+const Version = 1
+
+// lockPatience bounds the wait for another writer of the same record.
+const lockPatience = 30 * time.Second
+
+// DamagedError reports a file that exists but cannot be understood.
+type DamagedError struct {
+	Path string
+	Err  error
+}
+
+func (e *DamagedError) Error() string { return fmt.Sprintf("%s is damaged: %v", e.Path, e.Err) }
+func (e *DamagedError) Unwrap() error { return e.Err }
+
+// NewerError reports a file that a later pawl wrote.
+type NewerError struct {
+	Path    string
+	Version int
+}
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("%s has format version %d, which needs a newer pawl", e.Path, e.Version)
+}
+
+type envelope struct {
+	Version int `json:"version"`
+	Data    any `json:"data"`
+}
+
+// Load reads a record into the value at v. The error is fs.ErrNotExist, a
+// *DamagedError, a *NewerError or the system's own.
+func Load(path string, v any) error {
+	data, err := os.ReadFile(path)
+	if Missing(err) {
+		return fs.ErrNotExist
+	} else if err != nil {
+		return err
+	}
+	record := envelope{Data: v}
+	err = json.Unmarshal(data, &record)
+	switch {
+	case record.Version > Version:
+		return &NewerError{path, record.Version}
+	case err != nil:
+		return &DamagedError{path, err}
+	case record.Version < 1 || record.Data == nil:
+		return &DamagedError{path, errors.New("it names no version or holds no data")}
+	}
+	return nil
+}
+
+// Save replaces a record, private to the user, and returns once it is on disk.
+func Save(path string, v any) error { return save(path, v, true) }
+
+// Cache is Save for a record that pawl can do without: it does not wait for the disk.
+func Cache(path string, v any) error { return save(path, v, false) }
+
+func save(path string, v any, durable bool) error {
+	data, err := json.Marshal(envelope{Version, v}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err != nil {
+		return err
+	}
+	return replace(path, append(data, '\n'), 0o600, durable)
+}
+
+// Update changes a record under its lock, starting from the zero value if
+// there is none. It never overwrites one that it cannot read, and saves
+// nothing when change fails.
+func Update[T any](path string, change func(*T) error) error {
+	return locked(path, func() error {
+		var v T
+		if err := Load(path, &v); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := change(&v); err != nil {
+			return err
+		}
+		return Save(path, &v)
+	})
+}
+
+// UpdateCache is Update for a record that pawl can do without: a damaged one starts afresh.
+func UpdateCache[T any](path string, change func(*T)) error {
+	return locked(path, func() error {
+		v, err := Cached[T](path)
+		if _, newer := errors.AsType[*NewerError](err); newer {
+			return err
+		}
+		change(&v)
+		return Cache(path, &v)
+	})
+}
+
+// Cached is Load that gives the zero value, never a half-read one, with its error.
+func Cached[T any](path string) (T, error) {
+	var v, zero T
+	if err := Load(path, &v); err != nil {
+		return zero, err
+	}
+	return v, nil
+}
+
+func locked(path string, do func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	unlock, err := Lock(ctx, path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return do()
+}
