@@ -1,0 +1,103 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pawl/internal/jsonfile"
+	"pawl/internal/store"
+	"pawl/internal/text"
+)
+
+// ownFile is the one settings file in which every key is pawl's business.
+const ownFile = "pawl.json"
+
+// File is a settings file as it was read.
+type File struct {
+	Path string `json:"path"`
+	Data []byte `json:"data"`
+	// Unreadable is why the file, which exists, could not be read.
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+// UserFiles reads the user's own settings file, if there is one.
+func UserFiles() []File {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	return readFirst(ownFile, home)
+}
+
+// ProjectFiles reads a project's settings files, weakest first, each from the
+// first of the folders that has it.
+func ProjectFiles(dirs ...string) []File {
+	return slices.Concat(readFirst("dotclaude.json", dirs...), readFirst("asterweave.json", dirs...), readFirst(ownFile, dirs...))
+}
+
+func readFirst(name string, dirs ...string) []File {
+	for _, dir := range dirs {
+		file := File{Path: filepath.Join(dir, ".claude", name)}
+		f, err := os.Open(file.Path)
+		if store.Missing(err) {
+			continue
+		}
+		if err == nil {
+			file.Data, err = io.ReadAll(io.LimitReader(f, jsonfile.MaxSize+1))
+			_ = f.Close()
+		}
+		if err != nil {
+			file.Unreadable = errors.Unwrap(err).Error()
+		}
+		return []File{file}
+	}
+	return nil
+}
+
+// Parse lays the files over the defaults, key by key, and the environment over
+// them. Each problem is a line for the user about something that was left out.
+func Parse(files []File) (Settings, []string) {
+	s := Default()
+	var problems []string
+	for _, file := range files {
+		if faults := s.apply(file); len(faults) > 0 {
+			problems = append(problems, fmt.Sprintf("%s: %s. pawl runs on without that; correct the file.", text.Line(file.Path), text.List(faults, 8)))
+		}
+	}
+	const variable = "ASTERWEAVE_HANDOFF_WARN_TOKENS"
+	if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
+		if tokens, err := strconv.Atoi(value); err == nil && tokens >= 0 {
+			s.Handoff.ContextBudget.WarnAtTokens = tokens
+		} else {
+			problems = append(problems, variable+" must be a whole number, so pawl runs on without it.")
+		}
+	}
+	return s, problems
+}
+
+func (s *Settings) apply(file File) []string {
+	if file.Unreadable != "" {
+		return []string{file.Unreadable}
+	}
+	before := *s
+	problems, err := jsonfile.Decode(file.Data, s)
+	if errors.Is(err, jsonfile.ErrEmpty) {
+		return nil
+	} else if err != nil {
+		return []string{err.Error()}
+	}
+	var faults []string
+	for _, p := range problems {
+		// The other files belong to other tools, which have keys of their own.
+		if !p.Unknown || filepath.Base(file.Path) == ownFile {
+			faults = append(faults, p.String())
+		}
+	}
+	return append(faults, s.dropInvalid(&before)...)
+}

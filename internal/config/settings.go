@@ -1,0 +1,82 @@
+// Package config holds pawl's settings and reads them from their files.
+package config
+
+// Settings is everything a user can set. pawl.schema.json describes it.
+type Settings struct {
+	StopGate     StopGate     `json:"stopGate"`
+	Workflow     Workflow     `json:"workflow"`
+	Handoff      Handoff      `json:"handoff"`
+	Completion   Completion   `json:"completion"`
+	CommandGuard CommandGuard `json:"commandGuard"`
+}
+
+// StopGate sets up the test gate.
+type StopGate struct {
+	Enabled       bool     `json:"enabled"`
+	Command       string   `json:"command"`
+	TimeoutMs     int      `json:"timeoutMs"`
+	OnlyWhenDirty bool     `json:"onlyWhenDirty"`
+	MaxBlocks     int      `json:"maxBlocks"`
+	Ignore        []string `json:"ignore"`
+	Checks        []Check  `json:"checks"`
+}
+
+// Check is a named command that is due when its paths change.
+type Check struct {
+	Name      string   `json:"name"`
+	Command   string   `json:"command"`
+	Dir       string   `json:"dir"`
+	Paths     []string `json:"paths"`
+	TimeoutMs int      `json:"timeoutMs"`
+}
+
+// Workflow sets up workflows and plans.
+type Workflow struct {
+	RequireApproval bool `json:"requireApproval"`
+}
+
+// Handoff sets up the reminder and how long notes stay usable.
+type Handoff struct {
+	ContextBudget   ContextBudget `json:"contextBudget"`
+	StaleAfterHours float64       `json:"staleAfterHours"`
+}
+
+// ContextBudget is when to ask for a handoff. Zero is never.
+type ContextBudget struct {
+	WarnAtTokens  int     `json:"warnAtTokens"`
+	WarnAtPercent float64 `json:"warnAtPercent"`
+}
+
+// Completion sets up parallel work.
+type Completion struct {
+	Parallelism Parallelism `json:"parallelism"`
+}
+
+// Parallelism bounds the workers of a plan that sets no bound of its own.
+type Parallelism struct {
+	MaxWorkers int `json:"maxWorkers"`
+}
+
+// CommandGuard sets up the guard against destructive commands.
+type CommandGuard struct {
+	Enabled bool       `json:"enabled"`
+	Allow   []string   `json:"allow"`
+	Deny    []DenyRule `json:"deny"`
+}
+
+// DenyRule is a team's own rule: a program and its leading arguments.
+type DenyRule struct {
+	Command string `json:"command"`
+	Reason  string `json:"reason"`
+}
+
+// Default returns the settings that hold when no file says otherwise.
+func Default() Settings {
+	return Settings{
+		StopGate:     StopGate{Enabled: true, TimeoutMs: 120_000, OnlyWhenDirty: true, MaxBlocks: 3},
+		Workflow:     Workflow{RequireApproval: true},
+		Handoff:      Handoff{StaleAfterHours: 24},
+		Completion:   Completion{Parallelism{MaxWorkers: 3}},
+		CommandGuard: CommandGuard{Enabled: true},
+	}
+}

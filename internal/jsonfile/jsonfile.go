@@ -1,0 +1,139 @@
+// Package jsonfile reads JSON as people save it: with a byte-order mark, in
+// UTF-16, with comments and trailing commas, and with the odd wrong key.
+package jsonfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"pawl/internal/text"
+)
+
+// MaxSize is the largest file that Decode reads.
+const MaxSize = 1 << 20
+
+// ErrEmpty is returned for a file that holds only white space.
+var ErrEmpty = errors.New("the file is empty")
+
+// Problem is one key that was left out.
+type Problem struct {
+	// Key is the key's path, as in stopGate.checks[0].name.
+	Key     string
+	Unknown bool
+	// Want describes the value that a known key takes.
+	Want string
+}
+
+func (p Problem) String() string {
+	if p.Unknown {
+		return "unknown key " + text.Line(p.Key)
+	}
+	return text.Line(p.Key) + " must be " + p.Want
+}
+
+// Text returns a file's content as UTF-8, going by its byte-order mark.
+func Text(data []byte) []byte {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace what they cannot read
+	return decoded
+}
+
+// Decode sets the fields of the struct at v that the file names, and leaves
+// the others as they are. A null counts as an absent key, and $schema is
+// accepted. After an error v is unchanged.
+func Decode(data []byte, v any) ([]Problem, error) {
+	if len(data) > MaxSize {
+		return nil, errors.New("the file is over the limit of 1 MiB")
+	}
+	data = Text(data)
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, ErrEmpty
+	}
+	root, err := hujson.Parse(append(data, '\n')) // a last comment needs its newline
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON: %s", text.Clip(text.Line(strings.TrimPrefix(err.Error(), "hujson: ")), 200))
+	}
+	if root.Value.Kind() != '{' {
+		return nil, errors.New("the file must hold a JSON object")
+	}
+	var d decoder
+	d.set(reflect.ValueOf(v).Elem(), root, "")
+	return d.problems, nil
+}
+
+type decoder struct{ problems []Problem }
+
+// set reports whether it stored the value.
+func (d *decoder) set(target reflect.Value, value hujson.Value, key string) bool {
+	object, isObject := value.Value.(*hujson.Object)
+	array, isArray := value.Value.(*hujson.Array)
+	switch {
+	case value.Value.Kind() == 'n':
+		return false
+	case isObject && target.Kind() == reflect.Struct:
+		for _, member := range object.Members {
+			d.setField(target, member, key)
+		}
+	case isArray && target.Kind() == reflect.Slice:
+		items := reflect.MakeSlice(target.Type(), 0, len(array.Elements))
+		for i, element := range array.Elements {
+			if item := reflect.New(target.Type().Elem()).Elem(); d.set(item, element, key+"["+strconv.Itoa(i)+"]") {
+				items = reflect.Append(items, item)
+			}
+		}
+		target.Set(items)
+	default:
+		value.Minimize()
+		fresh := reflect.New(target.Type())
+		if json.Unmarshal(value.Pack(), fresh.Interface()) != nil {
+			d.problems = append(d.problems, Problem{Key: key, Want: describe(target.Type())})
+			return false
+		}
+		target.Set(fresh.Elem())
+	}
+	return true
+}
+
+func (d *decoder) setField(target reflect.Value, member hujson.ObjectMember, parent string) {
+	literal, _ := member.Name.Value.(hujson.Literal) // names always are
+	name := literal.String()
+	key := strings.TrimPrefix(parent+"."+name, ".")
+	fields := reflect.VisibleFields(target.Type())
+	i := slices.IndexFunc(fields, func(f reflect.StructField) bool {
+		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		return tag == name && tag != "-" && tag != ""
+	})
+	if i >= 0 {
+		d.set(target.FieldByIndex(fields[i].Index), member.Value, key)
+	} else if key != "$schema" {
+		d.problems = append(d.problems, Problem{Key: key, Unknown: true})
+	}
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string in UTF-8"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	case reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}
