@@ -1,0 +1,127 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Lens gives the id under which a version of a file counts: its own, an
+// earlier one's, or "" for not at all.
+type Lens func(path, id string) string
+
+// Change is a path whose content differs between two snapshots. An id of "" is no file.
+type Change struct{ Path, From, To string }
+
+// Diff lists, in order, the paths that differ between two snapshots through
+// the lens. It starts git only when their commits differ.
+func (t *Tree) Diff(ctx context.Context, old, now Snapshot, lens Lens) ([]Change, error) {
+	committed, err := t.diffCommits(ctx, old.Head, now.Head)
+	if err != nil {
+		return nil, err
+	}
+	var changes []Change
+	compare := func(path string) {
+		before, wasListed := old.Files[path]
+		after, isListed := now.Files[path]
+		c, moved := committed[path]
+		switch {
+		case moved:
+		case isListed:
+			c = Change{path, after.Base, after.Base}
+		default:
+			c = Change{path, before.Base, before.Base}
+		}
+		if wasListed {
+			c.From = before.ID
+		}
+		if isListed {
+			c.To = after.ID
+		}
+		if c.From != c.To && lens(path, c.From) != lens(path, c.To) {
+			changes = append(changes, c)
+		}
+	}
+	for path := range committed {
+		compare(path)
+	}
+	for _, files := range []map[string]File{old.Files, now.Files} {
+		for path := range files {
+			compare(path)
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(changes), nil
+}
+
+func (t *Tree) diffCommits(ctx context.Context, from, to string) (map[string]Change, error) {
+	changes := map[string]Change{}
+	switch {
+	case from == to:
+		return changes, nil
+	case from == "":
+		return changes, t.eachFile(ctx, to, func(path, id string) { changes[path] = Change{path, "", id} })
+	case to == "":
+		return changes, t.eachFile(ctx, from, func(path, id string) { changes[path] = Change{path, id, ""} })
+	}
+	var header []string
+	return changes, t.eachRecord(ctx, func(record string) {
+		if len(header) < 4 {
+			header = strings.Fields(strings.TrimPrefix(record, ":"))
+			return
+		}
+		changes[record] = Change{record, id(header[0], header[2]), id(header[1], header[3])}
+		header = nil
+	}, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+}
+
+func (t *Tree) eachFile(ctx context.Context, commit string, visit func(path, id string)) error {
+	if commit == "" {
+		return nil
+	}
+	return t.eachRecord(ctx, func(record string) {
+		header, path, _ := strings.Cut(record, "\t")
+		mode, _, _ := strings.Cut(header, " ")
+		visit(path, id(mode, header[strings.LastIndexByte(header, ' ')+1:]))
+	}, "ls-tree", "-r", "-z", commit)
+}
+
+// Walk visits each file of a snapshot, in no fixed order.
+func (t *Tree) Walk(ctx context.Context, s Snapshot, visit func(path, id string)) error {
+	for path, f := range s.Files {
+		if f.ID != "" {
+			visit(path, f.ID)
+		}
+	}
+	return t.eachFile(ctx, s.Head, func(path, id string) {
+		if _, listed := s.Files[path]; !listed {
+			visit(path, id)
+		}
+	})
+}
+
+// Fingerprint names what a snapshot holds through the lens. It depends on
+// content alone, so a commit leaves it unchanged.
+func (t *Tree) Fingerprint(ctx context.Context, s Snapshot, lens Lens) (string, error) {
+	var total sum
+	err := t.Walk(ctx, s, func(path, id string) {
+		if id = lens(path, id); id != "" {
+			total.add(path, id)
+		}
+	})
+	return total.String(), err
+}
+
+// sum is a hash of a set of files that does not depend on their order.
+type sum [2]uint64
+
+func (s *sum) add(path, id string) {
+	digest := sha256.Sum256([]byte(id + "\x00" + path))
+	s[0] += binary.BigEndian.Uint64(digest[:8])
+	s[1] += binary.BigEndian.Uint64(digest[8:])
+}
+
+func (s *sum) String() string { return fmt.Sprintf("%016x%016x", s[0], s[1]) }

@@ -1,0 +1,87 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"maps"
+	"strings"
+)
+
+// Snapshot is a work tree's content at one moment: a commit, and the files
+// that differ from it. Ignored files are no part of it.
+type Snapshot struct {
+	// Head is "" before the first commit.
+	Head  string
+	Files map[string]File
+}
+
+// File is a path's state where git status lists it.
+type File struct {
+	// ID names the content, as it would after a commit; Base names HEAD's. "" is no file.
+	ID, Base  string
+	Untracked bool
+	// stamp, when set, lets a later snapshot reuse ID without reading the file.
+	stamp string
+}
+
+// Snapshot reads the work tree, but for the paths that skip picks. It reads
+// again only the files touched since earlier, and writes nothing.
+func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, skip func(path string) bool) (Snapshot, error) {
+	head, changes, err := t.status(ctx, nil)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s := Snapshot{Head: head, Files: make(map[string]File, len(changes))}
+	h := hasher{tree: t, earlier: earlier, skip: skip, sha256: len(head) == 64}
+	for _, change := range changes {
+		if skip(change.Path) {
+			continue
+		}
+		file := File{ID: change.staged, Base: change.head, Untracked: change.Untracked}
+		if change.Untracked {
+			file.Base = s.Files[change.Path].Base // git rm --cached lists a path twice
+		}
+		if file.ID == "" && !change.Deleted {
+			file.ID, file.stamp = h.identify(ctx, change)
+		}
+		s.Files[change.Path] = file
+	}
+	return s, h.finish(ctx, s.Files)
+}
+
+// Equal reports whether two snapshots record the same in every respect.
+func (s Snapshot) Equal(other Snapshot) bool {
+	return s.Head == other.Head && maps.Equal(s.Files, other.Files)
+}
+
+// MarshalText packs the snapshot in base64, since file names need not be text.
+func (s Snapshot) MarshalText() ([]byte, error) {
+	packed := []byte(s.Head)
+	for path, f := range s.Files {
+		untracked := ""
+		if f.Untracked {
+			untracked = "?"
+		}
+		for _, field := range [packedFields]string{path, f.ID, f.Base, untracked, f.stamp} {
+			packed = append(append(packed, 0), field...)
+		}
+	}
+	return base64.StdEncoding.AppendEncode(nil, packed), nil
+}
+
+const packedFields = 5
+
+// UnmarshalText reads what MarshalText wrote.
+func (s *Snapshot) UnmarshalText(data []byte) error {
+	packed, err := base64.StdEncoding.AppendDecode(nil, data)
+	f := strings.Split(string(packed), "\x00")
+	if err != nil || len(f)%packedFields != 1 || strings.Trim(f[0], "0123456789abcdef") != "" {
+		return errors.New("not a snapshot")
+	}
+	*s = Snapshot{Head: f[0], Files: make(map[string]File, len(f)/packedFields)}
+	for f = f[1:]; len(f) > 0; f = f[packedFields:] {
+		s.Files[f[0]] = File{ID: f[1], Base: f[2], Untracked: f[3] != "", stamp: f[4]}
+	}
+	return nil
+}
