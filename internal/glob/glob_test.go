@@ -119,3 +119,15 @@ func BenchmarkOverlapOf100SetsOf20(b *testing.B) {
 		}
 	}
 }
+
+func TestCovers(t *testing.T) {
+	core := Set{"core/**", "conf/*.yml", "go.mod"}
+	for pattern, want := range map[string]bool{
+		"core": true, "core/a.go": true, "core/**/*.go": true, "{core/*,go.mod}": true, "conf/db-*.yml": true,
+		"**": false, "conf/*": false, "conf/**/*.yml": false, "{core/a,go.sum}": false, "core*/a": false, "": false,
+	} {
+		if got := core.Covers(pattern); got != want {
+			t.Errorf("Covers(%q) = %v", pattern, got)
+		}
+	}
+}

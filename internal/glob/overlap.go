@@ -15,13 +15,10 @@ type shape struct {
 // literals that name a file and so cover no folder.
 func (s Set) Compile(isFile func(literal string) bool) Region {
 	var region Region
-	for _, pattern := range s {
-		forms, _ := expand(pattern)
-		for _, form := range forms {
-			region = append(region, newShape(form))
-			if isLiteral(form) && (isFile == nil || !isFile(form)) {
-				region = append(region, newShape(form+"/**/*"))
-			}
+	for _, form := range s.Forms() {
+		region = append(region, newShape(form))
+		if isLiteral(form) && (isFile == nil || !isFile(form)) {
+			region = append(region, newShape(form+"/**/*"))
 		}
 	}
 	return region
@@ -89,4 +86,40 @@ func commonName(a, b *segment) string {
 		return "x" + string(name)
 	}
 	return string(name)
+}
+
+// Covers reports whether the set holds all that pattern does. It tries the
+// pattern's most general paths, with each wildcard spelled short and long in
+// letters that no pattern names. A literal may be held as a file or as a folder.
+func (s Set) Covers(pattern string) bool {
+	const stranger = "\x01"
+	holds := func(form string) bool {
+		for _, depth := range [...]int{0, 1, 16} {
+			for _, length := range [...]int{1, 64} {
+				path := strings.ReplaceAll(form, "**/", strings.Repeat("*/", depth))
+				path = strings.ReplaceAll(path, "*", strings.Repeat(stranger, length))
+				if !s.Match(strings.ReplaceAll(path, "?", stranger)) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	forms, _ := expand(pattern)
+	for _, form := range forms {
+		if !holds(form) && (!isLiteral(form) || !holds(form+"/**/*")) {
+			return false
+		}
+	}
+	return len(forms) > 0
+}
+
+// Forms returns the brace-free patterns that the set stands for, each in one spelling.
+func (s Set) Forms() []string {
+	var all []string
+	for _, pattern := range s {
+		forms, _ := expand(pattern)
+		all = append(all, forms...)
+	}
+	return all
 }
