@@ -59,6 +59,9 @@ type Event struct {
 	Uncapped bool
 	// SubagentsRunning means that background subagents are still at work.
 	SubagentsRunning bool
+
+	// name is the host's own word for the event, which some replies need.
+	name string
 }
 
 // Tool is a call that runs a command or writes files. Other calls leave it empty.

@@ -1,0 +1,113 @@
+package host
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"pawl/internal/text"
+)
+
+// Claude Code replaces text of 10,000 characters or more with the path of a file.
+const (
+	maxReason  = 9500
+	maxNotices = 2000
+)
+
+// feedbackMark opens every reason that a host may submit again as a prompt, so
+// that pawl does not take its own words for a new turn and restart its count.
+const feedbackMark = "[pawl] "
+
+const cannotAsk = "\nA person must confirm this, and pawl cannot ask here. Have the person run the command in their own terminal."
+
+// Reply is what the hook process prints, and its exit code.
+type Reply struct {
+	Stdout, Stderr []byte
+	Code           int
+}
+
+// answer is a verdict made fit to send: its action suits the event, and its text is clean and short.
+type answer struct {
+	action  Action
+	reason  string
+	notices []string
+}
+
+// Reply puts a verdict in the form that the host honours.
+func (h *Host) Reply(e Event, v Verdict) Reply {
+	a := answer{action: fit(v.Action, e.Kind)}
+	if a.action != Pass {
+		a.reason = text.Clip(strings.TrimSpace(text.Clean(v.Reason)), maxReason)
+	}
+	if a.action == Ask && !h.canAsk {
+		a.action, a.reason = Deny, a.reason+cannotAsk
+	}
+	for _, notice := range v.Notices {
+		if notice = strings.TrimSpace(text.Clean(notice)); notice != "" {
+			a.notices = append(a.notices, signed(text.Clip(notice, maxNotices)))
+		}
+	}
+	return h.reply(e, a)
+}
+
+// fit keeps an action to the events that it can answer: a stray refusal would erase a prompt.
+func fit(action Action, kind Kind) Action {
+	switch {
+	case kind == BeforeTool && action >= Ask,
+		(kind == Stop || kind == SubagentStop) && (action == Continue || action == Block),
+		(kind == SessionStart || kind == SubagentStart || kind == Prompt) && action == Inform:
+		return action
+	}
+	return Pass
+}
+
+// signed tells the user which of their hooks is speaking.
+func signed(notice string) string {
+	if strings.HasPrefix(notice, "pawl") {
+		return notice
+	}
+	return "pawl: " + notice
+}
+
+// message is what the user reads. On a block it starts with the reason's first
+// line, since hosts show it in place of the reason.
+func (a answer) message() string {
+	if a.action != Block {
+		return text.Clip(strings.Join(a.notices, "\n"), maxReason)
+	}
+	headline, _, _ := strings.Cut(a.reason, "\n")
+	parts := append([]string{signed(text.Clip(headline, 200))}, a.notices...)
+	return text.Clip(strings.ReplaceAll(strings.Join(parts, " | "), "\n", " "), maxReason)
+}
+
+// standardReply is Claude Code's reply, of which Codex and Gemini each read a part.
+type standardReply struct {
+	Decision      string         `json:"decision,omitzero"`
+	Reason        string         `json:"reason,omitzero"`
+	SystemMessage string         `json:"systemMessage,omitzero"`
+	Specific      specificOutput `json:"hookSpecificOutput,omitzero"`
+}
+
+type specificOutput struct {
+	Event    string `json:"hookEventName"`
+	Context  string `json:"additionalContext,omitzero"`
+	Decision string `json:"permissionDecision,omitzero"`
+	Reason   string `json:"permissionDecisionReason,omitzero"`
+}
+
+func permission(action Action) string {
+	if action == Ask {
+		return "ask"
+	}
+	return "deny"
+}
+
+// line encodes a reply on one line. The zero reply is silence.
+func line[T comparable](reply T) []byte {
+	var silence T
+	if reply == silence {
+		return nil
+	}
+	data, _ := json.Marshal(reply, lenient()...) // structs of strings always encode
+	return append(data, '\n')
+}
