@@ -1,0 +1,211 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (w *walker) call(expr *syntax.CallExpr) {
+	words := w.fields(expr.Args)
+	run := func() {
+		for _, assign := range expr.Assigns {
+			w.assign(assign)
+		}
+		if len(words) > 0 && !w.callFunc(words) {
+			w.run(words)
+		}
+	}
+	if len(words) > 0 && len(expr.Assigns) > 0 && words[0].Text != "read" {
+		w.apart(run)
+	} else {
+		run()
+	}
+}
+
+// run records a command, and follows what it changes, prints or runs in turn.
+func (w *walker) run(words []Word) {
+	if len(words) == 0 {
+		return
+	}
+	c := w.record(programName(words[0].Text), words[1:])
+	if !w.builtin(c) && !w.unwrap(c) && w.stdout != nil {
+		w.print(c)
+	}
+}
+
+func (w *walker) record(name string, args []Word) Command {
+	c := Command{Name: name, Args: args, Dir: w.dir, Where: w.where, stdin: w.stdin}
+	w.script.Commands = append(w.script.Commands, c)
+	return c
+}
+
+func programName(path string) string {
+	name := path[strings.LastIndexAny(path, `/\`)+1:]
+	if ext := filepath.Ext(name); strings.EqualFold(ext, ".exe") || strings.EqualFold(ext, ".cmd") {
+		return strings.ToLower(strings.TrimSuffix(name, ext))
+	}
+	return name
+}
+
+// eval follows text that this shell is handed to run.
+func (w *walker) eval(text Word) {
+	w.nested(func() {
+		w.spend(4 * len(text.Text))
+		outer := w.search
+		w.search = text.search
+		w.stmts(w.parse(text.Text))
+		w.search = outer
+	})
+}
+
+// builtin applies what a command does to the shell's own state, and reports whether it is such a command.
+func (w *walker) builtin(c Command) bool {
+	switch c.Name {
+	case "cd", "pushd", "popd":
+		w.changeDir(c)
+	case "eval":
+		w.eval(joined(c.Args))
+	case "trap":
+		if args := Read(c.Args, "", Leading).Operands; len(args) > 1 {
+			w.traps = append(w.traps, args[0])
+		}
+	case "source", ".":
+		if len(c.Args) > 0 {
+			w.eval(Literal(c.contentOf(c.Args[0]).String()))
+		}
+	case "read", "mapfile", "readarray":
+		w.read(c)
+	case "unset":
+		for _, name := range Read(c.Args, "", Leading).Operands {
+			w.set(name.Text)
+		}
+	case "set":
+		if o := Read(c.Args, "o=", Leading); o.Dashes == 0 || len(o.Operands) > 0 && !strings.HasPrefix(o.Word(0), "+") {
+			w.args = append([]Word{}, o.Operands...)
+		}
+	case "shift":
+		w.shift(c.Args)
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *walker) changeDir(c Command) {
+	args := Read(c.Args, "", Leading).Operands
+	dir := ""
+	switch {
+	case c.Name == "popd":
+		if last := len(w.dirStack) - 1; last >= 0 {
+			dir, w.dirStack = w.dirStack[last], w.dirStack[:last:last]
+		}
+	case len(args) == 0 && c.Name == "cd":
+		dir = c.Path(joined(w.get("HOME")))
+	case len(args) == 1 && args[0].Text == "-":
+		dir = w.oldDir
+	case len(args) == 1:
+		if paths := c.Paths(args[0]); len(paths) == 1 {
+			dir = paths[0]
+		}
+	}
+	if c.Name == "pushd" {
+		w.dirStack = append(w.dirStack, w.dir)
+	}
+	w.spend(len(dir))
+	w.dir, w.oldDir = dir, w.dir
+}
+
+func (w *walker) read(c Command) {
+	o := Read(c.Args, "a= d= n= N= p= u=", Leading)
+	value := unknown()
+	if names := w.stdin.items(); len(names) == 1 && len(o.Operands) == 1 {
+		value = names[0]
+	}
+	for _, name := range append(o.Values("a"), o.Operands...) {
+		w.set(name.Text, value)
+	}
+}
+
+func (w *walker) shift(args []Word) {
+	n := 1
+	if len(args) > 0 {
+		n, _ = strconv.Atoi(args[0].Text)
+	}
+	if n < 1 || n > len(w.args) {
+		w.args = nil
+		return
+	}
+	w.args = w.args[n:]
+}
+
+func (w *walker) assign(a *syntax.Assign) {
+	if a.Name == nil || a.Naked {
+		w.value(a.Value)
+		return
+	}
+	var values []Word
+	if a.Append {
+		values = slices.Clone(w.get(a.Name.Value))
+		w.spend(8 * len(values))
+	}
+	switch {
+	case a.Array != nil:
+		for _, element := range a.Array.Elems {
+			values = append(values, w.fields([]*syntax.Word{element.Value})...)
+		}
+	case a.Index != nil:
+		w.value(a.Value)
+		values = []Word{unknown()}
+	case a.Append:
+		values = []Word{Literal(Join(values) + w.value(a.Value).Text)}
+		w.spend(len(values[0].Text))
+	default:
+		values = []Word{w.value(a.Value)}
+	}
+	w.set(a.Name.Value, values...)
+}
+
+// declare follows export, local and their kin.
+func (w *walker) declare(clause *syntax.DeclClause) {
+	for _, a := range clause.Args {
+		if a.Name != nil && clause.Variant.Value == "local" && len(w.calls) > 0 {
+			hidden := w.calls[len(w.calls)-1].hidden
+			if _, ok := hidden[a.Name.Value]; !ok {
+				hidden[a.Name.Value] = w.get(a.Name.Value)
+			}
+		}
+		w.assign(a)
+	}
+}
+
+func (w *walker) declareFunc(decl *syntax.FuncDecl) {
+	if decl.Name == nil || decl.Body == nil {
+		return
+	}
+	if w.funcs == nil {
+		w.funcs = map[string]*syntax.Stmt{}
+	}
+	w.funcs[decl.Name.Value] = decl.Body
+}
+
+// callFunc follows a call if it is to a function of the line's own. Recursion is followed once.
+func (w *walker) callFunc(words []Word) bool {
+	name := words[0].Text
+	body, ok := w.funcs[name]
+	if !ok || slices.ContainsFunc(w.calls, func(c call) bool { return c.name == name }) {
+		return ok
+	}
+	w.spend(rereading(body))
+	outer, hidden := w.args, map[string][]Word{}
+	w.args, w.calls = words[1:], append(w.calls, call{name, hidden})
+	w.stmt(body)
+	w.args, w.calls = outer, w.calls[:len(w.calls)-1]
+	for name, values := range hidden {
+		w.set(name, values...)
+	}
+	return true
+}

@@ -1,0 +1,135 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// maxWalked bounds the folder entries that one wildcard or search reads.
+const maxWalked = 20_000
+
+// Path is the absolute path that a word names, wildcards left as they are, or
+// "" if the word or the folder it depends on is unknown.
+func (c Command) Path(word Word) string {
+	if !word.Known || word.Text == "" {
+		return ""
+	}
+	text := c.slashed(word.Text)
+	switch {
+	case c.isRooted(text):
+		return filepath.Clean(text)
+	case c.Dir == "":
+		return ""
+	}
+	return filepath.Join(c.Dir, text)
+}
+
+func (c Command) slashed(text string) string {
+	if c.PowerShell {
+		return strings.ReplaceAll(text, `\`, "/")
+	}
+	if runtime.GOOS == "windows" && len(text) >= 2 && text[0] == '/' && (len(text) == 2 || text[2] == '/') {
+		return text[1:2] + ":/" + text[2:] // Git Bash writes C:\ as /c/
+	}
+	return text
+}
+
+func (c Command) isRooted(text string) bool {
+	return strings.HasPrefix(text, "/") || filepath.IsAbs(text) || c.PowerShell && len(text) >= 2 && text[1] == ':'
+}
+
+// Paths lists the absolute paths that a word names now. A wildcard that matches
+// nothing stands for itself, as in the shell; an unknown word names none.
+func (c Command) Paths(word Word) []string {
+	if word.Text == Hole && word.search != nil {
+		return word.search.paths()
+	}
+	path := c.Path(word)
+	if path == "" {
+		return nil
+	}
+	if word.Pattern != "" && c.Where <= Container {
+		if matches := c.glob(word.Pattern); len(matches) > 0 {
+			for i, match := range matches {
+				matches[i] = c.Path(Literal(match))
+			}
+			return matches
+		}
+	}
+	return []string{path}
+}
+
+// glob lists a pattern's matches as the shell spells them.
+func (c Command) glob(pattern string) []string {
+	matches, left := []string{""}, maxWalked
+	for i, segment := range strings.Split(pattern, "/") {
+		var deeper []string
+		for _, match := range matches {
+			if i > 0 {
+				match += "/"
+			}
+			if !strings.ContainsAny(segment, wildcards) {
+				deeper = append(deeper, match+unescape(segment, `\`))
+			} else if left > 0 {
+				deeper = append(deeper, c.matchesIn(match, segment, &left)...)
+			}
+		}
+		matches = deeper
+	}
+	existing := matches[:0]
+	for _, match := range matches {
+		path := c.Path(Literal(match))
+		if strings.HasSuffix(match, "/") {
+			path += "/."
+		}
+		if _, err := os.Lstat(path); err == nil {
+			existing = append(existing, match)
+		}
+	}
+	return existing
+}
+
+func (c Command) matchesIn(folder, pattern string, left *int) []string {
+	entries, _ := os.ReadDir(c.Path(Literal(folder + "."))) // an unreadable folder has no matches
+	entries = entries[:min(len(entries), *left)]
+	*left -= len(entries)
+	var matches []string
+	for _, entry := range entries {
+		name := entry.Name()
+		hidden := name[0] == '.' && pattern[0] != '.' && !c.PowerShell
+		if !hidden && matchText(pattern, name) {
+			matches = append(matches, folder+name)
+		}
+	}
+	return matches
+}
+
+// matched replaces each pattern with its matches, as a loop's items.
+func (w *walker) matched(words []Word) []Word {
+	var items []Word
+	for _, word := range words {
+		var matches []string
+		if word.Known && word.Pattern != "" && w.where == Local && w.dir != "" && w.work < maxWork/8 {
+			w.spend(maxWalked)
+			matches = Command{Dir: w.dir}.glob(word.Pattern)
+		}
+		if len(matches) == 0 || len(matches) > maxFields {
+			items = append(items, word)
+		} else {
+			items = append(items, literals(matches)...)
+		}
+	}
+	return items
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}

@@ -1,0 +1,131 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// powerShell follows the simple commands of PowerShell text. Each bracket ends
+// a command, so what a block or a subexpression holds is seen as well.
+func (w *walker) powerShell(text string) {
+	w.nested(func() {
+		w.spend(4 * len(text))
+		s := psScanner{walker: w, rest: text}
+		for s.rest != "" && w.err == nil {
+			words, end := s.command()
+			stdout := w.stdout
+			w.stdout = &stream{}
+			w.powerShellCommand(words)
+			if w.stdin, w.stdout = w.stdout, stdout; end != '|' {
+				w.stdin = nil
+			}
+		}
+	})
+}
+
+func (w *walker) powerShellProgram(c Command) {
+	o := Read(c.Args, "command executionpolicy|ep= file= workingdirectory= windowstyle=", Cmdlet|Leading)
+	if text := Join(o.Operands); !o.Has("file") {
+		if text == "" || text == "-" {
+			text = c.Stdin()
+		}
+		w.subshell(func() { w.powerShell(text) })
+	}
+}
+
+func (w *walker) powerShellCommand(words []Word) {
+	if i := slices.IndexFunc(words, func(word Word) bool { return strings.HasPrefix(word.Text, Redirect) }); i >= 0 {
+		if i+1 < len(words) && words[i].Text == Redirect {
+			w.recordCmdlet(Redirect, words[i+1:i+2])
+		}
+		words = words[:i]
+	}
+	if len(words) == 0 {
+		return
+	}
+	name := cmdletName(programName(strings.ToLower(words[0].Text)))
+	switch name {
+	case "cd", "pushd", "popd":
+		o := Read(words[1:], "literalpath|path=", Cmdlet)
+		w.changeDir(w.recordCmdlet(name, append(o.Values("path"), o.Operands...)))
+	case "invoke-expression":
+		w.powerShell(Join(Read(words[1:], "", Cmdlet).Operands) + w.stdin.String())
+	case "get-childitem":
+		w.childItems(w.recordCmdlet(name, words[1:]))
+	case "where-object", "select-object", "sort-object":
+		w.copyOut(w.stdin)
+	default:
+		c := w.recordCmdlet(name, words[1:])
+		if len(words) == 1 && strings.Contains(words[0].Text, " ") { // a bare string prints itself
+			w.write(words[0].Text)
+		} else if !w.unwrap(c) {
+			w.print(c)
+		}
+	}
+}
+
+func (w *walker) recordCmdlet(name string, args []Word) Command {
+	w.record(name, args)
+	c := &w.script.Commands[len(w.script.Commands)-1]
+	c.PowerShell = true
+	return *c
+}
+
+// childItems prints Get-ChildItem's results as those of the find command that is like it.
+func (w *walker) childItems(c Command) {
+	o := Read(c.Args, "recurse literalpath|path= filter= include= exclude= depth= ea|erroraction= force file directory", Cmdlet)
+	roots := append(o.Values("path"), o.Operands...)
+	names := slices.Concat(o.Values("filter"), o.Values("include"), after(roots, 1))
+	roots = roots[:min(1, len(roots))]
+	if len(roots) == 1 && roots[0].Pattern != "" && !strings.Contains(roots[0].Pattern, "/") {
+		roots, names = nil, append(names, roots[0])
+	}
+	args := append(slices.Clone(roots), Literal("-mindepth"), Literal("1"))
+	if !o.Has("recurse") {
+		args = append(args, Literal("-maxdepth"), Literal("1"))
+	}
+	for i, name := range names {
+		if i > 0 {
+			args = append(args, Literal("-o"))
+		}
+		args = append(args, Literal("-iname"), name)
+	}
+	c.Args = args
+	w.stdout.names = append(w.stdout.names, readFind(c).results(-1))
+}
+
+func cmdletName(name string) string {
+	switch name {
+	case "rm", "ri", "del", "erase", "rd", "rmdir":
+		return "remove-item"
+	case "set-location", "sl", "chdir":
+		return "cd"
+	case "push-location":
+		return "pushd"
+	case "pop-location":
+		return "popd"
+	case "gci", "ls", "dir":
+		return "get-childitem"
+	case "iex":
+		return "invoke-expression"
+	case "write-output":
+		return "echo"
+	case "cp", "copy", "cpi":
+		return "copy-item"
+	case "mv", "move", "mi":
+		return "move-item"
+	case "ni":
+		return "new-item"
+	}
+	return name
+}
+
+// solePowerShell accepts a line that is one command and nothing else.
+func (s *Script) solePowerShell() (argv []string, dir string, ok bool) {
+	scanner := psScanner{walker: newWalker(s.env), rest: strings.TrimSuffix(strings.TrimSpace(s.line), " 2>&1")}
+	words, end := scanner.command()
+	if end != 0 || len(words) == 0 || !allKnown(words) || len(s.Commands) == 0 || s.Commands[0].Name == Redirect {
+		return nil, "", false
+	}
+	return texts(words), s.env.Dir, true
+}

@@ -1,0 +1,161 @@
+package shell
+
+import (
+	"strings"
+	"unicode"
+)
+
+// psScanner splits PowerShell text into the words of one command at a time.
+type psScanner struct {
+	*walker
+	rest string
+}
+
+const (
+	psSpace = " \t\r,"
+	psEnds  = ";|&\n{}()"
+)
+
+// command reads up to and including the character that ends a command, and returns that too.
+func (s *psScanner) command() (words []Word, end byte) {
+	assigned := s.assignment()
+	for end == 0 {
+		if s.rest = strings.TrimLeft(s.rest, psSpace); s.rest == "" {
+			break
+		}
+		switch {
+		case s.skip("`\n"), s.skip("`\r\n"):
+		case s.skip("<#"):
+			s.until("#>")
+		case s.skip("#"):
+			s.until("\n")
+			end = '\n'
+		case s.skip("||"):
+			end = ';'
+		case s.skip("2>&1"):
+		case s.skip(">>"), s.skip(">"), s.skip("2>"), s.skip("*>"):
+			words = append(words, Literal(Redirect))
+		case s.rest[0] == '(' && len(words) > 0:
+			words = append(words, s.subexpression())
+		case strings.IndexByte(psEnds, s.rest[0]) >= 0:
+			end, s.rest = s.rest[0], s.rest[1:]
+		default:
+			words = append(words, s.word())
+		}
+	}
+	if assigned != "" && len(words) == 1 {
+		s.set(assigned, words[0])
+	}
+	return words, end
+}
+
+// assignment reads "$name =" if the command begins so. The variable is unknown
+// until its value turns out to be one string.
+func (s *psScanner) assignment() string {
+	rest, ok := strings.CutPrefix(strings.TrimLeft(s.rest, psSpace), "$")
+	name := variableName(rest)
+	rest, assigns := strings.CutPrefix(strings.TrimLeft(rest[len(name):], psSpace), "=")
+	if !ok || !assigns {
+		return ""
+	}
+	name, s.rest = strings.ToLower(name), strings.TrimLeft(rest, psSpace)
+	s.set(name, unknown())
+	if strings.IndexAny(s.rest, `"'@$`) != 0 {
+		return ""
+	}
+	return name
+}
+
+func (s *psScanner) skip(prefix string) (ok bool) {
+	s.rest, ok = strings.CutPrefix(s.rest, prefix)
+	return ok
+}
+
+func (s *psScanner) until(end string) (text string) {
+	text, s.rest, _ = strings.Cut(s.rest, end)
+	return text
+}
+
+// subexpression follows the commands in brackets, whose value is unknown.
+func (s *psScanner) subexpression() Word {
+	depth, end := 0, len(s.rest)
+	for i := range len(s.rest) {
+		if s.rest[i] == '(' {
+			depth++
+		} else if s.rest[i] == ')' {
+			if depth--; depth == 0 {
+				end = i
+				break
+			}
+		}
+	}
+	inner := s.rest[1:end]
+	s.rest = s.rest[min(end+1, len(s.rest)):]
+	s.subshell(func() { s.powerShell(inner) })
+	if OneOf(strings.ToLower(inner), "get-location pwd") {
+		return orUnknown(s.dir)
+	}
+	return unknown()
+}
+
+// word reads one argument. Its wildcards count even in quotes, since cmdlets expand them.
+func (s *psScanner) word() Word {
+	var text strings.Builder
+	if s.rest == "~" || strings.HasPrefix(s.rest, "~") && strings.IndexByte(`/\`+psSpace+psEnds, s.rest[1]) >= 0 {
+		text.WriteString(orUnknown(s.script.env.Home).Text)
+		s.rest = s.rest[1:]
+	}
+	for quoted := false; s.rest != "" && s.err == nil && (quoted || strings.IndexByte(psSpace+psEnds, s.rest[0]) < 0); {
+		switch {
+		case !quoted && s.skip("@'"):
+			text.WriteString(s.until("\n'@"))
+		case !quoted && s.skip(`@"`):
+			text.WriteString(s.until("\n\"@"))
+		case !quoted && s.skip("'"):
+			text.WriteString(s.until("'"))
+		case s.skip(`"`):
+			quoted = !quoted
+		case s.skip("$"):
+			text.WriteString(s.variable().Text)
+		default:
+			if len(s.rest) > 1 {
+				s.skip("`")
+			}
+			text.WriteByte(s.rest[0])
+			s.rest = s.rest[1:]
+		}
+	}
+	word := Literal(text.String())
+	if strings.ContainsAny(word.Text, "*?") {
+		word.Pattern = strings.ReplaceAll(word.Text, `\`, "/")
+	}
+	return word
+}
+
+func (s *psScanner) variable() Word {
+	if strings.HasPrefix(s.rest, "(") {
+		return s.subexpression()
+	}
+	name := variableName(s.rest)
+	if s.rest = s.rest[len(name):]; name == "" && s.skip("{") {
+		name = s.until("}")
+	}
+	switch name = strings.ToLower(name); name {
+	case "true", "false":
+		return Literal(name)
+	case "home", "env:home", "env:userprofile":
+		name = "HOME"
+	case "env:temp", "env:tmp", "env:tmpdir":
+		name = "TMPDIR"
+	case "pwd":
+		name = "PWD"
+	}
+	value := joined(s.get(name))
+	s.spend(len(value.Text))
+	return value
+}
+
+func variableName(text string) string {
+	rest := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == ':' })
+	return text[:len(text)-len(rest)]
+}

@@ -1,0 +1,69 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// Removal is one thing that a command deletes.
+type Removal struct {
+	Target Word
+	// Recursive means that a folder goes with all that it holds.
+	Recursive bool
+}
+
+// Removals lists what the command would delete.
+func (c Command) Removals() []Removal {
+	switch c.Name {
+	case "rm", "grm":
+		o := Read(c.Args, "r|R|recursive help version", Abbreviated)
+		if !o.Has("help", "version") {
+			return removals(o.Operands, o.Has("recursive"))
+		}
+	case "rimraf":
+		return removals(Read(c.Args, "", 0).Operands, true)
+	case "unlink":
+		return removals(Read(c.Args, "", 0).Operands, false)
+	case "shred":
+		return removals(Read(c.Args, "n|iterations= s|size= random-source=", Abbreviated).Operands, false)
+	case "find", "gfind":
+		s := readFind(c)
+		var found []Word
+		for i, test := range s.tests {
+			if test.name == "-delete" {
+				found = append(found, s.results(i))
+			}
+		}
+		return removals(found, false)
+	case "remove-item":
+		return c.removedItems()
+	}
+	return nil
+}
+
+func removals(targets []Word, recursive bool) []Removal {
+	var all []Removal
+	for _, target := range targets {
+		if target.Text != "" {
+			all = append(all, Removal{target, recursive})
+		}
+	}
+	return all
+}
+
+// removedItems reads Remove-Item, under whose aliases cmd's rd /s and del /s and a Unix rm -rf arrive too.
+func (c Command) removedItems() []Removal {
+	o := Read(c.Args, "rf|fr|recurse force whatif literalpath|lp|path= filter= include= exclude= ea|erroraction=", Cmdlet)
+	if o.Has("whatif") {
+		return nil
+	}
+	recursive := o.Has("recurse")
+	targets := slices.DeleteFunc(append(o.Values("path"), o.Operands...), func(word Word) bool {
+		recursive = recursive || strings.EqualFold(word.Text, "/s")
+		return OneOf(strings.ToLower(word.Text), "/s /q /f")
+	})
+	if len(targets) == 0 {
+		targets = c.stdin.items()
+	}
+	return removals(targets, recursive)
+}

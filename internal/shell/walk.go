@@ -1,0 +1,239 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (w *walker) stmts(stmts []*syntax.Stmt) {
+	for _, stmt := range stmts {
+		w.stmt(stmt)
+	}
+}
+
+func (w *walker) stmt(stmt *syntax.Stmt) {
+	if stmt == nil {
+		return
+	}
+	run := func() {
+		stdin, stdout := w.stdin, w.stdout
+		for _, r := range stmt.Redirs {
+			w.redirect(r)
+		}
+		w.command(stmt.Cmd)
+		w.stdin, w.stdout = stdin, stdout
+	}
+	if stmt.Background {
+		w.subshell(func() { w.nested(run) })
+	} else {
+		w.nested(run)
+	}
+}
+
+func (w *walker) command(cmd syntax.Command) {
+	switch cmd := cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		w.call(cmd)
+	case *syntax.BinaryCmd:
+		w.chain(cmd)
+	case *syntax.Block:
+		w.stmts(cmd.Stmts)
+	case *syntax.Subshell:
+		w.subshell(func() { w.stmts(cmd.Stmts) })
+	case *syntax.IfClause:
+		w.ifClause(cmd)
+	case *syntax.CaseClause:
+		w.caseClause(cmd)
+	case *syntax.WhileClause:
+		w.stmts(cmd.Cond)
+		w.maybe(cmd.Do...)
+	case *syntax.ForClause:
+		w.forClause(cmd)
+	case *syntax.FuncDecl:
+		w.declareFunc(cmd)
+	case *syntax.DeclClause:
+		w.declare(cmd)
+	case *syntax.TimeClause:
+		w.stmt(cmd.Stmt)
+	case *syntax.CoprocClause:
+		w.subshell(func() { w.stmt(cmd.Stmt) })
+	default:
+		w.substitutionsIn(cmd)
+	}
+}
+
+// chain follows a list or pipeline. It loops, since a long one is a deep tree but no nesting.
+func (w *walker) chain(last *syntax.BinaryCmd) {
+	links := []*syntax.BinaryCmd{last}
+	for {
+		left := links[len(links)-1].X
+		link, ok := left.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(link) != isPipe(last) || len(left.Redirs) > 0 {
+			break
+		}
+		links = append(links, link)
+	}
+	slices.Reverse(links)
+	if isPipe(last) {
+		w.pipeline(links)
+		return
+	}
+	w.stmt(links[0].X)
+	for _, link := range links {
+		if link.Op == syntax.AndStmt {
+			w.stmt(link.Y)
+		} else {
+			w.maybe(link.Y)
+		}
+	}
+}
+
+func isPipe(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
+
+func (w *walker) pipeline(links []*syntax.BinaryCmd) {
+	piped := w.stdin
+	for _, link := range links {
+		stage := link.X
+		if link != links[0] {
+			stage = link.X.Cmd.(*syntax.BinaryCmd).Y
+		}
+		piped = w.captured(func() {
+			w.stdin = piped
+			w.stmt(stage)
+		})
+	}
+	w.subshell(func() {
+		w.stdin = piped
+		w.stmt(links[len(links)-1].Y)
+	})
+}
+
+// branch adds the state that the statements leave to outcomes, unless they leave the script.
+func (w *walker) branch(outcomes []scope, stmts []*syntax.Stmt) []scope {
+	outcome := w.apart(func() { w.stmts(stmts) })
+	if leaves(stmts) {
+		return outcomes
+	}
+	return append(outcomes, outcome)
+}
+
+// maybe follows statements that may or may not run.
+func (w *walker) maybe(stmts ...*syntax.Stmt) {
+	w.merge(w.branch([]scope{w.scope}, stmts))
+}
+
+func leaves(stmts []*syntax.Stmt) bool {
+	if len(stmts) == 0 || stmts[len(stmts)-1] == nil {
+		return false
+	}
+	last := stmts[len(stmts)-1]
+	if block, ok := last.Cmd.(*syntax.Block); ok {
+		return leaves(block.Stmts)
+	}
+	return OneOf(callName(last), "exit return continue break")
+}
+
+func callName(stmt *syntax.Stmt) string {
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+		return call.Args[0].Lit()
+	}
+	return ""
+}
+
+func (w *walker) ifClause(clause *syntax.IfClause) {
+	var outcomes []scope
+	for ; clause != nil; clause = clause.Else {
+		w.stmts(clause.Cond)
+		outcomes = w.branch(outcomes, clause.Then)
+		if clause.Else == nil && len(clause.Cond) > 0 {
+			outcomes = append(outcomes, w.scope)
+		}
+	}
+	w.merge(outcomes)
+}
+
+func (w *walker) caseClause(clause *syntax.CaseClause) {
+	w.value(clause.Word)
+	outcomes := []scope{w.scope}
+	for _, item := range clause.Items {
+		outcomes = w.branch(outcomes, item.Stmts)
+	}
+	w.merge(outcomes)
+}
+
+// forClause follows the body once for each item, or once with an unknown item if that would take long.
+func (w *walker) forClause(clause *syntax.ForClause) {
+	loop, ok := clause.Loop.(*syntax.WordIter)
+	if !ok {
+		w.substitutionsIn(clause.Loop)
+		w.maybe(clause.Do...)
+		return
+	}
+	items := w.positional()
+	if loop.InPos.IsValid() {
+		items = w.matched(w.fields(loop.Items))
+	}
+	for _, item := range items {
+		costly := len(items) > maxFields || w.work > maxWork/8
+		if costly {
+			item = unknown()
+		}
+		w.spend(rereading(clause))
+		w.set(loop.Name.Value, item)
+		w.stmts(clause.Do)
+		if costly {
+			return
+		}
+	}
+}
+
+// rereading is the work charged for following a node once more.
+func rereading(node syntax.Node) int {
+	return 128 + 4*max(0, int(node.End().Offset())-int(node.Pos().Offset()))
+}
+
+func (w *walker) redirect(r *syntax.Redirect) {
+	toStdout := r.N == nil || r.N.Value == "1"
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		w.stdin = textStream(w.heredoc(r))
+	case syntax.WordHdoc:
+		w.stdin = textStream(w.value(r.Word).Text + "\n")
+	case syntax.RdrIn:
+		w.stdin = fileStream(w.value(r.Word))
+	case syntax.DplIn:
+	default:
+		for _, target := range w.fields([]*syntax.Word{r.Word}) {
+			if r.Op != syntax.DplOut || strings.Trim(target.Text, "0123456789-") != "" {
+				w.record(Redirect, []Word{target})
+			}
+		}
+		if toStdout {
+			w.stdout = nil
+		}
+	}
+}
+
+// substitutionsIn follows the commands inside a node whose own value does not matter.
+func (w *walker) substitutionsIn(root syntax.Node) {
+	depth := 0
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case nil:
+			depth--
+			return true
+		case *syntax.Word:
+			w.nested(func() { w.value(node) })
+			return false
+		}
+		if depth >= maxFrames {
+			w.err = ErrTooDeep
+			return false
+		}
+		depth++
+		return true
+	})
+}

@@ -1,0 +1,213 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// wrapper describes a program that runs the rest of its arguments as a command.
+// In its grammar, the option named chdir sets the folder, the one named command
+// hands text to a shell, and the one named inert means that nothing is run.
+type wrapper struct {
+	grammar string
+	// verb, if any, is the subcommand that wraps.
+	verb string
+	// skip counts the operands that come before the command.
+	skip int
+}
+
+func wrapperNamed(name string) (wrapper, bool) {
+	switch name {
+	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "cross-env":
+		return wrapper{}, true
+	case "sudo", "doas":
+		return wrapper{grammar: "u|user= g|group= h|host= p|prompt= C|close-from= D|chdir= R|chroot= r|role= t|type= " +
+			"T|command-timeout= U|other-user= l|list|e|edit|inert"}, true
+	case "env":
+		return wrapper{grammar: "u|unset= C|chdir= S|split-string= a|argv0= P="}, true
+	case "command":
+		return wrapper{grammar: "v|V|inert"}, true
+	case "exec":
+		return wrapper{grammar: "a="}, true
+	case "nice", "ionice":
+		return wrapper{grammar: "n|adjustment|classdata= c|class="}, true
+	case "stdbuf":
+		return wrapper{grammar: "i|input= o|output= e|error="}, true
+	case "time", "gtime":
+		return wrapper{grammar: "f|format= o|output="}, true
+	case "strace", "ltrace", "caffeinate", "xvfb-run":
+		return wrapper{grammar: "e= o= p= s= t= w= u= n="}, true
+	case "timeout", "gtimeout":
+		return wrapper{grammar: "s|signal= k|kill-after=", skip: 1}, true
+	case "taskset", "chrt", "chroot", "gosu", "su-exec":
+		return wrapper{skip: 1}, true
+	case "flock":
+		return wrapper{grammar: "w|timeout|wait= E|conflict-exit-code= c|command=", skip: 1}, true
+	case "npx", "bunx", "pnpx", "uvx":
+		return wrapper{grammar: "p|package= c|call|command= from= with="}, true
+	case "dotenv":
+		return wrapper{grammar: "e= f= v="}, true
+	case "wsl":
+		return wrapper{grammar: "d|distribution= u|user= cd|chdir="}, true
+	case "npm", "pnpm", "yarn", "bun", "bundle", "asdf", "rbenv", "pyenv":
+		return wrapper{verb: "exec dlx x", grammar: "package= c|call|command= C|dir|prefix|cwd|chdir= F|filter= w|workspace="}, true
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "op", "doppler":
+		return wrapper{verb: "run", grammar: "with= p|python= project= directory|chdir= group= extra= env-file= n|name="}, true
+	case "direnv", "aws-vault":
+		return wrapper{verb: "exec", skip: 1}, true
+	}
+	return wrapper{}, false
+}
+
+// unwrap follows the command that c runs in turn, and reports whether it is a program that does so.
+func (w *walker) unwrap(c Command) bool {
+	switch c.Name {
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish":
+		w.shell(c)
+	case "su", "runuser", "script", "nix-shell":
+		w.runOption(Read(c.Args, "c|run|command= s|shell= g|group= u|user=", 0))
+	case "watch":
+		w.runText(joined(Read(c.Args, "n|interval= d|differences?", Leading).Operands), nil)
+	case "pwsh", "powershell":
+		w.powerShellProgram(c)
+	case "cmd":
+		w.subshell(func() { w.powerShell(Join(after(c.Args, 1))) })
+	case "ssh":
+		w.ssh(c)
+	case "xargs", "parallel":
+		w.xargs(c)
+	case "find", "gfind":
+		w.find(c)
+	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
+		return w.docker(c)
+	case "kubectl", "oc":
+		return w.kubectl(c)
+	case "git":
+		return w.git(c.Subcommand())
+	case "pawl", "mise":
+		o := Read(c.Args, "", 0)
+		if o.Dashes < 0 || !c.Pawl().Begins("workflow", "run") && !o.Begins("exec x") {
+			return false
+		}
+		w.runApart(o.After(o.Dashes))
+	default:
+		wrapper, ok := wrapperNamed(c.Name)
+		return ok && w.wrapped(c, wrapper)
+	}
+	return true
+}
+
+func (w *walker) wrapped(c Command, wrapper wrapper) bool {
+	args := c.Args
+	if wrapper.verb != "" {
+		o := Read(args, wrapper.grammar, Leading)
+		if !o.Begins(wrapper.verb) {
+			return false
+		}
+		verb := len(args) - len(o.Operands)
+		args = slices.Concat(args[:verb], args[verb+1:])
+	}
+	o := Read(args, wrapper.grammar, Leading)
+	words := o.After(wrapper.skip)
+	if wrapper.skip > 0 {
+		if later := Read(words, wrapper.grammar, Leading); w.runOption(later) {
+			return true
+		} else if later.Dashes == 0 {
+			words = later.Operands
+		}
+	}
+	if split, ok := o.Value("split-string"); ok {
+		words = append(literals(strings.Fields(split.Text)), words...)
+	}
+	switch {
+	case o.Has("inert"):
+		return false
+	case c.Name == "command" || c.Name == "builtin":
+		w.nested(func() { w.run(words) })
+	case c.Name == "sudo" && len(words) == 0:
+		w.shell(Command{stdin: c.stdin})
+	case !w.runOption(o):
+		w.subshell(func() {
+			if dir, ok := o.Value("chdir"); ok {
+				w.dir = c.Path(dir)
+			}
+			w.nested(func() { w.run(w.pastAssignments(words)) })
+		})
+	}
+	return true
+}
+
+func (w *walker) pastAssignments(words []Word) []Word {
+	for ; len(words) > 0; words = words[1:] {
+		name, _, assigns := strings.Cut(words[0].Text, "=")
+		if assigns {
+			w.set(name, words[0].from(len(name)+1))
+		} else if name != "-" {
+			break
+		}
+	}
+	return words
+}
+
+// runApart follows a command that another program starts.
+func (w *walker) runApart(words []Word) {
+	w.subshell(func() { w.nested(func() { w.run(words) }) })
+}
+
+// runText follows text that a new shell is handed, with its positional arguments.
+func (w *walker) runText(text Word, args []Word) {
+	w.subshell(func() {
+		w.args = args
+		w.eval(text)
+	})
+}
+
+// runOption follows the text of the option named command, if it was given.
+func (w *walker) runOption(o Options) bool {
+	text, ok := o.Value("command")
+	if ok {
+		w.runText(text, nil)
+	}
+	return ok
+}
+
+func (w *walker) shell(c Command) {
+	o := Read(c.Args, "o= O= rcfile= init-file= c|command n|noexec", Leading)
+	switch {
+	case o.Has("noexec"):
+	case o.Has("command") && len(o.Operands) > 0:
+		w.runText(o.Operands[0], o.After(2))
+	case o.Has("s") || len(o.Operands) == 0:
+		w.apart(func() {
+			w.stdin = nil
+			w.runText(Literal(c.Stdin()), o.Operands)
+		})
+	default:
+		w.apart(func() {
+			w.stdin = nil
+			w.runText(Literal(c.Content(o.Operands[0])), o.After(1))
+		})
+	}
+}
+
+// git follows the commands that git runs in each submodule, at each commit or at each step.
+func (w *walker) git(git Command) bool {
+	switch git.Name {
+	case "submodule":
+		if o := Read(git.Args, "", Leading); o.Begins("foreach") {
+			w.apart(func() {
+				w.dir = ""
+				w.runText(joined(Read(o.After(1), "", Leading).Operands), nil)
+			})
+		}
+	case "rebase":
+		for _, text := range Read(git.Args, "x|exec=", 0).Values("exec") {
+			w.runText(text, nil)
+		}
+	case "bisect":
+		if o := Read(git.Args, "", Leading); o.Begins("run") {
+			w.runApart(o.After(1))
+		}
+	}
+	return false
+}

@@ -1,0 +1,185 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Write is one path that a line would create, change or delete.
+type Write struct {
+	// Path is absolute, with symbolic links left as they are.
+	Path string
+	// Recursive means that, if Path is a folder, anything below it may change too.
+	Recursive bool
+	// Removes means that Path itself goes. A link is removed, not followed.
+	Removes bool
+	// Folder means that only an empty folder is made or removed.
+	Folder bool
+}
+
+// maxWrites bounds the list of writes, and with it the folders read for wildcards.
+const maxWrites = 50_000
+
+// Writes lists the known paths that the line would write on this machine, with
+// wildcards and searches matched against the files that are there now.
+func (s *Script) Writes() []Write {
+	var l writeList
+	for _, c := range s.Commands {
+		if c.Where == Local && len(l.writes) < maxWrites {
+			l.Command = c
+			l.collect()
+		}
+	}
+	return l.writes
+}
+
+// Writes lists what this one command would write.
+func (c Command) Writes() []Write {
+	l := writeList{Command: c}
+	l.collect()
+	return l.writes
+}
+
+// writeList gathers the writes of one command after another.
+type writeList struct {
+	Command
+	writes []Write
+}
+
+func (l *writeList) add(kind Write, words ...Word) {
+	for _, word := range words {
+		for _, kind.Path = range l.Paths(word) {
+			l.writes = append(l.writes, kind)
+		}
+	}
+}
+
+// addOutputs adds the values of the option named output, where "-" is no file.
+func (l *writeList) addOutputs(o Options) {
+	l.add(Write{}, slices.DeleteFunc(o.Values("output"), func(file Word) bool { return file.Text == "-" })...)
+}
+
+func (l *writeList) read(grammar string) Options { return Read(l.Args, grammar, Abbreviated) }
+
+func (l *writeList) collect() {
+	for _, removal := range l.Removals() {
+		l.add(Write{Removes: true, Recursive: removal.Recursive}, removal.Target)
+	}
+	switch l.Name {
+	case Redirect:
+		l.add(Write{}, l.Args...)
+	case "tee", "sponge", "dos2unix", "unix2dos":
+		l.add(Write{}, l.read("").Operands...)
+	case "touch":
+		l.add(Write{}, l.read("d|date= r|reference= t= time=").Operands...)
+	case "truncate":
+		l.add(Write{}, l.read("s|size= r|reference=").Operands...)
+	case "mkdir", "rmdir":
+		l.add(Write{Folder: true, Removes: l.Name == "rmdir"}, l.read("m|mode=").Operands...)
+	case "dd":
+		for _, arg := range l.Args {
+			if strings.HasPrefix(arg.Text, "of=") {
+				l.add(Write{}, arg.from(len("of=")))
+			}
+		}
+	case "chmod", "chown", "chgrp":
+		l.changeMode()
+	case "cp", "mv", "ln", "install":
+		l.copy()
+	case "rsync", "scp":
+		l.sync()
+	case "git":
+		l.git()
+	case "patch", "apply_patch", "applypatch":
+		l.patch()
+	case "curl", "wget":
+		l.download()
+	case "tar", "unzip", "zip", "gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz":
+		l.archive()
+	default:
+		l.edit()
+	}
+}
+
+func (l *writeList) changeMode() {
+	o := l.read("R|recursive reference= from=")
+	files := o.After(1)
+	if o.Has("reference") || l.Name == "chmod" && o.Has("r", "w", "x") { // -x is the mode
+		files = o.Operands
+	}
+	l.add(Write{Recursive: o.Has("recursive")}, files...)
+}
+
+// edit covers the programs that change their input in place or name an output.
+func (l *writeList) edit() {
+	switch l.Name {
+	case "sed", "gsed":
+		o := l.read("e|expression|f|file|script= i|I|in-place? l|line-length=")
+		if o.Word(0) == "" || o.Word(0) == ".bak" { // BSD's -i takes its suffix apart
+			o.Operands = o.After(1)
+		}
+		l.inPlace(o)
+	case "perl", "ruby":
+		l.inPlace(Read(l.Args, "e|E|script= i|in-place? I= M= m= r= F? x? C?", Leading))
+	case "awk", "gawk":
+		if o := Read(l.Args, "i|include= f|file|e|source|script= v|assign= F=", Leading); Join(o.Values("include")) == "inplace" {
+			l.add(Write{}, scriptInputs(o)...)
+		}
+	case "yq":
+		if o := l.read("i|inplace"); o.Has("inplace") && len(o.Operands) > 1 {
+			l.add(Write{}, o.After(len(o.Operands)-1)...)
+		}
+	case "gofmt", "goimports", "gofumpt", "shfmt", "prettier":
+		if o := Read(l.Args, "w|write r= i= local= config= ignore-path= log-level=", SingleDash); o.Has("write") {
+			l.addFiles(o.Operands)
+		}
+	case "sort":
+		l.addOutputs(l.read("o|output= k|key= t|field-separator= S= T="))
+	case "uniq":
+		l.add(Write{}, l.read("f= s= w=").After(1)...)
+	default:
+		l.cmdlet()
+	}
+}
+
+// addFiles leaves out folders, in which a formatter changes only what it finds untidy.
+func (l *writeList) addFiles(words []Word) {
+	for _, word := range words {
+		for _, path := range l.Paths(word) {
+			if !isFolder(path) && filepath.Base(path) != "..." {
+				l.writes = append(l.writes, Write{Path: path})
+			}
+		}
+	}
+}
+
+func (l *writeList) inPlace(o Options) {
+	if o.Has("in-place") {
+		l.add(Write{}, scriptInputs(o)...)
+	}
+}
+
+// scriptInputs are the operands, less the first if that is the script.
+func scriptInputs(o Options) []Word {
+	if len(o.Values("script")) > 0 {
+		return o.Operands
+	}
+	return o.After(1)
+}
+
+// cmdlet covers PowerShell's writers, whose first operand is the path.
+func (l *writeList) cmdlet() {
+	if !l.PowerShell {
+		return
+	}
+	o := Read(l.Args, "literalpath|filepath|path= destination= value= encoding= itemtype= name= force", Cmdlet)
+	paths := slices.Concat(o.Values("path"), o.Operands, o.Values("destination"))
+	switch {
+	case len(paths) == 0:
+	case OneOf(l.Name, "set-content add-content clear-content out-file tee-object new-item"):
+		l.add(Write{Folder: strings.EqualFold(Join(o.Values("itemtype")), "directory")}, paths[0])
+	case l.Name == "copy-item" || l.Name == "move-item":
+		l.transfer(transfer{operands: paths, recursive: true, moves: l.Name == "move-item"})
+	}
+}

@@ -1,0 +1,62 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// xargs follows the command that xargs or parallel runs on its list.
+func (w *walker) xargs(c Command) {
+	o := Read(c.Args, "a|arg-file= d|delimiter= E= e|eof? I|J= i|replace? L= l|max-lines? n|max-args= "+
+		"P|j|jobs|max-procs= s|max-chars=", Leading)
+	words, items := o.Operands, c.stdin.items()
+	if o.Has("arg-file") {
+		items = (*stream)(nil).items()
+	}
+	mark, replaces := o.Value("J")
+	if !replaces {
+		mark, replaces = o.Value("replace")
+	}
+	if c.Name == "parallel" {
+		if i := slices.Index(texts(words), ":::"); i >= 0 {
+			words, items = words[:i], words[i+1:]
+		}
+		if len(words) == 1 {
+			words = literals(strings.Fields(words[0].Text))
+		}
+		replaces = strings.Contains(Join(words), "{}")
+	}
+	if mark.Text == "" {
+		mark.Text = "{}"
+	}
+	w.apart(func() {
+		w.stdin = nil
+		switch {
+		case len(words) == 0:
+			w.runApart(append(literals([]string{"echo"}), items...))
+		case !replaces:
+			w.runApart(slices.Concat(words, items))
+		default:
+			for _, item := range items {
+				w.runApart(w.substitute(words, mark.Text, item))
+			}
+		}
+	})
+}
+
+// substitute puts item wherever the words hold the mark.
+func (w *walker) substitute(words []Word, mark string, item Word) []Word {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if w.spend(64 + strings.Count(word.Text, mark)*len(item.Text)); w.err != nil {
+			return nil
+		}
+		if word.Text == mark {
+			words[i] = item
+		} else if strings.Contains(word.Text, mark) {
+			words[i] = Literal(strings.ReplaceAll(word.Text, mark, item.Text))
+			words[i].Many, words[i].search = item.Many, item.search
+		}
+	}
+	return words
+}
