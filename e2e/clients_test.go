@@ -1,0 +1,112 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// madeUpKey satisfies a client's check that it has a key. Only the scripted model sees it.
+const madeUpKey = "made-up"
+
+// client is a pinned coding agent, and how to run it unattended against a scripted model.
+type client struct {
+	// host is its name to `pawl init --host`.
+	host string
+	npm  string
+	// program is the path of its executable under node_modules.
+	program string
+	// start trusts the project, and gives the arguments and environment of one run.
+	start func(p *project, modelURL, prompt string) (args, env []string)
+}
+
+var claude = client{
+	host:    "claude",
+	npm:     "@anthropic-ai/claude-code@2.1.358",
+	program: "@anthropic-ai/claude-code-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude",
+	start: func(p *project, modelURL, prompt string) (args, env []string) {
+		return []string{"-p", prompt, "--output-format", "stream-json", "--verbose", "--include-hook-events",
+				"--permission-mode", "acceptEdits", "--allowedTools", "Bash,Write,Agent"},
+			[]string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_TMPDIR=" + p.tmp}
+	},
+}
+
+var codex = client{
+	host:    "codex",
+	npm:     "@openai/codex@0.169.0",
+	program: ".bin/codex",
+	start: func(p *project, modelURL, prompt string) (args, env []string) {
+		p.write(filepath.Join(p.home, ".codex/config.toml"), fmt.Sprintf(`model = "gpt-5.5"
+model_provider = "scripted"
+sandbox_mode = "danger-full-access"
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+
+[projects.%q]
+trust_level = "trusted"
+`, modelURL, p.dir))
+		return []string{"exec", "--dangerously-bypass-hook-trust", prompt}, []string{"SCRIPTED_KEY=" + madeUpKey}
+	},
+}
+
+var gemini = client{
+	host:    "gemini",
+	npm:     "@google/gemini-cli@0.61.0",
+	program: ".bin/gemini",
+	start: func(p *project, modelURL, prompt string) (args, env []string) {
+		p.write(filepath.Join(p.home, ".gemini/settings.json"),
+			`{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}`)
+		return []string{"-m", "gemini-2.5-pro", "--yolo", "-p", prompt},
+			[]string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + madeUpKey, "GEMINI_CLI_TRUST_WORKSPACE=true"}
+	},
+}
+
+var copilot = client{
+	host:    "copilot",
+	npm:     "@github/copilot@1.0.102",
+	program: ".bin/copilot",
+	start: func(_ *project, modelURL, prompt string) (args, env []string) {
+		return []string{"-p", prompt},
+			[]string{"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_PROVIDER_API_KEY=" + madeUpKey,
+				"COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_OFFLINE=true", "COPILOT_ALLOW_ALL=true"}
+	},
+}
+
+var allClients = []client{claude, codex, gemini, copilot}
+
+func (c client) folder(cache string) string { return filepath.Join(cache, path.Base(c.npm)) }
+
+func (c client) executable() string {
+	return filepath.Join(c.folder(os.Getenv(clientsVariable)), "node_modules", c.program)
+}
+
+// install fetches the client unless the cache has it. Its folder appears whole or not at all.
+func (c client) install(cache string) error {
+	folder := c.folder(cache)
+	if _, err := os.Stat(folder); err == nil {
+		return nil
+	}
+	partial := folder + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	npm := exec.Command("npm", "install", "--prefix", partial, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", c.npm)
+	if err := runAloud(npm); err != nil {
+		return err
+	}
+	// npm skips an optional package that fails to download, and the native programs are in those.
+	if _, err := os.Stat(filepath.Join(partial, "node_modules", c.program)); err != nil {
+		return err
+	}
+	return os.Rename(partial, folder)
+}

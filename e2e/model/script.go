@@ -1,0 +1,61 @@
+// Package model stands in for the language model behind a real coding agent.
+// It speaks each client's API, answers from a script, and keeps what it was told.
+package model
+
+// Script is what the model answers in one conversation, a step for each request.
+// A script that has run out ends the turn.
+type Script []Step
+
+// Step is one answer: tool calls, or words that end the turn.
+type Step struct {
+	text   string
+	calls  []call
+	tokens int
+	decide func(heard string) Step
+}
+
+type tool int
+
+const (
+	shell tool = iota
+	write
+	delegate
+)
+
+// call is a tool call in no client's terms.
+type call struct {
+	tool tool
+	// subject is the command, the path or the agent type; body is the content or the prompt.
+	subject, body string
+}
+
+// usualTokens is a context size that trips no reminder and no compaction.
+const usualTokens = 3000
+
+// Say ends the turn.
+func Say(text string) Step { return Step{text: text} }
+
+// Run calls the client's shell tool.
+func Run(command string) Step { return Step{calls: []call{{shell, command, ""}}} }
+
+// Write creates a file with the client's file tool.
+func Write(path, content string) Step { return Step{calls: []call{{write, path, content}}} }
+
+// Delegate starts a Claude Code subagent for each prompt, side by side, and waits for them all.
+func Delegate(agentType string, prompts ...string) Step {
+	var step Step
+	for _, prompt := range prompts {
+		step.calls = append(step.calls, call{delegate, agentType, prompt})
+	}
+	return step
+}
+
+// Decide picks the step once the request has arrived, from what it told the model.
+// The request waits for as long as decide does.
+func Decide(decide func(heard string) Step) Step { return Step{decide: decide} }
+
+// WithContext reports the conversation's size as that many tokens.
+func (s Step) WithContext(tokens int) Step {
+	s.tokens = tokens
+	return s
+}
