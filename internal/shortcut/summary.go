@@ -1,0 +1,81 @@
+package shortcut
+
+import (
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"pawl/internal/detect"
+	"pawl/internal/jsonfile"
+)
+
+// Bounds that keep a summary small.
+const (
+	maxTests    = 256
+	sampleLines = 32
+)
+
+// mark is a hash of a name or a line.
+type mark uint32
+
+func markOf(text string) mark {
+	return mark(crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(text), ""))))
+}
+
+// Summary is what Find needs of a file's content. It holds none of the text, and can be stored as JSON.
+type Summary struct {
+	Tests   []mark `json:"tests,omitempty"`  // the names of its tests
+	Skips   []mark `json:"skips,omitempty"`  // the lines that skip tests or single some out
+	Lines   []mark `json:"lines,omitempty"`  // a sample that similar files mostly share
+	Command mark   `json:"command,omitzero"` // its part in what the test command does
+}
+
+// Summarize reads a watched file.
+func Summarize(path string, content []byte) Summary {
+	var s Summary
+	if definition := detect.Definition(path, content); definition != "" {
+		s.Command = markOf(definition)
+	}
+	lang := languageOf(path)
+	if lang == nil || !mayHoldTests(path) {
+		return s
+	}
+	announced := false // an attribute has said that the next function is a test
+	for line := range strings.Lines(string(jsonfile.Text(content))) {
+		line = strings.TrimSpace(line)
+		code := lang.code(line)
+		if code == "" {
+			continue
+		}
+		if lang.isSkip(code) {
+			s.Skips = append(s.Skips, markOf(line))
+		}
+		announced = announced || lang.announces(code)
+		if name := lang.testName(line, code, announced); name != "" {
+			s.Tests, announced = append(s.Tests, markOf(name)), false
+		}
+		if !isBoilerplate(code) {
+			s.Lines = append(s.Lines, markOf(line))
+		}
+	}
+	slices.Sort(s.Tests)
+	slices.Sort(s.Skips)
+	slices.Sort(s.Lines)
+	s.Tests, s.Lines = smallest(s.Tests, maxTests), smallest(slices.Compact(s.Lines), sampleLines)
+	if !holdsTests(path, s) {
+		s.Lines = nil
+	}
+	return s
+}
+
+// smallest samples sorted hashes, so that two files pick the same ones of those they share.
+func smallest(sorted []mark, n int) []mark {
+	return slices.Clone(sorted[:min(n, len(sorted))])
+}
+
+// isBoilerplate recognises lines that unrelated test files have in common.
+func isBoilerplate(code string) bool {
+	word, _, _ := strings.Cut(code, " ")
+	return len(strings.Trim(code, `(){}[];,"' `)) < 4 || strings.Contains(code, "require(") ||
+		slices.Contains([]string{"package", "import", "from", "use", "using", "require", "namespace"}, word)
+}
