@@ -29,6 +29,15 @@ func (s Set) Match(path string) bool {
 	return slices.ContainsFunc(s, func(pattern string) bool { return Match(pattern, path) })
 }
 
+// Lower returns the set in lower case, for a file system that ignores case.
+func (s Set) Lower() Set {
+	lower := make(Set, len(s))
+	for i, pattern := range s {
+		lower[i] = strings.ToLower(pattern)
+	}
+	return lower
+}
+
 // Match reports whether pattern covers path, which must be clean.
 func Match(pattern, path string) bool {
 	if startsDiffer(pattern, path) {

@@ -1,0 +1,106 @@
+package ownership
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+)
+
+// Audit is everything a worker changed, set against its boundary.
+type Audit struct {
+	Worker string `json:"worker"`
+	// Base is the commit that the worker's branch shares with the one it is compared to.
+	Base string `json:"base"`
+	// Changed lists each path that differs from Base, relative to the work tree's
+	// root, and Uncommitted those that differ from HEAD.
+	Changed     []string `json:"changed"`
+	Uncommitted []string `json:"uncommitted"`
+	Strays      []Ruling `json:"strays"`
+}
+
+// Audit compares the work tree, its index and HEAD with their merge-base with
+// ref. It leaves out untracked files that setup or, by isArtefact, a test run made.
+func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path string) bool) (*Audit, error) {
+	heads, merging := []string{"HEAD"}, fspath.Exists(filepath.Join(b.Tree.GitDir, "MERGE_HEAD"))
+	if merging {
+		heads = append(heads, "MERGE_HEAD")
+	}
+	base, err := b.Tree.Run(ctx, append([]string{"merge-base", "--end-of-options", ref}, heads...)...)
+	if err != nil {
+		return nil, fmt.Errorf("found no commit that HEAD shares with %q (a shallow clone may lack it): %w", ref, err)
+	}
+	a := &Audit{Worker: b.Worker, Base: base}
+	changes, err := b.Tree.Changes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var untracked []string
+	for _, change := range changes {
+		if change.Untracked && (isArtefact(change.Path) || b.isEquipment(change.Path)) {
+			continue
+		}
+		a.Uncommitted = append(a.Uncommitted, change.Path)
+		if change.Untracked {
+			untracked = append(untracked, change.Path)
+		}
+	}
+	// Half way through a merge, what it brings in differs from HEAD and is not the worker's doing.
+	compared, others := []string{base, "HEAD"}, a.Uncommitted
+	if merging {
+		compared, others = []string{base}, untracked
+	}
+	tracked, err := Differing(ctx, b.Tree, compared...)
+	if err != nil {
+		return nil, err
+	}
+	a.Changed = slices.Compact(slices.Sorted(slices.Values(append(tracked, others...))))
+	for _, path := range a.Changed {
+		ruling := Ruling{Reason: Unowned}
+		if rel, inside := fspath.Within(b.Root, filepath.Join(b.Tree.Root, path)); inside {
+			ruling = b.Decide(rel)
+		}
+		if ruling.Path = path; ruling.Reason != Allowed {
+			a.Strays = append(a.Strays, ruling)
+		}
+	}
+	return a, nil
+}
+
+// isEquipment picks what was put in the work tree for the worker: pawl's own files and setup's.
+func (b *Boundary) isEquipment(path string) bool {
+	if strings.Contains("/"+path, "/.claude/asterweave/") || strings.HasPrefix(path, ".claude/worktrees/") {
+		return true
+	}
+	return b.Plan != nil && !b.holds(b.Write, path) && slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {
+		return strings.HasPrefix(path+"/", strings.TrimSuffix(installed, "/")+"/")
+	})
+}
+
+// Differing lists the paths that git diff finds for args. A rename is both of its paths.
+func Differing(ctx context.Context, tree *git.Tree, args ...string) ([]string, error) {
+	out, err := tree.Run(ctx, slices.Concat(
+		[]string{"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"}, args, []string{"--"})...)
+	return SplitPaths(out), err
+}
+
+// SplitPaths splits the output of a git command run with -z.
+func SplitPaths(out string) []string {
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
+}
+
+// StrayPaths lists the paths of the strays.
+func (a *Audit) StrayPaths() []string {
+	paths := make([]string, len(a.Strays))
+	for i, stray := range a.Strays {
+		paths[i] = stray.Path
+	}
+	return paths
+}
+
+// BranchRef spells a branch so that git takes it for no tag, path or option.
+func BranchRef(branch string) string { return "refs/heads/" + branch }

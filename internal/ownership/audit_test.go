@@ -1,0 +1,64 @@
+package ownership
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"pawl/internal/testkit"
+)
+
+func audit(t *testing.T, b *Boundary) *Audit {
+	t.Helper()
+	a, err := b.Audit(t.Context(), "main", func(path string) bool { return path == "coverage.xml" })
+	testkit.Must(t, err)
+	return a
+}
+
+func TestRevertUndoesEveryKindOfStrayAndSavesIt(t *testing.T) {
+	work, main, b := billing(t)
+	work.Write("billing/a.go", "mine\n")
+	work.Write("search/a.go", "committed\n")
+	work.Write("search/gone.go", "committed, then deleted\n")
+	work.Git("mv", "core/log.go", "billing/log.go")
+	work.Commit()
+	testkit.Must(t, os.Remove(work.Path("search/gone.go")))
+	work.Write("README.md", "staged\n")
+	work.Write("billing/staged.go", "mine\n")
+	work.Git("add", "README.md", "billing")
+	work.Write("-odd *\nname", "\x00binary")
+	work.Write("coverage.xml", "")
+	main.Write("search/later.go", "someone else's\n")
+	main.Commit()
+
+	a := audit(t, b)
+	if want := []string{"-odd *\nname", "README.md", "core/log.go", "search/a.go", "search/gone.go"}; !slices.Equal(a.StrayPaths(), want) {
+		t.Fatalf("strays: %q", a.StrayPaths())
+	}
+	patch, err := b.Revert(t.Context(), a)
+	testkit.Must(t, err)
+	a = audit(t, b)
+	if !slices.Equal(a.Changed, []string{"billing/a.go", "billing/log.go", "billing/staged.go"}) || len(a.Uncommitted) != 1 {
+		t.Fatalf("after the revert: %+v", a)
+	}
+	work.Git("apply", patch)
+	if got, _ := os.ReadFile(work.Path("-odd *\nname")); string(got) != "\x00binary" || len(audit(t, b).Strays) != 4 {
+		t.Errorf("the patch does not bring the strays back: %q", audit(t, b).StrayPaths())
+	}
+}
+
+func TestWhatAMergeBringsInIsNoStray(t *testing.T) {
+	work, main, b := billing(t)
+	work.Write("billing/a.go", "mine\n")
+	work.Commit()
+	main.Write("search/a.go", "theirs\n")
+	main.Commit()
+	work.Git("merge", "--no-commit", "main")
+	if a := audit(t, b); !slices.Equal(a.Changed, []string{"billing/a.go"}) {
+		t.Errorf("during the merge: %q", a.Changed)
+	}
+	work.Commit()
+	if a := audit(t, b); !slices.Equal(a.Changed, []string{"billing/a.go"}) {
+		t.Errorf("after the merge: %q", a.Changed)
+	}
+}

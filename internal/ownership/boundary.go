@@ -1,0 +1,128 @@
+// Package ownership decides which paths a worker may write, before a write and
+// after it.
+package ownership
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pawl/internal/git"
+	"pawl/internal/glob"
+)
+
+// Boundary is what one worker may write. It comes from a hand-written manifest
+// or from a plan.
+type Boundary struct {
+	Worker                       string
+	Write, Deny, Shared, Granted glob.Set
+	// Root is the real path of the folder that the patterns are relative to.
+	Root string
+	// Tree is nil outside git.
+	Tree *git.Tree
+	// Plan is nil under a hand-written manifest.
+	Plan *Assignment
+
+	probed, ignoresCase bool
+	owners              *string
+}
+
+// Assignment is what a plan adds to a boundary.
+type Assignment struct {
+	// Branch is the plan's branch, and Revision counts its approvals.
+	Branch   string
+	Revision int
+	// Installed lists the untracked files and folders that setup left.
+	Installed []string
+	// Dropped means that a later plan gave the workstream up.
+	Dropped bool
+}
+
+// Reason is why a path is not a worker's to write.
+type Reason string
+
+// The reasons, as --json gives them.
+const (
+	Allowed       Reason = ""
+	Foreign       Reason = "another-workstream"
+	SharedCode    Reason = "shared"
+	Unowned       Reason = "outside-boundary"
+	Protected     Reason = "protected"
+	OutsideTree   Reason = "outside-worktree"
+	OtherWorktree Reason = "another-worktree"
+)
+
+// Ruling is a boundary's decision on one path.
+type Ruling struct {
+	// Path is relative to the root, with forward slashes, unless it lies outside.
+	Path   string `json:"path"`
+	Reason Reason `json:"reason"`
+	// Owner is the workstream that a Foreign path belongs to, where a plan says.
+	Owner string `json:"owner,omitzero"`
+}
+
+// Decide applies the decision table to a clean path relative to the root.
+func (b *Boundary) Decide(path string) Ruling {
+	r := Ruling{Path: path}
+	switch {
+	case b.protects(path):
+		r.Reason = Protected
+	case b.holds(b.Deny, path):
+		r.Reason = Foreign
+	case b.holds(b.Write, path):
+	case b.holds(b.Granted, path) && (b.Plan == nil || b.holds(b.Shared, path)):
+	case b.holds(b.Shared, path):
+		r.Reason = SharedCode
+	default:
+		r.Reason = Unowned
+		if r.Owner = b.ownerOf(path); r.Owner != "" {
+			r.Reason = Foreign
+		}
+	}
+	return r
+}
+
+// protects picks git's own files and manifests, at any depth: a second
+// manifest in a subfolder would rule whatever is done from there.
+func (b *Boundary) protects(path string) bool {
+	path = "/" + b.fold(path) + "/"
+	return strings.Contains(path, "/.git/") || strings.HasSuffix(path, "/"+ManifestPath+"/")
+}
+
+func (b *Boundary) holds(patterns glob.Set, path string) bool {
+	return b.foldAll(patterns).Match(b.fold(path))
+}
+
+// fold gives the spelling by which the root's file system compares names.
+func (b *Boundary) fold(s string) string {
+	if b.foldsCase() {
+		return strings.ToLower(s)
+	}
+	return s
+}
+
+func (b *Boundary) foldAll(patterns glob.Set) glob.Set {
+	if b.foldsCase() {
+		return patterns.Lower()
+	}
+	return patterns
+}
+
+func (b *Boundary) foldsCase() bool {
+	if !b.probed {
+		b.probed, b.ignoresCase = true, IgnoresCase(b.Root)
+	}
+	return b.ignoresCase
+}
+
+// IgnoresCase reports whether names that differ only in case are one file in
+// root, which holds .git or .claude.
+func IgnoresCase(root string) bool {
+	for _, name := range [...]string{".git", ".claude"} {
+		if upper, err := os.Stat(filepath.Join(root, strings.ToUpper(name))); err == nil {
+			lower, err := os.Stat(filepath.Join(root, name))
+			return err == nil && os.SameFile(upper, lower)
+		}
+	}
+	return false
+}

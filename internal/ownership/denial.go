@@ -1,0 +1,68 @@
+package ownership
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"pawl/internal/proc"
+	"pawl/internal/text"
+)
+
+// maxShownPath keeps an absurd path from pushing the way out off the end of a message.
+const maxShownPath = 500
+
+// Why gives the ruling's reason as a sentence.
+func (r Ruling) Why() string {
+	switch r.Reason {
+	case Foreign:
+		return "Path is owned by another workstream."
+	case SharedCode:
+		return "Shared code needs a Shared Change Request."
+	case Protected:
+		return "No boundary includes the manifest or git's own files."
+	case OutsideTree:
+		return "Path is outside this workstream's approved write boundary: it is not in the worker's worktree."
+	case OtherWorktree:
+		return "Path is outside this workstream's approved write boundary: it is in another of the repository's work trees."
+	default:
+		return "Path is outside this workstream's approved write boundary."
+	}
+}
+
+// Denial tells the agent why a write was refused, and what to do instead.
+func (b *Boundary) Denial(r Ruling) string {
+	path := text.Line(text.Clip(r.Path, maxShownPath))
+	lines := []string{fmt.Sprintf("WRITE DENIED: worker %s may not write %s. %s", b.Name(), path, r.Why())}
+	if r.Owner != "" {
+		lines[0] += " Its owner is " + text.Line(r.Owner) + "."
+	}
+	switch {
+	case b.Plan == nil:
+		lines = append(lines, b.paths(), "The boundary is set in "+text.Line(filepath.Join(b.Root, ManifestPath))+
+			". Only the orchestrator or the person changes it: tell them what you need.")
+	case b.Plan.Dropped:
+		lines = append(lines, "This workstream was dropped from the plan. Stop and report. See:", "  "+proc.Self()+" plan status")
+	case r.Reason == SharedCode:
+		lines = append(lines, "Ask the orchestrator for a lock, and go on with your other tasks meanwhile:",
+			fmt.Sprintf(`  %s lock request --path %s --reason "..."`, proc.Self(), proc.Quote(path)))
+	case r.Reason == Foreign || r.Reason == Unowned:
+		pawl := proc.Self()
+		lines = append(lines, b.paths(), "To undo a change already made there, run `"+pawl+" audit --revert`. "+
+			"If your tasks cannot be done without this path, commit and hand them back:",
+			fmt.Sprintf(`  %s worker complete %s ownership-conflict --summary "..."`, pawl, b.Worker))
+	default:
+		lines = append(lines, b.paths(), "Write below "+text.Line(b.Root)+" instead.")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Name is the worker's name, safe to show.
+func (b *Boundary) Name() string { return text.Line(text.Clip(b.Worker, 100)) }
+
+func (b *Boundary) paths() string {
+	if len(b.Write) == 0 {
+		return "This worker owns no paths."
+	}
+	return "This worker owns " + text.Clip(text.List(b.Write, 6), 600) + "."
+}

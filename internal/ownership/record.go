@@ -1,0 +1,133 @@
+package ownership
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"pawl/internal/git"
+	"pawl/internal/glob"
+	"pawl/internal/store"
+)
+
+// Every tool call of a planned worker reads its boundary, so the plan keeps a
+// copy of it in two files of plain lines: the worker's own record, and one list
+// of who owns what, which only a denial reads.
+const (
+	recordHeader = "pawl-boundary 1\n"
+	recordEnd    = "end\n"
+	ownersHeader = "pawl-owners 1\n"
+)
+
+// ErrStaleRecord means that a work tree has a record which cannot be relied on,
+// because it is being replaced or is damaged. The plan has the answer.
+var ErrStaleRecord = errors.New("the worker's boundary record is out of date")
+
+// RecordPath is where a linked work tree's record lies. Git removes it with the work tree.
+func RecordPath(tree *git.Tree) string { return filepath.Join(tree.GitDir, "pawl-boundary") }
+
+// OwnersPath is where the list of every workstream's patterns lies.
+func OwnersPath(tree *git.Tree) string {
+	return filepath.Join(tree.CommonDir, "pawl", "parallel", "owners")
+}
+
+// ReadRecord returns the boundary that a plan set on a work tree, or nil.
+func ReadRecord(tree *git.Tree) (*Boundary, error) {
+	if tree == nil || !tree.Linked() {
+		return nil, nil
+	}
+	data, err := os.ReadFile(RecordPath(tree))
+	if store.Missing(err) {
+		return nil, nil
+	}
+	b := &Boundary{Root: tree.Root, Tree: tree, Plan: &Assignment{}}
+	if err != nil || !b.parseRecord(string(data)) {
+		return nil, ErrStaleRecord
+	}
+	return b, nil
+}
+
+// Record returns the content of a planned boundary's record.
+func (b *Boundary) Record() string {
+	var s strings.Builder
+	put := func(key string, values ...string) {
+		for _, value := range values {
+			s.WriteString(key + " " + strconv.Quote(value) + "\n")
+		}
+	}
+	put("worker", b.Worker)
+	put("branch", b.Plan.Branch)
+	put("revision", strconv.Itoa(b.Plan.Revision))
+	put("dropped", strconv.FormatBool(b.Plan.Dropped))
+	put("write", b.Write...)
+	put("shared", b.Shared...)
+	put("granted", b.Granted...)
+	put("installed", b.Plan.Installed...)
+	return recordHeader + s.String() + recordEnd
+}
+
+func (b *Boundary) parseRecord(record string) bool {
+	record, headed := strings.CutPrefix(record, recordHeader)
+	record, ended := strings.CutSuffix(record, recordEnd)
+	for line := range strings.Lines(record) {
+		key, quoted, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		value, err := strconv.Unquote(quoted)
+		switch key {
+		case "worker":
+			b.Worker = value
+		case "branch":
+			b.Plan.Branch = value
+		case "revision":
+			b.Plan.Revision, err = strconv.Atoi(value)
+		case "dropped":
+			b.Plan.Dropped, err = strconv.ParseBool(value)
+		case "write":
+			b.Write = append(b.Write, value)
+		case "shared":
+			b.Shared = append(b.Shared, value)
+		case "granted":
+			b.Granted = append(b.Granted, value)
+		case "installed":
+			b.Plan.Installed = append(b.Plan.Installed, value)
+		default:
+			return false
+		}
+		if err != nil {
+			return false
+		}
+	}
+	return headed && ended && b.Worker != ""
+}
+
+// Owners is the content of the list of who owns what.
+type Owners struct{ lines strings.Builder }
+
+// Add lists a workstream's patterns. Neither may hold a control character.
+func (o *Owners) Add(id string, patterns glob.Set) {
+	for _, pattern := range patterns {
+		o.lines.WriteString(id + "\t" + pattern + "\n")
+	}
+}
+
+func (o *Owners) String() string { return ownersHeader + o.lines.String() }
+
+// ownerOf only words a denial: with the list gone, the path is denied as nobody's.
+func (b *Boundary) ownerOf(path string) string {
+	if b.Plan == nil {
+		return ""
+	}
+	if b.owners == nil {
+		data, _ := os.ReadFile(OwnersPath(b.Tree))
+		b.owners = new(strings.TrimPrefix(string(data), ownersHeader))
+	}
+	path = b.fold(path)
+	for line := range strings.Lines(*b.owners) {
+		id, pattern, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if id != b.Worker && glob.Match(b.fold(pattern), path) {
+			return id
+		}
+	}
+	return ""
+}
