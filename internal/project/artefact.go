@@ -1,0 +1,91 @@
+package project
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"pawl/internal/store"
+)
+
+// What the store keeps about artefacts.
+const (
+	keptVersions = 4
+	keptPaths    = 1000 // past this, those that are gone or committed are forgotten
+	keptTrees    = 200
+	treeAge      = 30 * 24 * time.Hour
+)
+
+// artefacts holds, by path, the latest versions that test runs left of
+// untracked files. Each counts as whatever was there before its run, so all
+// that was known of the content then still holds.
+type artefacts map[string][]artefact
+
+type artefact struct {
+	Left string `json:"left"`
+	Was  string `json:"was"`
+}
+
+func (a artefacts) replaced(file, id string) string {
+	for _, version := range a[file] {
+		if version.Left == id {
+			return version.Was
+		}
+	}
+	return id
+}
+
+// IsArtefact reports whether a path is untracked and just as a test run left it.
+func (c *Content) IsArtefact(file string) bool {
+	f := c.Snapshot.Files[file]
+	return f.Untracked && c.artefacts.replaced(file, f.ID) != f.ID
+}
+
+// AfterRun reads the work tree again after tests ran on c, and takes what
+// became of its untracked files for their artefacts.
+func (c *Content) AfterRun(ctx context.Context) (*Content, error) {
+	after, err := c.project.Content(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := after.Since(ctx, c.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	left := artefacts{}
+	for _, change := range changes {
+		if now := after.Snapshot.Files[change.Path]; now.Untracked && now.Base == "" && !isSource(change.Path) {
+			left[change.Path] = []artefact{{change.To, after.artefacts.replaced(change.Path, change.From)}}
+		}
+	}
+	if len(left) == 0 {
+		return after, nil
+	}
+	// Without the record the artefacts count as changes, which is the safe side.
+	_ = store.UpdateCache(c.project.treePath("artefacts"), func(all *artefacts) {
+		for file, versions := range *all {
+			if len(*all) < keptPaths || after.Snapshot.Files[file].Untracked {
+				versions = append(left[file], versions...)
+				left[file] = versions[:min(len(versions), keptVersions)]
+			}
+		}
+		*all = left
+	})
+	store.Prune(c.project.StorePath("trees"), keptTrees, treeAge)
+	return c.project.Recall(after.Snapshot), nil
+}
+
+// isSource reports whether a file looks written rather than generated. Someone
+// may have saved it while the tests ran, so it never passes for their artefact.
+func isSource(file string) bool {
+	sources := []string{".go", ".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".rs", ".rb", ".php",
+		".java", ".kt", ".scala", ".cs", ".fs", ".c", ".h", ".cc", ".cpp", ".hpp", ".swift", ".ex", ".exs", ".sh", ".sql"}
+	outputs := []string{"coverage", "htmlcov", "cover", "build", "_build", "dist", "out", "target", "obj", "bin", "node_modules",
+		"reports", "test-results", "playwright-report", "tmp"}
+	isOutput := func(dir string) bool {
+		return slices.Contains(outputs, dir) || len(dir) > 1 && dir[0] == '.'
+	}
+	return slices.Contains(sources, path.Ext(file)) && !slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isOutput)
+}

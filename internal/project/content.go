@@ -1,0 +1,147 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/glob"
+	"pawl/internal/store"
+)
+
+// gitPatience is how long git gets to say what a work tree holds.
+const gitPatience = 20 * time.Second
+
+// ErrNoGit means that the project is in no repository, or git is not installed.
+var ErrNoGit = errors.New("not a git work tree, or git is not installed")
+
+// Content is what the work tree holds at one moment, as far as it counts:
+// without pawl's state, stopGate.ignore and the artefacts that test runs left.
+type Content struct {
+	Snapshot git.Snapshot
+
+	project *Project
+	ignore  glob.Set
+	// base is the settings' folder, relative to the root.
+	base         string
+	artefacts    artefacts
+	fingerprints map[string]string
+}
+
+// Content reads the work tree. It takes one git status, and one more git
+// process if files were edited since the last reading.
+func (p *Project) Content(ctx context.Context) (*Content, error) {
+	if p.Tree == nil {
+		return nil, ErrNoGit
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	cache := p.treePath("snapshot")
+	earlier, _ := store.Cached[git.Snapshot](cache)
+	snapshot, err := p.Tree.Snapshot(ctx, earlier, isOwn)
+	if git.NotInstalled(err) {
+		return nil, ErrNoGit
+	} else if err != nil {
+		return nil, err
+	}
+	if len(snapshot.Files) > 0 && !snapshot.Equal(earlier) {
+		_ = store.Cache(cache, snapshot) // only saves hashing again
+	}
+	return p.Recall(snapshot), nil
+}
+
+// Recall returns the content that an earlier snapshot recorded.
+func (p *Project) Recall(snapshot git.Snapshot) *Content {
+	settings, _ := p.Settings()
+	c := &Content{Snapshot: snapshot, project: p, ignore: settings.StopGate.Ignore, fingerprints: map[string]string{}}
+	c.base, _ = fspath.Within(p.Root(), p.SettingsDir())
+	c.artefacts, _ = store.Cached[artefacts](p.treePath("artefacts"))
+	return c
+}
+
+// treePath returns the path of a record about this work tree alone.
+func (p *Project) treePath(kind string) string {
+	return p.StorePath("trees", store.Name(p.Root()), kind+".json")
+}
+
+// isOwn reports whether a path is in a folder that pawl or the host writes for itself.
+func isOwn(file string) bool {
+	if !strings.Contains(file, ".claude/") {
+		return false
+	}
+	file = "/" + file
+	return strings.Contains(file, "/"+StateFolder+"/") || strings.Contains(file, "/.claude/worktrees/")
+}
+
+// Covers reports whether patterns from the settings match a path that is relative to the root.
+func (c *Content) Covers(patterns glob.Set, file string) bool {
+	if c.base != "." {
+		var inside bool
+		if file, inside = strings.CutPrefix(file, c.base+"/"); !inside {
+			return false
+		}
+	}
+	return patterns.Match(file)
+}
+
+func (c *Content) ignores(file string) bool {
+	return isOwn(file) || len(c.ignore) > 0 && c.Covers(c.ignore, file)
+}
+
+func (c *Content) lens(file, id string) string {
+	if c.ignores(file) {
+		return ""
+	}
+	return c.artefacts.replaced(file, id)
+}
+
+// Since lists what differs from an earlier snapshot.
+func (c *Content) Since(ctx context.Context, old git.Snapshot) ([]git.Change, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	return c.project.Tree.Diff(ctx, old, c.Snapshot, c.lens)
+}
+
+// Fingerprint names the content of the paths that the patterns from the
+// settings match, or of all paths if there are none. A commit does not change it.
+func (c *Content) Fingerprint(ctx context.Context, paths glob.Set) (string, error) {
+	key := strings.Join(paths, "\x00")
+	if known, ok := c.fingerprints[key]; ok {
+		return known, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	fingerprint, err := c.project.Tree.Fingerprint(ctx, c.Snapshot, func(file, id string) string {
+		if len(paths) > 0 && !c.Covers(paths, file) {
+			return ""
+		}
+		return c.lens(file, id)
+	})
+	if err != nil {
+		return "", err
+	}
+	c.fingerprints[key] = fingerprint
+	return fingerprint, nil
+}
+
+// Samples lists one file from each folder that has any that count, relative to the root.
+func (c *Content) Samples(ctx context.Context) ([]string, error) {
+	var files []string
+	seen := map[string]bool{}
+	err := c.project.Tree.Walk(ctx, c.Snapshot, func(file, id string) {
+		if dir := path.Dir(file); !seen[dir] && c.lens(file, id) != "" {
+			seen[dir], files = true, append(files, strings.Clone(file))
+		}
+	})
+	return files, err
+}
+
+// Counted returns the paths, relative to the root, that are not among those that never count.
+func (c *Content) Counted(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), c.ignores)
+}

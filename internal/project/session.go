@@ -1,0 +1,79 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/store"
+)
+
+// What the store keeps of past sessions.
+const (
+	keptSessions = 200
+	sessionAge   = 14 * 24 * time.Hour
+)
+
+// SessionPath returns the path of one of a session's records: of a kind that
+// pawl names, and about the given ids, which can be anything.
+func (p *Project) SessionPath(session, kind string, ids ...string) string {
+	if len(ids) > 0 {
+		kind += "-" + store.Name(ids...)
+	}
+	return p.StorePath("sessions", store.Name(session), kind+".json")
+}
+
+// Once reports whether this is the first time in a session that it is asked
+// about key. Where it cannot keep count, every time is the first.
+func (p *Project) Once(session, key string) bool {
+	path := p.SessionPath(session, "said", key)
+	if os.MkdirAll(filepath.Dir(path), 0o700) != nil {
+		return true
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err == nil {
+		_ = f.Close()
+	}
+	return !errors.Is(err, fs.ErrExist)
+}
+
+// BeginSession notes where a session started, and calls NoteUntracked. Unless
+// afresh, what is already known stays. Those who read either have a safe
+// course without it, so a failure to write is dropped.
+func (p *Project) BeginSession(session string, content *Content, afresh bool) {
+	if path := p.SessionPath(session, "start"); afresh || !fspath.Exists(path) {
+		_ = store.Cache(path, p.Dir)
+		store.Prune(p.StorePath("sessions"), keptSessions, sessionAge)
+	}
+	p.NoteUntracked(session, content, afresh)
+}
+
+// NoteUntracked keeps what UntrackedAtStart gives. content is nil when it is not known.
+func (p *Project) NoteUntracked(session string, content *Content, afresh bool) {
+	if path := p.SessionPath(session, "content", p.Root()); content != nil && (afresh || !fspath.Exists(path)) {
+		_ = store.Cache(path, content.Snapshot)
+	}
+}
+
+func (p *Project) startDir(session string) string {
+	dir, _ := store.Cached[string](p.SessionPath(session, "start"))
+	return dir
+}
+
+// UntrackedAtStart returns, in order and relative to the root, the untracked
+// files that were in the work tree when a session began, and whether that is known.
+func (p *Project) UntrackedAtStart(session string) (paths []string, known bool) {
+	snapshot, err := store.Cached[git.Snapshot](p.SessionPath(session, "content", p.Root()))
+	for path, file := range snapshot.Files {
+		if file.Untracked {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths, err == nil
+}
