@@ -1,0 +1,56 @@
+package check
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"pawl/internal/project"
+	"pawl/internal/redact"
+	"pawl/internal/store"
+	"pawl/internal/text"
+)
+
+// How much of a command's output a Log holds.
+const (
+	logHead = 2 << 20
+	logTail = 1 << 20
+)
+
+// Log collects the start and the end of any amount of output. Its zero value is ready.
+type Log struct {
+	head, tail []byte
+	total      int64
+}
+
+func (l *Log) Write(p []byte) (int, error) {
+	l.total += int64(len(p))
+	n := min(len(p), logHead-len(l.head))
+	l.head, l.tail = append(l.head, p[:n]...), append(l.tail, p[n:]...)
+	if excess := len(l.tail) - logTail; excess > logTail/2 {
+		l.tail = l.tail[:copy(l.tail, l.tail[excess:])]
+	}
+	return len(p), nil
+}
+
+// Save writes the log, private to the user, without colour codes or secrets.
+func (l *Log) Save(path string) error {
+	head, tail, gap := l.head, l.tail[max(0, len(l.tail)-logTail):], ""
+	if l.total > int64(len(head)+len(tail)) { // half a line could hold half a secret
+		head, tail = head[:bytes.LastIndexByte(head, '\n')+1], tail[bytes.IndexByte(tail, '\n')+1:]
+		gap = fmt.Sprintf("[pawl left out %d bytes here]\n", l.total-int64(len(head)+len(tail)))
+	}
+	return store.WriteFile(path, []byte(redact.String(text.Clean(string(head)+gap+string(tail)))), 0o600)
+}
+
+// keep saves the log of a check's run in the store and returns its path, or "" if it cannot.
+func (l *Log) keep(p *project.Project, c Check) string {
+	now := time.Now()
+	path := p.StorePath("logs", now.Format("0102-150405-")+store.Name(c.Command, c.Dir, now.String())[:6]+".log")
+	if l.total == 0 || l.Save(path) != nil {
+		return ""
+	}
+	store.Prune(filepath.Dir(path), keptLogs, logAge)
+	return path
+}

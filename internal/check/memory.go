@@ -1,0 +1,113 @@
+package check
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"pawl/internal/project"
+	"pawl/internal/store"
+)
+
+// What the store keeps of past runs.
+const (
+	keptPasses = 1000
+	passAge    = 30 * 24 * time.Hour
+	keptLogs   = 20
+	logAge     = 7 * 24 * time.Hour
+)
+
+// pass records that a check passed on some content, but for the known failures it lists.
+type pass struct {
+	Known []string `json:"known,omitempty"`
+}
+
+// History is what pawl knows of a check, whatever the content.
+type History struct {
+	// Outcome, At and DurationMs are of the last run.
+	Outcome    Outcome   `json:"outcome,omitzero"`
+	At         time.Time `json:"at,omitzero"`
+	DurationMs int64     `json:"durationMs,omitzero"`
+	EverPassed bool      `json:"everPassed,omitzero"`
+	// Known lists the failing tests that the person accepted.
+	Known []string `json:"known,omitempty"`
+}
+
+func (c Check) historyPath(p *project.Project) string {
+	return p.StorePath("checks", store.Name(c.Command, c.Dir)+".json")
+}
+
+// History returns what is known of the check: nothing, if the record is damaged.
+func (c Check) History(p *project.Project) History {
+	h, _ := store.Cached[History](c.historyPath(p))
+	return h
+}
+
+// passPath is "" when the content cannot be told.
+func (c Check) passPath(ctx context.Context, p *project.Project, content *project.Content) string {
+	if content == nil {
+		return ""
+	}
+	fingerprint, err := content.Fingerprint(ctx, c.Paths)
+	if err != nil {
+		return ""
+	}
+	return p.StorePath("passes", store.Name(c.Command, c.Dir, fingerprint)+".json")
+}
+
+// Recall returns the result of an earlier run on this content, if it still stands.
+func (c Check) Recall(ctx context.Context, p *project.Project, content *project.Content) (Result, bool) {
+	earlier, err := store.Cached[pass](c.passPath(ctx, p, content))
+	if err != nil {
+		return Result{}, false
+	}
+	if len(earlier.Known) > 0 {
+		known := c.History(p).Known
+		if slices.ContainsFunc(earlier.Known, func(id string) bool { return !slices.Contains(known, id) }) {
+			return Result{}, false
+		}
+	}
+	return Result{Check: c, Outcome: Passed, Remembered: true, Known: earlier.Known}, true
+}
+
+// remember keeps a result for the content it was seen on. A pass is void if
+// that content changed while it ran, and a failure ends an earlier pass.
+func (r *Result) remember(ctx context.Context, p *project.Project, before, after *project.Content) {
+	path := r.passPath(ctx, p, before)
+	switch {
+	case path == "":
+	case r.Outcome == Failed:
+		_ = os.Remove(path)
+	case r.Outcome != Passed:
+	case path != r.passPath(ctx, p, after):
+		r.Void = true
+	default:
+		_ = store.Cache(path, pass{r.Known}) // without it the check runs again
+		store.Prune(filepath.Dir(path), keptPasses, passAge)
+	}
+}
+
+func savedPath(p *project.Project) string { return p.StorePath("saved.json") }
+
+// CountSaved adds to the number of runs that pawl knew it could do without.
+func CountSaved(p *project.Project, runs int) {
+	if runs > 0 {
+		_ = store.UpdateCache(savedPath(p), func(n *int) { *n += runs })
+	}
+}
+
+// Saved returns the count that CountSaved keeps.
+func Saved(p *project.Project) int {
+	n, _ := store.Cached[int](savedPath(p))
+	return n
+}
+
+// maxTimeouts is how many times running a check that has never passed may time out in a session.
+const maxTimeouts = 2
+
+// timeoutsPath names a session's count. A new time limit starts a new one.
+func (c Check) timeoutsPath(p *project.Project, session string, limit time.Duration) string {
+	return p.SessionPath(session, "timeouts", c.Command, c.Dir, limit.String())
+}

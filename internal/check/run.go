@@ -1,0 +1,215 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"pawl/internal/digest"
+	"pawl/internal/journal"
+	"pawl/internal/proc"
+	"pawl/internal/project"
+	"pawl/internal/store"
+	"pawl/internal/text"
+)
+
+// sideBySide is how many folders' checks run at once.
+const sideBySide = 8
+
+// Runner runs checks.
+type Runner struct {
+	Project *project.Project
+	Session string
+	// Force runs a check even if its pass is remembered.
+	Force bool
+	// Capped holds the run to the settings' time limits.
+	Capped bool
+	// Accept makes the tests that fail in this run known.
+	Accept bool
+	// Started and Ended, if set, hear of each check that really runs, from several goroutines.
+	Started func(Check)
+	Ended   func(Result)
+}
+
+// Remembers reports whether every check has a remembered pass on this content.
+func (r Runner) Remembers(ctx context.Context, content *project.Content, checks []Check) bool {
+	return !slices.ContainsFunc(checks, func(c Check) bool {
+		_, ok := c.Recall(ctx, r.Project, content)
+		return !ok
+	})
+}
+
+// Run gives each check's result on the content, which is nil if not known.
+// Checks in different folders run side by side.
+func (r Runner) Run(ctx context.Context, content *project.Content, checks []Check) Report {
+	began := time.Now()
+	if r.Force || !r.Remembers(ctx, content, checks) {
+		// Whoever is testing this work tree already may be about to prove the same.
+		waiting, cancel := r.bound(ctx, began, Check{})
+		unlock, err := store.Lock(waiting, r.Project.StorePath("trees", store.Name(r.Project.Root()), "run.lock"))
+		cancel()
+		if err == nil {
+			defer unlock()
+		}
+	}
+	report := make(Report, len(checks))
+	byDir := map[string][]*Result{}
+	var ran []*Result
+	for i, c := range checks {
+		if earlier, ok := c.Recall(ctx, r.Project, content); ok && !r.Force {
+			report[i] = earlier
+			continue
+		}
+		report[i].Check = c
+		byDir[c.Dir], ran = append(byDir[c.Dir], &report[i]), append(ran, &report[i])
+	}
+	CountSaved(r.Project, len(checks)-len(ran))
+
+	var group sync.WaitGroup
+	slots := make(chan struct{}, sideBySide)
+	for _, results := range byDir {
+		group.Go(func() {
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			for _, result := range results {
+				r.runOne(ctx, began, result)
+			}
+		})
+	}
+	group.Wait()
+	r.record(ctx, content, ran)
+	return report
+}
+
+// limit is how long a check may take: its own limit, or else the gate's.
+func (r Runner) limit(c Check) time.Duration {
+	settings, _ := r.Project.Settings()
+	return time.Duration(cmp.Or(c.TimeoutMs, settings.StopGate.TimeoutMs)) * time.Millisecond
+}
+
+// bound ends ctx at a check's limit, or sooner at the cap on a run that began
+// earlier. Only a check's own longer limit stretches that cap.
+func (r Runner) bound(ctx context.Context, began time.Time, c Check) (context.Context, context.CancelFunc) {
+	if !r.Capped {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, min(r.limit(c), time.Until(began.Add(max(r.limit(c), r.limit(Check{}))))))
+}
+
+func (r Runner) runOne(ctx context.Context, began time.Time, result *Result) {
+	result.Outcome = NotRun
+	defer func() {
+		if cause := recover(); cause != nil { // on this goroutine it would exit 2, which hosts read as a block
+			result.Outcome, result.Why = NotRun, fmt.Sprint("pawl crashed: ", cause)
+		}
+	}()
+	ctx, cancel := r.bound(ctx, began, result.Check)
+	defer cancel()
+	timeoutsPath := result.timeoutsPath(r.Project, r.Session, r.limit(result.Check))
+	timeouts, _ := store.Cached[int](timeoutsPath)
+	switch {
+	case r.Capped && timeouts >= maxTimeouts && !result.History(r.Project).EverPassed:
+		result.Why, result.Slow = "it timed out twice and has never passed, so it is skipped for this session", true
+		return
+	case ctx.Err() != nil:
+		result.Why, result.Slow = "the time ran out before its turn came", true
+		return
+	case r.Started != nil:
+		r.Started(result.Check)
+	}
+
+	var log Log
+	dir := result.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(r.Project.Root(), dir)
+	}
+	reader := digest.New(dir)
+	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: proc.TestEnv(), Output: io.MultiWriter(reader, &log)})
+	result.judge(ended, reader.Result())
+	if ended.TimedOut {
+		result.Why, result.Slow = "it timed out after "+text.Duration(ended.Took), true
+		_ = store.Cache(timeoutsPath, timeouts+1) // without it the check is only tried again
+	} else if timeouts > 0 {
+		_ = os.Remove(timeoutsPath)
+	}
+	if result.Outcome != Passed && !ended.Cancelled {
+		result.Log = log.keep(r.Project, result.Check)
+	}
+	result.unsaved = r.updateHistory(result)
+	if r.Ended != nil {
+		r.Ended(*result)
+	}
+}
+
+func (result *Result) judge(ended proc.Result, output digest.Result) {
+	outcome, why := digest.Classify(ended, result.Command+"\n"+result.recipe, output)
+	result.DurationMs, result.Code, result.digest = ended.Took.Milliseconds(), ended.Code, output
+	switch outcome {
+	case digest.Passed:
+		result.Outcome = Passed
+	case digest.Failed:
+		result.Outcome = Failed
+	default:
+		result.Why = why
+	}
+}
+
+// updateHistory notes a run, and discounts the failures that are known.
+func (r Runner) updateHistory(result *Result) error {
+	apply := func(h *History) {
+		switch result.Outcome {
+		case Passed:
+			h.Known = nil
+		case Failed:
+			h.Known = slices.DeleteFunc(h.Known, result.digest.Cleared)
+			if r.Accept {
+				h.Known = slices.Compact(slices.Sorted(slices.Values(append(h.Known, result.digest.IDs()...))))
+			}
+			result.discount(h.Known)
+		}
+		h.Outcome, h.At, h.DurationMs = result.Outcome, time.Now(), result.DurationMs
+		h.EverPassed = h.EverPassed || result.Outcome == Passed
+	}
+	return store.UpdateCache(result.historyPath(r.Project), apply)
+}
+
+// discount takes known failures out of a failed result. It passes if they were all that was wrong.
+func (result *Result) discount(known []string) {
+	for _, id := range result.digest.IDs() {
+		if slices.Contains(known, id) {
+			result.Known = append(result.Known, id)
+		}
+	}
+	if len(result.Known) == 0 {
+		return
+	}
+	attributed := result.digest.Attributed
+	if result.digest = result.digest.Without(result.Known); attributed && len(result.digest.Failures) == 0 {
+		result.Outcome = Passed
+	}
+}
+
+// record remembers and logs results that were seen on the content before.
+func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) {
+	if len(results) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+		return
+	}
+	var after *project.Content
+	if before != nil {
+		after, _ = before.AfterRun(ctx) // not knowing it voids the passes
+	}
+	entries := make([]journal.Entry, len(results))
+	for i, result := range results {
+		result.remember(ctx, r.Project, before, after)
+		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: "tests", Session: r.Session, Subject: result.Label(),
+			Reason: result.detail(), DurationMs: result.DurationMs}
+	}
+	journal.Append(r.Project, entries...)
+}
