@@ -1,0 +1,105 @@
+package hook
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"pawl/internal/check"
+	"pawl/internal/git"
+	"pawl/internal/host"
+	"pawl/internal/proc"
+	"pawl/internal/project"
+	"pawl/internal/text"
+)
+
+// gateTests runs the checks that the turn's changes call for.
+func (c *call) gateTests(t *turn) host.Verdict {
+	t.Proven = false
+	settings := c.settings().StopGate
+	if !settings.Enabled {
+		return host.Verdict{}
+	}
+	idle, earlier := c.idle(t, gateTests), t.Attempts.Looks[gateTests].Summary
+	if idle && earlier == "" {
+		return host.Verdict{}
+	}
+	content, _ := c.content()
+	checks, changes, v := c.dueChecks(t)
+	runner := check.Runner{Project: c.project, Session: c.Session, Capped: true, Force: !settings.OnlyWhenDirty && !idle}
+	// An idle agent may yet have mended something outside the tree, and shown it with a run of its own.
+	if idle && (len(checks) == 0 || !runner.Remembers(c.ctx, content, checks)) {
+		return c.block(t, gateTests, finding{Reason: earlier, Summary: earlier}, true)
+	}
+
+	var report check.Report
+	if len(checks) > 0 {
+		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		report = runner.Run(ctx, content, checks)
+		c.interrupted = ctx.Err() != nil
+	}
+	t.Proven = report.Proven()
+	f := finding{Notices: report.Notices()}
+	if report.Failed() {
+		f.Reason, f.Summary = report.Text()+"\n"+wayOut(), report.Summary()
+	} else if len(changes) > 0 {
+		if found := t.Start.Shortcuts(c.ctx, c.project, changes); len(found) > 0 {
+			v = v.And(c.noticeOnce(gateTests, t.Start.At.UTC().String(), "pawl: this turn "+text.List(found, 8)+". Check that you meant that."))
+		}
+	}
+	return v.And(c.block(t, gateTests, f, false))
+}
+
+func wayOut() string {
+	return "Fix the cause. If it is not yours to fix, change nothing and tell the user why:\nthe turn will then end. To run the checks again:\n  " + proc.Self() + " check"
+}
+
+// dueChecks returns the checks to make and the changes that call for them.
+func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
+	var changes []git.Change
+	content, err := c.content()
+	if err == nil {
+		if t.Start == nil || t.Root != c.project.Root() {
+			t.Root, t.Start = c.project.Root(), check.Assume(c.ctx, c.project, content, t.openSince())
+		}
+		changes, err = t.Start.Changes(c.ctx, c.project, content)
+	}
+	switch {
+	case errors.Is(err, project.ErrNoGit):
+		checks := check.Configured(c.project)
+		if c.project.Tree != nil && len(checks) == 0 {
+			return nil, nil, c.noticeOnce(gateTests, "", "pawl cannot run git, so it runs no tests. Install git, or set stopGate.command in .claude/pawl.json.")
+		}
+		return checks, nil, host.Verdict{}
+	case err != nil:
+		return check.All(c.ctx, c.project, content), nil, c.noticeOnce(gateTests, "",
+			fmt.Sprintf("pawl could not tell what changed (%s), so it runs every check. See that git status works here.", text.Line(err.Error())))
+	case !c.settings().StopGate.OnlyWhenDirty:
+		return check.All(c.ctx, c.project, content), changes, host.Verdict{}
+	case len(changes) == 0 && len(content.Snapshot.Files) > 0 && t.Phase == open:
+		check.CountSaved(c.project, 1)
+	}
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return check.Due(c.project, content, paths), changes, host.Verdict{}
+}
+
+// guardAccept leaves it to the person to say that failing tests may stay so.
+func (c *call) guardAccept() host.Verdict {
+	script, err := c.script()
+	if err != nil {
+		return host.Verdict{}
+	}
+	for _, command := range script.Commands {
+		if args := command.Pawl(); args.Begins("check") && args.Has("accept") {
+			return host.Verdict{Action: host.Ask, Gate: gateTests, Subject: c.Tool.Command,
+				Reason: "pawl check --accept stops the tests that fail now from blocking any turn. That is for the person to decide."}
+		}
+	}
+	return host.Verdict{}
+}
