@@ -4,12 +4,27 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
+
+	"pawl/internal/jsonedit"
 )
 
 var claude = Host{
 	Name: "claude", Title: "Claude Code",
 	event: claudeEvent, reply: claudeReply, canAsk: true,
-	transcript: transcriptFormat{usageMark: `"usage"`, compactionMark: `"compact_boundary"`, entry: claudeEntry},
+	transcript: transcriptFormat{
+		usageMark: `"usage"`, compactionMark: `"compact_boundary"`, entry: claudeEntry,
+		sample: `{"type":"assistant","message":{"usage":{"input_tokens":%d}}}`,
+	},
+	settings: settingsFormat{
+		folder: ".claude", file: "settings.json", localFile: "settings.local.json", ownsSkills: true,
+		userFolder: func(home string) string { return folderFromEnv("CLAUDE_CONFIG_DIR", home, ".claude") },
+		events:     &standardEvents,
+		// Bash also matches the Monitor tool.
+		shellTools: []string{"Bash", "PowerShell"}, writeTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
+		timeoutUnit: time.Second, defaultTimeout: 10 * time.Minute,
+		obstacles: claudeObstacles,
+	},
 }
 
 func claudeEvent(p *payload) Event {
@@ -89,4 +104,27 @@ func claudeEntry(decode func(any) bool) entry {
 		}
 	}
 	return entry{tokens: l.Message.Usage.total()}
+}
+
+// claudeSettings lists the settings files that apply, the strongest first.
+func claudeSettings(s Site) []string {
+	return []string{s.in(Local).File(), s.in(Project).File(), s.in(User).File()}
+}
+
+func claudeObstacles(s Site, doc *jsonedit.Document) []Obstacle {
+	return append(hooksDisabled(claudeSettings(s)...), plainJSONOnly(s, doc, false)...)
+}
+
+// ClaudePlugins names the Claude Code plugins that are switched on in a project, without their marketplaces.
+func ClaudePlugins(project, home string) (names []string) {
+	files := claudeSettings(Site{Host: &claude, Project: project, Home: home})
+	for _, file := range files {
+		for _, id := range peek(file).Keys(jsonedit.Path{"enabledPlugins"}) {
+			name, _, _ := strings.Cut(id, "@")
+			if on, _ := setting[bool](files, "enabledPlugins", id); on && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }

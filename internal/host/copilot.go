@@ -2,13 +2,34 @@ package host
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
+
+	"pawl/internal/jsonedit"
+	"pawl/internal/patch"
 )
 
 var copilot = Host{
-	Name: "copilot", Title: "GitHub Copilot CLI",
+	Name: "copilot", Title: "Copilot CLI",
 	event: copilotEvent, reply: copilotReply, canAsk: true,
-	transcript: transcriptFormat{usageMark: `"session.usage_record"`, compactionMark: `"session.compaction_complete"`, entry: copilotEntry},
+	transcript: transcriptFormat{
+		usageMark: `"session.usage_record"`, compactionMark: `"session.compaction_complete"`, entry: copilotEntry,
+		sample: `{"type":"session.usage_record","data":{"usage":{"inputTokens":%d}}}`,
+	},
+	settings: settingsFormat{
+		folder: ".github", file: "hooks/pawl.json", versioned: true,
+		userFolder: func(home string) string { return folderFromEnv("COPILOT_HOME", home, ".copilot") },
+		events:     &standardEvents,
+		shellTools: []string{"Bash"}, writeTools: []string{"Write", "Edit"},
+		timeoutUnit: time.Second, defaultTimeout: 30 * time.Second,
+		adapt: func(h *handler, l launcher) {
+			h.Command, h.PowerShell = l.posix(), l.powerShell()
+			h.Timeout, h.TimeoutSec = 0, h.Timeout
+		},
+		obstacles: copilotObstacles,
+	},
 }
 
 // copilotKind tells the event by its fields where Copilot leaves out the name.
@@ -53,6 +74,7 @@ func copilotEvent(p *payload) Event {
 	case "Write", "Edit", "create", "edit", "str_replace_editor", "apply_patch":
 		if p.input.command != "view" { // str_replace_editor also reads
 			e.writes(p.input.path)
+			e.writes(patch.Paths(p.input.patch)...)
 		}
 	}
 	return e
@@ -111,4 +133,19 @@ func copilotEntry(decode func(any) bool) entry {
 		return entry{tokens: u.Input + u.Output, window: u.Window}
 	}
 	return entry{compaction: l.Type == "session.compaction_complete" && (l.Data.Success == nil || *l.Data.Success)}
+}
+
+func copilotObstacles(s Site, doc *jsonedit.Document) []Obstacle {
+	repository, user := filepath.Join(s.in(Project).folder(), "copilot"), s.in(User).folder()
+	obstacles := append(plainJSONOnly(s, doc, false), hooksDisabled(s.File(),
+		filepath.Join(repository, "settings.local.json"), filepath.Join(repository, "settings.json"), filepath.Join(user, "settings.json"))...)
+	trusted, _ := setting[[]string]([]string{filepath.Join(user, "config.json")}, "trustedFolders")
+	forced := os.Getenv("COPILOT_ALLOW_ALL") == "true" || os.Getenv("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS") == "true"
+	if s.Scope == Project && !forced && !slices.ContainsFunc(trusted, s.liesIn) {
+		obstacles = append(obstacles, Obstacle{
+			Problem: "Copilot CLI does not trust this folder yet, and with -p skips its hooks in silence.",
+			Fix:     "Start copilot here and have it remember the folder. Unattended, set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.",
+		})
+	}
+	return obstacles
 }

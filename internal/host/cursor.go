@@ -3,10 +3,29 @@ package host
 import (
 	"cmp"
 	"os"
+	"time"
+
+	"pawl/internal/jsonedit"
+	"pawl/internal/patch"
 )
 
 // Cursor's side follows its documentation and has not been run against the client.
-var cursor = Host{Name: "cursor", Title: "Cursor", event: cursorEvent, reply: cursorReply}
+var cursor = Host{
+	Name: "cursor", Title: "Cursor",
+	event: cursorEvent, reply: cursorReply,
+	settings: settingsFormat{
+		folder: ".cursor", file: "hooks.json", versioned: true,
+		events:     &cursorEvents,
+		shellTools: []string{"Shell"}, writeTools: []string{"Write", "Delete"},
+		timeoutUnit: time.Second, defaultTimeout: time.Minute,
+		adapt: func(h *handler, l launcher) {
+			if h.Type = ""; l.kind == Stop || l.kind == SubagentStop {
+				h.LoopLimit = 100 // the default, 5, would end a workflow before pawl's own count does
+			}
+		},
+		obstacles: cursorObstacles,
+	},
+}
 
 var cursorEvents = eventNames{
 	SessionStart: "sessionStart", Prompt: "beforeSubmitPrompt", BeforeTool: "preToolUse", AfterTool: "postToolUse",
@@ -41,6 +60,7 @@ func cursorEvent(p *payload) Event {
 		e.Tool.Succeeded = e.Kind == AfterTool && p.result.hasExitCode && !p.result.doubtful && !p.input.background
 	case "Write", "Edit", "Delete", "StrReplace", "ApplyPatch":
 		e.writes(p.input.path)
+		e.writes(patch.Paths(p.input.patch)...)
 	}
 	return e
 }
@@ -72,4 +92,15 @@ func cursorReply(e Event, a answer) Reply {
 		reply.Stderr = []byte(a.message() + "\n")
 	}
 	return reply
+}
+
+func cursorObstacles(s Site, _ *jsonedit.Document) []Obstacle {
+	if s.Scope != Project {
+		return nil
+	}
+	return []Obstacle{{
+		Problem: "Cursor runs a project's hooks only in a trusted workspace, which pawl cannot see.",
+		Fix:     "Open this folder in Cursor, trust it, and look for pawl under Settings > Hooks.",
+		Unsure:  true,
+	}}
 }

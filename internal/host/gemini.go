@@ -4,13 +4,30 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/jsonedit"
 )
 
 var gemini = Host{
 	Name: "gemini", Title: "Gemini CLI",
 	event: geminiEvent, reply: geminiReply,
-	transcript: transcriptFormat{usageMark: `"tokens"`, compactionMark: `"$rewindTo"`, entry: geminiEntry},
+	transcript: transcriptFormat{
+		usageMark: `"tokens"`, compactionMark: `"$rewindTo"`, entry: geminiEntry,
+		sample: `{"type":"gemini","tokens":{"total":%d}}`,
+	},
+	settings: settingsFormat{
+		folder: ".gemini", file: "settings.json",
+		userFolder: func(home string) string { return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini") },
+		events:     &geminiEvents,
+		shellTools: []string{"run_shell_command"}, writeTools: []string{"write_file", "replace"},
+		timeoutUnit: time.Millisecond, defaultTimeout: time.Minute,
+		adapt:     func(h *handler, _ launcher) { h.Name = "pawl" }, // shown in place of the command
+		obstacles: geminiObstacles,
+	},
 }
 
 var geminiEvents = eventNames{
@@ -26,9 +43,9 @@ func geminiEvent(p *payload) Event {
 		e.runs(p.input, onWindows)
 		e.Tool.Succeeded = e.Kind == AfterTool && !p.result.doubtful && !p.input.background && geminiExitedZero(p.result.text)
 	case "write_file":
-		e.writes(p.input.path)
+		e.writes(geminiPath(e.Cwd, p.input.path))
 	case "replace":
-		e.writes(geminiEditTarget(e.Cwd, p.input.path))
+		e.writes(geminiEditTarget(e.Cwd, geminiPath(e.Cwd, p.input.path)))
 	}
 	return e
 }
@@ -49,10 +66,19 @@ func geminiExitedZero(report string) bool {
 	return true
 }
 
+// geminiPath drops the @ of a file mention, as Gemini does unless a name really starts with one.
+func geminiPath(root, path string) string {
+	first, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+	if rest, found := strings.CutPrefix(path, "@"); found && !fspath.Exists(filepath.Join(root, first)) {
+		return strings.TrimLeft(rest, `/\`)
+	}
+	return path
+}
+
 // geminiEditTarget follows Gemini's guess at a relative path that names no
 // file: the only file that ends in it, among the 50 folders nearest the root.
 func geminiEditTarget(root, path string) string {
-	if _, err := os.Stat(filepath.Join(root, path)); err == nil || filepath.IsAbs(path) {
+	if filepath.IsAbs(path) || fspath.Exists(filepath.Join(root, path)) {
 		return path
 	}
 	var matches []string
@@ -105,4 +131,46 @@ func geminiEntry(decode func(any) bool) entry {
 		return entry{tokens: cmp.Or(l.Tokens.Total, l.Tokens.Input+l.Tokens.Output)}
 	}
 	return entry{compaction: l.RewindTo != ""}
+}
+
+func geminiObstacles(s Site, doc *jsonedit.Document) []Obstacle {
+	files := []string{s.in(Project).File(), s.in(User).File()}
+	obstacles := plainJSONOnly(s, doc, true)
+	if on, file := setting[bool](files, "hooksConfig", "enabled"); file != "" && !on {
+		obstacles = append(obstacles, Obstacle{Problem: "hooksConfig.enabled switches every hook off.", Fix: "Remove it from " + file})
+	}
+	for _, file := range files {
+		if disabled, _ := setting[[]string]([]string{file}, "hooksConfig", "disabled"); slices.Contains(disabled, "pawl") {
+			obstacles = append(obstacles, Obstacle{Problem: "hooksConfig.disabled lists pawl.", Fix: "Remove it from " + file})
+		}
+	}
+	if s.Scope == Project && !geminiTrusts(s) {
+		obstacles = append(obstacles, Obstacle{
+			Problem: "Gemini CLI does not trust this folder yet, and skips its hooks.",
+			Fix:     "Start gemini here and trust the folder. Unattended, set GEMINI_CLI_TRUST_WORKSPACE=true.",
+		})
+	}
+	return obstacles
+}
+
+// geminiTrusts applies the longest of the user's rules that covers the project.
+func geminiTrusts(s Site) bool {
+	if forced := os.Getenv("GEMINI_CLI_TRUST_WORKSPACE"); forced == "true" || forced == "false" {
+		return forced == "true"
+	}
+	if on, file := setting[bool]([]string{s.in(User).File()}, "security", "folderTrust", "enabled"); file != "" && !on {
+		return true
+	}
+	rules, _ := jsonedit.Get[map[string]string](peek(filepath.Join(s.in(User).folder(), "trustedFolders.json")))
+	longest := ""
+	for rule, level := range rules {
+		folder := rule
+		if level == "TRUST_PARENT" {
+			folder = filepath.Dir(rule)
+		}
+		if s.liesIn(folder) && len(rule) > len(longest) {
+			longest = rule
+		}
+	}
+	return strings.HasPrefix(rules[longest], "TRUST_")
 }

@@ -20,6 +20,7 @@ type Host struct {
 	reply      func(Event, answer) Reply
 	canAsk     bool
 	transcript transcriptFormat
+	settings   settingsFormat
 }
 
 // All lists the hosts, Claude Code first.
@@ -41,20 +42,26 @@ func Named(name string) (*Host, error) {
 
 // Read reads one payload, and returns as soon as its object is complete. The
 // name is --host; without one the payload tells, since Copilot and Cursor run
-// Claude Code's hooks too. The Host is never nil.
+// Claude Code's hooks too; the event is then Other if their own hooks will also
+// bring it. The Host is never nil.
 func Read(stdin io.Reader, name string) (*Host, Event, error) {
 	h, err := Named(name)
 	if err != nil {
 		return &claude, Event{}, err
 	}
 	p, err := readPayload(stdin)
+	named := h
 	if h == &claude {
 		h = recognise(p)
 	}
 	if err != nil {
 		return h, Event{name: p.event}, err
 	}
-	return h, h.event(p), nil
+	e := h.event(p)
+	if h != named && e.Kind != Other && h.hasOwnHook(e) {
+		e.Kind = Other
+	}
+	return h, e, nil
 }
 
 func recognise(p *payload) *Host {
@@ -69,7 +76,7 @@ func recognise(p *payload) *Host {
 
 // ShellSession is the session's id as the agent's shell sees it, or "" where the host sets none.
 func ShellSession() string {
-	return os.Getenv("CLAUDE_CODE_SESSION_ID")
+	return cmp.Or(os.Getenv("CLAUDE_CODE_SESSION_ID"), os.Getenv("CODEX_SESSION_ID"), os.Getenv("COPILOT_AGENT_SESSION_ID"))
 }
 
 // commonEvent fills in what every host reports in the same way.

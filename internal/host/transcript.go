@@ -28,6 +28,8 @@ type transcriptFormat struct {
 	// A line holds one of these marks if it records a size, or a compaction.
 	usageMark, compactionMark string
 	entry                     func(decode func(any) bool) entry
+	// sample is a line with a %d for the size.
+	sample string
 }
 
 // entry is what one line says about the main conversation. Most lines say nothing.
@@ -40,17 +42,28 @@ type entry struct {
 // looked for back to since, an earlier Usage's Offset; with 0, only back to the
 // latest size. A transcript that cannot be read gives the zero Usage.
 func (h *Host) Usage(transcript string, since int64) Usage {
-	info, err := os.Stat(transcript)
-	if h.transcript.entry == nil || err != nil || !info.Mode().IsRegular() {
+	if h.transcript.entry == nil {
 		return Usage{}
 	}
-	file, err := os.Open(transcript)
-	if err != nil {
+	file, size := openTranscript(transcript)
+	if file == nil {
 		return Usage{}
 	}
-	defer file.Close()
-	return h.transcript.usage(file, info.Size(), since)
+	defer closeQuietly(file)
+	return h.transcript.usage(file, size, since)
 }
+
+// openTranscript returns nil for anything but a readable, regular file: opening a pipe would hang.
+func openTranscript(path string) (*os.File, int64) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, 0
+	}
+	file, _ := os.Open(path)
+	return file, info.Size()
+}
+
+func closeQuietly(onlyRead io.Closer) { _ = onlyRead.Close() }
 
 func (f transcriptFormat) usage(file io.ReaderAt, size, since int64) Usage {
 	u := Usage{Offset: -1}
@@ -96,7 +109,7 @@ func (l span) decode(file io.ReaderAt, into any) bool {
 	return json.UnmarshalRead(abridge(in, func([]byte) bool { return false }), into, lenient()...) == nil
 }
 
-const blockSize = 256 << 10
+const blockSize = 128 << 10
 
 // linesBackward yields a file's lines from the last to the first, and stops at a read error.
 func linesBackward(file io.ReaderAt, size int64) iter.Seq[span] {
