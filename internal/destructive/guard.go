@@ -1,0 +1,120 @@
+// Package destructive finds the commands that destroy something that cannot be got back.
+package destructive
+
+import (
+	"context"
+	"slices"
+
+	"pawl/internal/config"
+	"pawl/internal/git"
+	"pawl/internal/shell"
+)
+
+// Guard judges the commands run in one project.
+type Guard struct {
+	// Env gives the home and temp folders.
+	Env shell.Env
+	// Tree is nil outside git, where Dir stands for the work tree.
+	Tree *git.Tree
+	Dir  string
+
+	Settings config.CommandGuard
+	// UntrackedAtStart lists, relative to the tree's root, the untracked files
+	// that were there when the session began. It is called only if needed.
+	UntrackedAtStart func() (paths []string, known bool)
+}
+
+// Finding is a command that a rule stops.
+type Finding struct {
+	Rule    Rule
+	Command shell.Command
+	// Paths names what would be lost, where the rule knows.
+	Paths []string
+}
+
+// judgement is the state of judging one script.
+type judgement struct {
+	Guard
+	ctx     context.Context
+	command shell.Command
+	finding *Finding
+	// branch is the one that the script has switched to by now, if any.
+	branch string
+	places *places
+	// losses are removals below the root, which git is asked about once, last.
+	losses []loss
+}
+
+// Judge returns the script's first finding, or a later one that is always
+// denied, or nil. An error means that git could not say what a removal would take.
+func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error) {
+	j := judgement{Guard: g, ctx: ctx}
+	team := teamRules(g.Settings.Deny)
+	for _, j.command = range script.Commands {
+		j.report(j.program(j.command))
+		j.report(device(j.command))
+		for _, removal := range j.command.Removals() {
+			j.removal(removal)
+		}
+		if rule, ok := team.match(j.command); ok && j.finding == nil {
+			j.finding = &Finding{Rule: rule, Command: j.command}
+		}
+	}
+	if j.finding != nil || len(j.losses) == 0 {
+		return j.finding, nil
+	}
+	err := j.uncommitted()
+	return j.finding, err
+}
+
+func (j *judgement) allows(id string) bool { return slices.Contains(j.Settings.Allow, id) }
+
+// report records that the current command meets a rule. An empty id is none.
+func (j *judgement) report(id string, paths ...string) {
+	if id == "" || j.allows(id) {
+		return
+	}
+	if rule, _ := Lookup(id); j.finding == nil || rule.Always && !j.finding.Rule.Always {
+		j.finding = &Finding{Rule: rule, Command: j.command, Paths: paths}
+	}
+}
+
+// program gives the id of the rule that the command's program and arguments meet, or "".
+func (j *judgement) program(c shell.Command) string {
+	switch c.Name {
+	case "git":
+		return j.git(c)
+	case "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite3", "sqlite", "litecli", "duckdb", "sqlcmd", "invoke-sqlcmd",
+		"sqlplus", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "usql", "snowsql", "trino", "bq", "turso", "wrangler":
+		j.sqlClient(c)
+	case "dropdb", "mysqladmin", "mariadb-admin":
+		return dropCommand(c)
+	case "mongo", "mongosh":
+		return mongo(c)
+	case "redis-cli", "valkey-cli", "keydb-cli":
+		return redis(c)
+	case "docker", "podman", "nerdctl":
+		return docker(c.Subcommand())
+	case "docker-compose", "podman-compose":
+		return compose(c.Subcommand())
+	case "kubectl", "oc":
+		return kubectl(c)
+	case "helm", "helmfile":
+		return helm(c)
+	case "terraform", "tofu", "terragrunt":
+		return terraform(c)
+	case "pulumi", "cdk", "cdktf":
+		return pulumi(c)
+	case "aws", "gcloud", "gsutil", "az", "s3cmd", "mc", "rclone", "gh":
+		return cloud(c)
+	}
+	return ""
+}
+
+// when is the id if the condition holds, and otherwise "".
+func when(condition bool, id string) string {
+	if condition {
+		return id
+	}
+	return ""
+}

@@ -1,0 +1,147 @@
+package destructive
+
+import (
+	"slices"
+	"strings"
+
+	"pawl/internal/shell"
+)
+
+// statement is the tokens of one SQL statement: words in upper case and
+// punctuation. Each string or quoted name is one quoted token, and comments are gone.
+type statement []string
+
+const quoted = "'"
+
+func sqlStatements(text string, mysql bool) []statement {
+	var (
+		all     []statement
+		current statement
+		// inBlock is set within the body of DO $$ ... $$, which runs at once.
+		inBlock bool
+	)
+	for text != "" {
+		token, n := sqlToken(text, mysql, len(current) == 0)
+		if tag := dollarTag(text); tag != "" {
+			if inBlock || slices.Equal(current, statement{"DO"}) {
+				token, n, inBlock = ";", len(tag), !inBlock
+			} else {
+				token, n = quoted, lengthThrough(text, len(tag), tag)
+			}
+		}
+		switch text = text[n:]; {
+		case token == ";" || token == "GO" || inBlock && shell.OneOf(token, "BEGIN THEN ELSE LOOP"):
+			all, current = append(all, current), nil
+		case token != "":
+			current = append(current, token)
+		}
+	}
+	return append(all, current)
+}
+
+// sqlToken reads the token that text begins with, which is "" for space, a
+// comment, or one of the client's own commands, such as .mode or \connect.
+func sqlToken(text string, mysql, first bool) (token string, length int) {
+	switch c := text[0]; {
+	case c <= ' ':
+		return "", 1
+	case strings.HasPrefix(text, "--"), c == '#' && mysql, first && (c == '.' || c == '\\'):
+		return "", lengthThrough(text, 1, "\n")
+	case strings.HasPrefix(text, "/*"):
+		return "", lengthThrough(text, 2, "*/")
+	case c == '\'' || c == '"' || c == '`':
+		return quoted, quotedLength(text, mysql)
+	case strings.HasPrefix(text, "E'"):
+		return quoted, 1 + quotedLength(text[1:], true)
+	}
+	length = max(1, len(text)-len(strings.TrimLeftFunc(text, isWordPart)))
+	return strings.ToUpper(text[:length]), length
+}
+
+func isWordPart(r rune) bool {
+	return r == '_' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r > 127
+}
+
+// dollarTag is the $$ or $name$ that text begins with, if any.
+func dollarTag(text string) string {
+	if text[0] != '$' {
+		return ""
+	}
+	rest, ok := strings.CutPrefix(strings.TrimLeftFunc(text[1:], isWordPart), "$")
+	if !ok {
+		return ""
+	}
+	return text[:len(text)-len(rest)]
+}
+
+// lengthThrough measures text up to and including the first end past an offset.
+func lengthThrough(text string, offset int, end string) int {
+	_, rest, _ := strings.Cut(text[offset:], end)
+	return len(text) - len(rest)
+}
+
+func quotedLength(text string, backslashEscapes bool) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == text[0] {
+			return i + 1
+		}
+		if text[i] == '\\' && backslashEscapes {
+			i++
+		}
+	}
+	return len(text)
+}
+
+func (s statement) rule() string {
+	if len(s) > 1 && s[0] == "EXPLAIN" && s[1] == "ANALYZE" { // runs the statement
+		s = s[2:]
+	}
+	if len(s) < 2 || s[1] == "." || s[1] == "-" { // a name such as drop.db
+		return ""
+	}
+	switch s[0] {
+	case "DROP":
+		return sqlDrop
+	case "TRUNCATE":
+		return sqlTruncate
+	case "ALTER":
+		return when(s[1] == "TABLE" && s.dropsData(), sqlDrop)
+	case "IF":
+		return when(slices.Contains(s, "DROP"), sqlDrop)
+	case "DELETE", "WITH":
+		i := slices.Index(s, "DELETE")
+		return when(i >= 0 && !s[i+1:].isFiltered(), sqlDeleteAll)
+	}
+	return ""
+}
+
+func (s statement) dropsData() bool {
+	const keepsData = "CONSTRAINT DEFAULT NOT INDEX KEY FOREIGN PRIMARY CHECK IDENTITY EXPRESSION"
+	for i, token := range s[:len(s)-1] {
+		if token == "DROP" && !shell.OneOf(s[i+1], keepsData) {
+			return true
+		}
+	}
+	return false
+}
+
+// isFiltered reports whether what follows DELETE has a WHERE of its own that
+// leaves rows out. An unknown part after the table's name may be one.
+func (s statement) isFiltered() bool {
+	depth := 0
+	for i, token := range s {
+		switch {
+		case token == "(":
+			depth++
+		case token == ")":
+			if depth--; depth < 0 {
+				return false
+			}
+		case depth == 0 && token == "WHERE":
+			return !shell.OneOf(strings.Join(s[i+1:], ""), "1 1=1 TRUE")
+		case depth == 0 && token == shell.Hole && i > 1 && s[i-1] != ".":
+			return true
+		}
+	}
+	return false
+}
