@@ -55,6 +55,7 @@ func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error
 		j.report(device(j.command))
 		for _, removal := range j.command.Removals() {
 			j.removal(removal)
+			j.strayRemoval(removal)
 		}
 		if rule, ok := team.match(j.command); ok && j.finding == nil {
 			j.finding = &Finding{Rule: rule, Command: j.command}

@@ -40,6 +40,18 @@ func (j *judgement) removal(r shell.Removal) {
 	}
 }
 
+// strayRemoval judges a removal in the folder that a failed cd would leave it in.
+func (j *judgement) strayRemoval(r shell.Removal) {
+	if c := j.command; c.Fallback == "" || c.Where != shell.Local || fspath.Exists(c.Dir) {
+		return
+	}
+	stray := judgement{Guard: j.Guard, command: j.command, places: j.folders()}
+	stray.command.Dir = j.command.Fallback
+	if stray.removal(r); stray.finding != nil {
+		j.report(removeAfterCd, stray.finding.Paths...)
+	}
+}
+
 func (j *judgement) removed(path string, recursive bool) {
 	switch at := j.placeOf(path); {
 	case at == inGitDir && strings.HasSuffix(path, ".lock"):

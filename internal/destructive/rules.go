@@ -35,6 +35,7 @@ const (
 	removeUnknown     = "remove-unknown"
 	removeUncommitted = "remove-uncommitted"
 	removeUnversioned = "remove-unversioned"
+	removeAfterCd     = "remove-after-failed-cd"
 	deviceWrite       = "device-write"
 	deviceFormat      = "device-format"
 	sqlDrop           = "sql-drop"
@@ -133,6 +134,10 @@ var Rules = []Rule{
 		ID: removeUnversioned, Stops: "In a project without git, removal of a folder that is not named like build output",
 		Reason:      "delete a folder of which no repository has a copy",
 		Alternative: "mv PATH PATH.old",
+	}, {
+		ID: removeAfterCd, Stops: "`cd missing; rm -r *`: a removal that one of the rules above stops in the folder that the failed `cd` leaves it in",
+		Reason:      "delete files in the wrong folder, since the cd before it fails",
+		Alternative: "cd FOLDER && rm -r ./*",
 	}, {
 		ID: deviceWrite, Stops: "`dd`, `tee`, `cp`, `shred` or a redirection onto a block device", Always: true,
 		Reason:      "overwrite a disk",

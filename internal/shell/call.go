@@ -38,7 +38,8 @@ func (w *walker) run(words []Word) {
 }
 
 func (w *walker) record(name string, args []Word) Command {
-	c := Command{Name: name, Args: args, Dir: w.dir, Where: w.where, stdin: w.stdin}
+	c := Command{Name: name, Args: args, Dir: w.dir, Fallback: w.fallback, Where: w.where, stdin: w.stdin}
+	w.busy = w.busy || !OneOf(name, "cd echo ls pwd rm >")
 	w.script.Commands = append(w.script.Commands, c)
 	return c
 }
@@ -116,13 +117,13 @@ func (w *walker) changeDir(c Command) {
 		w.dirStack = append(w.dirStack, w.dir)
 	}
 	w.spend(len(dir))
-	w.dir, w.oldDir = dir, w.dir
+	w.dir, w.oldDir, w.fallback = dir, w.dir, ""
 }
 
 func (w *walker) read(c Command) {
 	o := Read(c.Args, "a= d= n= N= p= u=", Leading)
 	value := unknown()
-	if names := w.stdin.items(); len(names) == 1 && len(o.Operands) == 1 {
+	if names := w.stdin.items(); w.stdin != nil && len(names) == 1 && len(o.Operands) == 1 {
 		value = names[0]
 	}
 	for _, name := range append(o.Values("a"), o.Operands...) {

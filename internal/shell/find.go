@@ -78,7 +78,7 @@ func isExec(name string) bool { return OneOf(name, "-exec -execdir -ok -okdir") 
 func (s Search) results(action int) Word {
 	s.action = action
 	if len(s.tests) > maxFindTests {
-		return Word{Text: Hole, Many: true}
+		return unknownNames()
 	}
 	return Word{Text: Hole, Many: true, search: &s}
 }

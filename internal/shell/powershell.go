@@ -124,7 +124,7 @@ func cmdletName(name string) string {
 func (s *Script) solePowerShell() (argv []string, dir string, ok bool) {
 	scanner := psScanner{walker: newWalker(s.env), rest: strings.TrimSuffix(strings.TrimSpace(s.line), " 2>&1")}
 	words, end := scanner.command()
-	if end != 0 || len(words) == 0 || !allKnown(words) || len(s.Commands) == 0 || s.Commands[0].Name == Redirect {
+	if end != 0 || len(words) == 0 || !allKnown(words) || strings.ContainsAny(strings.ReplaceAll(s.line, "2>&1", ""), "$>") {
 		return nil, "", false
 	}
 	return texts(words), s.env.Dir, true

@@ -42,7 +42,7 @@ func (w *walker) ssh(c Command) {
 	words := Read(Read(c.Args, grammar, Leading).After(1), grammar, Leading).Operands
 	w.elsewhere(Remote, func() {
 		if len(words) == 0 {
-			w.shell(Command{stdin: c.stdin})
+			w.runInput(c.stdin, nil)
 		} else {
 			w.runText(joined(words), nil)
 		}

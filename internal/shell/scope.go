@@ -11,6 +11,7 @@ import (
 type scope struct {
 	dir, oldDir string
 	dirStack    []string
+	fallback    string
 	// vars holds what the line assigned: one word, or an array's.
 	vars map[string][]Word
 	// args are $1 and on. They are unknown when nil.
@@ -33,6 +34,8 @@ type walker struct {
 	calls       []call
 	depth, work int
 	err         error
+	// busy is set once a command has run that may have made a folder, or made a failure end the line.
+	busy bool
 }
 
 type call struct {
@@ -149,6 +152,10 @@ func (w *walker) get(name string) []Word {
 		value = w.script.env.Home
 	case "TMPDIR":
 		value = w.script.env.TempDir
+	case "IFS":
+		value = " "
+	case "SHELL", "BASH":
+		value = Hole + "/sh"
 	}
 	return []Word{orUnknown(value)}
 }

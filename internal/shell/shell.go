@@ -66,8 +66,11 @@ type Command struct {
 	// Args follow the name.
 	Args []Word
 	// Dir is absolute, or empty when unknown.
-	Dir   string
-	Where Where
+	Dir string
+	// Fallback is where the command runs if Dir is missing: it follows a cd whose
+	// failure nothing checks, and nothing before that could have made the folder.
+	Fallback string
+	Where    Where
 	// PowerShell means that its paths may hold backslashes and drive letters.
 	PowerShell bool
 

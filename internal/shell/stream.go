@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -61,7 +62,7 @@ func (s *stream) items() []Word {
 	}
 	items := literals(strings.Fields(strings.ReplaceAll(s.String(), "\x00", " ")))
 	if len(items) == 0 || len(items) > maxFields || !allKnown(items) {
-		return []Word{{Text: Hole, Many: true}}
+		return []Word{unknownNames()}
 	}
 	return items
 }
@@ -109,19 +110,18 @@ func (w *walker) print(c Command) {
 	case "ls":
 		w.list(Read(c.Args, "", 0).Operands)
 	default:
+		if c.Name == "git" && c.Subcommand().Name == "ls-files" {
+			w.list(nil)
+			return
+		}
 		w.write(orUnknown(w.printedPath(c)).Text + "\n")
 	}
 }
 
 // list stands for ls by its wildcards. What it prints for a folder is unknown.
 func (w *walker) list(operands []Word) {
-	for _, operand := range operands {
-		if operand.Pattern == "" {
-			w.write(Hole)
-		}
-	}
-	if len(operands) == 0 {
-		w.write(Hole)
+	if len(operands) == 0 || slices.ContainsFunc(operands, func(word Word) bool { return word.Pattern == "" }) {
+		operands = []Word{unknownNames()}
 	}
 	w.stdout.names = append(w.stdout.names, operands...)
 }

@@ -10,6 +10,9 @@ import (
 func (w *walker) stmts(stmts []*syntax.Stmt) {
 	for _, stmt := range stmts {
 		w.stmt(stmt)
+		if !w.busy && stmt != nil && callName(stmt) == "cd" && len(stmts) > 1 {
+			w.fallback = w.oldDir
+		}
 	}
 }
 

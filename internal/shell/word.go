@@ -29,6 +29,8 @@ func Literal(text string) Word {
 
 func unknown() Word { return Word{Text: Hole} }
 
+func unknownNames() Word { return Word{Text: Hole, Many: true} }
+
 // String shows each unknown part as an ellipsis.
 func (w Word) String() string { return strings.ReplaceAll(w.Text, Hole, "…") }
 

@@ -18,7 +18,8 @@ type wrapper struct {
 
 func wrapperNamed(name string) (wrapper, bool) {
 	switch name {
-	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "cross-env":
+	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "cross-env",
+		"microk8s", "k3s":
 		return wrapper{}, true
 	case "sudo", "doas":
 		return wrapper{grammar: "u|user= g|group= h|host= p|prompt= C|close-from= D|chdir= R|chroot= r|role= t|type= " +
@@ -110,11 +111,11 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 	o := Read(args, wrapper.grammar, Leading)
 	words := o.After(wrapper.skip)
 	if wrapper.skip > 0 {
-		if later := Read(words, wrapper.grammar, Leading); w.runOption(later) {
+		later := Read(words, wrapper.grammar, Leading)
+		if w.runOption(later) {
 			return true
-		} else if later.Dashes == 0 {
-			words = later.Operands
 		}
+		words = later.Operands
 	}
 	if split, ok := o.Value("split-string"); ok {
 		words = append(literals(strings.Fields(split.Text)), words...)
@@ -125,7 +126,7 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 	case c.Name == "command" || c.Name == "builtin":
 		w.nested(func() { w.run(words) })
 	case c.Name == "sudo" && len(words) == 0:
-		w.shell(Command{stdin: c.stdin})
+		w.runInput(c.stdin, nil)
 	case !w.runOption(o):
 		w.subshell(func() {
 			if dir, ok := o.Value("chdir"); ok {
@@ -172,22 +173,30 @@ func (w *walker) runOption(o Options) bool {
 }
 
 func (w *walker) shell(c Command) {
-	o := Read(c.Args, "o= O= rcfile= init-file= c|command n|noexec", Leading)
+	args := slices.Clone(c.Args)
+	for i, arg := range args {
+		if OneOf(arg.Text, "+x +e +u +o +O") { // turns an option off
+			args[i] = Literal("-" + arg.Text[1:])
+		}
+	}
+	o := Read(args, "o= O= rcfile= init-file= c|command n|noexec", Leading)
 	switch {
 	case o.Has("noexec"):
 	case o.Has("command") && len(o.Operands) > 0:
 		w.runText(o.Operands[0], o.After(2))
 	case o.Has("s") || len(o.Operands) == 0:
-		w.apart(func() {
-			w.stdin = nil
-			w.runText(Literal(c.Stdin()), o.Operands)
-		})
+		w.runInput(c.stdin, o.Operands)
 	default:
-		w.apart(func() {
-			w.stdin = nil
-			w.runText(Literal(c.Content(o.Operands[0])), o.After(1))
-		})
+		w.runInput(c.contentOf(o.Operands[0]), o.After(1))
 	}
+}
+
+// runInput follows a script that a shell reads from a pipe or a document.
+func (w *walker) runInput(script *stream, args []Word) {
+	w.apart(func() {
+		w.stdin = nil
+		w.runText(Literal(script.String()), args)
+	})
 }
 
 // git follows the commands that git runs in each submodule, at each commit or at each step.

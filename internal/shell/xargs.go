@@ -11,7 +11,7 @@ func (w *walker) xargs(c Command) {
 		"P|j|jobs|max-procs= s|max-chars=", Leading)
 	words, items := o.Operands, c.stdin.items()
 	if o.Has("arg-file") {
-		items = (*stream)(nil).items()
+		items = []Word{unknownNames()}
 	}
 	mark, replaces := o.Value("J")
 	if !replaces {

@@ -1,0 +1,215 @@
+package destructive
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pawl/internal/config"
+	"pawl/internal/git"
+	"pawl/internal/shell"
+	"pawl/internal/testkit"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/rules.md")
+
+// project has a modified file in lib, an untracked one in notes, committed
+// files in manual, which is also a branch, and ignored ones in out.
+func project(t testing.TB) (*testkit.Repo, Guard) {
+	r := testkit.NewRepo(t)
+	r.Write(".gitignore", "out/\n*.o\nway-out\n")
+	r.Write("lib/edited.go", "saved")
+	r.Write("manual/index.md", "saved")
+	r.Commit()
+	r.Git("branch", "manual")
+	for _, name := range []string{"lib/edited.go", "lib/edited.o", "notes/idea.md", "out/app.o"} {
+		r.Write(name, "unsaved")
+	}
+	testkit.Must(t, os.Symlink("/opt", r.Path("way-out")))
+	return r, guardIn(r.Root)
+}
+
+func guardIn(dir string) Guard {
+	return Guard{
+		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session"},
+		Tree: git.Find(dir), Dir: dir,
+		UntrackedAtStart: func() ([]string, bool) { return nil, false },
+	}
+}
+
+// expect checks which rule stops a line, which is only ever read. "" is none.
+func expect(t *testing.T, g Guard, line, want string) {
+	t.Helper()
+	line, g.Env.PowerShell = strings.CutPrefix(strings.ReplaceAll(line, "↵", "\n"), "PS> ")
+	script, err := shell.Parse(line, g.Env)
+	testkit.Must(t, err)
+	finding, err := g.Judge(t.Context(), script)
+	testkit.Must(t, err)
+	got := ""
+	if finding != nil {
+		got = finding.Rule.ID
+	}
+	if got != want {
+		t.Errorf("%q: rule %q, want %q", line, got, want)
+	}
+}
+
+// cases maps each rule's id to its commands in a file.
+func cases(t testing.TB, name string) map[string][]string {
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	testkit.Must(t, err)
+	byRule, id := map[string][]string{}, ""
+	for line := range strings.SplitSeq(string(data), "\n") {
+		if _, ok := Lookup(strings.Trim(line, "[]")); ok {
+			id = strings.Trim(line, "[]")
+		} else if line != "" && line[0] != '#' {
+			byRule[id] = append(byRule[id], line)
+		}
+	}
+	return byRule
+}
+
+func TestEachRuleStopsItsCommands(t *testing.T) {
+	_, g := project(t)
+	stopped := cases(t, "stopped.txt")
+	for _, rule := range Rules {
+		if len(stopped[rule.ID]) == 0 && rule.ID != removeUnversioned {
+			t.Errorf("%s has no cases", rule.ID)
+		}
+		for _, line := range stopped[rule.ID] {
+			expect(t, g, line, rule.ID)
+		}
+	}
+}
+
+func TestLookAlikesPass(t *testing.T) {
+	_, g := project(t)
+	for _, line := range cases(t, "passed.txt")[""] {
+		expect(t, g, line, "")
+	}
+}
+
+func TestEachAlternativePasses(t *testing.T) {
+	_, g := project(t)
+	for _, rule := range Rules {
+		expect(t, g, rule.Alternative, "")
+	}
+}
+
+func TestUntrackedFilesCountOnlyIfTheyPredateTheSession(t *testing.T) {
+	r, g := project(t)
+	r.Write("scratch/try.txt", "made in the session")
+	expect(t, g, "rm -r scratch", removeUncommitted)
+	g.UntrackedAtStart = func() ([]string, bool) { return []string{"notes/idea.md"}, true }
+	expect(t, g, "rm -r scratch", "")
+	expect(t, g, "rm -r notes", removeUncommitted)
+	expect(t, g, "rm -r lib", removeUncommitted)
+}
+
+func TestWorkInInnerTreesCounts(t *testing.T) {
+	r, g := project(t)
+	r.Git("worktree", "add", "-q", "out/trees/a")
+	expect(t, g, "rm -r out", "")
+	r.Write("out/trees/a/lib/edited.go", "unsaved")
+	expect(t, g, "rm -r out", removeUncommitted)
+	expect(t, g, "rm -r out/trees/a/lib", removeUncommitted)
+	expect(t, g, "rm -r out/trees/a/manual", "")
+}
+
+func TestAnUnquotedPathIsSplitWhereThatWouldDoHarm(t *testing.T) {
+	r, g := project(t)
+	testkit.Write(t, filepath.Join(filepath.Dir(r.Root), "my", "thesis.txt"), "")
+	expect(t, g, "rm -r $PWD/out", removeOutside)
+}
+
+func TestTheRemoteNamesItsDefaultBranch(t *testing.T) {
+	r, g := project(t)
+	r.Git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop")
+	expect(t, g, "git push --force-with-lease origin develop", gitDefaultBranch)
+	expect(t, g, "git push --force-with-lease origin main", "")
+}
+
+func TestOutsideGitOnlyBuildOutputMayGo(t *testing.T) {
+	home := testkit.Home(t)
+	g := guardIn(filepath.Join(home, "plain"))
+	testkit.Write(t, filepath.Join(g.Dir, "src/a.c"), "")
+	testkit.Write(t, filepath.Join(g.Dir, "build/a.o"), "")
+	expect(t, g, "rm -r build missing; find . -name '*.o' -delete", "")
+	expect(t, g, "rm -r src", removeUnversioned)
+	expect(t, g, "rm -r .", removeWorkTree)
+	expect(t, guardIn(home), "rm -r plain", removeOutside)
+}
+
+func TestGitIsAskedOnlyAboutFilesThatExist(t *testing.T) {
+	_, g := project(t)
+	t.Setenv("PATH", "")
+	expect(t, g, "rm -r missing /tmp/job && git status", "")
+	script, err := shell.Parse("rm -r lib", g.Env)
+	testkit.Must(t, err)
+	if finding, err := g.Judge(t.Context(), script); finding != nil || !git.NotInstalled(err) {
+		t.Errorf("without git: %v, %v", finding, err)
+	}
+}
+
+func TestAllowLiftsOneRuleOnly(t *testing.T) {
+	_, g := project(t)
+	g.Settings.Allow = []string{gitForcePush, sqlTruncate, removeOutside}
+	expect(t, g, "git push -f origin topic; rm -r /opt/a", "")
+	expect(t, g, "git push -f origin topic; git clean -f", gitClean)
+	expect(t, g, "psql -c 'truncate a; drop table a'", sqlDrop)
+	expect(t, g, "rm -r /opt/a lib", removeUncommitted)
+}
+
+func TestTeamRules(t *testing.T) {
+	_, g := project(t)
+	g.Settings.Deny = []config.DenyRule{{Command: " cargo  publish"}, {Command: "git commit --no-verify"}, {Command: "./bin/deploy"}}
+	for line, want := range map[string]string{
+		"sudo /usr/bin/cargo publish -p a":   TeamRule,
+		"cargo --color never -q publish":     TeamRule,
+		"git -C a commit -m x --no-verify":   TeamRule,
+		"sh -c 'bin/deploy prod'":            TeamRule,
+		"PS> Cargo.exe publish":              TeamRule,
+		"cargo help publish":                 "",
+		"cargo publisher":                    "",
+		"cargo":                              "",
+		"git commit -m 'no --no-verify use'": "",
+		"echo cargo publish":                 "",
+	} {
+		expect(t, g, line, want)
+	}
+}
+
+func TestReferencePageMatchesTheTable(t *testing.T) {
+	const path = "../../docs/rules.md"
+	var page strings.Builder
+	page.WriteString("# Command rules\n\n" +
+		"What the [command guard](command-guard.md) stops. List an id in `commandGuard.allow` to lift its rule.\n\n" +
+		"This page is generated: `go test ./internal/destructive -run ReferencePage -update`.\n\n" +
+		"| Id | Stops | Because it would | Instead |\n|---|---|---|---|\n")
+	for _, rule := range Rules {
+		if rule.Always {
+			rule.Stops += ". Denied even when someone could be asked"
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | %s | `%s` |\n", rule.ID, rule.Stops, rule.Reason, strings.ReplaceAll(rule.Alternative, "|", `\|`))
+	}
+	if *update {
+		testkit.Write(t, path, page.String())
+	}
+	if saved, _ := os.ReadFile(path); string(saved) != page.String() {
+		t.Errorf("%s is out of date: run this test with -update", path)
+	}
+}
+
+func BenchmarkEverydayCommand(b *testing.B) {
+	_, g := project(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		script, _ := shell.Parse("cd lib && go vet ./... 2>&1 | head && git commit -am 'Tidy up'", g.Env)
+		if finding, _ := g.Judge(b.Context(), script); finding != nil {
+			b.Fatal(finding)
+		}
+	}
+}
