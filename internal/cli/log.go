@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"pawl/internal/journal"
+	"pawl/internal/text"
+)
+
+func logCommand(a *app) *cobra.Command {
+	var (
+		filter       journal.Filter
+		since        time.Duration
+		follow, full bool
+	)
+	kinds := []string{journal.Block, journal.Continue, journal.Deny, journal.Ask, journal.Notice, journal.Passed, journal.Failed, journal.NotRun}
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show what the hooks decided",
+		Long: `Shows every block, denial, notice and test verdict in this repository, oldest
+first. An allowed tool call leaves no entry.
+
+Kinds: ` + strings.Join(kinds, ", ") + `
+Gates: tests, workflow, handoff, ownership, commands, parallel, settings`,
+		Example: "  pawl log --kind deny --since 2h\n  pawl log --follow",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if slices.ContainsFunc(filter.Kinds, func(kind string) bool { return !slices.Contains(kinds, kind) }) {
+				return usagef("--kind takes one of: %s", strings.Join(kinds, ", "))
+			}
+			if filter.Last < 0 || since < 0 {
+				return usagef("--last and --since cannot be negative")
+			}
+			if since > 0 {
+				filter.Since = time.Now().Add(-since)
+			}
+			if a.json && !cmd.Flags().Changed("last") {
+				filter.Last = 0
+			}
+			p, err := a.project()
+			if err != nil {
+				return err
+			}
+			if follow {
+				return journal.Follow(cmd.Context(), p, filter, func(e journal.Entry) { a.followEntry(e, full) })
+			}
+			entries, err := journal.Read(p, filter)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.print(entries, "")
+			}
+			var b strings.Builder
+			for _, e := range entries {
+				b.WriteString(a.entry(e, full))
+			}
+			return a.print(entries, cmp.Or(b.String(), "Nothing to show."))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&filter.Kinds, "kind", nil, "only these `kinds`")
+	flags.StringSliceVar(&filter.Gates, "gate", nil, "only these `gates`")
+	flags.StringVar(&filter.Session, "session", "", "only the session whose `id` starts so")
+	flags.DurationVar(&since, "since", 0, "only this far back, as in 30m or 2h")
+	flags.IntVarP(&filter.Last, "last", "n", 50, "only the last `n`; 0 or --json for all")
+	flags.BoolVar(&full, "full", false, "show each reason whole")
+	flags.BoolVarP(&follow, "follow", "f", false, "keep showing new entries; with --json, one a line")
+	return cmd
+}
+
+func (a *app) followEntry(e journal.Entry, full bool) {
+	if a.json {
+		line, _ := json.Marshal(e) // it was read from JSON
+		fmt.Fprintf(a.stdout, "%s\n", line)
+	} else {
+		fmt.Fprint(a.stdout, a.entry(e, full))
+	}
+}
+
+func (a *app) entry(e journal.Entry, full bool) string {
+	const indent = "    "
+	st := yellow
+	switch e.Kind {
+	case journal.Passed:
+		st = green
+	case journal.Block, journal.Deny, journal.Failed:
+		st = red
+	}
+	about := text.Duration(time.Duration(e.DurationMs) * time.Millisecond)
+	if e.Session != "" {
+		about = fmt.Sprintf("%-7s session %.8s", about, text.Line(e.Session))
+	}
+	out := fmt.Sprintf("%s  %s %-10s %s\n", a.paint(faint, e.Time.Local().Format(time.DateTime)),
+		a.paint(st, fmt.Sprintf("%-9s", text.Line(e.Kind))), text.Line(e.Gate), a.paint(faint, about))
+	lines := strings.Split(e.Reason, "\n")
+	if !full {
+		lines = lines[:1]
+	}
+	for _, line := range append([]string{e.Subject}, lines...) {
+		if strings.TrimSpace(line) != "" {
+			out += text.Wrap(text.Line(line), a.width(), indent) + "\n"
+		}
+	}
+	return out
+}
