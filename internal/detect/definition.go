@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pawl/internal/jsonfile"
 )
 
 // Defines reports whether a file of this name can say what a test command does.
@@ -18,7 +20,7 @@ func Defines(file string) bool {
 func Definition(file string, content []byte) string {
 	name := path.Base(file)
 	read := definitionReader(name)
-	if read == nil {
+	if read == nil || len(content) > jsonfile.MaxSize {
 		return ""
 	}
 	return strings.TrimSpace(read(name, asText(content)))

@@ -40,7 +40,7 @@ type Check struct {
 
 // Matches reports whether argv is c's command.
 func (c Check) Matches(argv []string) bool {
-	return SameCommand(strings.Fields(c.Command), quoteAll(argv))
+	return shellLine(argv) == c.Command || SameCommand(strings.Fields(c.Command), argv)
 }
 
 // SameCommand reports whether a pass of one command line proves exactly what a pass of the other does.
@@ -91,7 +91,7 @@ func (f folder) project() *project {
 }
 
 func (p *project) check(root, rel string) Check {
-	command := strings.Join(quoteAll(p.argv), " ")
+	command := shellLine(p.argv)
 	name := command
 	if rel != "." {
 		name += " in " + rel
@@ -99,10 +99,10 @@ func (p *project) check(root, rel string) Check {
 	return Check{Name: name, Command: command, Dir: filepath.Join(root, rel), Kind: p.kind, Recipe: p.recipe}
 }
 
-func quoteAll(argv []string) []string {
+func shellLine(argv []string) string {
 	words := make([]string, len(argv))
 	for i, word := range argv {
 		words[i] = proc.Quote(word)
 	}
-	return words
+	return strings.Join(words, " ")
 }

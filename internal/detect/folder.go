@@ -13,9 +13,6 @@ import (
 	"pawl/internal/jsonfile"
 )
 
-// maxFileSize is the size past which a manifest is read as empty.
-const maxFileSize = 4 << 20
-
 // folder is one listing of a directory, shared by all detectors.
 type folder struct {
 	dir   string
@@ -69,12 +66,12 @@ func (f folder) text(names ...string) string {
 	return ""
 }
 
-// read returns the text of the file at a relative or absolute path, or "".
+// read returns the text of the file at a relative or absolute path, or "" if it is missing or too large.
 func (f folder) read(file string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(f.dir, file)
 	}
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > jsonfile.MaxSize {
 		return ""
 	}
 	data, _ := os.ReadFile(file)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"pawl/internal/jsonfile"
+	"github.com/tailscale/hujson"
 )
 
 // manifest is a package.json or a deno.json. Values that take several shapes stay raw.
@@ -25,10 +25,10 @@ type manifest struct {
 }
 
 func parseManifest(text string) (m manifest, ok bool) {
-	if text == "" {
-		return m, false
+	data, err := hujson.Standardize([]byte(text + "\n")) // a last comment needs its newline
+	if err == nil {
+		err = json.Unmarshal(data, &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	}
-	_, err := jsonfile.Decode([]byte(text), &m)
 	return m, err == nil
 }
 
@@ -92,7 +92,7 @@ func memberList(raw jsontext.Value) []string {
 	if raw.Kind() == '[' {
 		raw = jsontext.Value(`{"packages":` + string(raw) + `}`)
 	}
-	_, _ = jsonfile.Decode(raw, &object) // any other shape lists nothing
+	_ = json.Unmarshal(raw, &object) // any other shape lists nothing
 	return append(object.Packages, object.Members...)
 }
 

@@ -42,7 +42,7 @@ func (f folder) wrapperOr(installed, wrapper string) string {
 
 func dotnetProject(f folder) *project {
 	solutions := f.withExtension(".sln", ".slnx")
-	candidates := append(solutions[:len(solutions):len(solutions)], f.withExtension(".csproj", ".fsproj", ".vbproj")...)
+	candidates := slices.Concat(solutions, f.withExtension(".csproj", ".fsproj", ".vbproj"))
 	if len(candidates) == 0 {
 		return nil
 	}

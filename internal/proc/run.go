@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -26,7 +28,7 @@ type Command struct {
 	Line   string    // text for sh, or cmd.exe on Windows; used when Argv is empty
 	Argv   []string  // a program and its arguments, run without a shell
 	Dir    string    // the working folder
-	Env    []string  // NAME=value pairs that add to or replace pawl's own
+	Env    []string  // changes to pawl's own: NAME=value sets a variable, a bare NAME removes it
 	Output io.Writer // receives stdout and stderr in the order written; nil discards them
 }
 
@@ -91,7 +93,10 @@ func (c Command) build() *exec.Cmd {
 		cmd = shellCommand(c.Line)
 	}
 	cmd.Dir = c.Dir
-	cmd.Env = append(cmd.Environ(), c.Env...)
+	cmd.Env = slices.DeleteFunc(append(cmd.Environ(), c.Env...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(c.Env, name)
+	})
 	return cmd
 }
 
@@ -151,7 +156,8 @@ func SignalCode(code int) bool {
 func TestEnv() []string {
 	return []string{
 		"CI=true",
-		"NO_COLOR=1", "FORCE_COLOR=0", "CLICOLOR_FORCE=0", "PY_COLORS=0", "CARGO_TERM_COLOR=never",
+		"NO_COLOR=1", "CARGO_TERM_COLOR=never",
+		"FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", // removed, as some libraries take even "0" for yes
 		"COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0", "npm_config_yes=false",
 		"pnpm_config_verify_deps_before_run=false",
 		"UV_NO_SYNC=1", "UV_PYTHON_DOWNLOADS=never", "RUSTUP_AUTO_INSTALL=0",

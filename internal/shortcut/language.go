@@ -51,7 +51,7 @@ var languages = [...]language{
 	},
 	{
 		extensions: []string{".cs", ".fs", ".vb"}, comment: "//", quotes: `"`,
-		skips:      []string{"Skip = ", "Skip=", "[Ignore", ", Ignore(", ", Ignore]", "[Explicit", "Assert.Ignore(", "Assert.Skip(", "Assert.Inconclusive("},
+		skips:      []string{"(Skip = ", "(Skip=", `, Skip = "`, "[Ignore", ", Ignore(", ", Ignore]", "[Explicit", "Assert.Ignore(", "Assert.Skip(", "Assert.Inconclusive("},
 		attributes: []string{"[Fact", "[Theory", "[Test]", "[TestCase", "[TestMethod"},
 	},
 	{
@@ -165,7 +165,7 @@ func after(code string, forms []string) int {
 	for _, form := range forms {
 		form, anchored := strings.CutPrefix(form, "^")
 		at := strings.Index(code, form)
-		if at == 0 || at > 0 && !anchored && !(isWordByte(form[0]) && isWordByte(code[at-1])) {
+		if at == 0 || at > 0 && !anchored && (!isWordByte(form[0]) || !isWordByte(code[at-1])) {
 			return at + len(form)
 		}
 	}

@@ -42,7 +42,8 @@ func Find(edits []Edit) []string {
 func deletedTests(edits []Edit, moves *moves) []string {
 	var paths []string
 	for _, e := range edits {
-		if e.deleted() && holdsTests(e.Path, e.Before) && !moves.explain(e) {
+		emptied := len(e.Before.Tests) > 0 && len(e.After.Tests) == 0
+		if (emptied || e.deleted() && holdsTests(e.Path, e.Before)) && !moves.explain(e) {
 			paths = append(paths, e.Path)
 		}
 	}

@@ -1,7 +1,7 @@
 package shortcut
 
 import (
-	"hash/crc32"
+	"hash/fnv"
 	"slices"
 	"strings"
 
@@ -15,11 +15,15 @@ const (
 	sampleLines = 32
 )
 
-// mark is a hash of a name or a line.
+// mark is a hash of a name or a line, whatever its white space.
 type mark uint32
 
 func markOf(text string) mark {
-	return mark(crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(text), ""))))
+	hash := fnv.New32a()
+	for word := range strings.FieldsSeq(text) {
+		_, _ = hash.Write([]byte(word)) // never fails
+	}
+	return mark(hash.Sum32())
 }
 
 // Summary is what Find needs of a file's content. It holds none of the text, and can be stored as JSON.
