@@ -71,7 +71,7 @@ func (r Result) obstacle(s step) string {
 		return "a signal ended it" + quoted(s.signal)
 	case proc.SignalCode(s.code):
 		return fmt.Sprintf("a signal ended it (exit %d)", s.code)
-	case s.code == proc.NotExecutable:
+	case s.code == proc.NotExecutable, s.code == proc.NotFound && r.complaint("Permission denied") != "": // make says 127 for both
 		return "a command is not executable" + quoted(r.complaint("Permission denied", "Is a directory"))
 	case s.code == proc.NotFound:
 		return "a command was not found" + quoted(r.complaint("not found", "No such file"))

@@ -32,7 +32,7 @@ func (l *launcher) read(line string) bool {
 	if saysAbsent(line) {
 		l.absent = line
 	}
-	if strings.Contains(line, "ELIFECYCLE") {
+	if containsAny(line, "ELIFECYCLE", "Local package.json exists, but node_modules missing") {
 		l.codeHidden = true
 		return true
 	}

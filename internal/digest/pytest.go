@@ -13,6 +13,7 @@ type pytest struct {
 	section    string
 	tracebacks queue
 	current    *draft // nil within captured output
+	margin     int    // of the current message
 	listed     int
 	stopped    bool
 }
@@ -68,7 +69,10 @@ func (p *pytest) traceback(line string) {
 		p.current = nil
 	case p.current == nil:
 	case strings.HasPrefix(line, "E "):
-		p.current.message.add(dedent(line[1:], 3))
+		if p.current.message.empty() {
+			p.margin, _ = unindent(line[1:])
+		}
+		p.current.message.add(dedent(line[1:], p.margin))
 	case !hasAnyPrefix(line, " ", ">", "/", "../"):
 		if file, at, rest := place(line); strings.HasPrefix(rest, ":") && !containsAny(file, " = ", "site-packages") {
 			p.current.locate(file, at)

@@ -6,20 +6,19 @@ import (
 )
 
 const (
-	nodeScope    = "node"
-	nodeStopped  = "some tests were cancelled or not reported"
-	fileCrashed  = "a test file failed outside its tests"
-	nameJoiner   = " > "
-	maxNesting   = 50
-	tapIndent    = 4
-	recentOutput = 8
+	nodeScope   = "node"
+	nodeStopped = "some tests were cancelled or not reported"
+	fileCrashed = "a test file failed outside its tests"
+	nameJoiner  = " > "
+	maxNesting  = 50
+	tapIndent   = 4
 )
 
 // tap reads the Test Anything Protocol, which node:test prints when it has no terminal.
 type tap struct {
 	*findings
 	suites  []string
-	printed []string // the latest comments: what a test file wrote
+	printed excerpt // the errors that a test file wrote since the last result
 	current *tapFailure
 	inYAML  bool
 	listed  int
@@ -65,8 +64,11 @@ func (t *tap) read(line string) bool {
 	case isComment && isNodeCount(comment):
 		t.count(comment)
 	case isComment:
-		t.printed = append(t.printed[max(0, len(t.printed)-recentOutput):], comment)
+		if isErrorLine(comment) {
+			t.printed.add(comment)
+		}
 	default:
+		t.printed = excerpt{}
 		return hasAnyPrefix(body, "ok ", "1..")
 	}
 	return true
@@ -114,16 +116,16 @@ func (t *tap) flush() {
 	if test == nil {
 		return
 	}
-	t.current = nil
+	printed := t.printed
+	t.current, t.printed = nil, excerpt{}
 	t.listed++
 	switch {
 	case test.kind == "subtestsFailed":
 	case test.crashed:
-		test.message = excerpt{}
-		for _, line := range t.printed {
-			test.message.add(line)
+		if !printed.empty() {
+			test.message = printed
 		}
-		test.line, t.broken, t.printed = 0, true, nil
+		test.line, t.broken = 0, true
 		t.broke(fileCrashed, &test.draft)
 	case test.file == "":
 		t.doubt("the failing tests are not named with their files")
