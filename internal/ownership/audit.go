@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
+	"pawl/internal/text"
 )
 
 // Audit is everything a worker changed, set against its boundary.
@@ -24,8 +26,14 @@ type Audit struct {
 }
 
 // Audit compares the work tree, its index and HEAD with their merge-base with
-// ref. It leaves out untracked files that setup or, by isArtefact, a test run made.
+// ref: by default the plan's branch or, without a plan, the main checkout's HEAD.
+// It leaves out untracked files that setup or, by isArtefact, a test run made.
 func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path string) bool) (*Audit, error) {
+	if ref == "" && b.Plan != nil {
+		ref = BranchRef(b.Plan.Branch)
+	} else if ref == "" {
+		ref = "main-worktree/HEAD"
+	}
 	heads, merging := []string{"HEAD"}, fspath.Exists(filepath.Join(b.Tree.GitDir, "MERGE_HEAD"))
 	if merging {
 		heads = append(heads, "MERGE_HEAD")
@@ -100,6 +108,30 @@ func (a *Audit) StrayPaths() []string {
 		paths[i] = stray.Path
 	}
 	return paths
+}
+
+// Heading says in a sentence that the audit found strays.
+func (a *Audit) Heading() string {
+	return fmt.Sprintf("Worker %s changed %s outside its boundary:", text.Line(a.Worker), text.Count(len(a.Strays), "path"))
+}
+
+// List gives a line to each of the first strays, with the reason.
+func (a *Audit) List(most int) string {
+	var lines []string
+	for _, stray := range a.Strays[:min(most, len(a.Strays))] {
+		why := "not its own"
+		switch stray.Reason {
+		case Foreign:
+			why = "owned by " + cmp.Or(text.Line(stray.Owner), "another workstream")
+		case SharedCode:
+			why = "shared, and no lock was granted"
+		}
+		lines = append(lines, "  "+text.Line(text.Clip(stray.Path, maxShownPath))+" ("+why+")")
+	}
+	if more := len(a.Strays) - most; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // BranchRef spells a branch so that git takes it for no tag, path or option.

@@ -12,6 +12,8 @@ import (
 // maxShownPath keeps an absurd path from pushing the way out off the end of a message.
 const maxShownPath = 500
 
+const denialStart = "WRITE DENIED: worker "
+
 // Why gives the ruling's reason as a sentence.
 func (r Ruling) Why() string {
 	switch r.Reason {
@@ -33,7 +35,7 @@ func (r Ruling) Why() string {
 // Denial tells the agent why a write was refused, and what to do instead.
 func (b *Boundary) Denial(r Ruling) string {
 	path := text.Line(text.Clip(r.Path, maxShownPath))
-	lines := []string{fmt.Sprintf("WRITE DENIED: worker %s may not write %s. %s", b.Name(), path, r.Why())}
+	lines := []string{fmt.Sprintf("%s%s may not write %s. %s", denialStart, b.Name(), path, r.Why())}
 	if r.Owner != "" {
 		lines[0] += " Its owner is " + text.Line(r.Owner) + "."
 	}
@@ -55,6 +57,21 @@ func (b *Boundary) Denial(r Ruling) string {
 		lines = append(lines, b.paths(), "Write below "+text.Line(b.Root)+" instead.")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// StashDenial tells the agent why it may not use git's stash.
+func (b *Boundary) StashDenial() string {
+	return denialStart + b.Name() + " may not push, pop or apply a stash. All worktrees share the stash, " +
+		"so another worker's changes could land here. To set work aside, commit it:\n  git add -A && git commit -m WIP"
+}
+
+// DeniedWorker returns the planned worker that a logged denial is about, or "".
+func DeniedWorker(denial string) string {
+	rest, isDenial := strings.CutPrefix(denial, denialStart)
+	if id, _, _ := strings.Cut(rest, " "); isDenial {
+		return id
+	}
+	return ""
 }
 
 // Name is the worker's name, safe to show.

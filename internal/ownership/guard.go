@@ -41,6 +41,12 @@ func (b *Boundary) relative(path string) (string, bool) {
 	return fspath.Within(b.Root, path)
 }
 
+// Contains reports whether a real path lies in the folder that the boundary rules.
+func (b *Boundary) Contains(path string) bool {
+	_, inside := b.relative(path)
+	return inside
+}
+
 // mayNestWorktree looks for a .git on the way down to a path, which is cheaper than finding its work tree.
 func (b *Boundary) mayNestWorktree(rel string) bool {
 	for dir := rel; dir != "."; dir = filepath.Dir(dir) {

@@ -1,0 +1,109 @@
+package parallel
+
+import (
+	"context"
+	"path/filepath"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/ownership"
+	"pawl/internal/text"
+)
+
+// undoTrial puts a worker's worktree back on its branch after a merge that did not land.
+func (r *Run) undoTrial(ctx context.Context, s *state, id string, status Status, summary string) (_ *state, notes []string, err error) {
+	if tree := r.worktreeOf(s.worker(id)); tree != nil {
+		if notes, err = r.leaveTrial(ctx, s, s.worker(id), tree); err != nil {
+			return nil, nil, refuse("worker merge "+id+" --abort", "The worktree of %s could not be put back on its branch.", id).with(err.Error())
+		}
+	}
+	s, err = r.updateWorker(id, func(_ *state, w *worker) { w.Merging, w.Trial, w.Status, w.Summary = false, "", status, summary })
+	return s, notes, err
+}
+
+// leaveTrial ends a trial merge. The worktree was clean when that began, but a
+// check or a person may have written there since: what cannot come along is saved.
+func (r *Run) leaveTrial(ctx context.Context, s *state, w *worker, tree *git.Tree) (notes []string, err error) {
+	if tree.Branch() == w.Branch {
+		return nil, nil
+	}
+	if fspath.Exists(filepath.Join(tree.GitDir, "MERGE_HEAD")) {
+		_, _ = tree.Run(ctx, "merge", "--abort") // if it fails, so does the switch
+	}
+	if _, err := tree.Run(ctx, "switch", w.Branch); err == nil {
+		return nil, nil
+	}
+	audit, err := r.audit(ctx, s, w)
+	if err != nil {
+		return nil, err
+	}
+	if len(audit.Uncommitted) > 0 {
+		patch, err := ownership.SavePatch(ctx, tree, "HEAD", audit.Uncommitted)
+		if err != nil {
+			return nil, err
+		}
+		notes = append(notes, "Changes found in the trial merge are saved in "+text.Line(patch))
+	}
+	_, err = tree.Run(ctx, "checkout", "--force", w.Branch, "--")
+	return notes, err
+}
+
+// finishMerge tidies up and then records the merge, so that a crash on the way
+// leaves the worker for the next Merge to finish.
+func (r *Run) finishMerge(ctx context.Context, s *state, id string, notes []string) (*Report, error) {
+	w := s.worker(id)
+	kept := r.tidy(ctx, s, w)
+	s, err := r.update(func(s *state) error {
+		w, err := s.started(id)
+		if err != nil {
+			return err
+		}
+		s.close(w, Merged)
+		if w.unbind(); kept == nil {
+			w.Branch = ""
+		}
+		s.reviveDeferred()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Report{Row: s.row(id), Notes: append(notes, kept...), Next: s.steps()}, nil
+}
+
+// tidy removes a merged worker's worktrees and branches, and says why it kept any that holds work.
+func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
+	plan, branch := ownership.BranchRef(s.Branch), ownership.BranchRef(w.Branch)
+	unlock, err := r.lock(ctx, "worktrees")
+	if err != nil {
+		return []string{"Its worktree was kept: " + err.Error()}
+	}
+	defer unlock()
+	for _, dir := range w.Vacated {
+		if old := r.worktreeAt(dir); old != nil && s.boundTo(old) == nil && old.Branch() == "" && isAncestor(ctx, old, "HEAD", plan) {
+			_, _ = r.tree.Run(ctx, "worktree", "remove", "--", dir) // git keeps one that is not clean
+		}
+	}
+	if tree := r.worktreeOf(w); tree != nil {
+		audit, err := r.audit(ctx, s, w)
+		if err == nil && (len(audit.Uncommitted) > 0 || !isAncestor(ctx, tree, "HEAD", plan)) {
+			return []string{"Its worktree was kept, as it holds changes that are not merged: " + text.Line(tree.Root)}
+		}
+		if err == nil { // forced only past what setup and the checks left
+			_, err = r.tree.Run(ctx, "worktree", "remove", "--force", "--", tree.Root)
+		}
+		if err != nil {
+			return []string{"Its worktree was kept: " + err.Error()}
+		}
+	}
+	for _, name := range w.HostBranches {
+		_, _ = r.tree.Run(ctx, "branch", "--delete", "--", name) // git keeps one that is not merged
+	}
+	if !isAncestor(ctx, r.tree, branch, plan) {
+		return []string{"Its branch " + w.Branch + " is not part of " + s.Branch + ", and was left alone."}
+	}
+	if _, err := r.tree.Run(ctx, "branch", "-D", "--", w.Branch); err != nil {
+		return []string{"Its branch was kept: " + err.Error()}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package parallel
+
+import (
+	"context"
+
+	"pawl/internal/check"
+	"pawl/internal/git"
+	"pawl/internal/ownership"
+	"pawl/internal/project"
+	"pawl/internal/redact"
+	"pawl/internal/text"
+)
+
+const (
+	// maxNote bounds a summary or a reason, which every later command reads again.
+	maxNote = 1000
+	// maxListed is how many strays a refusal names. pawl audit names them all.
+	maxListed = 30
+)
+
+func note(s string) string { return text.Clip(redact.String(s), maxNote) }
+
+// Report is where a worker stands after a command, and what follows.
+type Report struct {
+	Row
+	Notes []string `json:"notes"`
+	Next  []Step   `json:"next"`
+}
+
+// Complete records a worker's outcome. A pass is recorded only if it is proven.
+func (r *Run) Complete(ctx context.Context, id string, outcome Status, summary string) (*Report, error) {
+	if err := r.asWorker(id); err != nil {
+		return nil, err
+	}
+	unlock, err := r.lock(ctx, "worker", id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	s, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	w, err := s.started(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.Status.closed():
+		return nil, refuse("plan status", "%s is %s already.", id, w.Status)
+	case w.Merging:
+		return nil, refuse("worker merge "+id+" --abort", "The merge of %s was interrupted.", id)
+	case w.blocked():
+		step := s.unblock(w)
+		return nil, &Refusal{Why: step.Why, Next: step.Command}
+	}
+	if outcome == Pass {
+		if err := r.prove(ctx, s, w); err != nil {
+			return nil, err
+		}
+		outcome = Passed
+	}
+	s, err = r.updateWorker(id, func(s *state, w *worker) {
+		w.Status, w.Summary = outcome, note(summary)
+		// A grant can arrive just before the worker says that it waits for one.
+		w.Released = outcome == SharedCodeRequired && s.answered(w)
+	})
+	if err != nil {
+		return nil, err
+	}
+	w = s.worker(id)
+	return &Report{Row: s.row(id), Next: []Step{s.stepFor(w)}}, nil
+}
+
+func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
+	again := "worker complete " + w.ID + " pass"
+	audit, err := r.inspect(ctx, s, w, again)
+	if err != nil {
+		return err
+	}
+	if len(audit.Changed) == 0 {
+		return refuse(again, "%s has committed no change. Do its tasks and commit them, or report another outcome.", w.ID)
+	}
+	tree := r.worktreeOf(w)
+	head, err := tree.Run(ctx, "rev-parse", "HEAD")
+	if err != nil {
+		return err
+	}
+	if report := verify(ctx, tree, audit.Changed); !report.Passed() {
+		return refuse(again, "%s cannot pass until its checks do. Fix them and commit, or report test-failure or environment-failure.", w.ID).
+			with(report.Text())
+	}
+	if now, _ := tree.Run(ctx, "rev-parse", "HEAD"); now != head {
+		return refuse(again, "The branch of %s moved while the checks ran.", w.ID)
+	}
+	return nil
+}
+
+func verify(ctx context.Context, tree *git.Tree, changed []string) check.Report {
+	return check.Verify(ctx, project.Find(tree.Root, ""), changed)
+}
+
+// inspect refuses work that is off its branch, outside its boundary or not committed.
+func (r *Run) inspect(ctx context.Context, s *state, w *worker, again string) (*ownership.Audit, error) {
+	tree := r.worktreeOf(w)
+	if tree == nil {
+		return nil, refuse("worker start "+w.ID, "%s has no worktree any more. Its commits are on %s.", w.ID, w.Branch)
+	}
+	if tree.Branch() != w.Branch {
+		return nil, &Refusal{
+			Why:  "The worktree of " + w.ID + " is not on its branch. Finish any rebase there, and bring the work to " + w.Branch + ".",
+			Next: gitIn(tree, "switch "+w.Branch),
+		}
+	}
+	audit, err := r.audit(ctx, s, w)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(audit.Strays) > 0:
+		undo := "audit --revert"
+		if tree.Root != r.tree.Root {
+			undo += " --worker " + w.ID
+		}
+		return nil, refuse(undo, "%s", audit.Heading()).with(audit.List(maxListed))
+	case len(audit.Uncommitted) > 0:
+		return nil, refuse(again, "%s has uncommitted changes to %s. Commit them first.", w.ID, text.List(audit.Uncommitted, 8))
+	}
+	return audit, nil
+}

@@ -1,0 +1,80 @@
+package parallel
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"pawl/internal/glob"
+	"pawl/internal/proc"
+	"pawl/internal/text"
+)
+
+func (s *state) lock(number string) (*Lock, error) {
+	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(s.Locks) {
+		return s.Locks[n-1], nil
+	}
+	return nil, refuse("lock list", "There is no lock %q.", text.Clip(number, 40))
+}
+
+func (s *state) granted(id string) glob.Set {
+	var paths glob.Set
+	for _, l := range s.Locks {
+		if l.Worker == id && l.Status == Granted {
+			paths = append(paths, l.Path)
+		}
+	}
+	return paths
+}
+
+// answered reports whether a worker got a grant for this attempt, and has no request left pending.
+func (s *state) answered(w *worker) bool {
+	has := func(status LockStatus, since int) bool {
+		return slices.ContainsFunc(s.Locks, func(l *Lock) bool { return l.Worker == w.ID && l.Status == status && l.Attempt >= since })
+	}
+	return has(Granted, w.Attempts) && !has(Pending, 0)
+}
+
+// settleLocks ends what a newly approved plan answers: the requests that asked
+// for a replan, and the locks on paths that it no longer shares.
+func (s *state) settleLocks() {
+	for _, l := range s.Locks {
+		w := s.worker(l.Worker)
+		if l.Status == NeedsReplan || l.Status == Deferred && w.Status.closed() || l.Status == Granted && !s.Plan.Shared.Covers(l.Path) {
+			l.Status = Released
+		}
+	}
+}
+
+// reviveDeferred makes a deferred request pending again once the rest of its worker's wave is merged.
+func (s *state) reviveDeferred() {
+	waves := s.Plan.waves()
+	for _, l := range s.Locks {
+		if l.Status == Deferred && slices.ContainsFunc(waves, func(wave []string) bool {
+			return slices.Equal(s.unmerged(wave), []string{l.Worker})
+		}) {
+			l.Status, l.Decision, l.By, l.Attempt = Pending, "", "", s.worker(l.Worker).Attempts
+		}
+	}
+}
+
+// lockNotes says what a decided request means for its worker.
+func (s *state) lockNotes(l *Lock) []string {
+	var said string
+	switch {
+	case l.Status == Granted && len(l.Changed) > 0:
+		said = fmt.Sprintf("%s changed on %s since the base of %s. Before editing, %s should commit and run `git merge %s`.",
+			text.List(l.Changed, 5), s.Branch, l.Worker, l.Worker, proc.Quote(s.Branch))
+	case l.Status == Deferred && s.worker(l.Worker).Status.closed():
+		said = fmt.Sprintf("%s ended without this change. Give it to a workstream in the next plan.", l.Worker)
+	case l.Status == Deferred:
+		said = fmt.Sprintf("Deferred to the next wave: %s goes on without it, and it is pending again once the rest of this wave is merged.", l.Worker)
+	case l.Status == NeedsReplan && l.Decision == CreateSharedWorkstream:
+		said = fmt.Sprintf(`Replan: move %s from "shared" to a new workstream, and make %s depend on it.`, l.Path, l.Worker)
+	case l.Status == NeedsReplan:
+		said = fmt.Sprintf("Replan the dependencies, so that %s comes after the workstream that changes %s.", l.Worker, l.Path)
+	default:
+		return nil
+	}
+	return []string{said}
+}

@@ -1,0 +1,198 @@
+package parallel
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/ownership"
+	"pawl/internal/proc"
+	"pawl/internal/text"
+)
+
+// Merge integrates a passed worker if the checks pass on the merged result.
+//
+// The merge is tried on a detached HEAD in the worker's worktree, so neither
+// branch moves until one fast-forward of the plan's. Run again after a crash,
+// Merge finishes a merge that got that far, and otherwise starts over. With
+// abort it only undoes what was interrupted.
+func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error) {
+	if err := r.asOrchestrator("merge"); err != nil {
+		return nil, err
+	}
+	// Merges take turns, since each must be checked on top of the one before.
+	for _, name := range [][]string{{"merge"}, {"worker", id}} {
+		unlock, err := r.lock(ctx, name...)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	s, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	w, err := s.started(id)
+	if err != nil {
+		return nil, err
+	}
+	var notes []string
+	switch {
+	case w.Trial != "" && isAncestor(ctx, r.tree, w.Trial, ownership.BranchRef(s.Branch)):
+		return r.finishMerge(ctx, s, id, []string{"An interrupted merge had reached " + s.Branch + ", and is now finished."})
+	case w.Merging:
+		if s, notes, err = r.undoTrial(ctx, s, id, w.Status, w.Summary); err != nil {
+			return nil, err
+		}
+	case abort:
+		return nil, refuse("plan status", "No merge of %s is under way.", id)
+	}
+	if abort {
+		return &Report{Row: s.row(id), Notes: append(notes, "The interrupted merge is undone."), Next: s.steps()}, nil
+	}
+	if s, err = r.readyToMerge(ctx, s, id); err != nil {
+		return nil, err
+	}
+	status, err := r.try(ctx, s, id)
+	if err != nil {
+		summary := s.worker(id).Summary
+		if refusal, ok := errors.AsType[*Refusal](err); ok && status != Passed {
+			summary = note(strings.TrimSuffix(refusal.Why, "."))
+		}
+		_, more, undoErr := r.undoTrial(context.WithoutCancel(ctx), s, id, status, summary)
+		for _, line := range append(notes, more...) {
+			err = errors.Join(errors.New(line), err)
+		}
+		return nil, errors.Join(err, undoErr)
+	}
+	return r.finishMerge(context.WithoutCancel(ctx), s, id, notes)
+}
+
+// readyToMerge refuses what cannot be merged, and marks the merge as under way.
+func (r *Run) readyToMerge(ctx context.Context, s *state, id string) (*state, error) {
+	w := s.worker(id)
+	switch {
+	case w.Status.closed():
+		return nil, refuse("plan status", "%s is %s already.", id, w.Status)
+	case !w.Status.mergeable():
+		return nil, refuse("worker complete "+id+" pass", "Only a worker that has passed is merged, and the status of %s is %s.", id, w.Status)
+	}
+	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
+		return nil, refuse("plan status", "%s cannot be merged before %s.", id, text.List(waiting, 20))
+	}
+	if _, err := r.homeOf(s.Branch, id); err != nil {
+		return nil, err
+	}
+	if r.worktreeOf(w) == nil {
+		if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(w.Branch)); err != nil {
+			return nil, refuse("worker complete "+id+" environment-failure", "The branch of %s, %s, is gone.", id, w.Branch)
+		}
+		if _, _, err := r.furnish(ctx, s, id); err != nil {
+			return nil, err
+		}
+	}
+	s, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.inspect(ctx, s, s.worker(id), "worker merge "+id); err != nil {
+		return nil, err
+	}
+	return r.updateWorker(id, func(_ *state, w *worker) { w.Merging = true })
+}
+
+// try merges, checks and lands. With an error it gives the status to leave the worker in.
+func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
+	w := s.worker(id)
+	tree, branch := r.worktreeOf(w), ownership.BranchRef(w.Branch)
+	tip, err := r.tip(ctx, s)
+	if err != nil {
+		return Passed, err
+	}
+	base, err := tree.Run(ctx, "merge-base", tip, branch)
+	if err != nil {
+		return Passed, err
+	}
+	if _, err := tree.Run(ctx, "switch", "--detach", tip); err != nil {
+		return Passed, err
+	}
+	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", "--message=Merge workstream "+id, branch); err != nil {
+		conflicts, _ := ownership.Differing(ctx, tree, "--diff-filter=U")
+		if len(conflicts) == 0 {
+			return Passed, err
+		}
+		return MergeConflict, refuse("worker start "+id, "%s conflicts with %s in %s, so nothing was merged.", id, s.Branch, text.List(conflicts, 8))
+	}
+	trial, err := tree.Run(ctx, "rev-parse", "HEAD")
+	if err != nil {
+		return Passed, err
+	}
+	// Either side's changes can break the other's checks.
+	changed, err := ownership.Differing(ctx, tree, base, trial)
+	if err != nil {
+		return Passed, err
+	}
+	if report := verify(ctx, tree, changed); ctx.Err() != nil {
+		return Passed, ctx.Err()
+	} else if !report.Passed() {
+		return MergeFailure, refuse("worker start "+id, "The checks do not pass with %s merged into %s, so nothing was merged.", id, s.Branch).
+			with(report.Text())
+	}
+	if _, err := r.updateWorker(id, func(_ *state, w *worker) { w.Trial = trial }); err != nil {
+		return Passed, err
+	}
+	return Passed, r.land(context.WithoutCancel(ctx), s, id, tip, trial)
+}
+
+// land moves the plan's branch from tip to trial, with its work tree if it has one.
+func (r *Run) land(ctx context.Context, s *state, id, tip, trial string) error {
+	if now, err := r.tip(ctx, s); err != nil {
+		return err
+	} else if now != tip {
+		return refuse("worker merge "+id, "%s moved while the checks ran, so nothing was merged.", s.Branch)
+	}
+	home, err := r.homeOf(s.Branch, id)
+	if err != nil {
+		return err
+	}
+	if home == nil {
+		_, err = r.tree.Run(ctx, "update-ref", "-m", "merge workstream "+id, ownership.BranchRef(s.Branch), trial, tip)
+		return err
+	}
+	if _, err := home.Run(ctx, "merge", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", trial); err != nil {
+		return refuse("worker merge "+id, "The work tree of %s cannot take the merge, so nothing was merged. "+
+			"Commit or move what is in the way.", s.Branch).with(err.Error())
+	}
+	return nil
+}
+
+// homeOf returns the work tree that has a branch checked out, or nil. It
+// refuses while git is in the middle of something on that branch.
+func (r *Run) homeOf(branch, id string) (*git.Tree, error) {
+	for _, tree := range r.tree.Worktrees() {
+		home, busy := tree.Branch() == branch, false
+		for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
+			busy = busy || home && fspath.Exists(filepath.Join(tree.GitDir, name))
+		}
+		for _, name := range []string{"rebase-merge", "rebase-apply"} {
+			rebased, _ := os.ReadFile(filepath.Join(tree.GitDir, name, "head-name"))
+			busy = busy || strings.TrimSpace(string(rebased)) == ownership.BranchRef(branch)
+		}
+		if busy {
+			return nil, refuse("worker merge "+id, "%s is in the middle of a rebase, merge or cherry-pick. Finish or abort that first.", branch).
+				with("Its work tree: " + text.Line(tree.Root))
+		}
+		if home {
+			return tree, nil
+		}
+	}
+	return nil, nil
+}
+
+func gitIn(tree *git.Tree, args string) string {
+	return "git -C " + proc.Quote(text.Line(tree.Root)) + " " + args
+}

@@ -1,0 +1,88 @@
+package parallel
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pawl/internal/glob"
+	"pawl/internal/ownership"
+)
+
+// layout compares patterns as they apply to one work tree.
+type layout struct {
+	root        string
+	ignoresCase bool
+	// forms holds every pattern in play, sorted.
+	forms []string
+}
+
+func newLayout(root string, patterns glob.Set) *layout {
+	l := &layout{root: root, ignoresCase: ownership.IgnoresCase(root)}
+	l.forms = l.fold(patterns).Forms()
+	slices.Sort(l.forms)
+	return l
+}
+
+func (l *layout) fold(patterns glob.Set) glob.Set {
+	if l.ignoresCase {
+		return patterns.Lower()
+	}
+	return patterns
+}
+
+func (l *layout) region(patterns glob.Set) glob.Region { return l.fold(patterns).Compile(l.isFile) }
+
+// isFile asks the work tree. A name that does not exist yet is a file if it
+// looks like one and no pattern goes on below it.
+func (l *layout) isFile(literal string) bool {
+	if info, err := os.Stat(filepath.Join(l.root, literal)); err == nil {
+		return !info.IsDir()
+	}
+	if i, _ := slices.BinarySearch(l.forms, literal+"/"); i < len(l.forms) && strings.HasPrefix(l.forms[i], literal+"/") {
+		return false
+	}
+	return path.Ext(literal) != "" || strings.HasSuffix(literal, "file")
+}
+
+// checkTogether refuses a plan whose parts do not fit each other or the work already done.
+func (s *state) checkTogether(p *Plan, root string) error {
+	order, err := p.order(s.merged)
+	if err != nil {
+		return err
+	}
+	all := slices.Clone(p.Shared)
+	for _, w := range p.Workstreams {
+		all = append(all, w.Write...)
+	}
+	l := newLayout(root, all)
+	shared := l.region(p.Shared)
+	regions, underWay := make([]glob.Region, len(p.Workstreams)), make([]bool, len(p.Workstreams))
+	for i, w := range p.Workstreams {
+		if s.merged(w.ID) {
+			continue
+		}
+		regions[i], underWay[i] = l.region(w.Write), slices.Contains(s.active(), w.ID)
+		if example, ok := regions[i].Overlap(shared); ok {
+			return fmt.Errorf(`%s writes shared paths, such as %s. Take them out of its "write" or out of "shared"`, w.ID, example)
+		}
+		for j, other := range p.Workstreams[:i] {
+			bothUnderWay := underWay[i] && underWay[j]
+			if order.sequential(i, j) && !bothUnderWay {
+				continue
+			}
+			example, ok := regions[j].Overlap(regions[i])
+			switch {
+			case ok && bothUnderWay:
+				return fmt.Errorf("%s and %s are both running, and would both write %s. Let one of them finish first", other.ID, w.ID, example)
+			case ok:
+				return fmt.Errorf(`%s and %s could run together and both write %s. `+
+					`Narrow their paths, make one depend on the other, or move the path to "shared"`, other.ID, w.ID, example)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package parallel
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"pawl/internal/git"
+	"pawl/internal/glob"
+	"pawl/internal/text"
+)
+
+// Brief is what a worker needs to begin.
+type Brief struct {
+	ID       string   `json:"id"`
+	Goal     string   `json:"goal"`
+	Module   string   `json:"module,omitzero"`
+	Worktree string   `json:"worktree"`
+	Branch   string   `json:"branch"`
+	Attempt  int      `json:"attempt"`
+	Write    glob.Set `json:"write"`
+	Shared   glob.Set `json:"shared"`
+	Granted  glob.Set `json:"granted"`
+	Tasks    []string `json:"tasks"`
+	Notes    []string `json:"notes"`
+}
+
+// Start gives a workstream a worktree of pawl's making, or its old one for a retry.
+func (r *Run) Start(ctx context.Context, id string) (*Brief, error) {
+	if err := r.asWorker(id); err != nil {
+		return nil, err
+	}
+	return r.launch(ctx, id, nil)
+}
+
+// Claim binds the worktree that the command runs in to a workstream.
+func (r *Run) Claim(ctx context.Context, id string) (*Brief, error) {
+	return r.launch(ctx, id, r.tree)
+}
+
+// launch takes a place among the running workers first, and does the slow work
+// with only this worker's lock held. A launch that was killed is left Starting,
+// and the next one carries on from it.
+func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief, error) {
+	unlock, err := r.lock(ctx, "worker", id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	s, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	last := s.worker(id)
+	if claimed != nil && last != nil && s.boundTo(claimed) == last && last.Status == Running {
+		return s.brief(last, nil), nil
+	}
+	if err := s.admit(id, claimed); err != nil {
+		return nil, err
+	}
+	if claimed != nil && s.boundTo(claimed) == nil {
+		if err := r.checkClaim(ctx, s, last, claimed); err != nil {
+			return nil, err
+		}
+	}
+	var notes []string
+	if last != nil && last.Status != Starting && last.Status != Ready {
+		notes = append(notes, withSummary("The last attempt ended in "+string(last.Status), last.Summary)+".")
+	}
+	if s, err = r.reserve(ctx, s, id, claimed); err != nil {
+		return nil, err
+	}
+	_, more, err := r.furnish(ctx, s, id)
+	if err != nil {
+		_, saveErr := r.updateWorker(id, func(_ *state, w *worker) {
+			w.Status, w.Summary = EnvironmentFailure, "its worktree could not be prepared"
+		})
+		return nil, errors.Join(err, saveErr)
+	}
+	s, err = r.updateWorker(id, func(_ *state, w *worker) { w.Status = Running })
+	if err != nil {
+		return nil, err
+	}
+	return s.brief(s.worker(id), append(notes, more...)), nil
+}
+
+func withSummary(sentence, summary string) string {
+	if summary == "" {
+		return sentence
+	}
+	return sentence + ": " + text.Line(summary)
+}
+
+// admit says why a workstream cannot start now, if it cannot.
+func (s *state) admit(id string, claimed *git.Tree) error {
+	if s.latest().workstream(id) == nil {
+		return s.unknown(id)
+	}
+	if s.Proposed != nil {
+		return refuse("plan approve --by WHO", "Nothing starts until the person has approved the plan.")
+	}
+	for _, other := range s.Workers {
+		// A claim holds its worktree from the moment it is admitted, before it is bound.
+		if claimed != nil && other.ID != id && (s.boundTo(claimed) == other || other.Status == Starting && other.Worktree == claimed.Root) {
+			return refuse("worker start "+id, "This worktree belongs to %s, and a worktree holds one worker.", other.ID)
+		}
+	}
+	switch w := s.worker(id); {
+	case w == nil:
+	case w.Status == Merged:
+		return refuse("plan status", "%s is merged already.", id)
+	case w.Merging:
+		return refuse("worker merge "+id, "The merge of %s was interrupted. Finish it, or undo it with --abort.", id)
+	case w.Status == Passed:
+		return refuse("worker merge "+id, "%s has passed and awaits merging.", id)
+	case w.Status == Running:
+		return refuse("worker complete "+id+" environment-failure",
+			"%s is running already. If its agent is gone, end that attempt first.", id).with("Its worktree: " + text.Line(w.Worktree))
+	case w.blocked():
+		step := s.unblock(w)
+		return &Refusal{Why: step.Why, Next: step.Command}
+	}
+	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
+		return refuse("plan status", "%s cannot start before the merge of %s.", id, text.List(waiting, 20))
+	}
+	others := slices.DeleteFunc(s.active(), func(other string) bool { return other == id })
+	if len(others) >= s.Plan.MaxWorkers {
+		return refuse("plan status", "%s must wait: maxWorkers is %d, and the places are taken by %s.",
+			id, s.Plan.MaxWorkers, text.List(others, 8))
+	}
+	return nil
+}
+
+// reserve admits the worker again, now under the state's lock, and records where it will work.
+func (r *Run) reserve(ctx context.Context, seen *state, id string, claimed *git.Tree) (*state, error) {
+	fresh := &worker{ID: id}
+	if seen.worker(id) == nil {
+		var err error
+		if fresh.Branch, err = r.freeBranch(ctx, seen, id); err != nil {
+			return nil, err
+		}
+	}
+	return r.update(func(s *state) error {
+		if err := s.admit(id, claimed); err != nil {
+			return err
+		}
+		w := s.worker(id)
+		if w == nil {
+			w, s.Workers = fresh, append(s.Workers, fresh)
+		}
+		if w.Status != Starting {
+			w.Attempts++
+		}
+		w.Status, w.Summary, w.Released = Starting, "", false
+		if claimed != nil && w.Worktree != claimed.Root {
+			w.moveTo(claimed)
+		}
+		return nil
+	})
+}
+
+func (s *state) brief(w *worker, notes []string) *Brief {
+	stream := s.Plan.workstream(w.ID)
+	return &Brief{
+		ID: w.ID, Goal: s.Plan.Goal, Module: stream.Module, Worktree: w.Worktree, Branch: w.Branch, Attempt: w.Attempts,
+		Write: stream.Write, Shared: s.Plan.Shared, Granted: s.granted(w.ID), Tasks: stream.Tasks, Notes: notes,
+	}
+}

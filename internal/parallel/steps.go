@@ -1,0 +1,103 @@
+package parallel
+
+import (
+	"fmt"
+	"slices"
+
+	"pawl/internal/text"
+)
+
+// Step is something for the orchestrator to do.
+type Step struct {
+	Why     string `json:"why"`
+	Command string `json:"command"`
+}
+
+// duties lists what workers are left waiting for: decisions and merges.
+func (s *state) duties() []Step {
+	var steps []Step
+	for _, w := range s.Workers {
+		if w.Merging || w.Status == Passed && len(s.unmerged(s.Plan.workstream(w.ID).DependsOn)) == 0 {
+			steps = append(steps, s.stepFor(w))
+		}
+	}
+	for _, l := range s.Locks {
+		if l.Status == Pending {
+			steps = append(steps, decideStep(l))
+		}
+	}
+	return steps
+}
+
+func decideStep(l *Lock) Step {
+	return Step{
+		fmt.Sprintf("%s awaits the orchestrator's decision on %s: %s", l.Worker, l.Path, text.Line(text.Clip(l.Reason, 200))),
+		command(fmt.Sprintf("lock decide %d --decision %s --by WHO", l.ID, ApproveExclusiveLock)),
+	}
+}
+
+// steps lists all that can be done now, the most pressing first.
+func (s *state) steps() []Step {
+	steps := s.duties()
+	if s.Proposed != nil {
+		return append(steps, Step{"Nothing starts until the person approves this plan.", command("plan approve --by WHO")})
+	}
+	for _, l := range s.Locks {
+		if l.Status == NeedsReplan || l.Status == Deferred && s.worker(l.Worker).Status.closed() {
+			steps = append(steps, Step{s.lockNotes(l)[0], command("plan set FILE")})
+		}
+	}
+	free := s.Plan.MaxWorkers - len(s.active())
+	for _, stream := range s.Plan.Workstreams {
+		switch w := s.worker(stream.ID); {
+		case w != nil && (w.blocked() || w.Status == Starting):
+			if step := s.stepFor(w); !slices.Contains(steps, step) {
+				steps = append(steps, step)
+			}
+		case free <= 0 || s.admit(stream.ID, nil) != nil:
+		case w == nil:
+			steps, free = append(steps, Step{stream.ID + " is ready to start.", command("worker start " + stream.ID)}), free-1
+		default:
+			steps, free = append(steps, s.stepFor(w)), free-1
+		}
+	}
+	switch {
+	case len(steps) > 0:
+		return steps
+	case s.finished():
+		return []Step{{"Every workstream is merged into " + s.Branch + ".", command("check")}}
+	}
+	return []Step{{"Wait for " + text.List(s.active(), 5) + ".", command("plan status")}}
+}
+
+// stepFor says what follows for a worker that is not running.
+func (s *state) stepFor(w *worker) Step {
+	switch {
+	case w.Merging:
+		return Step{"The merge of " + w.ID + " has not ended. If it was interrupted, run it again.", command("worker merge " + w.ID)}
+	case w.Status == Passed:
+		return Step{w.ID + " has passed, and awaits merging by the orchestrator.", command("worker merge " + w.ID)}
+	case w.Status == Starting:
+		return Step{w.ID + " is starting. If that was interrupted, run it again.", command("worker start " + w.ID)}
+	case w.blocked():
+		return s.unblock(w)
+	}
+	return Step{"The orchestrator can start " + w.ID + " again, on the same branch.", command("worker start " + w.ID)}
+}
+
+// unblock says what a worker that waits for the orchestrator needs.
+func (s *state) unblock(w *worker) Step {
+	ended := withSummary(w.ID+" ended in "+string(w.Status), text.Clip(w.Summary, 200)) + ". "
+	has := func(status LockStatus) bool {
+		return slices.ContainsFunc(s.Locks, func(l *Lock) bool { return l.Worker == w.ID && l.Status == status })
+	}
+	switch {
+	case w.Status == NeedsHuman:
+		return Step{ended + "It can start again once the person has answered, and approved.", command("plan approve --by WHO")}
+	case w.Status == SharedCodeRequired && has(Pending):
+		return Step{ended + "It waits for the orchestrator to decide its request.", command("lock list")}
+	case w.Status == SharedCodeRequired && has(Deferred):
+		return Step{ended + "It waits for the rest of its wave to be merged, or for the person to let it go on.", command("plan approve --by WHO")}
+	}
+	return Step{ended + "It waits for the orchestrator to replan.", command("plan set FILE")}
+}
