@@ -1,12 +1,146 @@
 package hook
 
-import "pawl/internal/host"
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/host"
+	"pawl/internal/parallel"
+	"pawl/internal/proc"
+	"pawl/internal/shell"
+	"pawl/internal/store"
+	"pawl/internal/text"
+)
+
+const (
+	auditPatience = time.Minute
+	// shownStrays keeps a finding short enough for its way out to be read.
+	shownStrays = 20
+)
 
 // guardParallel keeps the orchestrator's commands from workers, and the person's from agents.
-func (c *call) guardParallel() host.Verdict { return host.Verdict{} }
+func (c *call) guardParallel() (v host.Verdict) {
+	script, err := c.script()
+	if err != nil {
+		return v
+	}
+	for _, command := range script.Commands {
+		if !command.IsPawl() {
+			continue
+		}
+		switch o := command.Pawl(); {
+		case o.Begins("plan", "set approve abort"), o.Begins("lock", "decide"), o.Begins("worker", "start merge"):
+			v = v.And(c.guardSteering(command))
+		case o.Begins("lock", "request release"), o.Begins("worker", "claim complete"), o.Begins("audit") && o.Has("revert"):
+			v = v.And(c.guardImpersonation(command))
+		}
+	}
+	return v
+}
+
+// guardSteering judges a command that only the orchestrator runs.
+func (c *call) guardSteering(command shell.Command) host.Verdict {
+	v, o := host.Verdict{Gate: gateParallel, Subject: command.String()}, command.Pawl()
+	own, _ := c.plannedBoundary() // with the plan damaged, the command itself refuses
+	if own != nil && o.Begins("worker", "start") && o.Word(2) == own.Worker {
+		return host.Verdict{} // its own retry
+	}
+	if own != nil || c.isWorkerAgent() {
+		v.Action = host.Deny
+		v.Reason = fmt.Sprintf("A worker may not run `pawl %s %s`: only the orchestrator plans, approves, starts workers, decides and merges. "+
+			"Say what you need in your report. To see where things stand:\n  %s plan status", o.Word(0), o.Word(1), proc.Self())
+		return v
+	}
+	if run, err := parallel.Open(c.project); err == nil && !c.rehearsal && c.Agent == "" {
+		run.Steer(c.Session)
+	}
+	if !o.Begins("plan", "approve") || !c.settings().Workflow.RequireApproval {
+		return host.Verdict{}
+	}
+	v.Action, v.Reason = host.Ask, "Approving a plan is the person's step: it lets workers start, run its setup command and write its paths."
+	if board, _ := parallel.BoardOf(c.project); board != nil {
+		v.Reason += "\n" + board.Outline()
+	}
+	return v
+}
+
+// guardImpersonation keeps a worker from running its commands elsewhere, where
+// they would be taken for the orchestrator's or another worker's.
+func (c *call) guardImpersonation(command shell.Command) host.Verdict {
+	own, _ := c.plannedBoundary()
+	if own == nil || command.Dir == "" || own.Contains(fspath.Resolve(command.Dir)) {
+		return host.Verdict{}
+	}
+	return host.Verdict{Action: host.Deny, Gate: gateParallel, Subject: command.String(), Reason: fmt.Sprintf(
+		"Worker %s runs this command only in its own worktree. Go there first:\n  cd %s", own.Name(), proc.Quote(text.Line(own.Root)))}
+}
 
 // auditWorker finds what a stopping worker changed outside its boundary.
-func (c *call) auditWorker() finding { return finding{} }
+func (c *call) auditWorker() finding {
+	b, err := parallel.PlannedBoundary(c.project.Tree)
+	if ownershipDisabled() || err == nil && (b == nil || b.Plan.Dropped) {
+		return finding{}
+	}
+	unchecked := func(err error) finding {
+		return finding{Notices: []string{"pawl could not audit this worker's changes. " + oneLine(err)}}
+	}
+	if err != nil {
+		return unchecked(err)
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, auditPatience)
+	defer cancel()
+	content, err := c.content()
+	if err != nil {
+		return unchecked(err)
+	}
+	audit, err := b.Audit(ctx, "", content.IsArtefact)
+	if err != nil {
+		return unchecked(err)
+	}
+	if len(audit.Strays) == 0 {
+		return finding{}
+	}
+	pawl := proc.Self()
+	return finding{
+		Reason: fmt.Sprintf("%s\n%s\nNothing is merged while these remain. This undoes them, and saves them as a patch:\n  %s audit --revert",
+			audit.Heading(), audit.List(shownStrays), pawl),
+		Summary: fmt.Sprintf("Worker %s changed %s outside its boundary. To undo that: %s audit --revert --worker %s",
+			b.Name(), text.Clip(text.List(audit.StrayPaths(), 3), 500), pawl, b.Name()),
+	}
+}
 
 // holdOrchestrator keeps the orchestrator going while a request or a merge awaits it.
-func (c *call) holdOrchestrator() hold { return hold{} }
+func (c *call) holdOrchestrator() hold {
+	if c.project.Tree == nil {
+		return hold{}
+	}
+	var duties parallel.Duties
+	run, err := parallel.Open(c.project)
+	if err == nil {
+		duties, err = run.Duties(c.Session)
+	}
+	if err != nil {
+		return hold{Notices: c.noticeOnce(gateParallel, "stop", "pawl cannot tell what the parallel run needs. "+oneLine(err)).Notices}
+	}
+	if len(duties.Steps) == 0 {
+		return hold{}
+	}
+	pawl := proc.Self()
+	summary := fmt.Sprintf("The parallel run still needs %s from its orchestrator. See: %s plan status", text.Count(len(duties.Steps), "step"), pawl)
+	if duties.Stale {
+		return hold{Notices: c.noticeOnce(gateParallel, "stop", summary).Notices}
+	}
+	var position strings.Builder
+	for _, step := range duties.Steps {
+		position.WriteString(step.Command)
+	}
+	return hold{
+		Reason: fmt.Sprintf("Workers are waiting for you, the orchestrator. If you need the person for this, say so and stop. "+
+			"`%s lock decide --help` lists the other decisions.\n%s", pawl, parallel.StepsText(duties.Steps)),
+		Summary:  summary,
+		Position: store.Name(position.String()),
+	}
+}

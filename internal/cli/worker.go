@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/parallel"
+	"pawl/internal/text"
+)
+
+func workerCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "worker",
+		Short:   "Start, finish and merge the workers of a plan",
+		Example: "  pawl worker start cart\n  pawl worker complete cart pass\n  pawl worker merge cart",
+	}
+	cmd.AddCommand(workerStart(a), workerClaim(a), workerComplete(a), workerMerge(a))
+	return cmd
+}
+
+func workerStart(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "start ID",
+		Short:   "Make a workstream's worktree, or retry it on the same branch",
+		Example: "  pawl worker start cart",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return steerRun(a, func(run *parallel.Run) (*parallel.Brief, error) { return run.Start(cmd.Context(), args[0]) })
+		},
+	}
+}
+
+func workerClaim(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "claim ID",
+		Short:   "Bind this fresh worktree to a workstream",
+		Example: "  pawl worker claim cart",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return onRun(a, func(run *parallel.Run) (*parallel.Brief, error) { return run.Claim(cmd.Context(), args[0]) })
+		},
+	}
+}
+
+func workerComplete(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "complete ID OUTCOME",
+		Short: "Report a worker's outcome",
+		Long: `Report a worker's outcome.
+
+  pass needs committed work, a clean audit and passing checks.
+  implementation-failure, test-failure and environment-failure can be retried.
+  dependency-discovered, ownership-conflict, shared-code-required and
+  needs-human wait for the orchestrator.`,
+		Example: "  pawl worker complete cart pass\n  pawl worker complete cart needs-human --summary \"Which currency?\"",
+		Args: cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
+			return checkChoice("OUTCOME", args[1], parallel.Outcomes())
+		}),
+	}
+	summary := cmd.Flags().String("summary", "", "what happened, for the orchestrator")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return onRun(a, func(run *parallel.Run) (*parallel.Report, error) {
+			return run.Complete(cmd.Context(), args[0], parallel.Status(args[1]), *summary)
+		})
+	}
+	return cmd
+}
+
+func checkChoice[T ~string](name, given string, choices []T) error {
+	if slices.Contains(choices, T(given)) {
+		return nil
+	}
+	listed := ""
+	for _, choice := range choices {
+		listed += "\n  " + string(choice)
+	}
+	return usagef("%s cannot be %q. It is one of:%s", name, text.Clip(given, 40), listed)
+}
+
+func workerMerge(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "merge ID",
+		Short: "Merge a passed worker, if the checks pass on the result",
+		Long: `Merge a passed worker into the plan's branch, if the checks pass on the result.
+After a conflict or a failure that branch and its work tree are as they were.
+If a merge was interrupted, run it again to finish it.`,
+		Example: "  pawl worker merge cart",
+		Args:    cobra.ExactArgs(1),
+	}
+	abort := cmd.Flags().Bool("abort", false, "undo a merge that was interrupted")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return steerRun(a, func(run *parallel.Run) (*parallel.Report, error) { return run.Merge(cmd.Context(), args[0], *abort) })
+	}
+	return cmd
+}
