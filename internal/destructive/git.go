@@ -81,7 +81,7 @@ func (j *judgement) isBranch(dir, name string) bool {
 	if tree == nil || strings.ContainsAny(name, "*?[") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") {
 		return false
 	}
-	refs, _ := tree.Run(j.ctx, "for-each-ref", "--format=%(refname)", "refs/heads/"+name, "refs/tags/"+name) // on failure it is a path
+	refs := j.askGit(tree, "for-each-ref", "--format=%(refname)", "refs/heads/"+name, "refs/tags/"+name)
 	return slices.ContainsFunc(strings.Fields(refs), func(ref string) bool { return ref == "refs/heads/"+name || ref == "refs/tags/"+name })
 }
 
@@ -122,7 +122,7 @@ func (j *judgement) isDefaultBranch(dir, remote, refspec string) bool {
 			branch = cmp.Or(j.branch, tree.Branch())
 		}
 		prefix := "refs/remotes/" + remote + "/"
-		if head, err := tree.Run(j.ctx, "symbolic-ref", "--quiet", prefix+"HEAD"); err == nil {
+		if head := j.askGit(tree, "symbolic-ref", "--quiet", prefix+"HEAD"); head != "" {
 			defaults = strings.TrimPrefix(head, prefix)
 		}
 	}

@@ -4,6 +4,7 @@ package destructive
 import (
 	"context"
 	"slices"
+	"time"
 
 	"pawl/internal/config"
 	"pawl/internal/git"
@@ -19,6 +20,8 @@ type Guard struct {
 	Dir  string
 
 	Settings config.CommandGuard
+	// GitTime bounds each question put to git.
+	GitTime time.Duration
 	// UntrackedAtStart lists, relative to the tree's root, the untracked files
 	// that were there when the session began. It is called only if needed.
 	UntrackedAtStart func() (paths []string, known bool)
@@ -68,6 +71,14 @@ func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error
 	return j.finding, err
 }
 
+// askGit returns what git prints, or "" if it fails.
+func (j *judgement) askGit(tree *git.Tree, args ...string) string {
+	ctx, cancel := context.WithTimeout(j.ctx, j.GitTime)
+	defer cancel()
+	out, err := tree.Run(ctx, args...)
+	return when(err == nil, out)
+}
+
 func (j *judgement) allows(id string) bool { return slices.Contains(j.Settings.Allow, id) }
 
 // report records that the current command meets a rule. An empty id is none.
@@ -112,10 +123,10 @@ func (j *judgement) program(c shell.Command) string {
 	return ""
 }
 
-// when is the id if the condition holds, and otherwise "".
-func when(condition bool, id string) string {
+// when is the text if the condition holds, and otherwise "".
+func when(condition bool, text string) string {
 	if condition {
-		return id
+		return text
 	}
 	return ""
 }

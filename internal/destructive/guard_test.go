@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pawl/internal/config"
 	"pawl/internal/git"
@@ -35,7 +36,7 @@ func project(t testing.TB) (*testkit.Repo, Guard) {
 func guardIn(dir string) Guard {
 	return Guard{
 		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session"},
-		Tree: git.Find(dir), Dir: dir,
+		Tree: git.Find(dir), Dir: dir, GitTime: time.Minute,
 		UntrackedAtStart: func() ([]string, bool) { return nil, false },
 	}
 }

@@ -124,7 +124,7 @@ var Rules = []Rule{
 		Alternative: "mv .git ../git-backup",
 	}, {
 		ID: removeUnknown, Stops: "Recursive or bulk removal of targets that cannot be known from the line",
-		Reason:      "delete files that cannot be known before it runs, so name the paths",
+		Reason:      "delete files that cannot be known before it runs",
 		Alternative: "rm -r ./PATH",
 	}, {
 		ID: removeUncommitted, Stops: "Recursive or bulk removal, or `git rm --force`, that would take uncommitted work",

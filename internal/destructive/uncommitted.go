@@ -1,6 +1,7 @@
 package destructive
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,9 +47,11 @@ func (j *judgement) uncommitted() error {
 		j.unversioned()
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(j.ctx, j.GitTime)
+	defer cancel()
 	wasThere := j.wasThere()
 	for _, group := range j.byTree() {
-		changes, err := group.tree.Changes(j.ctx, group.pathspecs()...)
+		changes, err := group.tree.Changes(ctx, group.pathspecs()...)
 		if err != nil {
 			return err
 		}
