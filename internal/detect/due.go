@@ -22,11 +22,6 @@ func Due(root string, changed []string) []Check {
 	return s.due
 }
 
-// All returns every check of the tree that holds the given files.
-func All(root string, files []string) []Check {
-	return Due(root, files)
-}
-
 // survey looks at each folder at most once, however many files changed in it.
 type survey struct {
 	root   string

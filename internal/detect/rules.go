@@ -18,6 +18,9 @@ func (r rules) has(target string) bool {
 func (r rules) add(targets, needs []string, command string) {
 	command = strings.TrimLeft(squeeze(command), "@ ")
 	for _, target := range targets {
+		if strings.ContainsAny(target, "./") && target != ".PHONY" {
+			continue // a file to build; generated makefiles have very many
+		}
 		entry := r[target]
 		entry.needs = append(entry.needs, needs...)
 		if command != "" && command[0] != '#' {
@@ -36,8 +39,7 @@ func (r rules) reachedFrom(target string) []string {
 		entry := r[queue[0]]
 		commands = append(commands, entry.commands...)
 		for _, need := range entry.needs {
-			tests := strings.Contains(need, "test") && !strings.ContainsAny(need, "./")
-			if !seen[need] && (tests || len(entry.commands) == 0) {
+			if !seen[need] && (strings.Contains(need, "test") || len(entry.commands) == 0) {
 				seen[need] = true
 				queue = append(queue, need)
 			}

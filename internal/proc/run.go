@@ -100,27 +100,23 @@ func (c Command) build() *exec.Cmd {
 	return cmd
 }
 
-// forward copies the pipe to out. The function it returns waits for what has been written so far.
+// forward copies the pipe to out. The function it returns waits for what has been written so far, and
+// raises any panic of out's again where the caller can recover it: unrecovered, it would exit 2, which
+// hosts read as a block.
 func forward(pipe *os.File, out io.Writer) (finish func()) {
 	if out == nil {
 		out = io.Discard
 	}
 	done := make(chan struct{})
+	var crash any
 	go func() {
 		defer close(done)
-		buffer := make([]byte, 64<<10)
-		for {
-			n, err := pipe.Read(buffer)
-			if errors.Is(err, os.ErrDeadlineExceeded) {
-				n = readPending(pipe, buffer)
+		defer func() {
+			if crash = recover(); crash != nil {
+				drain(pipe, io.Discard)
 			}
-			if n > 0 {
-				_, _ = out.Write(buffer[:n]) // a full disk under the log must not stall the command
-			}
-			if err != nil {
-				return
-			}
-		}
+		}()
+		drain(pipe, out)
 	}()
 	return func() {
 		select {
@@ -130,6 +126,25 @@ func forward(pipe *os.File, out io.Writer) (finish func()) {
 				_ = pipe.Close() // Windows pipes have no deadlines
 			}
 			<-done
+		}
+		if crash != nil {
+			panic(crash)
+		}
+	}
+}
+
+func drain(pipe *os.File, out io.Writer) {
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := pipe.Read(buffer)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			n = readPending(pipe, buffer)
+		}
+		if n > 0 {
+			_, _ = out.Write(buffer[:n]) // a full disk under the log must not stall the command
+		}
+		if err != nil {
+			return
 		}
 	}
 }

@@ -158,6 +158,19 @@ func TestASlowReaderLosesNothing(t *testing.T) {
 	}
 }
 
+type panickingWriter struct{}
+
+func (panickingWriter) Write([]byte) (int, error) { panic("bad parser") }
+
+func TestAWritersPanicReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause := recover(); cause != "bad parser" {
+			t.Errorf("recovered %v", cause)
+		}
+	}()
+	Run(t.Context(), Command{Line: "seq 100000", Output: panickingWriter{}})
+}
+
 func TestQuotedWordsSurviveTheShell(t *testing.T) {
 	for _, word := range []string{"", "plain", "two words", "it's", `$(echo x) "y" \`, "~", "a=b", "*", "line\nbreak", "é#"} {
 		if _, out := output(t, Command{Line: "printf '[%s]' " + Quote(word)}); out != "["+word+"]" {

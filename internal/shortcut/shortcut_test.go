@@ -142,6 +142,7 @@ func TestCommandFilesThatComeAndGo(t *testing.T) {
 		"taken over":    {tree{}, tree{"GNUmakefile": idle}, "changed what the test command does in GNUmakefile"},
 		"removed":       {tree{"Makefile": rule}, tree{}, "changed what the test command does in Makefile"},
 		"moved":         {tree{"a/Makefile": rule}, tree{"b/Makefile": rule}, ""},
+		"first tests":   {tree{}, tree{"Makefile": rule, "a_test.go": ""}, ""},
 		"a new project": {tree{}, tree{"b/Makefile": rule}, ""},
 	} {
 		if got := find(c.before, c.after); got != c.want {
