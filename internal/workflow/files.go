@@ -1,0 +1,173 @@
+package workflow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/store"
+)
+
+// The names in the state folder.
+const (
+	stateName   = "state.json"
+	ledgerName  = "events.jsonl"
+	stagedName  = "state.json.next"
+	lockName    = ".pawl.lock"
+	archiveName = "archive"
+	logsName    = "logs"
+)
+
+const lockPatience = time.Minute
+
+// ErrNone means that the project has no workflow.
+var ErrNone = errors.New("there is no workflow in this project")
+
+// UnreadableError reports a state.json that exists but cannot be used. It is left as it is.
+type UnreadableError struct{ Err error }
+
+func (e *UnreadableError) Error() string { return ".claude/asterweave/state.json " + e.Err.Error() }
+func (e *UnreadableError) Unwrap() error { return e.Err }
+
+// folder holds one workflow's files.
+//
+// A change is made under the lock, in three moves: the new state is staged
+// beside the old, its events are appended to the ledger, and the staged state
+// is renamed into place. So state.json is always whole and needs no lock to
+// read, and the next writer can finish or undo whatever a crash left.
+type folder string
+
+func (f folder) path(elem ...string) string { return filepath.Join(string(f), filepath.Join(elem...)) }
+
+func (f folder) read(name string) (*State, error) {
+	data, err := os.ReadFile(f.path(name))
+	if store.Missing(err) {
+		return nil, ErrNone
+	} else if err != nil {
+		return nil, &UnreadableError{fmt.Errorf("cannot be read (%w)", cmp.Or(errors.Unwrap(err), err))}
+	}
+	s, err := decode(data)
+	if err != nil {
+		return nil, &UnreadableError{err}
+	}
+	return s, nil
+}
+
+// lock waits for other writers, and then settles any change that one left half made.
+func (f folder) lock(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if unlock, err = store.Lock(ctx, f.path(lockName)); err != nil {
+		return nil, err
+	}
+	if err := f.settle(); err != nil {
+		unlock()
+		return nil, fmt.Errorf("recovering an interrupted change: %w", err)
+	}
+	return unlock, nil
+}
+
+// settle finishes a staged change whose events all reached the ledger, and undoes any other.
+func (f folder) settle() error {
+	staged, err := f.read(stagedName)
+	if errors.Is(err, ErrNone) {
+		return nil
+	}
+	if err == nil {
+		switch written := f.eventsWritten(staged); written {
+		case 0:
+		case staged.Pawl.Ledger.To - staged.Pawl.Ledger.From:
+			return f.publish()
+		default:
+			if err := os.Truncate(f.path(ledgerName), staged.Pawl.Ledger.From); err != nil {
+				return err
+			}
+		}
+	}
+	return os.Remove(f.path(stagedName))
+}
+
+// eventsWritten measures the part of a staged state's events that the ledger
+// ends with. They bear its time, which tells them from another program's.
+func (f folder) eventsWritten(staged *State) int64 {
+	ledger, _ := os.ReadFile(f.path(ledgerName)) // one that cannot be read holds none
+	events, size := staged.Pawl.Ledger, int64(len(ledger))
+	if events.From < 0 || size < events.From || size > events.To ||
+		!bytes.HasPrefix(ledger[events.From:], []byte(`{"at":"`+staged.UpdatedAt+`"`)) {
+		return 0
+	}
+	return size - events.From
+}
+
+// commit makes a step durable, or fails with both files as they were.
+func (f folder) commit(step *Step) error {
+	lines, err := encodeEvents(step.events)
+	if err != nil {
+		return err
+	}
+	ledger, end, err := f.openLedger()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = ledger.Close() }() // synced before it matters
+	step.Pawl.Ledger = span{From: end, To: end + int64(len(lines))}
+	if err = f.stage(step.State); err == nil {
+		err = writeSynced(ledger, lines, end)
+	}
+	if err == nil {
+		err = f.publish()
+	}
+	if err != nil {
+		_, _ = ledger.Truncate(end), os.Remove(f.path(stagedName)) // or else the next writer settles it
+	}
+	return err
+}
+
+func (f folder) stage(s *State) error {
+	data, err := s.encode()
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.path(stagedName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(writeSynced(file, data, 0), file.Close())
+}
+
+func (f folder) publish() error {
+	return os.Rename(f.path(stagedName), fspath.Resolve(f.path(stateName)))
+}
+
+// archive sets the state and the ledger aside, whatever they hold, and returns
+// their new folder, or "" if there was neither. Both are copied before either goes.
+func (f folder) archive(name string) (string, error) {
+	var kept []string
+	for _, file := range []string{stateName, ledgerName} {
+		data, err := os.ReadFile(f.path(file))
+		if store.Missing(err) {
+			continue
+		} else if err == nil {
+			err = store.WriteFile(f.path(archiveName, name, file), data, 0o600)
+		}
+		if err != nil {
+			return "", fmt.Errorf("archiving the last workflow: %w", err)
+		}
+		kept = append(kept, file)
+	}
+	for _, file := range kept {
+		if err := os.Remove(f.path(file)); err != nil {
+			return "", err
+		}
+	}
+	if kept == nil {
+		return "", nil
+	}
+	return f.path(archiveName, name), nil
+}

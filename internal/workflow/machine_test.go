@@ -1,0 +1,262 @@
+package workflow
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"pawl/internal/testkit"
+)
+
+// driver plays an agent against a state in memory.
+type driver struct {
+	*Step
+	t       *testing.T
+	content string
+}
+
+func start(t *testing.T, graph string) *driver {
+	t.Helper()
+	step, err := begin("id", Brief{Goal: "Export invoices", Graph: graph}, time.Now())
+	testkit.Must(t, err)
+	return &driver{Step: step, t: t, content: "first"}
+}
+
+func sampleFile(t testing.TB, sample, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", "asterweave", sample, name))
+	testkit.Must(t, err)
+	return data
+}
+
+func takeOver(t *testing.T, sample string) *driver {
+	t.Helper()
+	s, err := decode(sampleFile(t, sample, stateName))
+	testkit.Must(t, err)
+	return &driver{Step: newStep(s, time.Now()), t: t, content: "first"}
+}
+
+func (s *Step) observe(node, kind string, code int, content string) error {
+	t, err := s.startRun(node, kind)
+	if err != nil {
+		return err
+	}
+	return s.finishRun(t, "make "+kind, "", Run{ExitCode: code, Fingerprint: content})
+}
+
+// passNode does all that the current node needs.
+func (s *Step) passNode(content string) error {
+	for _, st := range s.Lacking(content) {
+		if err := s.observe(st.Node, st.Kind, 0, content); err != nil {
+			return err
+		}
+	}
+	if s.Current == approveNode {
+		return s.Approve("Kim", "fine", content)
+	}
+	return s.Complete(s.Current, Pass, "", content)
+}
+
+func (d *driver) reach(node string) *driver {
+	d.t.Helper()
+	for d.Current != node {
+		testkit.Must(d.t, d.passNode(d.content))
+	}
+	return d
+}
+
+func (d *driver) end(outcome Outcome, signature string) {
+	d.t.Helper()
+	testkit.Must(d.t, d.Complete(d.Current, outcome, signature, d.content))
+}
+
+func (d *driver) expect(where string) {
+	d.t.Helper()
+	if got := d.Where(); got != where {
+		d.t.Fatalf("the workflow is %q, want %q", got, where)
+	}
+}
+
+func refused(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Fatalf("got error %v, want one with %q", err, want)
+	}
+}
+
+func TestWhereEachFailureLeads(t *testing.T) {
+	for _, c := range []struct{ node, retry, replan string }{
+		{"intake", "intake", "intake"},
+		{"challenge", "challenge", "challenge"},
+		{"plan", "plan", "plan"},
+		{"implement", "implement", "plan"},
+		{"test", "implement", "plan"},
+		{"verify", "implement", "plan"},
+		{"review", "implement", "plan"},
+		{"submit-pr", "submit-pr", "plan"},
+		{"monitor-pipeline", "implement", "plan"},
+		{"resolve-review-comments", "implement", "plan"},
+		{"update-work-item", "update-work-item", "plan"},
+	} {
+		for outcome, want := range map[Outcome]string{FailRetryable: c.retry, FailReplan: c.replan} {
+			t.Run(c.node+" "+string(outcome), func(t *testing.T) {
+				d := start(t, DefaultGraph).reach(c.node)
+				d.end(outcome, "")
+				d.expect("active at " + want)
+				refused(t, d.Complete(want, Pass, "", d.content), "it lacks")
+			})
+		}
+	}
+}
+
+func TestWhatRecordsAddUpTo(t *testing.T) {
+	for _, c := range []struct {
+		records    string
+		test, rest Grade
+	}{
+		{"info", Missing, Recorded},
+		{"pass", Missing, Recorded},
+		{"fail info", Failing, Failing},
+		{"fail pass", Failing, Recorded},
+		{"green", Observed, Observed},
+		{"green info pass", Observed, Observed},
+		{"green fail", Failing, Failing},
+		{"green red", Failing, Failing},
+		{"red pass", Failing, Failing},
+		{"red fail pass", Failing, Failing},
+		{"red green", Observed, Observed},
+		{"red waive", Waived, Waived},
+		{"waive info", Waived, Waived},
+		{"waive red", Failing, Failing},
+	} {
+		for _, on := range []Standing{{Node: "test", Kind: unitTest, Grade: c.test}, {Node: "verify", Kind: "acceptance", Grade: c.rest}} {
+			t.Run(on.Kind+" "+c.records, func(t *testing.T) {
+				d := start(t, DefaultGraph).reach(on.Node)
+				for record := range strings.FieldsSeq(c.records) {
+					switch record {
+					case "green":
+						testkit.Must(t, d.observe(on.Node, on.Kind, 0, d.content))
+					case "red":
+						testkit.Must(t, d.observe(on.Node, on.Kind, 1, d.content))
+					case "waive":
+						testkit.Must(t, d.Claim(on.Node, Claim{Kind: on.Kind, Result: ResultInfo, Waiver: "none exist"}))
+					default:
+						testkit.Must(t, d.Claim(on.Node, Claim{Kind: on.Kind, Result: Result(record)}))
+					}
+				}
+				if got := d.node(on.Node).standings(d.content)[0].Grade; got != on.Grade {
+					t.Errorf("the grade is %s, want %s", got, on.Grade)
+				}
+			})
+		}
+	}
+}
+
+func TestAFailureOfAnyKindHoldsItsNode(t *testing.T) {
+	d := start(t, "quick")
+	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Result: ResultPass}))
+	testkit.Must(t, d.observe("plan", "spelling", 1, d.content))
+	refused(t, d.Complete("plan", Pass, "", d.content), "spelling is failing")
+}
+
+func TestStaleTestsHoldLaterNodesUntilRunAgain(t *testing.T) {
+	d := start(t, "quick").reach("review")
+	d.content = "second"
+	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test is stale")
+	testkit.Must(t, d.observe("test", unitTest, 1, d.content))
+	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test is failing")
+	d.reach(doneNode).expect("completed")
+	if n := d.node("test"); n.Attempts != 1 || n.Pawl.Failures != 0 {
+		t.Errorf("refreshing cost an attempt: %d, with %d failures", n.Attempts, n.Pawl.Failures)
+	}
+}
+
+func TestARunOnChangingContentIsStaleAtOnce(t *testing.T) {
+	d := start(t, "quick").reach("test")
+	testkit.Must(t, d.observe("test", unitTest, 0, ""))
+	refused(t, d.Complete("test", Pass, "", AnyContent), "unit-test is stale")
+}
+
+func TestARunThatOutlivesItsAttemptIsNotRecorded(t *testing.T) {
+	d := start(t, "quick").reach("test")
+	ticket, err := d.startRun("test", unitTest)
+	testkit.Must(t, err)
+	d.end(FailRetryable, "")
+	testkit.Must(t, d.reach("test").Enter("test"))
+	refused(t, d.finishRun(ticket, "make", "", Run{Fingerprint: d.content}), "moved on")
+}
+
+func TestSpentAttemptsBlockUntilAPersonRenewsThem(t *testing.T) {
+	d := start(t, "quick")
+	for range 2 {
+		for range 3 {
+			d.reach("test").end(FailRetryable, "")
+		}
+		d.expect("blocked at implement (test has spent its attempts)")
+		refused(t, d.Pause(""), "blocked")
+		testkit.Must(t, d.Resume())
+	}
+	d.reach(doneNode).expect("completed")
+}
+
+func TestARepeatedSignatureBlocks(t *testing.T) {
+	d := start(t, "quick")
+	d.reach("test").end(FailRetryable, "TestTotals")
+	d.reach("test").end(FailRetryable, "TestTotals")
+	d.expect("blocked at implement (test failed twice with the signature TestTotals)")
+	if d.Block().Spent != "test" {
+		t.Errorf("the block is %+v, want one for a person", d.Block())
+	}
+}
+
+func TestABlockKeepsTheAttemptAndItsEvidence(t *testing.T) {
+	d := start(t, "quick")
+	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Result: ResultPass}))
+	for _, outcome := range Outcomes()[3:] {
+		d.end(outcome, "")
+		d.expect("blocked at plan (" + string(outcome) + ")")
+		refused(t, d.Enter("plan"), "blocked")
+		testkit.Must(t, d.Resume())
+	}
+	d.end(Pass, "")
+	if got := d.node("plan").Attempts; got != 1 {
+		t.Errorf("plan took %d attempts, want 1", got)
+	}
+}
+
+func TestAPlanTurnedDownIsPlannedAgain(t *testing.T) {
+	d := start(t, "quick").reach(approveNode)
+	d.end(FailReplan, "")
+	d.expect("active at plan")
+}
+
+func TestOnlyApproveGivesAnApproval(t *testing.T) {
+	d := start(t, "quick").reach(approveNode)
+	refused(t, d.Claim(approveNode, Claim{Kind: approvalKind, Result: ResultPass}), "from a person")
+	refused(t, d.Claim(approveNode, Claim{Kind: approvalKind, Waiver: "in a hurry"}), "from a person")
+	refused(t, d.observe(approveNode, approvalKind, 0, d.content), "from a person")
+	refused(t, d.Complete(approveNode, Pass, "", d.content), "person's approval")
+}
+
+func TestTextsAreRedactedAndBounded(t *testing.T) {
+	d, secret := start(t, "quick"), "ghp_"+strings.Repeat("x7", 18)
+	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Summary: secret, Path: secret, Command: secret, Waiver: secret}))
+	d.end(FailRetryable, secret)
+	testkit.Must(t, d.Pause(secret))
+	state, _ := d.encode()
+	ledger, _ := encodeEvents(d.events)
+	if stored := string(state) + string(ledger); strings.Contains(stored, secret) {
+		t.Errorf("a secret is stored:\n%s", stored)
+	}
+	refused(t, start(t, "quick").Claim("plan", Claim{Kind: "plan", Summary: strings.Repeat("x", maxText+1)}), "limit of 64 KB")
+}
+
+// putPawlOnPath has messages spell pawl by its bare name.
+func putPawlOnPath(t *testing.T) {
+	t.Helper()
+	bin := t.TempDir()
+	testkit.Must(t, os.Symlink(os.Args[0], filepath.Join(bin, "pawl")))
+	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+}

@@ -1,0 +1,205 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Status is where a workflow stands as a whole.
+type Status string
+
+// The statuses of a workflow.
+const (
+	Active    Status = "active"
+	Blocked   Status = "blocked"
+	Completed Status = "completed"
+	Aborted   Status = "aborted"
+)
+
+// NodeStatus is where one node stands.
+type NodeStatus string
+
+// The statuses of a node.
+const (
+	NodePending NodeStatus = "pending"
+	NodeRunning NodeStatus = "running"
+	NodePassed  NodeStatus = "passed"
+	NodeBlocked NodeStatus = "blocked"
+	NodeFailed  NodeStatus = "failed"
+)
+
+// Stamp is a time as JavaScript writes it, kept as text so that a rewrite changes none.
+type Stamp string
+
+func stampOf(t time.Time) Stamp { return Stamp(t.UTC().Format("2006-01-02T15:04:05.000Z")) }
+
+// Time is the zero time for a stamp that does not parse.
+func (s Stamp) Time() time.Time {
+	t, _ := time.Parse(time.RFC3339Nano, string(s))
+	return t
+}
+
+// State is state.json, in Asterweave's format. At every level, what pawl adds
+// is under the key "pawl", and Unknown carries other tools' fields through.
+type State struct {
+	SchemaVersion int            `json:"schemaVersion"`
+	ID            string         `json:"workflowId"`
+	Goal          string         `json:"goal"`
+	Source        *string        `json:"source"`
+	Status        Status         `json:"status"`
+	Current       string         `json:"currentNode"`
+	Nodes         Nodes          `json:"nodes"`
+	StackProfile  jsontext.Value `json:"stackProfile"`
+	Approvals     []Approval     `json:"approvals"`
+	CreatedAt     Stamp          `json:"createdAt"`
+	UpdatedAt     Stamp          `json:"updatedAt"`
+	Pawl          stateExtra     `json:"pawl"`
+	Unknown       jsontext.Value `json:",embed"`
+}
+
+type stateExtra struct {
+	Owner owner `json:"owner,omitzero"`
+	Block Block `json:"block,omitzero"`
+	// Ledger is where the events that led to this state lie in events.jsonl.
+	Ledger  span           `json:"ledger"`
+	Unknown jsontext.Value `json:",embed"`
+}
+
+// Block says why a workflow is blocked.
+type Block struct {
+	Reason string `json:"reason"`
+	// Spent names the node that ran out of attempts or repeated a failure, if one did.
+	Spent string `json:"spent,omitempty"`
+}
+
+func spentBlock(n *Node) Block {
+	return Block{Reason: n.Name + " has spent its attempts", Spent: n.Name}
+}
+
+func repeatBlock(n *Node, signature string) Block {
+	return Block{Reason: n.Name + " failed twice with the signature " + signature, Spent: n.Name}
+}
+
+// Nodes are a workflow's graph, in order.
+type Nodes []*Node
+
+// Node is one stage of a workflow, with the evidence of all its attempts.
+type Node struct {
+	Name        string         `json:"-"`
+	Status      NodeStatus     `json:"status"`
+	Attempts    int            `json:"attempts"`
+	MaxAttempts int            `json:"maxAttempts"`
+	StartedAt   *Stamp         `json:"startedAt"`
+	CompletedAt *Stamp         `json:"completedAt"`
+	Outcome     *Outcome       `json:"outcome"`
+	Evidence    []Evidence     `json:"evidence"`
+	Signatures  []string       `json:"failureSignatures"`
+	Pawl        *nodeExtra     `json:"pawl"`
+	Unknown     jsontext.Value `json:",embed"`
+}
+
+type nodeExtra struct {
+	// Failures counts the attempts spent since a person last renewed them.
+	Failures int `json:"failures"`
+	// Visits counts the times that the node began with a clean slate.
+	Visits int `json:"visits"`
+	// EvidenceFrom is the index of the latest visit's first record.
+	EvidenceFrom int            `json:"evidenceFrom"`
+	Unknown      jsontext.Value `json:",embed"`
+}
+
+// Approval is a person's consent to a plan.
+type Approval struct {
+	By         string         `json:"by"`
+	Summary    string         `json:"summary"`
+	ApprovedAt Stamp          `json:"approvedAt"`
+	Unknown    jsontext.Value `json:",embed"`
+}
+
+// Unfinished reports whether there is still work to go on with.
+func (s *State) Unfinished() bool { return s.Status == Active || s.Status == Blocked }
+
+// Driving reports whether the next move is the agent's: approve waits for a person.
+func (s *State) Driving() bool { return s.Status == Active && s.Current != approveNode }
+
+// Block says why the workflow is blocked. Asterweave records no reason, so
+// for its files the current node has to tell.
+func (s *State) Block() Block {
+	if s.Status != Blocked {
+		return Block{}
+	}
+	if s.Pawl.Block.Reason != "" {
+		return s.Pawl.Block
+	}
+	for _, n := range s.Nodes[s.index(s.Current):] {
+		if last := len(n.Signatures) - 1; last > 0 && slices.Contains(n.Signatures[:last], n.Signatures[last]) {
+			return repeatBlock(n, n.Signatures[last])
+		}
+	}
+	switch n := s.node(s.Current); {
+	case n.outcome().Fails(), n.Status == NodePending && n.Attempts >= n.MaxAttempts:
+		return spentBlock(n)
+	case n.outcome() != "":
+		return Block{Reason: string(n.outcome())}
+	}
+	return Block{Reason: "paused"}
+}
+
+// index is a node's place in the graph, or -1.
+func (s *State) index(name string) int {
+	return slices.IndexFunc(s.Nodes, func(n *Node) bool { return n.Name == name })
+}
+
+// node is nil for a name outside the graph.
+func (s *State) node(name string) *Node {
+	if i := s.index(name); i >= 0 {
+		return s.Nodes[i]
+	}
+	return nil
+}
+
+// reached is the graph up to and including the current node.
+func (s *State) reached() Nodes {
+	if i := s.index(s.Current); i >= 0 {
+		return s.Nodes[:i+1]
+	}
+	return s.Nodes
+}
+
+func (n *Node) outcome() Outcome { return valueOf(n.Outcome) }
+
+// begun reports whether an attempt is in hand, running or interrupted by a block.
+func (n *Node) begun() bool {
+	return n.Status == NodeRunning || n.Status == NodePassed || n.StartedAt != nil && !n.outcome().Fails()
+}
+
+// adopt works out pawl's own fields for a node that Asterweave wrote. Its
+// count of attempts includes mere visits, so only signatures prove a failure.
+func (n *Node) adopt() {
+	n.Pawl = &nodeExtra{Failures: min(len(n.Signatures), max(n.MaxAttempts-1, 0))}
+	if n.Status == NodePassed {
+		return
+	}
+	for i, e := range n.Evidence {
+		if !n.begun() || e.RecordedAt < valueOf(n.StartedAt) {
+			n.Pawl.EvidenceFrom = i + 1
+		}
+	}
+}
+
+// orNull is JSON's null for an empty text.
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func valueOf[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}

@@ -1,0 +1,114 @@
+package workflow
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"pawl/internal/text"
+)
+
+// Where says where the workflow stands: "active at test".
+func (s *State) Where() string {
+	switch s.Status {
+	case Completed:
+		return string(Completed)
+	case Blocked:
+		return fmt.Sprintf("blocked at %s (%s)", brief(s.Current), brief(s.Block().Reason))
+	default:
+		return fmt.Sprintf("%s at %s", s.Status, brief(s.Current))
+	}
+}
+
+// Summary is the workflow in one line.
+func (s *State) Summary() string { return s.QuotedGoal() + " is " + s.Where() }
+
+// Sketch draws the graph in a few lines, each starting with indent.
+func (s *State) Sketch(indent string) string {
+	const glue = "\x00" // keeps a mark on its name's line
+	marks := make([]string, len(s.Nodes))
+	for i, n := range s.Nodes {
+		marks[i] = s.mark(n) + glue + brief(n.Name)
+	}
+	return strings.ReplaceAll(text.Wrap(strings.Join(marks, glue+"→ "), width, indent), glue, " ")
+}
+
+func (s *State) mark(n *Node) string {
+	switch {
+	case n.Status == NodePassed:
+		return "✓"
+	case n.Name != s.Current:
+		return "○"
+	case s.Status == Blocked:
+		return "!"
+	case s.Status == Aborted:
+		return "✗"
+	}
+	return "▶"
+}
+
+// Drawing shows the goal, then each node with its state, attempt and evidence, then any waivers.
+func (s *State) Drawing(content string) string {
+	var b strings.Builder
+	fmt.Fprintln(&b, Paragraph(brief(s.Goal)))
+	facts := s.Where()
+	if s.Source != nil {
+		facts += ", from " + brief(*s.Source)
+	}
+	fmt.Fprintf(&b, "%s\n\n", Paragraph(facts+", changed "+text.Ago(s.UpdatedAt.Time())))
+
+	nameWidth := len("node")
+	for _, n := range s.Nodes {
+		nameWidth = max(nameWidth, utf8.RuneCountInString(columnName(n)))
+	}
+	row := func(mark, name, status, attempt, evidence string) {
+		line := fmt.Sprintf("  %s %-*s  %-7s  %-7s  %s", mark, nameWidth, name, status, attempt, evidence)
+		fmt.Fprintln(&b, strings.TrimRight(line, " "))
+	}
+	room := width - nameWidth - len("  x   pending  attempt  ")
+	row(" ", "node", "state", "attempt", "evidence")
+	for _, n := range s.Nodes {
+		cells := s.evidenceCells(n, content, room)
+		row(s.mark(n), columnName(n), text.Clip(text.Line(string(n.Status)), 7), fmt.Sprintf("%d/%d", n.Attempts, n.MaxAttempts), cells[0])
+		for _, cell := range cells[1:] {
+			row("│", "", "", "", cell)
+		}
+	}
+	if waivers := s.WaiverNote(); waivers != "" {
+		fmt.Fprintf(&b, "\n%s\n", waivers)
+	}
+	return b.String()
+}
+
+func columnName(n *Node) string { return text.Clip(text.Line(n.Name), 24) }
+
+// evidenceCells gives a line to each kind, and at least one to the node.
+func (s *State) evidenceCells(n *Node, content string, room int) []string {
+	standings := n.standings(content)
+	var cells []string
+	for _, st := range standings[:min(len(standings), mostAdvised)] {
+		grade := ""
+		if n.begun() || n.Name == s.Current {
+			grade = ": " + string(st.Grade)
+		}
+		cells = append(cells, text.Clip(text.Line(st.Kind), room-len(grade))+grade)
+	}
+	if more := len(standings) - len(cells); more > 0 {
+		cells = append(cells, "and "+text.Count(more, "more kind"))
+	}
+	if cells == nil {
+		return []string{""}
+	}
+	return cells
+}
+
+// WaiverNote lists what was waived and why, or is empty.
+func (s *State) WaiverNote() string {
+	note := ""
+	for _, st := range s.Waivers() {
+		entry := fmt.Sprintf("%s at %s: %s", brief(st.Kind), brief(st.Node), brief(st.Record.Pawl.Waiver))
+		note = cmp.Or(note, "Waived:") + "\n" + text.Wrap(entry, width, "  ")
+	}
+	return note
+}
