@@ -1,0 +1,128 @@
+package handoff
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/project"
+	"pawl/internal/store"
+)
+
+// What is kept: a task's latest handoffs, and the latest tasks.
+const (
+	keptHandoffs = 5
+	keptTasks    = 100
+	taskAge      = 90 * 24 * time.Hour
+)
+
+const lockPatience = 30 * time.Second
+
+// folder is shared with Asterweave, whose own handoffs pawl never reads or removes.
+func folder(p *project.Project) string { return filepath.Join(p.StateDir(), "handoffs") }
+
+// tasksFolder has a folder for each task, of numbered files.
+func tasksFolder(p *project.Project) string { return filepath.Join(folder(p), "pawl") }
+
+func taskFolder(p *project.Project, task string) string {
+	return filepath.Join(tasksFolder(p), store.Name(task))
+}
+
+func numberedPath(dir string, number int) string {
+	return filepath.Join(dir, strconv.Itoa(number)+".json")
+}
+
+// numbers lists a task's handoffs, the oldest first.
+func numbers(dir string) []int {
+	entries, _ := os.ReadDir(dir) // a missing folder holds none
+	var all []int
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json")); err == nil {
+			all = append(all, number)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+// latest is the path of a task's last handoff, or "".
+func latest(dir string) string {
+	if all := numbers(dir); len(all) > 0 {
+		return numberedPath(dir, all[len(all)-1])
+	}
+	return ""
+}
+
+// latestOfEach lists the last handoff of every task, the newest first.
+func latestOfEach(p *project.Project) []string {
+	tasks, _ := os.ReadDir(tasksFolder(p)) // a missing folder holds none
+	var paths []string
+	written := map[string]time.Time{}
+	for _, task := range tasks {
+		path := latest(filepath.Join(tasksFolder(p), task.Name()))
+		if info, err := os.Stat(path); err == nil {
+			paths, written[path] = append(paths, path), info.ModTime()
+		}
+	}
+	slices.SortFunc(paths, func(a, b string) int { return written[b].Compare(written[a]) })
+	return paths
+}
+
+// lock admits one writer at a time to the handoffs and the reminders.
+func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
+	if err := p.MakeStateDir(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	return store.Lock(ctx, filepath.Join(p.StateDir(), ".pawl-handoffs.lock"))
+}
+
+func save(ctx context.Context, p *project.Project, r *record) (string, error) {
+	unlock, err := lock(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	dir := taskFolder(p, r.Task)
+	earlier := numbers(dir)
+	path := numberedPath(dir, slices.Max(append(earlier, 0))+1)
+	if err := store.Save(path, r); err != nil {
+		return "", fmt.Errorf("the handoff is not saved: %w", err)
+	}
+	for _, number := range earlier[:max(0, len(earlier)+1-keptHandoffs)] {
+		if old := numberedPath(dir, number); !tracked(ctx, old) {
+			_ = os.Remove(old) // or else the next write does
+		}
+	}
+	store.Prune(tasksFolder(p), keptTasks, taskAge)
+	return path, nil
+}
+
+// tracked reports whether git has, or may have, the file. It asks the
+// repository that really holds it, so a symlink or a submodule hides nothing.
+func tracked(ctx context.Context, path string) bool {
+	path = fspath.Resolve(path)
+	tree := git.Find(filepath.Dir(path))
+	if tree == nil {
+		return false
+	}
+	rel, _ := fspath.Within(tree.Root, path)
+	listed, err := tree.Run(ctx, "--icase-pathspecs", "--no-literal-pathspecs", "ls-files", "--", ":(literal)"+rel)
+	return listed != "" || err != nil && !git.NotInstalled(err)
+}
+
+// WrittenSince reports whether any task has a handoff from after the given time.
+func WrittenSince(p *project.Project, since time.Time) bool {
+	return slices.ContainsFunc(latestOfEach(p), func(path string) bool {
+		r, err := store.Cached[record](path)
+		return err == nil && r.WrittenAt.After(since)
+	})
+}
