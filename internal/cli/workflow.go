@@ -1,5 +1,101 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
 
-func workflowCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"pawl/internal/fspath"
+	"pawl/internal/host"
+	"pawl/internal/project"
+	"pawl/internal/text"
+	"pawl/internal/workflow"
+)
+
+func workflowCommands(a *app) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "workflow",
+		Short: "Take one change from plan to done, node by node",
+		Long: `Take one change through a graph of nodes, each of which passes only on evidence.
+Every command ends by printing the next one.`,
+		Example: "  pawl workflow init --goal \"Export invoices\" --graph quick\n  pawl workflow status",
+	}
+	cmd.AddCommand(workflowInit(a), workflowEnter(a), workflowEvidence(a), workflowRun(a), workflowComplete(a), workflowApprove(a),
+		workflowPause(a), workflowResume(a), workflowAbort(a), workflowStatus(a), workflowValidate(a))
+	return []*cobra.Command{cmd}
+}
+
+// workflowReply is what every workflow command prints under --json.
+type workflowReply struct {
+	workflow.Report
+	Archive     string                `json:"archive,omitempty"`
+	Observation *workflow.Observation `json:"observation,omitzero"`
+	Faults      []string              `json:"faults,omitzero"`
+}
+
+// tell prints what a command did, and ends with the next one.
+func (a *app) tell(reply workflowReply, said string) error {
+	return a.print(reply, said+"\n"+reply.Advice.String())
+}
+
+// withProject is a command's work, given the project.
+func (a *app) withProject(run func(*cobra.Command, *project.Project, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		p, err := a.project()
+		if err != nil {
+			return err
+		}
+		return run(cmd, p, args)
+	}
+}
+
+// move makes one change. It is given the content's fingerprint, and says what it did.
+type move func(s *workflow.Step, content string) (said string, err error)
+
+// makeMove applies a move. Only one that can pass a node pays for the fingerprint.
+func (a *app) makeMove(cmd *cobra.Command, passes bool, m move) error {
+	p, err := a.project()
+	if err != nil {
+		return err
+	}
+	said, content := "", workflow.AnyContent
+	s, err := workflow.Update(cmd.Context(), p, host.ShellSession(), func(s *workflow.Step) (err error) {
+		if passes {
+			content, err = workflow.Content(cmd.Context(), p, s.State)
+		}
+		if err == nil {
+			said, err = m(s, content)
+		}
+		return err
+	})
+	if err != nil {
+		return workflowRefusal(err, s, content)
+	}
+	said = workflow.Paragraph(said)
+	if s.Status == workflow.Completed {
+		said += "\n\n" + s.Drawing(content)
+	}
+	return a.tell(workflowReply{Report: s.Report(content)}, said)
+}
+
+// workflowRefusal adds the way on to an error. s is nil where the state is not known.
+func workflowRefusal(err error, s *workflow.State, content string) error {
+	const prefix = "pawl: " // which Main adds
+	message := strings.TrimPrefix(workflow.Paragraph(prefix+text.Line(err.Error())), prefix)
+	if s != nil {
+		return errors.New(message + "\n" + s.Next(content).String())
+	}
+	return errors.New(message + "\n" + workflow.Remedy(err).String())
+}
+
+// nearby spells a path from the working folder, if it lies below that.
+func nearby(path string) string {
+	cwd, _ := os.Getwd() // without it the path stays whole
+	if rel, ok := fspath.Within(fspath.Resolve(cwd), path); ok {
+		path = filepath.FromSlash(rel)
+	}
+	return text.Line(path)
+}

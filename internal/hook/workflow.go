@@ -1,12 +1,135 @@
 package hook
 
-import "pawl/internal/host"
+import (
+	"errors"
+	"fmt"
+	"time"
 
-// guardWorkflow asks the person before an approval, and denies hand edits of the state.
-func (c *call) guardWorkflow() host.Verdict { return host.Verdict{} }
+	"pawl/internal/host"
+	"pawl/internal/proc"
+	"pawl/internal/project"
+	"pawl/internal/shell"
+	"pawl/internal/text"
+	"pawl/internal/workflow"
+)
+
+// guardWorkflow denies hand edits of the state, and asks the person before
+// what only they may decide. Any other call costs it no I/O.
+func (c *call) guardWorkflow() host.Verdict {
+	for _, path := range c.Tool.Writes {
+		if v := c.guardState(path, false); v.Action != host.Pass {
+			return v
+		}
+	}
+	script, err := c.script()
+	if err != nil {
+		return host.Verdict{} // the command guard refuses it
+	}
+	for _, write := range script.Writes() {
+		if v := c.guardState(write.Path, write.Removes && write.Recursive); v.Action != host.Pass {
+			return v
+		}
+	}
+	return c.guardWorkflowCommands(script)
+}
+
+func (c *call) guardState(path string, removes bool) host.Verdict {
+	dir := workflow.Protected(c.project, path, removes)
+	if dir == "" {
+		return host.Verdict{}
+	}
+	return host.Verdict{Action: host.Deny, Gate: gateWorkflow, Subject: path,
+		Reason: "WRITE DENIED: state.json and events.jsonl change only by workflow commands.\n" + workflow.Instead(dir)}
+}
+
+func (c *call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
+	failsFirst := false
+	for _, command := range script.Commands {
+		args := command.Pawl()
+		if !args.Begins("workflow", "init enter evidence run complete approve pause resume abort") {
+			continue
+		}
+		p := c.project
+		if command.Dir != "" && command.Dir != c.Cwd {
+			p = project.Find(command.Dir, c.ProjectDir)
+		}
+		if !c.rehearsal && c.Session != "" && c.Session != host.ShellSession() {
+			_ = workflow.NoteCommand(p, c.Session) // without an owner it holds any session
+		}
+		question := ""
+		switch args.Word(1) {
+		case "complete":
+			failsFirst = failsFirst || workflow.Outcome(args.Word(3)).Fails()
+		case "approve":
+			question = approvalQuestion(p)
+		case "resume":
+			question = renewalQuestion(p, failsFirst)
+		}
+		if question != "" && c.settings().Workflow.RequireApproval {
+			v = v.And(host.Verdict{Action: host.Ask, Gate: gateWorkflow, Subject: c.Tool.Command, Reason: question})
+		}
+	}
+	return v
+}
+
+func approvalQuestion(p *project.Project) string {
+	plan := "the workflow's plan"
+	if s, err := workflow.Load(p); err == nil {
+		plan = "the plan for " + s.QuotedGoal()
+	}
+	return "This records a person's approval of " + plan + ". Only a person can give it."
+}
+
+// renewalQuestion is "" for a resume that is the agent's to make. A failure
+// earlier in the same line may spend attempts that the state does not show yet.
+func renewalQuestion(p *project.Project, failsFirst bool) string {
+	const question = "Resuming renews spent attempts, which only a person can allow."
+	if s, err := workflow.Load(p); err == nil && s.Block().Spent != "" {
+		return "The workflow " + s.Summary() + ". " + question
+	}
+	if failsFirst {
+		return question
+	}
+	return ""
+}
 
 // holdWorkflow keeps the session that drives an unfinished workflow going.
-func (c *call) holdWorkflow() hold { return hold{} }
+func (c *call) holdWorkflow() hold {
+	s, err := workflow.Load(c.project)
+	if err != nil {
+		return hold{Notices: c.workflowUnreadable(err).Notices}
+	}
+	if !s.Driving() {
+		return hold{}
+	}
+	summary := fmt.Sprintf("The workflow %s. See: %s workflow status", s.Summary(), proc.Self())
+	switch owner := workflow.Owner(c.project, s); {
+	case owner != "" && owner != c.Session:
+		return hold{}
+	case owner == "" && s.Dormant(time.Now()):
+		if !c.project.Once("workflow "+s.ID, "dormant since "+string(s.UpdatedAt)) {
+			return hold{}
+		}
+		return hold{Notices: []string{"pawl holds no session to a workflow that has lain for over a day. " + summary}}
+	}
+	content, _ := workflow.Content(c.ctx, c.project, s) // completing the node will report it
+	return hold{Reason: s.Nudge(content), Summary: summary, Position: s.Position()}
+}
+
+func (c *call) workflowUnreadable(err error) host.Verdict {
+	if errors.Is(err, workflow.ErrNone) {
+		return host.Verdict{}
+	}
+	return c.noticeOnce(gateWorkflow, "", fmt.Sprintf("pawl is not guarding the workflow: %s. See: %s workflow status",
+		text.Clip(text.Line(err.Error()), 400), proc.Self()))
+}
 
 // greetWorkflow tells a new conversation of an unfinished workflow.
-func (c *call) greetWorkflow() host.Verdict { return host.Verdict{} }
+func (c *call) greetWorkflow() host.Verdict {
+	s, err := workflow.Load(c.project)
+	if err != nil || !s.Unfinished() {
+		return host.Verdict{} // the first stop reports a state that cannot be read
+	}
+	return host.Verdict{Action: host.Inform, Gate: gateWorkflow,
+		Reason: fmt.Sprintf("The unfinished workflow %s.\nIf the user wants it continued, start with: %s workflow status", s.Summary(), proc.Self())}
+}
