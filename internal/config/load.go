@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,6 +55,8 @@ func readFirst(name string, dirs ...string) []File {
 		}
 		if err != nil {
 			file.Unreadable = errors.Unwrap(err).Error()
+		} else if info, err := os.Stat(dir); err == nil && info.Mode()&fs.ModeSticky != 0 {
+			file.Unreadable = "anyone can write to that folder, and settings name commands to run"
 		}
 		return []File{file}
 	}
