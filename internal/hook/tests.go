@@ -67,16 +67,17 @@ func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
 		}
 		changes, err = t.Start.Changes(c.ctx, c.project, content)
 	}
+	cause := text.Clip(text.Line(fmt.Sprint(err)), 300)
 	switch {
 	case errors.Is(err, project.ErrNoGit):
 		checks := check.Configured(c.project)
 		if c.project.Tree != nil && len(checks) == 0 {
-			return nil, nil, c.noticeOnce(gateTests, "", "pawl cannot run git, so it runs no tests. Install git, or set stopGate.command in .claude/pawl.json.")
+			return nil, nil, c.noticeOnce(gateTests, "", fmt.Sprintf("pawl runs no tests here (%s). Get git status working, or set stopGate.command in .claude/pawl.json.", cause))
 		}
 		return checks, nil, host.Verdict{}
 	case err != nil:
 		return check.All(c.ctx, c.project, content), nil, c.noticeOnce(gateTests, "",
-			fmt.Sprintf("pawl could not tell what changed (%s), so it runs every check. See that git status works here.", text.Line(err.Error())))
+			fmt.Sprintf("pawl could not tell what changed (%s), so it runs every check. See that git status works here.", cause))
 	case !c.settings().StopGate.OnlyWhenDirty:
 		return check.All(c.ctx, c.project, content), changes, host.Verdict{}
 	case len(changes) == 0 && len(content.Snapshot.Files) > 0 && t.Phase == open:

@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -15,10 +16,10 @@ import (
 )
 
 // gitPatience is how long git gets to say what a work tree holds.
-const gitPatience = 20 * time.Second
+const gitPatience = 10 * time.Second
 
-// ErrNoGit means that the project is in no repository, or git is not installed.
-var ErrNoGit = errors.New("not a git work tree, or git is not installed")
+// ErrNoGit means that the project is in no repository, or that git is missing or refuses it.
+var ErrNoGit = errors.New("git cannot read this folder")
 
 // Content is what the work tree holds at one moment, as far as it counts:
 // without pawl's state, stopGate.ignore and the artefacts that test runs left.
@@ -44,9 +45,10 @@ func (p *Project) Content(ctx context.Context) (*Content, error) {
 	cache := p.treePath("snapshot")
 	earlier, _ := store.Cached[git.Snapshot](cache)
 	snapshot, err := p.Tree.Snapshot(ctx, earlier, isOwn)
-	if git.NotInstalled(err) {
-		return nil, ErrNoGit
-	} else if err != nil {
+	if err != nil {
+		if ctx.Err() == nil {
+			err = fmt.Errorf("%w: %w", ErrNoGit, err)
+		}
 		return nil, err
 	}
 	if len(snapshot.Files) > 0 && !snapshot.Equal(earlier) {

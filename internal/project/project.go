@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,8 +36,12 @@ type Project struct {
 // startDir, which may be "". Neither folder need exist.
 func Find(cwd, startDir string) *Project {
 	tree := git.Find(cwd)
+	if startDir == "" && tree == nil {
+		cwd = fspath.Resolve(cwd)
+		return at(nil, cmp.Or(nearestMarked(cwd, ""), cwd))
+	}
 	if startDir == "" || tree != nil && startDir == tree.Root {
-		return at(tree, cwd)
+		return at(tree, "")
 	}
 	home := git.Find(startDir)
 	if home == nil {
@@ -64,9 +69,6 @@ func at(tree *git.Tree, dir string) *Project {
 		return &Project{Dir: tree.Root, Tree: tree, Store: filepath.Join(tree.CommonDir, "pawl")}
 	}
 	dir = fspath.Resolve(dir)
-	if marked := nearestMarked(dir, ""); marked != "" {
-		dir = marked
-	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = os.TempDir()
@@ -95,9 +97,7 @@ func Here() (*Project, error) {
 			}
 		}
 	}
-	if marked := nearestMarked(fspath.Resolve(cwd), p.Dir); marked != "" {
-		p.Dir = marked
-	}
+	p.Dir = cmp.Or(nearestMarked(fspath.Resolve(cwd), p.Dir), p.Dir)
 	return p, nil
 }
 
