@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -51,17 +52,38 @@ func Load(path string, v any) error {
 	} else if err != nil {
 		return err
 	}
-	record := envelope{Data: v}
-	err = json.Unmarshal(data, &record)
-	switch {
-	case record.Version > Version:
-		return &NewerError{path, record.Version}
-	case err != nil:
+	version, err := decode(jsontext.NewDecoder(bytes.NewBuffer(data)), v)
+	if version > Version {
+		return &NewerError{path, version}
+	} else if err != nil {
 		return &DamagedError{path, err}
-	case record.Version < 1 || record.Data == nil:
-		return &DamagedError{path, errors.New("it names no version or holds no data")}
 	}
 	return nil
+}
+
+// decode reads {"version": N, "data": ...} by tokens, which spares every tool
+// call the cost of reflecting on the wrapper.
+func decode(d *jsontext.Decoder, v any) (version int, err error) {
+	var found bool
+	for _, err = d.ReadToken(); err == nil && d.PeekKind() == '"'; {
+		var name jsontext.Token
+		switch name, err = d.ReadToken(); {
+		case err != nil:
+		case name.String() == "version":
+			err = json.UnmarshalDecode(d, &version)
+		case name.String() == "data" && d.PeekKind() != 'n':
+			found, err = true, json.UnmarshalDecode(d, v)
+		default:
+			err = d.SkipValue()
+		}
+	}
+	if err == nil && (version < 1 || !found) {
+		return version, errors.New("it names no version or holds no data")
+	}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	return version, err
 }
 
 // Save replaces a record, private to the user, and returns once it is on disk.

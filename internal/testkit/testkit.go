@@ -61,12 +61,15 @@ type Repo struct {
 // NewRepo calls Home, and makes a repository there with one commit, of README.md.
 func NewRepo(t testing.TB) *Repo {
 	t.Helper()
-	r := &Repo{Root: filepath.Join(Home(t), "my project"), t: t}
+	r := RepoAt(t, filepath.Join(Home(t), "my project"))
 	r.Write("README.md", "hello\n")
 	r.Git("init", "-q")
 	r.Commit()
 	return r
 }
+
+// RepoAt returns the work tree at root, which the test makes itself.
+func RepoAt(t testing.TB, root string) *Repo { return &Repo{Root: root, t: t} }
 
 // Path returns the absolute path of a file in the work tree.
 func (r *Repo) Path(name string) string { return filepath.Join(r.Root, name) }
@@ -101,5 +104,5 @@ func (r *Repo) Worktree(name string) *Repo {
 	r.t.Helper()
 	root := filepath.Join(filepath.Dir(r.Root), name)
 	r.Git("worktree", "add", "-q", "-b", name, root)
-	return &Repo{Root: root, t: r.t}
+	return RepoAt(r.t, root)
 }
