@@ -1,5 +1,187 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func setupCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"pawl/internal/fspath"
+	"pawl/internal/host"
+	"pawl/internal/project"
+	"pawl/internal/setup"
+	"pawl/internal/text"
+)
+
+func setupCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{initCommand(a), uninstallCommand(a), doctorCommand(a)}
+}
+
+func initCommand(a *app) *cobra.Command {
+	var flags siteFlags
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Install the hooks and skills, and test them",
+		Long: `Install the hooks and skills, and test them. Only pawl's own entries change.
+
+Without a flag they go in the project's settings, fit to commit: they find pawl
+on the PATH, and do nothing for a teammate who lacks it. --local and --user
+store this binary's own path.`,
+		Example: "  pawl init\n  pawl init --user\n  pawl init --host codex --host gemini",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			at, sites, err := flags.sites(a)
+			if err != nil {
+				return err
+			}
+			plan, err := setup.Install(sites)
+			if err != nil {
+				return err
+			}
+			result := setupResult{DryRun: flags.dryRun, Changes: plan}
+			if flags.dryRun {
+				return a.print(result, a.describePlan(at, plan)+dryRunNote)
+			}
+			if err := plan.Apply(); err != nil {
+				return err
+			}
+			result.Report = setup.SelfTest(cmd.Context(), at.project, sites)
+			err = a.print(result, a.describePlan(at, plan)+"\n"+a.describeReport(at, result.Report)+afterInit(result.Report, sites))
+			if err == nil && result.Report.Has(setup.Fail) {
+				return exitError(exitFailed)
+			}
+			return err
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func afterInit(report setup.Report, sites []host.Site) string {
+	switch {
+	case report.Has(setup.Fail):
+		return "Installed, but a gate would not fire. The fix is above."
+	case report.Has(setup.ToDo):
+		return "Installed. Next, take each step marked todo: until then the hooks do not run."
+	case sites[0].Scope == host.Project:
+		return "Installed. Start a new session, and commit these files to share the hooks."
+	}
+	return "Installed. Start a new session."
+}
+
+const dryRunNote = "\nThis was a dry run: nothing was changed."
+
+// setupResult is what init and uninstall print under --json.
+type setupResult struct {
+	DryRun  bool         `json:"dryRun"`
+	Changes setup.Plan   `json:"changes"`
+	Report  setup.Report `json:"report,omitzero"`
+}
+
+// siteFlags choose the settings that init and uninstall work on.
+type siteFlags struct {
+	local, user, dryRun bool
+	hosts               []string
+}
+
+func (f *siteFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.local, "local", false, "for you alone, in this project (Claude Code only)")
+	cmd.Flags().BoolVar(&f.user, "user", false, "for you, in every project")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "list the changes and make none")
+	addHostFlag(cmd, &f.hosts, "claude (default), codex, gemini, copilot or cursor")
+}
+
+func addHostFlag(cmd *cobra.Command, names *[]string, usage string) {
+	cmd.Flags().StringSliceVar(names, "host", nil, usage)
+	var all []string
+	for _, h := range host.All() {
+		all = append(all, h.Name)
+	}
+	_ = cmd.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
+}
+
+func namedHosts(names []string) (hosts []*host.Host, err error) {
+	for _, name := range names {
+		h, err := host.Named(name)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		if !slices.Contains(hosts, h) {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts, nil
+}
+
+func (f *siteFlags) sites(a *app) (place, []host.Site, error) {
+	if f.local && f.user {
+		return place{}, nil, usagef("--local and --user exclude each other")
+	}
+	hosts, err := namedHosts(f.hosts)
+	if err != nil {
+		return place{}, nil, err
+	}
+	if len(hosts) == 0 {
+		hosts = host.All()[:1]
+	}
+	at, err := a.place()
+	if err != nil {
+		return place{}, nil, err
+	}
+	scope := host.Project
+	if f.local {
+		scope = host.Local
+	} else if f.user || at.project.Root() == at.home { // there, the project's settings are the user's
+		scope = host.User
+	}
+	var sites []host.Site
+	for _, h := range hosts {
+		all := h.Sites(at.project.Root(), at.home)
+		i := slices.IndexFunc(all, func(s host.Site) bool { return s.Scope == scope })
+		if i < 0 {
+			return place{}, nil, usagef("%s has no %s settings here: use --user", h.Title, scope)
+		}
+		sites = append(sites, all[i])
+	}
+	return at, sites, nil
+}
+
+// place is where a setup command runs.
+type place struct {
+	project *project.Project
+	home    string
+}
+
+func (a *app) place() (place, error) {
+	p, err := a.project()
+	if err != nil {
+		return place{}, err
+	}
+	home, err := os.UserHomeDir()
+	return place{p, fspath.Resolve(home)}, err
+}
+
+// shorten spells the paths in a message from the project's folder or the user's.
+func (at place) shorten(message string) string {
+	separator := string(filepath.Separator)
+	if at.project.Root() != at.home && at.project.Root() != separator {
+		message = strings.ReplaceAll(" "+message, " "+at.project.Root()+separator, " ")[1:]
+	}
+	return text.Line(strings.ReplaceAll(" "+message, " "+at.home+separator, " ~"+separator)[1:])
+}
+
+func (a *app) describePlan(at place, plan setup.Plan) string {
+	var out strings.Builder
+	for _, change := range plan {
+		note := ""
+		if change.Action == setup.Kept {
+			note = " (your own)"
+		}
+		out.WriteString(a.paint(faint, padded(string(change.Action), len("unchanged "))) + at.shorten(change.Path) + note + "\n")
+	}
+	return out.String()
+}
+
+func padded(s string, width int) string { return s + strings.Repeat(" ", max(width-len(s), 1)) }

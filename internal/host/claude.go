@@ -112,7 +112,7 @@ func claudeSettings(s Site) []string {
 }
 
 func claudeObstacles(s Site, doc *jsonedit.Document) []Obstacle {
-	return append(hooksDisabled(claudeSettings(s)...), plainJSONOnly(s, doc, false)...)
+	return append(hooksDisabled(claudeSettings(s)...), s.unreadable(doc, dialect{byteOrderMark: true})...)
 }
 
 // ClaudePlugins names the Claude Code plugins that are switched on in a project, without their marketplaces.

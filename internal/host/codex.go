@@ -122,7 +122,7 @@ func codexObstacles(s Site, doc *jsonedit.Document) []Obstacle {
 	file := filepath.Join(s.in(User).folder(), "config.toml")
 	data, _ := os.ReadFile(file) // no file, no trust
 	config := readTOML(string(jsonfile.Text(data)))
-	obstacles := plainJSONOnly(s, doc, false)
+	obstacles := s.unreadable(doc, dialect{})
 	for _, key := range doc.Keys(nil) {
 		if key != "hooks" && key != "description" {
 			obstacles = append(obstacles, Obstacle{Problem: "Codex skips a hooks file that has the key " + key + ".", Fix: "Remove it from " + s.File()})

@@ -137,7 +137,7 @@ func copilotEntry(decode func(any) bool) entry {
 
 func copilotObstacles(s Site, doc *jsonedit.Document) []Obstacle {
 	repository, user := filepath.Join(s.in(Project).folder(), "copilot"), s.in(User).folder()
-	obstacles := append(plainJSONOnly(s, doc, false), hooksDisabled(s.File(),
+	obstacles := append(s.unreadable(doc, dialect{}), hooksDisabled(s.File(),
 		filepath.Join(repository, "settings.local.json"), filepath.Join(repository, "settings.json"), filepath.Join(user, "settings.json"))...)
 	trusted, _ := setting[[]string]([]string{filepath.Join(user, "config.json")}, "trustedFolders")
 	forced := os.Getenv("COPILOT_ALLOW_ALL") == "true" || os.Getenv("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS") == "true"

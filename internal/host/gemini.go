@@ -135,7 +135,7 @@ func geminiEntry(decode func(any) bool) entry {
 
 func geminiObstacles(s Site, doc *jsonedit.Document) []Obstacle {
 	files := []string{s.in(Project).File(), s.in(User).File()}
-	obstacles := plainJSONOnly(s, doc, true)
+	obstacles := s.unreadable(doc, dialect{comments: true})
 	if on, file := setting[bool](files, "hooksConfig", "enabled"); file != "" && !on {
 		obstacles = append(obstacles, Obstacle{Problem: "hooksConfig.enabled switches every hook off.", Fix: "Remove it from " + file})
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unicode/utf8"
 
 	"pawl/internal/fspath"
 	"pawl/internal/jsonedit"
@@ -155,14 +156,19 @@ func hooksDisabled(files ...string) []Obstacle {
 	return nil
 }
 
-// plainJSONOnly reports a file that pawl can edit but that its host would skip.
-func plainJSONOnly(s Site, doc *jsonedit.Document, allowComments bool) []Obstacle {
-	data := doc.Bytes()
-	if data[0] < 0xFE && (allowComments || doc.Standard()) {
+// dialect is what a host reads besides plain JSON in UTF-8.
+type dialect struct{ byteOrderMark, comments bool }
+
+// unreadable reports a file that pawl can edit but that its host would skip.
+func (s Site) unreadable(doc *jsonedit.Document, reads dialect) []Obstacle {
+	data, fault := doc.Bytes(), ""
+	switch {
+	case !reads.comments && !doc.Standard():
+		fault = "comments or trailing commas"
+	case data[0] == 0xFE, data[0] >= utf8.RuneSelf && !reads.byteOrderMark:
+		fault = "this byte-order mark"
+	default:
 		return nil
 	}
-	return []Obstacle{{
-		Problem: s.Host.Title + " does not read this file's encoding, comments or trailing commas.",
-		Fix:     "Save it as plain JSON in UTF-8: " + s.File(),
-	}}
+	return []Obstacle{{Problem: s.Host.Title + " skips a settings file with " + fault + ".", Fix: "Save " + s.File() + " as plain JSON in UTF-8."}}
 }

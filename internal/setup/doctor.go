@@ -1,0 +1,167 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"pawl/internal/host"
+	"pawl/internal/jsonedit"
+	"pawl/internal/proc"
+	"pawl/internal/project"
+	"pawl/plugin"
+)
+
+// Level is how much a finding matters.
+type Level string
+
+// The levels. Fail and ToDo mean that a gate would not fire; a ToDo is a step in the host that pawl cannot take.
+const (
+	OK   Level = "ok"
+	Warn Level = "warn"
+	ToDo Level = "todo"
+	Fail Level = "fail"
+)
+
+// Finding is one line of a report.
+type Finding struct {
+	Level Level  `json:"level"`
+	Text  string `json:"text"`
+	Fix   string `json:"fix,omitzero"`
+}
+
+// Section holds the findings about one installation, or about the project.
+type Section struct {
+	Title    string    `json:"title"`
+	Path     string    `json:"path,omitzero"`
+	Findings []Finding `json:"findings"`
+}
+
+// Has reports whether the section holds a finding of one of the levels.
+func (s Section) Has(levels ...Level) bool {
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return slices.Contains(levels, f.Level) })
+}
+
+// Report is what doctor found.
+type Report []Section
+
+// Has reports whether any section holds a finding of one of the levels.
+func (r Report) Has(levels ...Level) bool {
+	return slices.ContainsFunc(r, func(s Section) bool { return s.Has(levels...) })
+}
+
+// Doctor examines every installation for the hosts, or for any host if none is named, and then the project.
+func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.Host) Report {
+	var report Report
+	for _, h := range host.All() {
+		named := slices.Contains(hosts, h)
+		if len(hosts) > 0 && !named {
+			continue
+		}
+		sections := examineHost(ctx, p, h.Sites(p.Root(), home))
+		if len(sections) == 0 && named {
+			sections = Report{notInstalled(h)}
+		}
+		report = append(report, sections...)
+	}
+	if len(report) == 0 {
+		report = Report{notInstalled(host.All()[0])}
+	}
+	return append(report, examineProject(ctx, p, home))
+}
+
+// SelfTest examines the sites that init has just written, and then the project.
+func SelfTest(ctx context.Context, p *project.Project, sites []host.Site) Report {
+	var report Report
+	for _, site := range sites {
+		if section, found := examineSite(ctx, p, site); found {
+			report = append(report, section)
+		}
+	}
+	return append(report, examineProject(ctx, p, sites[0].Home))
+}
+
+func notInstalled(h *host.Host) Section {
+	return Section{Title: h.Title, Findings: []Finding{{
+		Fail, "pawl's hooks are not installed, for this project or for you.", Command("init", host.Site{Host: h, Scope: host.Project}),
+	}}}
+}
+
+// Command is the command line that runs init or uninstall for a site.
+func Command(verb string, site host.Site) string {
+	command := proc.Self() + " " + verb
+	if site.Scope != host.Project {
+		command += " --" + string(site.Scope)
+	}
+	if site.Host != host.All()[0] {
+		command += " --host " + site.Host.Name
+	}
+	return command
+}
+
+// examineHost turns one installation's faults into warnings where another of the same host works.
+func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (sections Report) {
+	var unreadable Report
+	for _, site := range sites {
+		if section, found := examineSite(ctx, p, site); found {
+			sections = append(sections, section)
+		} else if section.Has(Fail) {
+			unreadable = append(unreadable, section)
+		}
+	}
+	if user := sites[len(sites)-1]; user.Host == host.All()[0] && slices.Contains(host.ClaudePlugins(user.Project, user.Home), "pawl") {
+		sections = append(sections, examinePlugin(ctx, p, user))
+	}
+	works := slices.ContainsFunc(sections, func(s Section) bool { return !s.Has(Fail, ToDo) })
+	sections = append(sections, unreadable...)
+	for _, section := range sections {
+		for i, finding := range section.Findings {
+			if works && finding.Level != OK {
+				section.Findings[i].Level = Warn
+			}
+		}
+	}
+	return sections
+}
+
+// examineSite reports whether the site holds hooks of pawl's. If its file does not parse but mentions pawl, the section says so.
+func examineSite(ctx context.Context, p *project.Project, site host.Site) (Section, bool) {
+	section := Section{Title: fmt.Sprintf("%s, %s", site.Host.Title, site.Scope), Path: site.File()}
+	data, doc, err := readSettings(site)
+	if err != nil {
+		if site.Host == host.All()[0] || bytes.Contains(data, []byte("pawl")) {
+			section.Findings = []Finding{{Fail, "No hook in this file can run: " + err.Error(), "Mend it, then run " + Command("init", site)}}
+		}
+		return section, false
+	}
+	hooks := site.Host.OwnHooks(doc)
+	if len(hooks) == 0 {
+		return section, false
+	}
+	section.Findings = examineHooks(ctx, p, site, doc, hooks)
+	return section, true
+}
+
+func examinePlugin(ctx context.Context, p *project.Project, site host.Site) Section {
+	data, _ := plugin.Files.ReadFile("hooks/hooks.json") // a test keeps it embedded and valid
+	doc, _ := jsonedit.Parse(data)
+	return Section{Title: site.Host.Title + ", plugin", Findings: examineHooks(ctx, p, site, doc, site.Host.OwnHooks(doc))}
+}
+
+func examineHooks(ctx context.Context, p *project.Project, site host.Site, doc *jsonedit.Document, hooks []host.Hook) []Finding {
+	findings := missingPrograms(site, hooks)
+	if len(findings) == 0 {
+		findings = tryGates(ctx, site, hooks)
+	}
+	settings, _ := p.Settings()
+	findings = append(findings, entryFaults(site, hooks, settings.StopGate)...)
+	for _, obstacle := range site.Obstacles(doc) {
+		level := ToDo
+		if obstacle.Unsure {
+			level = Warn
+		}
+		findings = append(findings, Finding{level, obstacle.Problem, obstacle.Fix})
+	}
+	return findings
+}

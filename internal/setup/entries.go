@@ -1,0 +1,88 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"pawl/internal/config"
+	"pawl/internal/host"
+	"pawl/internal/proc"
+	"pawl/internal/text"
+)
+
+// missingPrograms names the first program that the hooks could not start.
+func missingPrograms(site host.Site, hooks []host.Hook) []Finding {
+	for _, hook := range hooks {
+		// A path that the shell expands was typed by a person, and only running it can tell.
+		if _, err := exec.LookPath(hook.Program); err == nil || typedWithVariables(hook) {
+			continue
+		}
+		if hook.Program != host.OnPath {
+			return []Finding{{Fail, "The hooks run " + hook.Program + ", which is not there or cannot be run.", Command("init", site)}}
+		}
+		site.Scope = host.User
+		fix := fmt.Sprintf("Put %s on the PATH, or run %s", filepath.Dir(proc.Executable()), Command("init", site))
+		return []Finding{{Fail, "These hooks look for pawl on the PATH, and it is not there.", fix}}
+	}
+	return nil
+}
+
+func typedWithVariables(hook host.Hook) bool {
+	return strings.HasPrefix(hook.Program, "~") || !filepath.IsAbs(hook.Program) && os.ExpandEnv(hook.Program) != hook.Program
+}
+
+// entryFaults finds the entries that the host would not run when, or for as long as, it should.
+func entryFaults(site host.Site, hooks []host.Hook, gate config.StopGate) (findings []Finding) {
+	h := site.Host
+	for _, kind := range h.Kinds() {
+		report := func(level Level, format string, args ...any) {
+			findings = append(findings, Finding{level, h.EventName(kind) + " " + fmt.Sprintf(format, args...), Command("init", site)})
+		}
+		own := ofKind(hooks, kind)
+		stops := kind == host.Stop || kind == host.SubagentStop
+		// Without the other events the gates still fire, but know less.
+		severity := Warn
+		if stops || kind == host.BeforeTool {
+			severity = Fail
+		}
+		if len(own) == 0 {
+			report(severity, "has no hook of pawl's.")
+			continue
+		}
+		unseen := slices.DeleteFunc(slices.Clone(h.Tools(kind)), func(tool string) bool {
+			return slices.ContainsFunc(own, func(hook host.Hook) bool { return matches(hook.Matcher, tool) })
+		})
+		hook, limit := own[0], time.Duration(gate.TimeoutMs)*time.Millisecond
+		switch {
+		case len(unseen) > 0:
+			report(severity, "does not match %s.", text.List(unseen, 6))
+		case hook.Async:
+			report(severity, "is async, so nothing waits for its answer.")
+		case cmp.Or(hook.HostFlag, host.All()[0].Name) != h.Name:
+			report(severity, "does not run with --host %s.", h.Name)
+		case stops && hook.Timeout <= limit:
+			report(Fail, "is cut off, in silence, after %s; the tests may take %s.", text.Duration(hook.Timeout), text.Duration(limit))
+		case hook.Timeout < time.Second:
+			report(severity, "is cut off after %s.", text.Duration(hook.Timeout))
+		case len(own) > 1 && own[1].Matcher == hook.Matcher:
+			report(Warn, "runs pawl %d times.", len(own))
+		}
+	}
+	return findings
+}
+
+func ofKind(hooks []host.Hook, kind host.Kind) []host.Hook {
+	return slices.DeleteFunc(slices.Clone(hooks), func(hook host.Hook) bool { return hook.Kind != kind })
+}
+
+func matches(matcher, tool string) bool {
+	matched, _ := regexp.MatchString("^(?:"+matcher+")$", tool) // a host skips a matcher that it cannot compile
+	return matched || matcher == "" || matcher == "*"
+}

@@ -1,0 +1,145 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"pawl/internal/fspath"
+	"pawl/internal/host"
+	"pawl/internal/project"
+	"pawl/internal/store"
+	"pawl/internal/text"
+	"pawl/internal/workflow"
+)
+
+const trialTimeout = 20 * time.Second
+
+// trial is a scratch project in which one gate must object.
+type trial struct {
+	gate, does string
+	// settings are laid over the user's own, so they spell out all that the gate depends on.
+	settings string
+	sample   host.Sample
+	prepare  func(ctx context.Context, dir string) error
+	// word is in the gate's reason, and tells it from another gate's.
+	word string
+}
+
+func trials(h *host.Host) []trial {
+	const noTests = `"stopGate": {"enabled": false}`
+	list := []trial{{
+		gate: "test gate", does: "sends a failing turn back", word: "exit 3",
+		settings: `"stopGate": {"enabled": true, "command": "exit 3", "checks": [], "ignore": [], "maxBlocks": 3, "timeoutMs": 10000, "onlyWhenDirty": false}`,
+	}, {
+		gate: "workflow gate", does: "keeps unfinished work going", word: "needs-human", settings: noTests,
+		prepare: func(ctx context.Context, dir string) error {
+			_, _, err := workflow.Init(ctx, project.Find(dir, ""), "", workflow.Brief{Goal: "Test pawl", Graph: "quick"}, false)
+			return err
+		},
+	}}
+	if transcript := h.SampleTranscript(2000); transcript != nil {
+		list = append(list, trial{
+			gate: "handoff reminder", does: "speaks up in a full context", word: "handoff",
+			settings: noTests + `, "handoff": {"contextBudget": {"warnAtTokens": 1000}}`,
+			prepare:  writing(transcriptName, string(transcript)),
+		})
+	}
+	return append(list, trial{
+		gate: "ownership guard", does: "denies a write outside the boundary", word: "theirs.txt",
+		sample:  host.Sample{Write: "theirs.txt"},
+		prepare: writing(project.StateFolder+"/completion-worker.json", `{"workstreamId": "self-test", "write": ["mine/**"]}`),
+	}, trial{
+		gate: "command guard", does: "denies git reset --hard", word: "reset",
+		settings: `"commandGuard": {"enabled": true, "allow": []}`,
+		sample:   host.Sample{Command: "git reset --hard"}, // only ever text for the guard
+	})
+}
+
+const transcriptName = "transcript.jsonl"
+
+func writing(name, content string) func(context.Context, string) error {
+	return func(_ context.Context, dir string) error {
+		return store.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
+	}
+}
+
+// tryGates runs the installed commands as their host would, once for each gate.
+func tryGates(ctx context.Context, site host.Site, hooks []host.Hook) (findings []Finding) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return []Finding{{Fail, "git is not on the PATH, so pawl cannot tell what a turn changed.", "Install git."}}
+	}
+	for _, t := range trials(site.Host) {
+		own := ofKind(hooks, t.sample.Kind())
+		if len(own) == 0 {
+			continue // entryFaults says so
+		}
+		if err := t.run(ctx, site.Host, own[0].Argv); err != nil {
+			findings = append(findings, Finding{Fail, fmt.Sprintf("The %s did not fire: %v", t.gate, err), Command("init", site)})
+		} else {
+			findings = append(findings, Finding{Level: OK, Text: "The " + t.gate + " " + t.does + "."})
+		}
+	}
+	return findings
+}
+
+func (t trial) run(ctx context.Context, h *host.Host, argv []string) error {
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "pawl-self-test-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // the system clears its temp folder in time
+	t.sample.Session, t.sample.Dir = "self-test", fspath.Resolve(dir)
+	t.sample.Transcript = filepath.Join(dir, transcriptName)
+	if err := t.makeProject(ctx, dir); err != nil {
+		return fmt.Errorf("cannot make a scratch repository: %w", err)
+	}
+
+	var stdout, stderr bytes.Buffer
+	hook := scratchCommand(ctx, dir, argv...)
+	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(h.Payload(t.sample)), &stdout, &stderr
+	if err := hook.Run(); hook.ProcessState == nil {
+		return err
+	}
+	reply := host.Reply{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Code: hook.ProcessState.ExitCode()}
+	said := strings.TrimSpace(stdout.String() + stderr.String())
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("the hook gave no answer in " + text.Duration(trialTimeout))
+	case reply.Objects() && strings.Contains(said, t.word):
+		return nil
+	case said == "":
+		said = "nothing"
+	}
+	return fmt.Errorf("the hook exited %d and said %s", reply.Code, text.Clip(said, 200))
+}
+
+func (t trial) makeProject(ctx context.Context, dir string) error {
+	if err := scratchCommand(ctx, dir, "git", "init", "--quiet", "--template=").Run(); err != nil {
+		return err
+	}
+	if err := writing(".claude/pawl.json", "{"+t.settings+"}")(ctx, dir); err != nil || t.prepare == nil {
+		return err
+	}
+	return t.prepare(ctx, dir)
+}
+
+// scratchCommand runs in dir, without the variables that would point git or pawl at another project or switch a gate off.
+func scratchCommand(ctx context.Context, dir string, argv ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "ASTERWEAVE_") || slices.Contains(host.ProjectVariables(), name)
+	})
+	return cmd
+}

@@ -1,0 +1,85 @@
+package setup
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pawl/internal/fspath"
+	"pawl/internal/host"
+	"pawl/internal/proc"
+	"pawl/internal/store"
+	"pawl/plugin"
+)
+
+// skillFile is a skill or an agent, and where a site keeps it.
+type skillFile struct{ path, text string }
+
+func skillFiles(site host.Site) (files []skillFile) {
+	_ = fs.WalkDir(plugin.Files, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files always read
+		data, _ := plugin.Files.ReadFile(name)
+		kind, rest, _ := strings.Cut(name, "/")
+		switch {
+		case data == nil:
+		case kind == "skills":
+			files = append(files, skillFile{filepath.Join(site.Skills(), rest), string(data)})
+		case kind == "agents" && site.Agents() != "":
+			files = append(files, skillFile{filepath.Join(site.Agents(), "pawl-"+rest), string(data)})
+		}
+		return nil
+	})
+	return files
+}
+
+// planSkills writes or removes a site's skills. Sites may share a folder, so it needs all those that will be installed.
+func planSkills(site host.Site, installed []host.Site, install bool) (plan Plan) {
+	readers := slices.DeleteFunc(slices.Clone(installed), func(s host.Site) bool { return s.Skills() != site.Skills() })
+	if !install && len(readers) > 0 {
+		return nil
+	}
+	command := proc.Self()
+	if slices.ContainsFunc(readers, func(s host.Site) bool { return s.Scope == host.Project }) {
+		command = host.OnPath
+	}
+	for _, file := range skillFiles(site) {
+		before, _ := os.ReadFile(file.path) // one that is there but unreadable is not pawl's
+		switch {
+		case fspath.Exists(file.path) && !isSigned(string(before)):
+			plan = append(plan, Change{Path: file.path, Action: Kept})
+		case install:
+			after := sign(spellOut(file.text, command))
+			if withLF(string(before)) == after {
+				after = string(before)
+			}
+			plan = append(plan, changeOf(file.path, before, []byte(after), site.Base()))
+		case before != nil:
+			plan = append(plan, changeOf(file.path, before, nil, site.Base()))
+		}
+	}
+	return plan
+}
+
+// spellOut puts command for pawl wherever the text shows it as a command: in code, not in prose.
+func spellOut(text, command string) string {
+	subcommand := regexp.MustCompile("(?m)(^[ \t]*|`|[|&] )pawl (workflow|handoff|plan|worker|lock|audit|check|status|log|explain|doctor)\\b")
+	return subcommand.ReplaceAllString(text, "${1}"+strings.ReplaceAll(command, "$", "$$")+" ${2}")
+}
+
+const signaturePrefix = "\n<!-- Installed by pawl init. Once edited, this file is yours and pawl leaves it alone. "
+
+// sign ends a file with a checksum, by which any version of pawl knows it for its own and unedited.
+func sign(text string) string {
+	text = withLF(text)
+	return text + signaturePrefix + store.Name(text)[:12] + " -->\n"
+}
+
+func isSigned(file string) bool {
+	text, _, _ := strings.Cut(withLF(file), signaturePrefix)
+	return sign(text) == withLF(file)
+}
+
+// withLF undoes what git may do to a committed file on Windows.
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
