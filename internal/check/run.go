@@ -211,5 +211,7 @@ func (r Runner) record(ctx context.Context, before *project.Content, results []*
 		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: "tests", Session: r.Session, Subject: result.Label(),
 			Reason: result.detail(), DurationMs: result.DurationMs}
 	}
+	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest
+	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
 	journal.Append(r.Project, entries...)
 }

@@ -93,7 +93,7 @@ commands.`,
 		}
 	}
 	add("Set up:", setupCommands(a)...)
-	add("See and check:", append([]*cobra.Command{checkCommand(a), logCommand(a)}, explainCommands(a)...)...)
+	add("See and check:", append([]*cobra.Command{statusCommand(a), logCommand(a), checkCommand(a)}, explainCommands(a)...)...)
 	add("Carry work through:", slices.Concat(workflowCommands(a), handoffCommands(a))...)
 	add("Work in parallel:", parallelCommands(a)...)
 	root.AddCommand(hookHelp())

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/check"
+	"pawl/internal/handoff"
+	"pawl/internal/parallel"
+	"pawl/internal/project"
+	"pawl/internal/text"
+	"pawl/internal/workflow"
+)
+
+func statusCommand(a *app) *cobra.Command {
+	var watch, line bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show where things stand",
+		Long: `Shows the checks and their last result, the workflow, the workers, the last
+handoff, and how many test runs pawl could do without. It runs no test.`,
+		Example: "  pawl status --watch\n  pawl status --line    # for Claude Code's statusLine setting",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if line {
+				return a.statusLine()
+			}
+			if watch {
+				return a.watchStatus(cmd.Context())
+			}
+			o, err := a.survey(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.print(o, a.screen(o))
+		},
+	}
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "draw it again whenever it changes")
+	cmd.Flags().BoolVar(&line, "line", false, "print one short line")
+	cmd.MarkFlagsMutuallyExclusive("watch", "line")
+	return cmd
+}
+
+// overview is all that status shows.
+type overview struct {
+	Project   string           `json:"project"`
+	GateOn    bool             `json:"gateEnabled"`
+	Checks    []check.Standing `json:"checks"`
+	RunsSaved int              `json:"runsSaved"`
+	Workflow  *workflow.Report `json:"workflow"`
+	Plan      *parallel.Board  `json:"plan"`
+	Handoff   *handoff.Report  `json:"handoff"`
+	Problems  []string         `json:"problems"`
+
+	state *workflow.State
+}
+
+func (a *app) survey(ctx context.Context) (*overview, error) {
+	p, err := a.project()
+	if err != nil {
+		return nil, err
+	}
+	o := work(p)
+	o.Checks, o.RunsSaved = check.Standings(ctx, p), check.Saved(p)
+	if o.state != nil {
+		o.Workflow = new(o.state.Report(workflow.AnyContent))
+	}
+	report, err := handoff.Newest(ctx, p)
+	if o.note(err); err == nil && report.Verdict != handoff.Missing {
+		o.Handoff = &report
+	}
+	return o, nil
+}
+
+// work gathers the part of an overview that needs no git process.
+func work(p *project.Project) *overview {
+	settings, problems := p.Settings()
+	o := &overview{Project: p.Dir, GateOn: settings.StopGate.Enabled, Problems: problems}
+	state, err := workflow.Load(p)
+	if err == nil {
+		o.state = state
+	} else if !errors.Is(err, workflow.ErrNone) {
+		o.note(err)
+	}
+	o.Plan, err = parallel.BoardOf(p)
+	o.note(err)
+	return o
+}
+
+func (o *overview) note(err error) {
+	if err != nil {
+		o.Problems = append(o.Problems, text.Clean(err.Error()))
+	}
+}
+
+const inset = "  "
+
+func (a *app) screen(o *overview) string {
+	var sections []string
+	section := func(title string, lines ...string) {
+		sections = append(sections, a.paint(bold, title)+"\n"+strings.Join(lines, "\n"))
+	}
+	wrap := func(s string) string { return text.Wrap(s, a.width(), inset) }
+	section("Checks", a.checkLines(o)...)
+	if s := o.state; s != nil {
+		section("Workflow", wrap(s.Summary()), s.Sketch(inset))
+	}
+	if o.Plan != nil {
+		sections = append(sections, strings.TrimSpace(o.Plan.Text()))
+	}
+	if o.Handoff != nil {
+		section("Handoff", wrap(o.Handoff.Summary()))
+	}
+	if len(o.Problems) > 0 {
+		var lines []string
+		for _, problem := range o.Problems {
+			lines = append(lines, wrap(problem))
+		}
+		section("Problems", lines...)
+	}
+	if o.state == nil && o.Plan == nil && o.Handoff == nil && len(o.Problems) == 0 {
+		sections = append(sections, a.paint(faint, "No workflow, plan or handoff."))
+	}
+	return strings.Join(sections, "\n\n")
+}
+
+func (a *app) checkLines(o *overview) []string {
+	var lines []string
+	for _, c := range o.Checks {
+		outcome, about := a.paint(faint, "not yet"), "never run"
+		if c.Last.Outcome != "" {
+			outcome = a.outcome(c.Last.Outcome)
+			about = text.Ago(c.Last.At) + ", in " + text.Duration(time.Duration(c.Last.DurationMs)*time.Millisecond)
+		}
+		switch {
+		case c.Proven && c.Last.Outcome != check.Passed:
+			outcome, about = a.outcome(check.Passed), "on this content, earlier"
+		case !c.Proven && c.Last.Outcome == check.Passed:
+			about += "; changed since"
+		}
+		if n := len(c.Last.Known); n > 0 {
+			about += "; " + text.Count(n, "known failure")
+		}
+		gap := "  "
+		if len(c.Label())+len(about)+12 > a.width() {
+			gap = "\n" + strings.Repeat(" ", 10)
+		}
+		lines = append(lines, inset+outcome+" "+c.Label()+gap+a.paint(faint, about))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, inset+"None found. Set stopGate.command in .claude/pawl.json.")
+	}
+	if !o.GateOn {
+		lines = append(lines, inset+a.paint(yellow, "The test gate is off (stopGate.enabled)."))
+	}
+	return append(lines, inset+a.paint(faint, text.Count(o.RunsSaved, "test run")+" saved"))
+}
+
+func (a *app) watchStatus(ctx context.Context) error {
+	const clearScreen = "\x1b[H\x1b[2J"
+	for shown := ""; ; {
+		o, err := a.survey(ctx)
+		if ctx.Err() == nil && err != nil {
+			return err
+		}
+		if ctx.Err() == nil && a.screen(o) != shown {
+			if shown = a.screen(o); isTerminal(a.stdout) && !a.json {
+				fmt.Fprint(a.stdout, clearScreen)
+			}
+			if err := a.print(o, shown); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+}
