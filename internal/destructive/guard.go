@@ -11,6 +11,9 @@ import (
 	"pawl/internal/shell"
 )
 
+// maxTemporary bounds the mktemp results that each removal is compared with.
+const maxTemporary = 64
+
 // Guard judges the commands run in one project.
 type Guard struct {
 	// Env gives the home and temp folders.
@@ -20,7 +23,7 @@ type Guard struct {
 	Dir  string
 
 	Settings config.CommandGuard
-	// GitTime bounds each question put to git.
+	// GitTime bounds the wait for git.
 	GitTime time.Duration
 	// UntrackedAtStart lists, relative to the tree's root, the untracked files
 	// that were there when the session began. It is called only if needed.
@@ -38,12 +41,15 @@ type Finding struct {
 // judgement is the state of judging one script.
 type judgement struct {
 	Guard
-	ctx     context.Context
-	command shell.Command
-	finding *Finding
+	ctx      context.Context
+	deadline time.Time
+	command  shell.Command
+	finding  *Finding
 	// branch is the one that the script has switched to by now, if any.
 	branch string
 	places *places
+	// temporary holds what the script makes with mktemp, wherever that is.
+	temporary []string
 	// losses are removals below the root, which git is asked about once, last.
 	losses []loss
 }
@@ -52,6 +58,9 @@ type judgement struct {
 // denied, or nil. An error means that git could not say what a removal would take.
 func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error) {
 	j := judgement{Guard: g, ctx: ctx}
+	for _, path := range script.Temporary[:min(len(script.Temporary), maxTemporary)] {
+		j.temporary = append(j.temporary, resolved(path))
+	}
 	team := teamRules(g.Settings.Deny)
 	for _, j.command = range script.Commands {
 		j.report(j.program(j.command))
@@ -71,9 +80,17 @@ func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error
 	return j.finding, err
 }
 
+// gitContext ends GitTime after git is first needed, so that a line which needs none sets no timer.
+func (j *judgement) gitContext() (context.Context, context.CancelFunc) {
+	if j.deadline.IsZero() {
+		j.deadline = time.Now().Add(j.GitTime)
+	}
+	return context.WithDeadline(j.ctx, j.deadline)
+}
+
 // askGit returns what git prints, or "" if it fails.
 func (j *judgement) askGit(tree *git.Tree, args ...string) string {
-	ctx, cancel := context.WithTimeout(j.ctx, j.GitTime)
+	ctx, cancel := j.gitContext()
 	defer cancel()
 	out, err := tree.Run(ctx, args...)
 	return when(err == nil, out)

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pawl/internal/fspath"
@@ -13,12 +14,14 @@ import (
 // removal judges a recursive or bulk removal. A file removed by name passes.
 func (j *judgement) removal(r shell.Removal) {
 	c, target := j.command, r.Target
-	if c.Where == shell.Throwaway || !r.Recursive && !target.Many && target.Pattern == "" {
+	if c.Where == shell.Throwaway || !r.Recursive && !target.Many && !strings.ContainsAny(target.Pattern, "*?") {
 		return
 	}
 	if search := target.Search(); search != nil {
 		for _, root := range search.Roots {
-			j.searched(search, root, r.Recursive)
+			if !search.OnlyEmpty() {
+				j.searched(search, root, r.Recursive)
+			}
 		}
 		return
 	}
@@ -45,7 +48,7 @@ func (j *judgement) strayRemoval(r shell.Removal) {
 	if c := j.command; c.Fallback == "" || c.Where != shell.Local || fspath.Exists(c.Dir) {
 		return
 	}
-	stray := judgement{Guard: j.Guard, command: j.command, places: j.folders()}
+	stray := judgement{Guard: j.Guard, command: j.command, places: j.folders(), temporary: j.temporary}
 	stray.command.Dir = j.command.Fallback
 	if stray.removal(r); stray.finding != nil {
 		j.report(removeAfterCd, stray.finding.Paths...)
@@ -80,7 +83,7 @@ func widen(word shell.Word) (shell.Word, bool) {
 // emptied gives the folder of a pattern, such as a/* or a/.*, that leaves nothing in it.
 func emptied(word shell.Word) (shell.Word, bool) {
 	dir, name := path.Split(strings.TrimRight(word.Pattern, "/"))
-	if !strings.Contains(name, "*") || strings.Trim(name, "*?.[!^]") != "" {
+	if !strings.Contains(name, "*") || name == "*.*" || strings.Trim(name, "*?.[!^]") != "" {
 		return shell.Word{}, false
 	}
 	text := strings.TrimRight(word.Text, `/\`)
@@ -108,6 +111,9 @@ func (j *judgement) realPaths(c shell.Command, word shell.Word) []string {
 }
 
 func (j *judgement) placeOf(path string) place {
+	if slices.ContainsFunc(j.temporary, func(made string) bool { return holds(made, path) }) {
+		return inTemp
+	}
 	folders := *j.folders()
 	if j.command.Where == shell.Remote {
 		folders.root = ""

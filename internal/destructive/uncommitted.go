@@ -1,7 +1,6 @@
 package destructive
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,7 +46,7 @@ func (j *judgement) uncommitted() error {
 		j.unversioned()
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(j.ctx, j.GitTime)
+	ctx, cancel := j.gitContext()
 	defer cancel()
 	wasThere := j.wasThere()
 	for _, group := range j.byTree() {

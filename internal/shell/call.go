@@ -38,7 +38,7 @@ func (w *walker) run(words []Word) {
 }
 
 func (w *walker) record(name string, args []Word) Command {
-	c := Command{Name: name, Args: args, Dir: w.dir, Fallback: w.fallback, Where: w.where, stdin: w.stdin}
+	c := Command{Name: name, Args: args, Dir: w.dir, Fallback: w.fallback, Where: w.where, stdin: w.stdin, reads: &w.reads}
 	w.busy = w.busy || !OneOf(name, "cd echo ls pwd rm >")
 	w.script.Commands = append(w.script.Commands, c)
 	return c

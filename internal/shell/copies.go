@@ -92,7 +92,7 @@ func (l *writeList) transfer(t transfer) {
 
 // willBeFolder reports whether path is a folder, or one that the line has made by now.
 func (l *writeList) willBeFolder(path string) bool {
-	return isFolder(path) || slices.Contains(l.writes, Write{Path: path, Folder: true})
+	return l.made[path] || isFolder(path)
 }
 
 func (l *writeList) download() {

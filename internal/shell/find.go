@@ -2,6 +2,7 @@ package shell
 
 import (
 	"io/fs"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -29,7 +30,7 @@ type findTest struct {
 const maxFindTests = 512
 
 func readFind(c Command) Search {
-	s := Search{Find: c, maxDepth: maxWalked, action: -1}
+	s := Search{Find: c, maxDepth: math.MaxInt, action: -1}
 	args := c.Args
 	for len(args) > 0 && OneOf(args[0].Text, "-H -L -P -E -X -d -s -x -O1 -O2 -O3 --") {
 		args = args[1:]
@@ -141,15 +142,20 @@ func (s *Search) Selects(root Word, rel string, mode fs.FileMode, folders bool) 
 	return false
 }
 
-// paths lists the files that the search selects now, among the first maxWalked.
+// OnlyEmpty reports whether the search acts on nothing but empty files and folders.
+func (s *Search) OnlyEmpty() bool {
+	e := findEval{Search: s, anyFile: true}
+	return !e.reachesAction()
+}
+
+// paths lists the files that the search selects now, as far as maxReads goes.
 func (s *Search) paths() []string {
 	var paths []string
-	left := maxWalked
 	for _, root := range s.Roots {
 		for _, top := range s.Find.Paths(root) {
 			_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // unreadable folders are left out
 				rel, _ := filepath.Rel(top, path)
-				if left--; left < 0 {
+				if *s.Find.reads -= 1 + len(s.tests)/4; *s.Find.reads < 0 {
 					return fs.SkipAll
 				}
 				if err == nil && s.Selects(root, filepath.ToSlash(rel), entry.Type(), false) {

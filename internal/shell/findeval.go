@@ -29,6 +29,8 @@ type findEval struct {
 	*Search
 	path string
 	mode fs.FileMode
+	// anyFile lets each test of name, path or type go either way.
+	anyFile bool
 
 	next          int
 	acted, pruned bool
@@ -81,6 +83,9 @@ func (e *findEval) term(reached truth) truth {
 }
 
 func (e *findEval) test(name string, arg Word) truth {
+	if e.anyFile && !OneOf(name, "-empty -a -and") {
+		return perhaps
+	}
 	subject := e.path
 	if strings.HasPrefix(name, "-i") {
 		subject, arg.Text = strings.ToLower(subject), strings.ToLower(arg.Text)

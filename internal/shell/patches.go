@@ -68,7 +68,8 @@ func (l *writeList) addPathspecs(kind Write, pathspecs []Word) {
 		switch {
 		case strings.HasPrefix(spec.Text, ":"):
 		case spec.Known && spec.Pattern == "" && strings.Contains(spec.Text, "*"):
-			find := Command{Dir: l.Dir, Args: literals([]string{"-type", "f", "-path", "./" + strings.TrimPrefix(spec.Text, "./")})}
+			find := l.Command
+			find.Args = literals([]string{"-type", "f", "-path", "./" + strings.TrimPrefix(spec.Text, "./")})
 			l.add(kind, readFind(find).results(-1))
 		default:
 			l.add(kind, spec)
@@ -127,7 +128,8 @@ func (l *writeList) patchText(files []Word) string {
 		}
 		text.WriteString(content.String() + "\n")
 		for _, path := range l.Paths(content.file) {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxPatchBytes {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxPatchBytes && *l.reads > 0 {
+				*l.reads -= readsPerFolder + int(info.Size()>>10)
 				data, _ := os.ReadFile(path) // an unreadable patch changes nothing
 				text.Write(data)
 			}

@@ -7,8 +7,12 @@ import (
 	"strings"
 )
 
-// maxWalked bounds the folder entries that one wildcard or search reads.
-const maxWalked = 20_000
+const (
+	// maxReads bounds the folder entries read for all of a line's wildcards and searches.
+	maxReads = 200_000
+	// readsPerFolder is what opening a folder counts as.
+	readsPerFolder = 8
+)
 
 // Path is the absolute path that a word names, wildcards left as they are, or
 // "" if the word or the folder it depends on is unknown.
@@ -63,7 +67,7 @@ func (c Command) Paths(word Word) []string {
 
 // glob lists a pattern's matches as the shell spells them.
 func (c Command) glob(pattern string) []string {
-	matches, left := []string{""}, maxWalked
+	matches := []string{""}
 	for i, segment := range strings.Split(pattern, "/") {
 		var deeper []string
 		for _, match := range matches {
@@ -72,8 +76,8 @@ func (c Command) glob(pattern string) []string {
 			}
 			if !strings.ContainsAny(segment, wildcards) {
 				deeper = append(deeper, match+unescape(segment, `\`))
-			} else if left > 0 {
-				deeper = append(deeper, c.matchesIn(match, segment, &left)...)
+			} else if *c.reads > 0 {
+				deeper = append(deeper, c.matchesIn(match, segment)...)
 			}
 		}
 		matches = deeper
@@ -91,10 +95,9 @@ func (c Command) glob(pattern string) []string {
 	return existing
 }
 
-func (c Command) matchesIn(folder, pattern string, left *int) []string {
+func (c Command) matchesIn(folder, pattern string) []string {
 	entries, _ := os.ReadDir(c.Path(Literal(folder + "."))) // an unreadable folder has no matches
-	entries = entries[:min(len(entries), *left)]
-	*left -= len(entries)
+	*c.reads -= len(entries) + readsPerFolder
 	var matches []string
 	for _, entry := range entries {
 		name := entry.Name()
@@ -111,9 +114,8 @@ func (w *walker) matched(words []Word) []Word {
 	var items []Word
 	for _, word := range words {
 		var matches []string
-		if word.Known && word.Pattern != "" && w.where == Local && w.dir != "" && w.work < maxWork/8 {
-			w.spend(maxWalked)
-			matches = Command{Dir: w.dir}.glob(word.Pattern)
+		if word.Known && word.Pattern != "" && w.where == Local && w.dir != "" {
+			matches = Command{Dir: w.dir, reads: &w.reads}.glob(word.Pattern)
 		}
 		if len(matches) == 0 || len(matches) > maxFields {
 			items = append(items, word)

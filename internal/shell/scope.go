@@ -34,6 +34,7 @@ type walker struct {
 	calls       []call
 	depth, work int
 	err         error
+	reads       int
 	// busy is set once a command has run that may have made a folder, or made a failure end the line.
 	busy bool
 }
@@ -44,7 +45,7 @@ type call struct {
 }
 
 func newWalker(env Env) *walker {
-	return &walker{scope: scope{dir: env.Dir}, script: &Script{env: env}}
+	return &walker{scope: scope{dir: env.Dir}, script: &Script{env: env}, reads: maxReads}
 }
 
 func (w *walker) spend(work int) {

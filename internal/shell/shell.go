@@ -48,6 +48,8 @@ type Script struct {
 	Commands []Command
 	// Partial means that some of the line did not parse and was left out.
 	Partial bool
+	// Temporary holds the paths that stand for what mktemp would make.
+	Temporary []string
 
 	line   string
 	env    Env
@@ -75,6 +77,8 @@ type Command struct {
 	PowerShell bool
 
 	stdin *stream
+	// reads is what is left of maxReads, which all of a script's commands share.
+	reads *int
 }
 
 // Stdin is the text that the line hands the command, with Hole for unknown parts.

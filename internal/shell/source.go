@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -84,8 +85,9 @@ func (w *walker) parseWith(text string, options ...syntax.ParserOption) ([]*synt
 
 // unclosedHeredoc gives the missing delimiter. Bash ends such a document at the end of the text.
 func unclosedHeredoc(err error) (string, bool) {
-	_, quoted, ok := strings.Cut(err.Error(), "unclosed here-document ")
-	return strings.Trim(quoted, "`\""), ok
+	_, quoted, _ := strings.Cut(err.Error(), "unclosed here-document ")
+	delimiter, err := strconv.Unquote(quoted)
+	return delimiter, err == nil && syntax.ValidName(delimiter)
 }
 
 func errorOffset(err error) int {

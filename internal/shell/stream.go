@@ -47,6 +47,18 @@ func (s *stream) String() string {
 
 func (s *stream) onlyNames() bool { return s != nil && len(s.names) > 0 && len(s.text) == 0 }
 
+func (s *stream) size() int {
+	if s == nil {
+		return 0
+	}
+	return len(s.text)
+}
+
+// isKnown reports whether the stream is one short value with no unknown part.
+func (s *stream) isKnown() bool {
+	return s.size() > 0 && s.size() <= maxTrimmed && !strings.Contains(s.String(), Hole)
+}
+
 // substituted is the value of $(...).
 func (s *stream) substituted() []Word {
 	if s.onlyNames() {
@@ -174,7 +186,9 @@ func (w *walker) printedPath(c Command) string {
 	case "pwd":
 		return c.Dir
 	case "mktemp":
-		return w.tempName(c)
+		name := w.tempName(c)
+		w.script.Temporary = append(w.script.Temporary, c.Path(Literal(name)))
+		return name
 	case "git":
 		git, root := c.Subcommand(), w.script.env.Root
 		inTree := strings.HasPrefix(git.Dir+string(filepath.Separator), root+string(filepath.Separator))

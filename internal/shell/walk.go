@@ -88,9 +88,14 @@ func (w *walker) chain(last *syntax.BinaryCmd) {
 	for _, link := range links {
 		if link.Op == syntax.AndStmt {
 			w.stmt(link.Y)
-		} else {
-			w.maybe(link.Y)
+			continue
 		}
+		stdout := w.stdout
+		if len(links) == 1 && stdout.isKnown() { // the left side was understood, so it worked
+			w.stdout = nil
+		}
+		w.maybe(link.Y)
+		w.stdout = stdout
 	}
 }
 
@@ -116,7 +121,11 @@ func (w *walker) pipeline(links []*syntax.BinaryCmd) {
 
 // branch adds the state that the statements leave to outcomes, unless they leave the script.
 func (w *walker) branch(outcomes []scope, stmts []*syntax.Stmt) []scope {
+	printed := w.stdout.size()
 	outcome := w.apart(func() { w.stmts(stmts) })
+	if w.stdout.size() > printed {
+		w.write(Hole + "\n")
+	}
 	if leaves(stmts) {
 		return outcomes
 	}

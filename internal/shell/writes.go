@@ -18,15 +18,12 @@ type Write struct {
 	Folder bool
 }
 
-// maxWrites bounds the list of writes, and with it the folders read for wildcards.
-const maxWrites = 50_000
-
 // Writes lists the known paths that the line would write on this machine, with
 // wildcards and searches matched against the files that are there now.
 func (s *Script) Writes() []Write {
-	var l writeList
+	l := writeList{made: map[string]bool{}}
 	for _, c := range s.Commands {
-		if c.Where == Local && len(l.writes) < maxWrites {
+		if c.Where == Local {
 			l.Command = c
 			l.collect()
 		}
@@ -36,7 +33,7 @@ func (s *Script) Writes() []Write {
 
 // Writes lists what this one command would write.
 func (c Command) Writes() []Write {
-	l := writeList{Command: c}
+	l := writeList{Command: c, made: map[string]bool{}}
 	l.collect()
 	return l.writes
 }
@@ -45,12 +42,17 @@ func (c Command) Writes() []Write {
 type writeList struct {
 	Command
 	writes []Write
+	// made holds the folders that the commands so far have made.
+	made map[string]bool
 }
 
 func (l *writeList) add(kind Write, words ...Word) {
 	for _, word := range words {
 		for _, kind.Path = range l.Paths(word) {
 			l.writes = append(l.writes, kind)
+			if kind.Folder {
+				l.made[kind.Path] = !kind.Removes
+			}
 		}
 	}
 }
