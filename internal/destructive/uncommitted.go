@@ -37,7 +37,10 @@ func (l loss) takes(path string, untracked bool) bool {
 		return false
 	}
 	info, err := os.Lstat(path)
-	return err == nil && !(l.shallow && info.IsDir()) && (l.selects == nil || l.selects(path, info.Mode()))
+	if err != nil || l.shallow && info.IsDir() {
+		return false
+	}
+	return l.selects == nil || l.selects(path, info.Mode())
 }
 
 // uncommitted reports the first removal that would take work of which git has no copy.

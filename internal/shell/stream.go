@@ -11,6 +11,8 @@ type stream struct {
 	text []byte
 	// names holds words for the files that find or ls would list. They leave no text.
 	names []Word
+	// conditional means that some of the text may not be printed.
+	conditional bool
 	// file is set when the stream is a file's content.
 	file Word
 }
@@ -39,6 +41,8 @@ func (s *stream) String() string {
 	switch {
 	case s == nil:
 		return ""
+	case s.conditional:
+		return Hole + "\n" + string(s.text)
 	case len(s.names) > 0:
 		return string(s.text) + Hole
 	}
@@ -92,7 +96,7 @@ func (w *walker) copyOut(from *stream) {
 	w.spend(len(from.text) + 8*len(from.names))
 	w.stdout.text = append(w.stdout.text, from.text...)
 	w.stdout.names = append(w.stdout.names, from.names...)
-	w.stdout.file = from.file
+	w.stdout.file, w.stdout.conditional = from.file, w.stdout.conditional || from.conditional
 }
 
 // print adds what a command would print to the stream being read.

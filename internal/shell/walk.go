@@ -124,7 +124,7 @@ func (w *walker) branch(outcomes []scope, stmts []*syntax.Stmt) []scope {
 	printed := w.stdout.size()
 	outcome := w.apart(func() { w.stmts(stmts) })
 	if w.stdout.size() > printed {
-		w.write(Hole + "\n")
+		w.stdout.conditional = true
 	}
 	if leaves(stmts) {
 		return outcomes
