@@ -131,7 +131,7 @@ func hookHelp() *cobra.Command {
 		Short:   "Answer one hook payload on standard input (hosts run this)",
 		Example: `  echo '{"hook_event_name":"Stop"}' | pawl hook`,
 	}
-	cmd.Flags().String("host", "", "claude, codex, gemini, copilot or cursor (default: recognise it)")
+	cmd.Flags().String("host", "", "claude (the default), codex, gemini, copilot or cursor")
 	return cmd
 }
 
