@@ -45,8 +45,8 @@ workflow node and last check. Secrets are removed. A task's last five are kept.`
 				Path string `json:"path"`
 				handoff.Handoff
 			}{path, h}
-			return a.print(saved, fmt.Sprintf("%s\n  %s", text.Wrap("Saved the handoff for "+text.Line(h.Task)+
-				". After /clear the new conversation gets it. To read it:", a.width(), ""), h.ResumeCommand()))
+			return a.print(saved, fmt.Sprintf("%s\nThe conversation after /clear gets it. To read it now:\n  %s", text.Wrap("Saved the handoff for "+text.Line(h.Task)+
+				".", a.width(), ""), h.ResumeCommand()))
 		},
 	}
 	cmd.Flags().StringVar(&task, "task", "", "the name to keep it under (default: the branch)")

@@ -34,7 +34,7 @@ func workflowInit(a *app) *cobra.Command {
 			}
 			said := workflow.Paragraph("Started the workflow "+s.QuotedGoal()+".") + "\n" + s.Sketch("  ")
 			if archive != "" {
-				said += "\n" + workflow.Paragraph("The last one is archived in "+nearby(archive))
+				said += "\n" + "The last one is in " + nearby(archive)
 			}
 			return a.tell(workflowReply{Report: s.Report(workflow.AnyContent), Archive: archive}, said)
 		}),
@@ -104,7 +104,7 @@ func workflowStatus(a *app) *cobra.Command {
 			}
 			content, err := workflow.Content(cmd.Context(), p, s)
 			if err != nil {
-				return workflowRefusal(err, s, content)
+				fmt.Fprintln(a.stderr, workflow.Paragraph("pawl: "+text.Line(err.Error())))
 			}
 			return a.tell(workflowReply{Report: s.Report(content)}, s.Drawing(content))
 		}),

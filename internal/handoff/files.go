@@ -102,7 +102,9 @@ func save(ctx context.Context, p *project.Project, r *record) (string, error) {
 			_ = os.Remove(old) // or else the next write does
 		}
 	}
-	store.Prune(tasksFolder(p), keptTasks, taskAge)
+	if tasks := tasksFolder(p); fspath.Resolve(tasks) == tasks { // a link may lead to anyone's files
+		store.Prune(tasks, keptTasks, taskAge)
+	}
 	return path, nil
 }
 

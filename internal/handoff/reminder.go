@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"os"
@@ -104,6 +105,9 @@ func (r *Reminder) save(ctx context.Context, m mark) error {
 	data, err := json.Marshal(marks, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err != nil {
 		return err
+	}
+	if _, err := os.Readlink(marksPath(r.project)); err == nil {
+		return errors.New(".reminders.json is a link, which may lead to any file")
 	}
 	return store.WriteFile(marksPath(r.project), append(data, '\n'), 0o600)
 }

@@ -78,7 +78,7 @@ func judge(ctx context.Context, p *project.Project, path string) (Report, error)
 	}
 	r, err := store.Cached[record](path)
 	if err != nil {
-		return Report{}, err
+		return Report{}, fmt.Errorf("%w; it is kept, and the next handoff takes its place", err)
 	}
 	if p.Tree == nil && r.Dir != p.Dir { // without git, nothing else tells one that came with a download
 		return Report{Verdict: Untrusted, Why: "it was written in another folder, so it may be anyone's", Path: path}, nil

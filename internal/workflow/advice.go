@@ -61,7 +61,18 @@ func (a Advice) String() string {
 }
 
 // Paragraph wraps prose to the width of every workflow message.
-func Paragraph(prose string) string { return text.Wrap(prose, width, "") }
+func Paragraph(prose string) string { return indented(prose, "") }
+
+// indented wraps prose, and splits a word that no line could hold.
+func indented(prose, indent string) string {
+	var words []string
+	for word := range strings.FieldsSeq(prose) {
+		for piece := range slices.Chunk([]rune(word), width-len(indent)) {
+			words = append(words, string(piece))
+		}
+	}
+	return text.Wrap(strings.Join(words, " "), width, indent)
+}
 
 // word is stored text as one word of a command.
 func word(s string) string { return proc.Quote(brief(s)) }

@@ -145,29 +145,43 @@ func (f folder) publish() error {
 	return os.Rename(f.path(stagedName), fspath.Resolve(f.path(stateName)))
 }
 
-// archive sets the state and the ledger aside, whatever they hold, and returns
-// their new folder, or "" if there was neither. Both are copied before either goes.
-func (f folder) archive(name string) (string, error) {
-	var kept []string
+// restart makes a new workflow's first step durable, in place of the last
+// workflow. Its moves are commit's, but the whole ledger is replaced.
+func (f folder) restart(step *Step) error {
+	lines, err := encodeEvents(step.events)
+	if err != nil {
+		return err
+	}
+	step.Pawl.Ledger = span{To: int64(len(lines))}
+	if err = f.stage(step.State); err == nil {
+		err = store.WriteFile(f.path(ledgerName), lines, 0o600)
+	}
+	if err != nil {
+		_ = os.Remove(f.path(stagedName)) // or else the next writer does
+		return err
+	}
+	return f.publish()
+}
+
+// archive keeps the state and the ledger, whatever they hold, and returns their
+// new folder, or "" if there was neither. A file is copied, so that it stays in
+// force until restart. Anything else is moved, so that restart follows no link.
+func (f folder) archive(name string) (dir string, err error) {
 	for _, file := range []string{stateName, ledgerName} {
-		data, err := os.ReadFile(f.path(file))
-		if store.Missing(err) {
+		info, err := os.Lstat(f.path(file))
+		if err != nil {
 			continue
-		} else if err == nil {
-			err = store.WriteFile(f.path(archiveName, name, file), data, 0o600)
+		}
+		dir = f.path(archiveName, name)
+		var data []byte
+		if !info.Mode().IsRegular() {
+			err = cmp.Or(os.MkdirAll(dir, 0o700), os.Rename(f.path(file), filepath.Join(dir, file)))
+		} else if data, err = os.ReadFile(f.path(file)); err == nil {
+			err = store.WriteFile(filepath.Join(dir, file), data, 0o600)
 		}
 		if err != nil {
 			return "", fmt.Errorf("archiving the last workflow: %w", err)
 		}
-		kept = append(kept, file)
 	}
-	for _, file := range kept {
-		if err := os.Remove(f.path(file)); err != nil {
-			return "", err
-		}
-	}
-	if kept == nil {
-		return "", nil
-	}
-	return f.path(archiveName, name), nil
+	return dir, nil
 }

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 
@@ -46,8 +47,12 @@ func encodeEvents(events []event) ([]byte, error) {
 	return lines.Bytes(), nil
 }
 
-// openLedger returns the ledger, mended, and its size. The caller holds the lock.
+// openLedger returns the ledger, mended, and its size. The caller holds the
+// lock. A link could have come with the repository, and lead to any file.
 func (f folder) openLedger() (*os.File, int64, error) {
+	if info, err := os.Lstat(f.path(ledgerName)); err == nil && !info.Mode().IsRegular() {
+		return nil, 0, errors.New(ledgerName + " is not a regular file")
+	}
 	ledger, err := os.OpenFile(f.path(ledgerName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, 0, err

@@ -97,7 +97,9 @@ func execute(ctx context.Context, p *project.Project, t Trial) (Observation, err
 	path := folderOf(p).path(logsName, time.Now().Format("0102-150405-")+newID()[:8]+".log")
 	if log.Save(path) == nil {
 		seen.Log = path
-		store.Prune(filepath.Dir(path), keptLogs, logAge)
+	}
+	if logs := filepath.Dir(path); fspath.Resolve(logs) == logs { // a link may lead to anyone's files
+		store.Prune(logs, keptLogs, logAge)
 	}
 	return seen, nil
 }

@@ -70,7 +70,7 @@ func (s *State) ledgerFaults(ledger []byte) []string {
 	}
 	for _, n := range s.Nodes {
 		if held := n.ownRecords(); held != recorded[n.Name] {
-			faults = append(faults, fmt.Sprintf("%s has %d records of evidence in the state and %d in the ledger", brief(n.Name), held, recorded[n.Name]))
+			faults = append(faults, fmt.Sprintf("the records at %s number %d in the state and %d in the ledger", brief(n.Name), held, recorded[n.Name]))
 		}
 	}
 	return faults

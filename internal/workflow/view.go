@@ -51,7 +51,7 @@ func (s *State) mark(n *Node) string {
 // Drawing shows the goal, then each node with its state, attempt and evidence, then any waivers.
 func (s *State) Drawing(content string) string {
 	var b strings.Builder
-	fmt.Fprintln(&b, Paragraph(brief(s.Goal)))
+	fmt.Fprintln(&b, Paragraph(inFull(s.Goal)))
 	facts := s.Where()
 	if s.Source != nil {
 		facts += ", from " + brief(*s.Source)
@@ -81,6 +81,9 @@ func (s *State) Drawing(content string) string {
 	return b.String()
 }
 
+// inFull is brief for text that the reader came to see.
+func inFull(s string) string { return text.Clip(text.Clean(s), 2000) }
+
 func columnName(n *Node) string { return text.Clip(text.Line(n.Name), 24) }
 
 // evidenceCells gives a line to each kind, and at least one to the node.
@@ -107,8 +110,8 @@ func (s *State) evidenceCells(n *Node, content string, room int) []string {
 func (s *State) WaiverNote() string {
 	note := ""
 	for _, st := range s.Waivers() {
-		entry := fmt.Sprintf("%s at %s: %s", brief(st.Kind), brief(st.Node), brief(st.Record.Pawl.Waiver))
-		note = cmp.Or(note, "Waived:") + "\n" + text.Wrap(entry, width, "  ")
+		entry := fmt.Sprintf("%s at %s: %s", brief(st.Kind), brief(st.Node), inFull(st.Record.Pawl.Waiver))
+		note = cmp.Or(note, "Waived:") + "\n" + indented(entry, "  ")
 	}
 	return note
 }

@@ -46,8 +46,8 @@ func Init(ctx context.Context, p *project.Project, session string, b Brief, forc
 		return nil, "", err
 	}
 	step.own(session)
-	if err := f.commit(step); err != nil {
-		return nil, archive, err
+	if err := f.restart(step); err != nil {
+		return nil, "", err
 	}
 	return step.State, archive, nil
 }

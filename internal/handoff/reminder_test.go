@@ -1,0 +1,78 @@
+package handoff
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"pawl/internal/config"
+	"pawl/internal/host"
+	"pawl/internal/project"
+	"pawl/internal/testkit"
+)
+
+func TestThreshold(t *testing.T) {
+	for _, c := range []struct {
+		tokens       int
+		percent      float64
+		window, want int
+	}{
+		{0, 0, 200_000, 0},
+		{0, 70, 0, 0},
+		{0, 70, 200_000, 140_000},
+		{90_000, 70, 0, 90_000},
+		{90_000, 70, 200_000, 90_000},
+		{190_000, 70, 200_000, 140_000},
+	} {
+		if got := Threshold(config.ContextBudget{WarnAtTokens: c.tokens, WarnAtPercent: c.percent}, c.window); got != c.want {
+			t.Errorf("%+v gives %d", c, got)
+		}
+	}
+}
+
+func due(t *testing.T, p *project.Project, session string, usage host.Usage) bool {
+	t.Helper()
+	isDue, err := ReminderFor(p, session).Due(t.Context(), usage, 800)
+	testkit.Must(t, err)
+	return isDue
+}
+
+func TestWhenAReminderIsDue(t *testing.T) {
+	p := project.Find(testkit.NewRepo(t).Root, "")
+	for i, c := range []struct {
+		usage host.Usage
+		want  bool
+	}{
+		{host.Usage{Tokens: 799}, false},
+		{host.Usage{Tokens: 950}, true},
+		{host.Usage{Tokens: 1149, Offset: 2 * maxRescan}, false},
+		{host.Usage{Tokens: 1150}, true},
+		{host.Usage{Tokens: 900}, false},
+		{host.Usage{Tokens: 850, Compacted: true}, true},
+		{host.Usage{Tokens: 100, Compacted: true}, false},
+		{host.Usage{Tokens: 800}, true},
+	} {
+		if got := due(t, p, "one", c.usage); got != c.want {
+			t.Errorf("stop %d, with %+v: due is %v", i, c.usage, got)
+		}
+	}
+	if !due(t, p, "another", host.Usage{Tokens: 800}) {
+		t.Error("one session's reminder silenced another's")
+	}
+}
+
+func TestMarksThatAreAlreadyThere(t *testing.T) {
+	p := project.Find(testkit.NewRepo(t).Root, "")
+	testkit.Write(t, marksPath(p), fmt.Sprintf(`{"theirs": {"band": 0, "tokens": 900, "at": %q},
+		"ancient": {"band": 0, "tokens": 900, "at": "2020-01-01T00:00:00.000Z"}}`, time.Now().Format(time.RFC3339)))
+	if due(t, p, "theirs", host.Usage{Tokens: 1000}) || !due(t, p, "new", host.Usage{Tokens: 1000}) {
+		t.Error("Asterweave's mark does not count for its session alone")
+	}
+	if marks := readMarks(p); len(marks) != 2 || marks["theirs"].Tokens != 900 || marks["new"].Band != 1 {
+		t.Errorf("the marks are %+v", marks)
+	}
+	testkit.Write(t, marksPath(p), "{")
+	if !due(t, p, "new", host.Usage{Tokens: 1000}) || due(t, p, "new", host.Usage{Tokens: 1000}) {
+		t.Error("a damaged file should cost exactly one more reminder")
+	}
+}
