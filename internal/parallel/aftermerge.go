@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 
 	"pawl/internal/fspath"
@@ -10,10 +11,38 @@ import (
 	"pawl/internal/text"
 )
 
-// undoTrial puts a worker's worktree back on its branch after a merge that did not land.
+// recoverFromKill clears the way after a merge that was killed. The worktree was
+// pawl's alone, so the locks that remain in it are those of a dead git, and one
+// on the index means a checkout that was cut short.
+func (r *Run) recoverFromKill(ctx context.Context, s *state, w *worker) (notes []string, err error) {
+	r.awaitOrphans()
+	tree := r.worktreeOf(w)
+	if tree == nil {
+		return nil, nil
+	}
+	cutShort := fspath.Exists(filepath.Join(tree.GitDir, "index.lock"))
+	for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE"} {
+		_ = os.Remove(filepath.Join(tree.GitDir, name+".lock")) // git names one that stays
+	}
+	if !cutShort {
+		return nil, nil
+	}
+	return r.forceOntoBranch(ctx, s, w, tree)
+}
+
+// undoTrial puts a worker's worktree back on its branch after a merge that did
+// not land. The worktree was clean when that began, and what a check or a
+// person wrote there since comes along if it can.
 func (r *Run) undoTrial(ctx context.Context, s *state, id string, status Status, summary string) (_ *state, notes []string, err error) {
-	if tree := r.worktreeOf(s.worker(id)); tree != nil {
-		if notes, err = r.leaveTrial(ctx, s, s.worker(id), tree); err != nil {
+	w := s.worker(id)
+	if tree := r.worktreeOf(w); tree != nil {
+		if fspath.Exists(filepath.Join(tree.GitDir, "MERGE_HEAD")) {
+			_, _ = tree.Run(ctx, "merge", "--abort") // if it fails, so does the switch
+		}
+		if _, err = tree.Run(ctx, "switch", "--quiet", w.Branch); err != nil {
+			notes, err = r.forceOntoBranch(ctx, s, w, tree)
+		}
+		if err != nil {
 			return nil, nil, refuse("worker merge "+id+" --abort", "The worktree of %s could not be put back on its branch.", id).with(err.Error())
 		}
 	}
@@ -21,18 +50,8 @@ func (r *Run) undoTrial(ctx context.Context, s *state, id string, status Status,
 	return s, notes, err
 }
 
-// leaveTrial ends a trial merge. The worktree was clean when that began, but a
-// check or a person may have written there since: what cannot come along is saved.
-func (r *Run) leaveTrial(ctx context.Context, s *state, w *worker, tree *git.Tree) (notes []string, err error) {
-	if tree.Branch() == w.Branch {
-		return nil, nil
-	}
-	if fspath.Exists(filepath.Join(tree.GitDir, "MERGE_HEAD")) {
-		_, _ = tree.Run(ctx, "merge", "--abort") // if it fails, so does the switch
-	}
-	if _, err := tree.Run(ctx, "switch", w.Branch); err == nil {
-		return nil, nil
-	}
+// forceOntoBranch saves whatever is uncommitted as a patch, and checks the worker's branch out over it.
+func (r *Run) forceOntoBranch(ctx context.Context, s *state, w *worker, tree *git.Tree) (notes []string, err error) {
 	audit, err := r.audit(ctx, s, w)
 	if err != nil {
 		return nil, err
@@ -42,9 +61,9 @@ func (r *Run) leaveTrial(ctx context.Context, s *state, w *worker, tree *git.Tre
 		if err != nil {
 			return nil, err
 		}
-		notes = append(notes, "Changes found in the trial merge are saved in "+text.Line(patch))
+		notes = []string{"Changes found in the trial merge are saved in " + text.Line(patch)}
 	}
-	_, err = tree.Run(ctx, "checkout", "--force", w.Branch, "--")
+	_, err = tree.Run(ctx, "checkout", "--quiet", "--force", w.Branch, "--")
 	return notes, err
 }
 
@@ -81,7 +100,7 @@ func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
 	defer unlock()
 	for _, dir := range w.Vacated {
 		if old := r.worktreeAt(dir); old != nil && s.boundTo(old) == nil && old.Branch() == "" && isAncestor(ctx, old, "HEAD", plan) {
-			_, _ = r.tree.Run(ctx, "worktree", "remove", "--", dir) // git keeps one that is not clean
+			_ = runWhole(ctx, r.tree, "worktree", "remove", "--", dir) // git keeps one that is not clean
 		}
 	}
 	if tree := r.worktreeOf(w); tree != nil {
@@ -90,19 +109,22 @@ func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
 			return []string{"Its worktree was kept, as it holds changes that are not merged: " + text.Line(tree.Root)}
 		}
 		if err == nil { // forced only past what setup and the checks left
-			_, err = r.tree.Run(ctx, "worktree", "remove", "--force", "--", tree.Root)
+			err = runWhole(ctx, r.tree, "worktree", "remove", "--force", "--", tree.Root)
 		}
 		if err != nil {
 			return []string{"Its worktree was kept: " + err.Error()}
 		}
 	}
 	for _, name := range w.HostBranches {
-		_, _ = r.tree.Run(ctx, "branch", "--delete", "--", name) // git keeps one that is not merged
+		_ = runWhole(ctx, r.tree, "branch", "--quiet", "--delete", "--", name) // git keeps one that is not merged
+	}
+	if !r.hasBranch(ctx, w.Branch) {
+		return nil
 	}
 	if !isAncestor(ctx, r.tree, branch, plan) {
 		return []string{"Its branch " + w.Branch + " is not part of " + s.Branch + ", and was left alone."}
 	}
-	if _, err := r.tree.Run(ctx, "branch", "-D", "--", w.Branch); err != nil {
+	if err := runWhole(ctx, r.tree, "branch", "--quiet", "-D", "--", w.Branch); err != nil {
 		return []string{"Its branch was kept: " + err.Error()}
 	}
 	return nil

@@ -99,11 +99,7 @@ func (r *Run) boundaryOf(id string) (*ownership.Boundary, error) {
 	if err := r.asWorker(id); err != nil {
 		return nil, err
 	}
-	s, err := r.load()
-	if err != nil {
-		return nil, err
-	}
-	w, err := s.started(id)
+	s, w, err := r.loadWorker(id)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,9 @@ func (r *Run) noticeLostWorktrees(s *state) {
 	}
 }
 
-func (w *worker) unbind() { w.Worktree, w.Slot, w.Setup, w.Installed = "", "", "", nil }
+func (w *worker) unbind() {
+	w.Worktree, w.Slot, w.Used, w.Setup, w.Installed = "", "", false, "", nil
+}
 
 // publish runs commit, which stores s, and brings each work tree's record in
 // line. A record that will change is emptied first, which sends its readers to

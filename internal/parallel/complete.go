@@ -37,11 +37,7 @@ func (r *Run) Complete(ctx context.Context, id string, outcome Status, summary s
 		return nil, err
 	}
 	defer unlock()
-	s, err := r.load()
-	if err != nil {
-		return nil, err
-	}
-	w, err := s.started(id)
+	s, w, err := r.loadWorker(id)
 	switch {
 	case err != nil:
 		return nil, err

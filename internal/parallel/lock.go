@@ -22,7 +22,7 @@ type Lock struct {
 	Path   string     `json:"path"`
 	Reason string     `json:"reason"`
 	Status LockStatus `json:"status"`
-	// Attempt is the worker's attempt in which it asked.
+	// Attempt is the worker's attempt in which it asked, or was granted.
 	Attempt   int       `json:"attempt"`
 	Requested time.Time `json:"requested"`
 	Decision  Decision  `json:"decision,omitzero"`
@@ -166,7 +166,7 @@ func (r *Run) grant(ctx context.Context, s *state, l *Lock) error {
 	w := s.worker(l.Worker)
 	// This only informs, so a branch that is gone does not stop the grant.
 	since, _ := ownership.Differing(ctx, r.tree, ownership.BranchRef(w.Branch)+"..."+ownership.BranchRef(s.Branch))
-	l.Status, l.Changed = Granted, matching(l.Path, since)
+	l.Status, l.Attempt, l.Changed = Granted, w.Attempts, matching(l.Path, since)
 	w.Released = w.Released || w.Status == SharedCodeRequired && s.answered(w)
 	return nil
 }
@@ -224,8 +224,8 @@ type LockList []LockReport
 
 // Locks lists the run's requests.
 func (r *Run) Locks() (LockList, error) {
-	s, err := r.load()
-	if err != nil {
+	s, err := r.read()
+	if s == nil {
 		return nil, err
 	}
 	reports := make(LockList, len(s.Locks))

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"pawl/internal/glob"
-	"pawl/internal/proc"
 	"pawl/internal/text"
 )
 
@@ -27,12 +26,15 @@ func (s *state) granted(id string) glob.Set {
 	return paths
 }
 
+func (s *state) hasLock(w *worker, status LockStatus) bool {
+	return slices.ContainsFunc(s.Locks, func(l *Lock) bool { return l.Worker == w.ID && l.Status == status })
+}
+
 // answered reports whether a worker got a grant for this attempt, and has no request left pending.
 func (s *state) answered(w *worker) bool {
-	has := func(status LockStatus, since int) bool {
-		return slices.ContainsFunc(s.Locks, func(l *Lock) bool { return l.Worker == w.ID && l.Status == status && l.Attempt >= since })
-	}
-	return has(Granted, w.Attempts) && !has(Pending, 0)
+	return !s.hasLock(w, Pending) && slices.ContainsFunc(s.Locks, func(l *Lock) bool {
+		return l.Worker == w.ID && l.Status == Granted && l.Attempt == w.Attempts
+	})
 }
 
 // settleLocks ends what a newly approved plan answers: the requests that asked
@@ -48,14 +50,23 @@ func (s *state) settleLocks() {
 
 // reviveDeferred makes a deferred request pending again once the rest of its worker's wave is merged.
 func (s *state) reviveDeferred() {
-	waves := s.Plan.waves()
 	for _, l := range s.Locks {
-		if l.Status == Deferred && slices.ContainsFunc(waves, func(wave []string) bool {
-			return slices.Equal(s.unmerged(wave), []string{l.Worker})
-		}) {
-			l.Status, l.Decision, l.By, l.Attempt = Pending, "", "", s.worker(l.Worker).Attempts
+		if l.Status == Deferred && !s.worker(l.Worker).Status.closed() && !s.waveGoesOnWithout(l.Worker) {
+			l.Status, l.Decision, l.By = Pending, "", ""
 		}
 	}
+}
+
+// waveGoesOnWithout reports whether id's wave has another workstream that will
+// be merged without waiting for a deferred lock itself.
+func (s *state) waveGoesOnWithout(id string) bool {
+	goesOn := func(other string) bool {
+		w := s.worker(other)
+		return other != id && (w == nil || !w.blocked() || !s.hasLock(w, Deferred))
+	}
+	return slices.ContainsFunc(s.Plan.waves(), func(wave []string) bool {
+		return slices.Contains(wave, id) && slices.ContainsFunc(s.unmerged(wave), goesOn)
+	})
 }
 
 // lockNotes says what a decided request means for its worker.
@@ -63,8 +74,8 @@ func (s *state) lockNotes(l *Lock) []string {
 	var said string
 	switch {
 	case l.Status == Granted && len(l.Changed) > 0:
-		said = fmt.Sprintf("%s changed on %s since the base of %s. Before editing, %s should commit and run `git merge %s`.",
-			text.List(l.Changed, 5), s.Branch, l.Worker, l.Worker, proc.Quote(s.Branch))
+		said = fmt.Sprintf("%s changed on %s since the base of %s. Before editing, %s should commit and merge %s into its branch.",
+			text.List(l.Changed, 5), s.Branch, l.Worker, l.Worker, s.Branch)
 	case l.Status == Deferred && s.worker(l.Worker).Status.closed():
 		said = fmt.Sprintf("%s ended without this change. Give it to a workstream in the next plan.", l.Worker)
 	case l.Status == Deferred:

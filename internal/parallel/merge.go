@@ -10,7 +10,6 @@ import (
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/ownership"
-	"pawl/internal/proc"
 	"pawl/internal/text"
 )
 
@@ -25,31 +24,35 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 		return nil, err
 	}
 	// Merges take turns, since each must be checked on top of the one before.
-	for _, name := range [][]string{{"merge"}, {"worker", id}} {
-		unlock, err := r.lock(ctx, name...)
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
-	}
-	s, err := r.load()
+	endTurn, err := r.lock(ctx, "merge")
 	if err != nil {
 		return nil, err
 	}
-	w, err := s.started(id)
+	defer endTurn()
+	unlock, err := r.lock(ctx, "worker", id)
 	if err != nil {
 		return nil, err
 	}
+	defer unlock()
+	s, w, err := r.loadWorker(id)
 	var notes []string
+	if err == nil && w.Merging {
+		notes, err = r.recoverFromKill(ctx, s, w)
+	}
+	if err != nil {
+		return nil, err
+	}
 	switch {
 	case w.Trial != "" && isAncestor(ctx, r.tree, w.Trial, ownership.BranchRef(s.Branch)):
-		return r.finishMerge(ctx, s, id, []string{"An interrupted merge had reached " + s.Branch + ", and is now finished."})
+		return r.finishMerge(ctx, s, id, append(notes, "An interrupted merge had reached "+s.Branch+", and is now finished."))
 	case w.Merging:
-		if s, notes, err = r.undoTrial(ctx, s, id, w.Status, w.Summary); err != nil {
+		var more []string
+		if s, more, err = r.undoTrial(ctx, s, id, w.Status, w.Summary); err != nil {
 			return nil, err
 		}
+		notes = append(notes, more...)
 	case abort:
-		return nil, refuse("plan status", "No merge of %s is under way.", id)
+		return nil, refuse("worker merge "+id, "No merge of %s is under way.", id)
 	}
 	if abort {
 		return &Report{Row: s.row(id), Notes: append(notes, "The interrupted merge is undone."), Next: s.steps()}, nil
@@ -88,10 +91,10 @@ func (r *Run) readyToMerge(ctx context.Context, s *state, id string) (*state, er
 		return nil, err
 	}
 	if r.worktreeOf(w) == nil {
-		if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(w.Branch)); err != nil {
+		if !r.hasBranch(ctx, w.Branch) {
 			return nil, refuse("worker complete "+id+" environment-failure", "The branch of %s, %s, is gone.", id, w.Branch)
 		}
-		if _, _, err := r.furnish(ctx, s, id); err != nil {
+		if _, err := r.furnish(ctx, s, id); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +120,7 @@ func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 	if err != nil {
 		return Passed, err
 	}
-	if _, err := tree.Run(ctx, "switch", "--detach", tip); err != nil {
+	if _, err := tree.Run(ctx, "switch", "--quiet", "--detach", tip); err != nil {
 		return Passed, err
 	}
 	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", "--message=Merge workstream "+id, branch); err != nil {
@@ -160,10 +163,9 @@ func (r *Run) land(ctx context.Context, s *state, id, tip, trial string) error {
 		return err
 	}
 	if home == nil {
-		_, err = r.tree.Run(ctx, "update-ref", "-m", "merge workstream "+id, ownership.BranchRef(s.Branch), trial, tip)
-		return err
+		return runWhole(ctx, r.tree, "update-ref", "-m", "merge workstream "+id, ownership.BranchRef(s.Branch), trial, tip)
 	}
-	if _, err := home.Run(ctx, "merge", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", trial); err != nil {
+	if err := runWhole(ctx, home, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", trial); err != nil {
 		return refuse("worker merge "+id, "The work tree of %s cannot take the merge, so nothing was merged. "+
 			"Commit or move what is in the way.", s.Branch).with(err.Error())
 	}
@@ -191,8 +193,4 @@ func (r *Run) homeOf(branch, id string) (*git.Tree, error) {
 		}
 	}
 	return nil, nil
-}
-
-func gitIn(tree *git.Tree, args string) string {
-	return "git -C " + proc.Quote(text.Line(tree.Root)) + " " + args
 }

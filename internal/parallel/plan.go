@@ -120,11 +120,19 @@ func checkPatterns(patterns glob.Set) error {
 		if err == nil && strings.ContainsFunc(pattern, unicode.IsControl) {
 			err = errors.New(`it holds a control character (write "/" between folders)`)
 		}
+		if err == nil && isAbsolute(strings.ReplaceAll(strings.TrimSpace(pattern), `\`, "/")) {
+			err = errors.New("it must be relative to the top of the work tree")
+		}
 		if err != nil {
 			return fmt.Errorf("the pattern %q cannot be used: %w", text.Clip(pattern, 100), err)
 		}
 	}
 	return nil
+}
+
+func isAbsolute(pattern string) bool {
+	first, _, _ := strings.Cut(pattern, "/")
+	return first == "" || first == "~" || len(first) == 2 && first[1] == ':'
 }
 
 // workstream returns the workstream with that id, or nil. A nil plan has none.

@@ -67,10 +67,12 @@ func (b *Board) Text() string {
 	p.paragraph("Plan: ", text.Clip(b.Goal, 400))
 	approval := "not approved yet"
 	if b.Approved {
-		approval = "approved by " + b.ApprovedBy + "; " + b.Summary()
+		approval = "approved by " + b.ApprovedBy
 	}
 	p.paragraph("      ", fmt.Sprintf("into %s, %d at a time, %s", b.Branch, b.MaxWorkers, approval))
-	if !b.Approved {
+	if b.Approved {
+		p.paragraph("      ", b.Summary())
+	} else {
 		p.paragraph("      setup: ", b.Setup)
 		p.paragraph("      shared: ", text.List(b.Shared, 10))
 	}
@@ -89,7 +91,7 @@ func (b *Board) Text() string {
 	if len(b.Denials) > 0 {
 		p.WriteString("\nDenials (" + strconv.Itoa(len(b.Denials)) + ")\n")
 		for _, d := range b.Denials[max(len(b.Denials)-shownDenials, 0):] {
-			p.line("  %-14s  %s  %s", text.Ago(d.Time), d.Worker, d.Path)
+			p.line("  %-17s  %-12s  %s", text.Ago(d.Time), d.Worker, d.Path)
 		}
 	}
 	p.next(b.Next)
@@ -159,7 +161,7 @@ func (r Row) detail(approved bool) string {
 }
 
 func (p *page) lock(l Lock) {
-	p.line("  %3d  %-12s  %s  %s", l.ID, l.Status, l.Worker, l.Path)
+	p.line("  %3d  %-12s  %-12s  %s", l.ID, l.Status, l.Worker, l.Path)
 }
 
 // Text lists the locks with their reasons.
@@ -220,7 +222,7 @@ func (b *Brief) Text() string {
 	for _, note := range b.Notes {
 		p.paragraph("Note:    ", note)
 	}
-	p.next([]Step{{"Do the work there, and commit it.", command("worker complete " + b.ID + " pass")}})
+	p.next(b.Next)
 	return p.String()
 }
 

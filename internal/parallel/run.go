@@ -126,6 +126,16 @@ func (r *Run) load() (*state, error) {
 	return s, err
 }
 
+// loadWorker is load for the commands that need a started worker.
+func (r *Run) loadWorker(id string) (*state, *worker, error) {
+	s, err := r.load()
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := s.started(id)
+	return s, w, err
+}
+
 // update changes the state under its lock, and saves nothing when change fails.
 // change must be quick: every worker's commands wait for it.
 func (r *Run) update(change func(*state) error) (*state, error) {

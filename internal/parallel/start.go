@@ -7,6 +7,7 @@ import (
 
 	"pawl/internal/git"
 	"pawl/internal/glob"
+	"pawl/internal/proc"
 	"pawl/internal/text"
 )
 
@@ -23,6 +24,7 @@ type Brief struct {
 	Granted  glob.Set `json:"granted"`
 	Tasks    []string `json:"tasks"`
 	Notes    []string `json:"notes"`
+	Next     []Step   `json:"next"`
 }
 
 // Start gives a workstream a worktree of pawl's making, or its old one for a retry.
@@ -53,35 +55,49 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 	}
 	last := s.worker(id)
 	if claimed != nil && last != nil && s.boundTo(claimed) == last && last.Status == Running {
-		return s.brief(last, nil), nil
+		return s.brief(last), nil
 	}
 	if err := s.admit(id, claimed); err != nil {
 		return nil, err
 	}
+	if last != nil && last.Status == Starting {
+		r.awaitOrphans()
+	}
 	if claimed != nil && s.boundTo(claimed) == nil {
-		if err := r.checkClaim(ctx, s, last, claimed); err != nil {
+		if err := r.checkClaim(ctx, s, id, claimed); err != nil {
 			return nil, err
 		}
-	}
-	var notes []string
-	if last != nil && last.Status != Starting && last.Status != Ready {
-		notes = append(notes, withSummary("The last attempt ended in "+string(last.Status), last.Summary)+".")
 	}
 	if s, err = r.reserve(ctx, s, id, claimed); err != nil {
 		return nil, err
 	}
-	_, more, err := r.furnish(ctx, s, id)
+	behind, err := r.furnish(ctx, s, id)
 	if err != nil {
 		_, saveErr := r.updateWorker(id, func(_ *state, w *worker) {
 			w.Status, w.Summary = EnvironmentFailure, "its worktree could not be prepared"
 		})
 		return nil, errors.Join(err, saveErr)
 	}
-	s, err = r.updateWorker(id, func(_ *state, w *worker) { w.Status = Running })
+	s, err = r.updateWorker(id, func(s *state, w *worker) {
+		w.Status, w.Used = Running, true
+		for _, l := range s.Locks {
+			if l.Worker == id && !behind {
+				l.Changed = nil
+			}
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	return s.brief(s.worker(id), append(notes, more...)), nil
+	brief := s.brief(s.worker(id))
+	if last != nil && last.Status != Starting && last.Status != Ready {
+		brief.Notes = []string{withSummary("The last attempt ended in "+string(last.Status), last.Summary) + "."}
+	}
+	if behind {
+		why := s.Branch + " has moved on, and could not be merged in for you. Commit, merge it, and resolve any conflicts."
+		brief.Next = slices.Insert(brief.Next, 0, Step{why, "git merge " + proc.Quote(s.Branch)})
+	}
+	return brief, nil
 }
 
 func withSummary(sentence, summary string) string {
@@ -159,10 +175,11 @@ func (r *Run) reserve(ctx context.Context, seen *state, id string, claimed *git.
 	})
 }
 
-func (s *state) brief(w *worker, notes []string) *Brief {
+func (s *state) brief(w *worker) *Brief {
 	stream := s.Plan.workstream(w.ID)
 	return &Brief{
 		ID: w.ID, Goal: s.Plan.Goal, Module: stream.Module, Worktree: w.Worktree, Branch: w.Branch, Attempt: w.Attempts,
-		Write: stream.Write, Shared: s.Plan.Shared, Granted: s.granted(w.ID), Tasks: stream.Tasks, Notes: notes,
+		Write: stream.Write, Shared: s.Plan.Shared, Granted: s.granted(w.ID), Tasks: stream.Tasks,
+		Next: []Step{{"Do the work there, and commit it.", command("worker complete " + w.ID + " pass")}},
 	}
 }

@@ -39,6 +39,8 @@ type worker struct {
 	Worktree string `json:"worktree,omitzero"`
 	// Slot is git's name for the worktree, once the worker is bound to it.
 	Slot string `json:"slot,omitzero"`
+	// Used means that the worker has been let into this worktree.
+	Used bool `json:"used,omitzero"`
 	// Setup is the command that equipped this worktree, and Installed what it left untracked.
 	Setup     string   `json:"setup,omitzero"`
 	Installed []string `json:"installed,omitempty"`
@@ -173,6 +175,9 @@ func (s *state) check() error {
 		if plan != nil && len(plan.waves()) == 0 {
 			return errors.New("its plan has no waves")
 		}
+	}
+	if slices.ContainsFunc(s.Locks, func(l *Lock) bool { return s.worker(l.Worker) == nil }) {
+		return errors.New("a lock names no worker")
 	}
 	for _, w := range s.Workers {
 		if !w.Status.closed() && s.Plan.workstream(w.ID) == nil {

@@ -2,7 +2,6 @@ package parallel
 
 import (
 	"fmt"
-	"slices"
 
 	"pawl/internal/text"
 )
@@ -50,10 +49,9 @@ func (s *state) steps() []Step {
 	free := s.Plan.MaxWorkers - len(s.active())
 	for _, stream := range s.Plan.Workstreams {
 		switch w := s.worker(stream.ID); {
+		case w != nil && w.Status == SharedCodeRequired && s.hasLock(w, Pending): // listed among the duties
 		case w != nil && (w.blocked() || w.Status == Starting):
-			if step := s.stepFor(w); !slices.Contains(steps, step) {
-				steps = append(steps, step)
-			}
+			steps = append(steps, s.stepFor(w))
 		case free <= 0 || s.admit(stream.ID, nil) != nil:
 		case w == nil:
 			steps, free = append(steps, Step{stream.ID + " is ready to start.", command("worker start " + stream.ID)}), free-1
@@ -88,16 +86,13 @@ func (s *state) stepFor(w *worker) Step {
 // unblock says what a worker that waits for the orchestrator needs.
 func (s *state) unblock(w *worker) Step {
 	ended := withSummary(w.ID+" ended in "+string(w.Status), text.Clip(w.Summary, 200)) + ". "
-	has := func(status LockStatus) bool {
-		return slices.ContainsFunc(s.Locks, func(l *Lock) bool { return l.Worker == w.ID && l.Status == status })
-	}
 	switch {
 	case w.Status == NeedsHuman:
 		return Step{ended + "It can start again once the person has answered, and approved.", command("plan approve --by WHO")}
-	case w.Status == SharedCodeRequired && has(Pending):
+	case w.Status == SharedCodeRequired && s.hasLock(w, Pending):
 		return Step{ended + "It waits for the orchestrator to decide its request.", command("lock list")}
-	case w.Status == SharedCodeRequired && has(Deferred):
-		return Step{ended + "It waits for the rest of its wave to be merged, or for the person to let it go on.", command("plan approve --by WHO")}
+	case w.Status == SharedCodeRequired && s.hasLock(w, Deferred) && s.waveGoesOnWithout(w.ID):
+		return Step{ended + "It waits for the rest of its wave to be merged.", command("plan status")}
 	}
 	return Step{ended + "It waits for the orchestrator to replan.", command("plan set FILE")}
 }

@@ -3,7 +3,6 @@ package parallel
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"pawl/internal/git"
 	"pawl/internal/ownership"
 	"pawl/internal/proc"
+	"pawl/internal/redact"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
@@ -26,10 +26,10 @@ const (
 
 // checkClaim refuses a work tree that is not a fresh linked one, and a move
 // that would leave uncommitted work behind.
-func (r *Run) checkClaim(ctx context.Context, s *state, last *worker, tree *git.Tree) error {
-	branch := tree.Branch()
+func (r *Run) checkClaim(ctx context.Context, s *state, id string, tree *git.Tree) error {
+	last, branch := s.worker(id), tree.Branch()
 	if !tree.Linked() || branch == s.Branch {
-		return refuse("worker start ID", "A worker needs a worktree of its own, and this is the main checkout or holds the plan's branch.")
+		return refuse("worker start "+id, "A worker needs a worktree of its own, and this is the main checkout or holds the plan's branch.")
 	}
 	changes, err := tree.Changes(ctx)
 	if err != nil {
@@ -42,7 +42,7 @@ func (r *Run) checkClaim(ctx context.Context, s *state, last *worker, tree *git.
 		}
 	}
 	if len(paths) > 0 {
-		return refuse("worker start ID", "This worktree holds work of its own: changes to %s. Claim a fresh one.", text.List(paths, 5))
+		return refuse("worker start "+id, "This worktree holds work of its own: changes to %s. Claim a fresh one.", text.List(paths, 5))
 	}
 	// The host may have branched from a remote's tip that the plan's branch lacks.
 	own, err := tree.Run(ctx, "rev-list", "--count", "HEAD", "--not", "--exclude="+branch, "--branches", "--exclude=*/"+branch, "--remotes")
@@ -50,7 +50,7 @@ func (r *Run) checkClaim(ctx context.Context, s *state, last *worker, tree *git.
 		return err
 	}
 	if own != "0" && (last == nil || branch != last.Branch) {
-		return refuse("worker start ID", "This worktree holds work of its own: commits that no other branch has. Claim a fresh one.")
+		return refuse("worker start "+id, "This worktree holds work of its own: commits that no other branch has. Claim a fresh one.")
 	}
 	if last == nil || r.worktreeOf(last) == nil {
 		return nil
@@ -98,31 +98,30 @@ func firstFree(name string, taken func(string) bool) string {
 	return free
 }
 
-// furnish leaves a worker bound to a worktree that has its branch checked out,
-// up to date where it can be, and set up. Each step can be run twice.
-func (r *Run) furnish(ctx context.Context, s *state, id string) (tree *git.Tree, notes []string, err error) {
+// furnish leaves a worker bound to a worktree that has its branch checked out
+// and is set up, and reports whether that branch is still behind the plan's.
+// Each step can be run twice.
+func (r *Run) furnish(ctx context.Context, s *state, id string) (behind bool, err error) {
 	tip, err := r.tip(ctx, s)
 	if err != nil {
-		return nil, nil, err
+		return false, err
 	}
 	w := s.worker(id)
-	if tree = r.worktreeOf(w); tree == nil {
+	tree := r.worktreeOf(w)
+	if tree == nil {
 		if tree, err = r.checkOut(ctx, w, tip); err != nil {
-			return nil, nil, err
+			return false, err
 		}
 		s, err = r.updateWorker(id, func(_ *state, w *worker) { w.Worktree, w.Slot = tree.Root, filepath.Base(tree.GitDir) })
 		if err != nil {
-			return nil, nil, err
+			return false, err
 		}
 	}
-	if w.Status == Starting && !catchUp(ctx, tree, s.Branch, tip) {
-		notes = append(notes, fmt.Sprintf("%s has moved on and could not be merged in for you. "+
-			"Commit, run `git merge %s`, and resolve any conflicts.", s.Branch, proc.Quote(s.Branch)))
+	behind = w.Status == Starting && !catchUp(ctx, tree, s.Branch, tip)
+	if setup := s.Plan.Setup; !w.Used || w.Setup != setup {
+		err = r.setUp(ctx, tree, w, setup)
 	}
-	if setup := s.Plan.Setup; w.Slot == "" || w.Setup != setup {
-		err = r.setUp(ctx, tree, id, setup)
-	}
-	return tree, notes, err
+	return behind, err
 }
 
 // checkOut puts the worker's branch, new at tip if need be, in the work tree
@@ -134,22 +133,21 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 		return nil, err
 	}
 	defer unlock()
-	if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(w.Branch)); err != nil {
-		if _, err := r.tree.Run(ctx, "branch", "--no-track", w.Branch, tip); err != nil {
+	if !r.hasBranch(ctx, w.Branch) {
+		if err := runWhole(ctx, r.tree, "branch", "--no-track", w.Branch, tip); err != nil {
 			return nil, err
 		}
 	}
 	for _, dir := range w.Vacated {
 		if old := r.worktreeAt(dir); old != nil && dir != w.Worktree && old.Branch() == w.Branch {
-			if _, err := old.Run(ctx, "switch", "--detach"); err != nil {
+			if err := runWhole(ctx, old, "switch", "--quiet", "--detach"); err != nil {
 				return nil, err
 			}
 		}
 	}
 	// A deleted folder still holds its branch in git's eyes, hence the overrides below.
 	if tree := r.worktreeAt(w.Worktree); tree != nil {
-		_, err := tree.Run(ctx, "switch", "--ignore-other-worktrees", w.Branch)
-		return tree, err
+		return tree, runWhole(ctx, tree, "switch", "--quiet", "--ignore-other-worktrees", w.Branch)
 	}
 	for _, tree := range r.tree.Worktrees() {
 		if tree.Linked() && tree.Branch() == w.Branch { // a start that was killed made it
@@ -163,7 +161,7 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 		}
 	}
 	dir := firstFree(filepath.Join(parent, w.Branch), fspath.Exists)
-	if _, err := r.tree.Run(ctx, "worktree", "add", "--force", "--", dir, w.Branch); err != nil {
+	if err := runWhole(ctx, r.tree, "worktree", "add", "--quiet", "--force", "--", dir, w.Branch); err != nil {
 		return nil, err
 	}
 	return git.Find(dir), nil
@@ -186,44 +184,38 @@ func catchUp(ctx context.Context, tree *git.Tree, branch, tip string) bool {
 	return err == nil
 }
 
-func isAncestor(ctx context.Context, tree *git.Tree, commit, of string) bool {
-	_, err := tree.Run(ctx, "merge-base", "--is-ancestor", commit, of)
-	return err == nil
-}
-
 // setUp runs the plan's setup, and records what is untracked because of it or
 // was there from the start, so that the audit does not blame the worker.
-func (r *Run) setUp(ctx context.Context, tree *git.Tree, id, setup string) error {
+func (r *Run) setUp(ctx context.Context, tree *git.Tree, w *worker, setup string) error {
 	untracked := func() ([]string, error) {
 		out, err := tree.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
 		return ownership.SplitPaths(out), err
 	}
-	before, err := untracked()
-	if err != nil {
-		return err
+	var own []string
+	if w.Used {
+		var err error
+		if own, err = untracked(); err != nil {
+			return err
+		}
 	}
 	var result proc.Result
 	output := digest.New(tree.Root)
 	if setup != "" {
 		result = proc.Run(ctx, proc.Command{Line: setup, Dir: tree.Root, Output: output})
 	}
-	after, err := untracked()
+	left, err := untracked()
 	if err != nil {
 		return err
 	}
-	_, err = r.updateWorker(id, func(_ *state, w *worker) {
-		for _, path := range after {
-			if !slices.Contains(before, path) || strings.HasPrefix(path, ".claude/") {
-				w.Installed = append(w.Installed, path)
-			}
-		}
+	_, err = r.updateWorker(w.ID, func(_ *state, w *worker) {
+		w.Installed = append(w.Installed, slices.DeleteFunc(left, func(path string) bool { return slices.Contains(own, path) })...)
 		if result.Code == 0 {
 			w.Setup = setup
 		}
 	})
 	if err == nil && result.Code != 0 {
-		return refuse("worker start "+id, "Setup failed in the worktree of %s: `%s` ended with exit %d. Fix the cause and try again.",
-			id, text.Line(setup), result.Code).with(output.Result().Text(maxSetupOutput))
+		return refuse("worker start "+w.ID, "Setup failed in the worktree of %s: `%s` ended with exit %d. Fix the cause and try again.",
+			w.ID, text.Line(redact.String(setup)), result.Code).with(redact.String(output.Result().Text(maxSetupOutput)))
 	}
 	return err
 }
