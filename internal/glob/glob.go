@@ -40,7 +40,7 @@ func (s Set) Lower() Set {
 
 // Match reports whether pattern covers path, which must be clean.
 func Match(pattern, path string) bool {
-	if startsDiffer(pattern, path) {
+	if lacksPart(strings.TrimSpace(pattern), path) {
 		return false
 	}
 	forms, _ := expand(pattern)
@@ -74,16 +74,23 @@ func Validate(pattern string) error {
 	return nil
 }
 
-// startsDiffer rules most paths out without allocating, from the pattern's plain beginning.
-func startsDiffer(pattern, path string) bool {
-	for i := range min(len(pattern), len(path)) {
-		switch c := pattern[i]; {
-		case c == '*' || c == '?' || c == '{' || c == '\\' || c <= ' ':
-			return false
-		case (c == '.' || c == '/') && (i == 0 || pattern[i-1] == '/'):
-			return false
-		case c != path[i]:
+// lacksPart rules most paths out without allocating: a path holds each run of
+// plain text that the pattern has before any braces.
+func lacksPart(pattern, path string) bool {
+	start := 0
+	for i := 0; i <= len(pattern); i++ {
+		c := byte('{')
+		if i < len(pattern) {
+			c = pattern[i]
+		}
+		if c != '/' && c != '*' && c != '?' && c != '{' && c != '\\' {
+			continue
+		}
+		if part := pattern[start:i]; part != "" && part != "." && !strings.Contains(path, part) {
 			return true
+		}
+		if start = i + 1; c == '{' {
+			break
 		}
 	}
 	return false

@@ -106,7 +106,7 @@ type Owners struct{ lines strings.Builder }
 
 // Add lists a workstream's patterns. Neither may hold a control character.
 func (o *Owners) Add(id string, patterns glob.Set) {
-	for _, pattern := range patterns {
+	for _, pattern := range patterns.Forms() { // without braces, most are ruled out at a glance
 		o.lines.WriteString(id + "\t" + pattern + "\n")
 	}
 }
