@@ -29,10 +29,10 @@ func goFailures(n int) string {
 }
 
 func TestUnknownRunner(t *testing.T) {
-	got := digested(numbered("error: retrying %d\n", 500) + "  ✓ reports an error\n\x1b[31mFAIL refund\x1b[0m \xff\r\n" +
+	got := digested(numbered("error: retrying %d\n", 500) + "Tests run: 2, Failures: 0, Errors: 0\n  ✓ reports an error\n\x1b[31mFAIL refund\x1b[0m \xff\r\n" +
 		numbered("error: closing %d\n", 500) + numbered("noise %d\n", 500) + "same\nother\nsame\n10%\r1 failed").Text(4000)
 	for part, want := range map[string]int{"FAIL refund": 1, "retrying 0\n": 1, "noise 499": 1, "same": 1, "1 failed": 1,
-		"reports an error": 0, "noise 100": 0, "10%": 0, "[31m": 0} {
+		"reports an error": 0, "Tests run": 0, "noise 100": 0, "10%": 0, "[31m": 0} {
 		if strings.Count(got, part) != want {
 			t.Errorf("%q should appear %d times in:\n%s", part, want, got)
 		}

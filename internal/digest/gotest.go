@@ -59,7 +59,9 @@ func (g *goTest) log(body string) {
 		g.current.locate(file, line)
 		body = strings.TrimLeft(rest, ": ")
 	}
-	g.current.message.add(strings.TrimLeft(body, "\t"))
+	if !hasAnyPrefix(body, "\tError Trace:", "\tTest: ") { // testify repeats the place and the name
+		g.current.message.add(strings.TrimSpace(body))
+	}
 }
 
 // endPackage reads a package's verdict. One that no failed test explains is left to be shown.

@@ -20,6 +20,7 @@ type pytest struct {
 
 const (
 	pytestSummary  = "short test summary info"
+	doctestTitle   = "[doctest] "
 	collectionFail = "ERROR collecting "
 )
 
@@ -68,6 +69,8 @@ func (p *pytest) traceback(line string) {
 	case strings.HasPrefix(line, "--") && strings.HasSuffix(line, "--"):
 		p.current = nil
 	case p.current == nil:
+	case strings.HasPrefix(p.current.name, doctestTitle):
+		p.doctest(line)
 	case strings.HasPrefix(line, "E "):
 		if p.current.message.empty() {
 			p.margin, _ = unindent(line[1:])
@@ -77,6 +80,15 @@ func (p *pytest) traceback(line string) {
 		if file, at, rest := place(line); strings.HasPrefix(rest, ":") && !containsAny(file, " = ", "site-packages") {
 			p.current.locate(file, at)
 		}
+	}
+}
+
+// doctest reads a failed example: numbered source, what went wrong, and the place.
+func (p *pytest) doctest(line string) {
+	if file, at, rest := place(line); rest == ": DocTestFailure" || rest == ": UnexpectedException" {
+		p.current.locate(file, at)
+	} else if _, afterNumber := number(line); afterNumber == line {
+		p.current.message.add(line)
 	}
 }
 
@@ -96,7 +108,7 @@ func (p *pytest) list(line string) {
 		title = strings.ReplaceAll(function, "::", ".") + name[len(function):]
 	}
 	test := &draft{}
-	if at := slices.IndexFunc(p.tracebacks, func(d *draft) bool { return strings.TrimPrefix(d.name, "[doctest] ") == title }); at >= 0 {
+	if at := slices.IndexFunc(p.tracebacks, func(d *draft) bool { return strings.TrimPrefix(d.name, doctestTitle) == title }); at >= 0 {
 		test = p.tracebacks[at]
 		p.tracebacks = slices.Delete(p.tracebacks, at, at+1)
 	}

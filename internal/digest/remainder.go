@@ -52,20 +52,19 @@ func isErrorLine(line string) bool {
 	if _, body := unindent(line); hasAnyPrefix(body, "✓", "✔", "√", "ok ", "PASS", "at ") || strings.HasSuffix(line, " ok") {
 		return false
 	}
-	before := ""
-	for word := range strings.FieldsFuncSeq(strings.ToLower(line), isWordBreak) {
+	words := strings.FieldsFunc(strings.ToLower(line), isWordBreak)
+	for i, word := range words {
 		switch word {
-		case "fail", "failed", "failing", "failure", "failures", "errors", "fatal", "panic", "panicked", "assert", "assertion", "expected":
-			if before != "0" {
+		case "fail", "failed", "failing", "failure", "failures", "errors":
+			if !strings.Contains(" "+strings.ToLower(line), " 0 "+word) && !containsAny(line, word[1:]+": 0", word[1:]+"=0") {
 				return true
 			}
-		case "✖", "✗", "✕", "×":
+		case "fatal", "panic", "panicked", "assert", "assertion", "expected", "✖", "✗", "✕", "×":
 			return true
 		}
-		if strings.HasSuffix(word, "error") || strings.HasSuffix(word, "exception") || before == "not" && word == "ok" {
+		if strings.HasSuffix(word, "error") || strings.HasSuffix(word, "exception") || word == "ok" && i > 0 && words[i-1] == "not" {
 			return true
 		}
-		before = word
 	}
 	return false
 }
@@ -84,7 +83,9 @@ func tellsOfFailedTest(line string) bool {
 // isEpilogue reports whether a line is of the kind that runners print after their verdict.
 func isEpilogue(line string) bool {
 	_, body := unindent(line)
-	return hasAnyPrefix(body, "Tests", "Snapshots:", "Time:", "Ran all test suites", "Start at ", "Duration ", "Force exiting Jest",
-		"exit status 1", "ℹ ", "% Coverage report", "---", "===") ||
-		strings.Count(line, "|") > 3 || containsAny(line, "Warning", "warning") || isPytestCounts(strings.Trim(line, "= "))
+	isSummary := hasAnyPrefix(body, "Tests:  ", "Tests  ", "Snapshots:", "Time:", "Ran all test suites", "Start at ", "Duration ") ||
+		isPytestCounts(strings.Trim(line, "= "))
+	isCoverage := strings.Count(line, "|") > 3 || hasAnyPrefix(body, "ℹ ", "% Coverage report")
+	isAside := hasAnyPrefix(body, "---", "===", "Force exiting Jest") || containsAny(line, "Warning", "warning")
+	return isSummary || isCoverage || isAside && !isErrorLine(line)
 }

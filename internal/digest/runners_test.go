@@ -21,6 +21,7 @@ func TestGo(t *testing.T) {
 			Failure{"shop: TestTool", "shop_test.go", 8, "undefined: x"},
 		).clears("shop: TestTax", true).clears("shop: TestTool", false).clears("shop: TestTool/inner", false).clears("other: TestTax", false)
 	}
+	p.run("go test ./...; echo === LINT FAILED ===; exit 1").attributed(false)
 	p.run("go test ./...; echo style is off; exit 1").attributed(false).shows("style is off")
 
 	const header = "package quiet\nimport (\"os\"; \"testing\")\nvar _ = os.Exit\n"
@@ -60,6 +61,8 @@ func TestPytest(t *testing.T) {
 	p.run("pytest -q -rN").attributed(true).shows("test_refund")
 	p.run("pytest -q --tb=no").attributed(true).shows("assert 4 == 5")
 	p.run("pytest -q -x").attributed(false).clears(id+"test_query", false)
+	p.write(files{"shop.py": "def refund():\n    \"\"\"\n    >>> refund()\n    5\n    \"\"\"\n    return 4\n"})
+	p.run("pytest -q --doctest-modules shop.py").names(Failure{"pytest: shop.py::shop.refund", "shop.py", 3, "Got:\n    4"})
 	p.write(files{"tests/test_new.py": "import absent\n"})
 	p.run("pytest -q").breaks("tests/test_new.py", 1, "No module named 'absent'").clears(id+"test_refund", false)
 }
@@ -129,6 +132,12 @@ func TestJavaScript(t *testing.T) {
 func TestVitestErrorOutsideTests(t *testing.T) {
 	p := newProject(t, files{"a.test.js": "it('a', () => { throw new Error('known') })\nit('b', () => { Promise.reject(new Error('stray')) })\n"}, "vitest")
 	p.run("vitest --globals").breaks("a.test.js", 2, "stray")
+}
+
+func TestTape(t *testing.T) {
+	p := newProject(t, files{"a.js": "test('cart', t => {\n  t.equal(4, 5, 'adds'); t.end()\n})\n",
+		"setup.js": "globalThis.test = require(require('fs').realpathSync(process.argv[1]) + '/../..')\n"}, "tape")
+	p.run("tape -r ./setup.js a.js").attributed(false).names(Failure{"tap: adds", "a.js", 2, "expected: 5\nactual:   4"})
 }
 
 func TestCompilers(t *testing.T) {

@@ -28,7 +28,7 @@ type tap struct {
 
 type tapFailure struct {
 	draft
-	indent  int
+	indent  int    // of its YAML keys
 	key     string // of the YAML value being read
 	kind    string
 	crashed bool
@@ -49,7 +49,7 @@ func (t *tap) read(line string) bool {
 	case body == "---" && indent >= 2 && (t.current != nil || t.suites != nil):
 		t.inYAML = true
 		return true
-	case isComment && t.current != nil && t.suites == nil && !isNodeCount(comment): // as bats explains a failure
+	case isComment && t.current != nil && t.current.key == "" && !isNodeCount(comment): // as bats explains a failure
 		t.current.message.add(comment)
 		return true
 	}
@@ -84,12 +84,13 @@ func (t *tap) begin(indent int, result string) {
 	}
 	_, name := number(result)
 	path := append(slices.Clone(t.suites[:min(indent/tapIndent, len(t.suites))]), unescapeTAP(strings.TrimLeft(name, " -")))
-	t.current = &tapFailure{draft: draft{name: strings.Join(path, nameJoiner)}, indent: indent + 2}
+	t.current = &tapFailure{draft: draft{name: strings.Join(path, nameJoiner)}}
 }
 
 func (t *tap) field(indent int, body string) {
 	test, value := t.current, body
-	if indent == test.indent {
+	if test.key == "" || indent == test.indent {
+		test.indent = indent
 		test.key, value, _ = strings.Cut(body, ": ")
 		if value = strings.Trim(value, `'"`); value == "|-" {
 			return
@@ -104,6 +105,12 @@ func (t *tap) field(indent int, body string) {
 		test.crashed = true
 	case "error", "message":
 		test.message.add(value)
+	case "expected", "actual":
+		if t.suites == nil { // node's message has them already
+			test.message.add(body)
+		}
+	case "at":
+		test.locate(stackFrame(value))
 	case "stack":
 		if file, at := stackFrame(value); at > 0 && !test.placed && t.relative(file) == t.relative(test.file) {
 			test.line, test.placed = at, true
@@ -127,8 +134,8 @@ func (t *tap) flush() {
 		}
 		test.line, t.broken = 0, true
 		t.broke(fileCrashed, &test.draft)
-	case test.file == "":
-		t.doubt("the failing tests are not named with their files")
+	case t.suites == nil || test.file == "":
+		t.doubt("this runner's test names may not be unique")
 		t.fail("tap", &test.draft)
 	default:
 		test.name = t.relative(test.file) + nameJoiner + test.name

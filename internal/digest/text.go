@@ -11,6 +11,8 @@ import (
 const (
 	// briefTail is how much of the tail is shown beside failures that are understood.
 	briefTail = 8
+	// briefWidth is how much of a message is shown when there is no room for all of it.
+	briefWidth = 120
 	// noteRoom is kept free for the line that counts what was left out.
 	noteRoom = 40
 )
@@ -63,10 +65,9 @@ func fitting(failures []Failure, room int) []Failure {
 	return failures
 }
 
-// brief is full with only the first line of the message.
+// brief is full with the message cut to one line.
 func (f Failure) brief() string {
-	first, _, _ := strings.Cut(f.Message, "\n")
-	f.Message = text.Clip(first, 120)
+	f.Message = text.Clip(strings.Join(strings.Fields(f.Message), " "), briefWidth)
 	return f.full()
 }
 
