@@ -118,7 +118,7 @@ func (j *judgement) isDefaultBranch(dir, remote, refspec string) bool {
 	branch := strings.TrimPrefix(refspec[strings.LastIndexAny(refspec, ":+")+1:], "refs/heads/")
 	defaults := "main master trunk"
 	if tree := git.Find(dir); tree != nil {
-		if branch == "HEAD" || branch == "@" {
+		if branch == "HEAD" || branch == "@" || branch == shell.Hole { // commonly $(git branch --show-current)
 			branch = cmp.Or(j.branch, tree.Branch())
 		}
 		prefix := "refs/remotes/" + remote + "/"

@@ -4,6 +4,7 @@ package destructive
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"pawl/internal/config"
@@ -42,6 +43,7 @@ type Finding struct {
 type judgement struct {
 	Guard
 	ctx      context.Context
+	answers  map[string]string
 	deadline time.Time
 	command  shell.Command
 	finding  *Finding
@@ -57,7 +59,7 @@ type judgement struct {
 // Judge returns the script's first finding, or a later one that is always
 // denied, or nil. An error means that git could not say what a removal would take.
 func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error) {
-	j := judgement{Guard: g, ctx: ctx}
+	j := judgement{Guard: g, ctx: ctx, answers: map[string]string{}}
 	for _, path := range script.Temporary[:min(len(script.Temporary), maxTemporary)] {
 		j.temporary = append(j.temporary, resolved(path))
 	}
@@ -90,10 +92,14 @@ func (j *judgement) gitContext() (context.Context, context.CancelFunc) {
 
 // askGit returns what git prints, or "" if it fails.
 func (j *judgement) askGit(tree *git.Tree, args ...string) string {
-	ctx, cancel := j.gitContext()
-	defer cancel()
-	out, err := tree.Run(ctx, args...)
-	return when(err == nil, out)
+	question := tree.Root + strings.Join(args, " ")
+	if _, asked := j.answers[question]; !asked {
+		ctx, cancel := j.gitContext()
+		defer cancel()
+		out, err := tree.Run(ctx, args...)
+		j.answers[question] = when(err == nil, out)
+	}
+	return j.answers[question]
 }
 
 func (j *judgement) allows(id string) bool { return slices.Contains(j.Settings.Allow, id) }
@@ -114,8 +120,11 @@ func (j *judgement) program(c shell.Command) string {
 	case "git":
 		return j.git(c)
 	case "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite3", "sqlite", "litecli", "duckdb", "sqlcmd", "invoke-sqlcmd",
-		"sqlplus", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "usql", "snowsql", "trino", "bq", "turso", "wrangler":
+		"sqlplus", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "usql", "snowsql", "trino", "bq", "turso",
+		"wrangler", "heroku":
 		j.sqlClient(c)
+	case "rsync":
+		j.mirror(c)
 	case "dropdb", "mysqladmin", "mariadb-admin":
 		return dropCommand(c)
 	case "mongo", "mongosh":

@@ -29,7 +29,7 @@ func (f *Finding) Message(asks bool, root string) string {
 	if len(f.Paths) > 0 {
 		lost = " (" + text.List(relativeTo(root, f.Paths), shownPaths) + ")"
 	}
-	return heading + fmt.Sprintf("This would %s%s.%s\nA way that loses nothing:\n  %s", f.Rule.Reason, lost, otherwise, f.Rule.Alternative)
+	return heading + fmt.Sprintf("This would %s%s.%s\nInstead:\n  %s", f.Rule.Reason, lost, otherwise, f.Rule.Alternative)
 }
 
 func relativeTo(root string, paths []string) []string {

@@ -165,6 +165,19 @@ func (j *judgement) searched(search *shell.Search, root shell.Word, recursive bo
 	}
 }
 
+// mirror judges rsync --delete. Deploying with it is everyday work, so only the
+// targets that nobody mirrors onto are stopped.
+func (j *judgement) mirror(c shell.Command) {
+	if c.Where != shell.Local || !slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return strings.HasPrefix(arg.Text, "--del") }) {
+		return
+	}
+	for _, write := range c.Writes() {
+		if at := j.placeOf(resolved(write.Path)); write.Recursive && (at == systemRoot || at == home || at == treeRoot) {
+			j.report(at.rule(), write.Path)
+		}
+	}
+}
+
 // removeTracked judges git rm --force, which takes changes to tracked files with it.
 func (j *judgement) removeTracked(git shell.Command, pathspecs []shell.Word) {
 	for _, pathspec := range pathspecs {

@@ -105,11 +105,11 @@ var Rules = []Rule{
 	}, {
 		ID: removeRoot, Stops: "Recursive or bulk removal of `/`, a drive, or everything in one", Always: true,
 		Reason:      "delete files across the whole file system",
-		Alternative: "rm FILE",
+		Alternative: "mv PATH PATH.old",
 	}, {
 		ID: removeHome, Stops: "Recursive or bulk removal of the home folder, everything in it, or a folder above it", Always: true,
 		Reason:      "delete files across the home folder",
-		Alternative: "rm FILE",
+		Alternative: "mv PATH PATH.old",
 	}, {
 		ID: removeOutside, Stops: "Recursive or bulk removal outside the work tree and the temp folders",
 		Reason:      "delete files outside the work tree, which git cannot restore",
@@ -124,7 +124,7 @@ var Rules = []Rule{
 		Alternative: "mv .git ../git-backup",
 	}, {
 		ID: removeUnknown, Stops: "Recursive or bulk removal of targets that cannot be known from the line",
-		Reason:      "delete files that cannot be known before it runs",
+		Reason:      "delete files that cannot be checked unless their paths are written out",
 		Alternative: "rm -r ./PATH",
 	}, {
 		ID: removeUncommitted, Stops: "Recursive or bulk removal, or `git rm --force`, that would take uncommitted work",

@@ -123,7 +123,7 @@ func (w *walker) changeDir(c Command) {
 func (w *walker) read(c Command) {
 	o := Read(c.Args, "a= d= n= N= p= u=", Leading)
 	value := unknown()
-	if names := w.stdin.items(); w.stdin != nil && len(names) == 1 && len(o.Operands) == 1 {
+	if names := w.stdin.items("\n"); w.stdin != nil && len(names) == 1 && len(o.Operands) == 1 {
 		value = names[0]
 	}
 	for _, name := range append(o.Values("a"), o.Operands...) {
@@ -159,6 +159,7 @@ func (w *walker) assign(a *syntax.Assign) {
 			values = append(values, w.fields([]*syntax.Word{element.Value})...)
 		}
 	case a.Index != nil:
+		w.substitutionsIn(a.Index)
 		w.value(a.Value)
 		values = []Word{unknown()}
 	case a.Append:

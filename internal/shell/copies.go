@@ -81,7 +81,7 @@ func (l *writeList) transfer(t transfer) {
 			paths = []string{""}
 		}
 		for _, from := range paths {
-			write := Write{Path: target, Recursive: t.recursive && (from == "" || l.willBeFolder(from))}
+			write := Write{Path: target, Recursive: t.recursive && (from == "" || whole || l.willBeFolder(from))}
 			if into && !whole {
 				write.Path = filepath.Join(target, filepath.Base(from))
 			}

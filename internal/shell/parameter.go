@@ -21,7 +21,11 @@ func (w *walker) parameter(p *syntax.ParamExp) []Word {
 		return w.modified(p, values)
 	case p.Repl != nil:
 		return []Word{replaced(joined(values), w.value(p.Repl.Orig), w.value(p.Repl.With), p.Repl.All)}
-	case p.Excl || p.Length || p.Slice != nil:
+	case p.Slice != nil:
+		w.substitutionsIn(p.Slice.Offset)
+		w.substitutionsIn(p.Slice.Length)
+		return []Word{unknown()}
+	case p.Excl || p.Length:
 		return []Word{unknown()}
 	}
 	return values
@@ -53,6 +57,8 @@ func (w *walker) element(name string, index syntax.ArithmExpr) []Word {
 		if n, err := strconv.Atoi(subscript); err == nil && n >= 0 {
 			return nth(w.get(name), n)
 		}
+	} else {
+		w.substitutionsIn(index)
 	}
 	return []Word{unknown()}
 }

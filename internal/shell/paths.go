@@ -68,15 +68,19 @@ func (c Command) Paths(word Word) []string {
 // glob lists a pattern's matches as the shell spells them.
 func (c Command) glob(pattern string) []string {
 	matches := []string{""}
-	for i, segment := range strings.Split(pattern, "/") {
+	segments := strings.Split(pattern, "/")
+	for i, segment := range segments {
 		var deeper []string
 		for _, match := range matches {
-			if i > 0 {
+			if i > 0 && segments[i-1] != "**" {
 				match += "/"
 			}
-			if !strings.ContainsAny(segment, wildcards) {
+			switch {
+			case segment == "**" && i < len(segments)-1:
+				deeper = append(deeper, c.foldersFrom(match)...)
+			case !strings.ContainsAny(segment, wildcards):
 				deeper = append(deeper, match+unescape(segment, `\`))
-			} else if *c.reads > 0 {
+			default:
 				deeper = append(deeper, c.matchesIn(match, segment)...)
 			}
 		}
@@ -95,11 +99,31 @@ func (c Command) glob(pattern string) []string {
 	return existing
 }
 
-func (c Command) matchesIn(folder, pattern string) []string {
+func (c Command) entries(folder string) []os.DirEntry {
+	if *c.reads <= 0 {
+		return nil
+	}
 	entries, _ := os.ReadDir(c.Path(Literal(folder + "."))) // an unreadable folder has no matches
 	*c.reads -= len(entries) + readsPerFolder
+	return entries
+}
+
+// foldersFrom reads **/ as zsh does, which covers what bash makes of it.
+func (c Command) foldersFrom(top string) []string {
+	folders := []string{top}
+	for i := 0; i < len(folders); i++ {
+		for _, entry := range c.entries(folders[i]) {
+			if entry.IsDir() && entry.Name()[0] != '.' {
+				folders = append(folders, folders[i]+entry.Name()+"/")
+			}
+		}
+	}
+	return folders
+}
+
+func (c Command) matchesIn(folder, pattern string) []string {
 	var matches []string
-	for _, entry := range entries {
+	for _, entry := range c.entries(folder) {
 		name := entry.Name()
 		hidden := name[0] == '.' && pattern[0] != '.' && !c.PowerShell
 		if !hidden && matchText(pattern, name) {

@@ -13,12 +13,13 @@ func (w *walker) powerShell(text string) {
 		s := psScanner{walker: w, rest: text}
 		for s.rest != "" && w.err == nil {
 			words, end := s.command()
-			stdout := w.stdout
-			w.stdout = &stream{}
-			w.powerShellCommand(words)
-			if w.stdin, w.stdout = w.stdout, stdout; end != '|' {
-				w.stdin = nil
+			stdout, piped := w.stdout, (*stream)(nil)
+			if end == '|' {
+				piped = &stream{}
+				w.stdout = piped
 			}
+			w.powerShellCommand(words)
+			w.stdin, w.stdout = piped, stdout
 		}
 	})
 }
@@ -43,24 +44,34 @@ func (w *walker) powerShellCommand(words []Word) {
 	if len(words) == 0 {
 		return
 	}
-	name := cmdletName(programName(strings.ToLower(words[0].Text)))
+	name := cmdletName(words[0])
 	switch name {
 	case "cd", "pushd", "popd":
 		o := Read(words[1:], "literalpath|path=", Cmdlet)
 		w.changeDir(w.recordCmdlet(name, append(o.Values("path"), o.Operands...)))
 	case "invoke-expression":
 		w.powerShell(Join(Read(words[1:], "", Cmdlet).Operands) + w.stdin.String())
-	case "get-childitem":
-		w.childItems(w.recordCmdlet(name, words[1:]))
-	case "where-object", "select-object", "sort-object":
-		w.copyOut(w.stdin)
+	case "foreach-object", "foreach", "%":
+		w.set("_", w.stdin.items("\n")...)
 	default:
-		c := w.recordCmdlet(name, words[1:])
-		if len(words) == 1 && strings.Contains(words[0].Text, " ") { // a bare string prints itself
-			w.write(words[0].Text)
-		} else if !w.unwrap(c) {
-			w.print(c)
+		if c := w.recordCmdlet(name, words[1:]); !w.unwrap(c) && w.stdout != nil {
+			w.printCmdlet(c, words[0])
 		}
+	}
+}
+
+func (w *walker) printCmdlet(c Command, first Word) {
+	switch {
+	case c.Name == "get-childitem":
+		w.childItems(c)
+	case c.Name == "join-path":
+		w.write(strings.Join(texts(Read(c.Args, "", Cmdlet).Operands), "/"))
+	case OneOf(c.Name, "where-object select-object sort-object"):
+		w.copyOut(w.stdin)
+	case len(c.Args) == 0 && strings.ContainsAny(first.Text, ` /\`): // a bare string prints itself
+		w.write(first.Text)
+	default:
+		w.print(c)
 	}
 }
 
@@ -94,12 +105,16 @@ func (w *walker) childItems(c Command) {
 	w.stdout.names = append(w.stdout.names, readFind(c).results(-1))
 }
 
-func cmdletName(name string) string {
+// cmdletName gives one name to each command's aliases and spellings.
+func cmdletName(word Word) string {
+	name := programName(strings.ToLower(word.Text))
 	switch name {
 	case "rm", "ri", "del", "erase", "rd", "rmdir":
 		return "remove-item"
 	case "set-location", "sl", "chdir":
 		return "cd"
+	case "get-location", "gl":
+		return "pwd"
 	case "push-location":
 		return "pushd"
 	case "pop-location":

@@ -9,10 +9,12 @@ import (
 type psScanner struct {
 	*walker
 	rest string
+	// lists is set in a cmdlet's arguments, which commas separate too.
+	lists bool
 }
 
 const (
-	psSpace = " \t\r,"
+	psSpace = " \t\r"
 	psEnds  = ";|&\n{}()"
 )
 
@@ -20,11 +22,12 @@ const (
 func (s *psScanner) command() (words []Word, end byte) {
 	assigned := s.assignment()
 	for end == 0 {
+		s.lists = len(words) > 0 && strings.Contains(cmdletName(words[0]), "-")
 		if s.rest = strings.TrimLeft(s.rest, psSpace); s.rest == "" {
 			break
 		}
 		switch {
-		case s.skip("`\n"), s.skip("`\r\n"):
+		case s.skip("`\n"), s.skip("`\r\n"), s.skip(","):
 		case s.skip("<#"):
 			s.until("#>")
 		case s.skip("#"):
@@ -76,7 +79,7 @@ func (s *psScanner) until(end string) (text string) {
 	return text
 }
 
-// subexpression follows the commands in brackets, whose value is unknown.
+// subexpression follows the commands in brackets, and gives what they print.
 func (s *psScanner) subexpression() Word {
 	depth, end := 0, len(s.rest)
 	for i := range len(s.rest) {
@@ -91,21 +94,20 @@ func (s *psScanner) subexpression() Word {
 	}
 	inner := s.rest[1:end]
 	s.rest = s.rest[min(end+1, len(s.rest)):]
-	s.subshell(func() { s.powerShell(inner) })
-	if OneOf(strings.ToLower(inner), "get-location pwd") {
-		return orUnknown(s.dir)
-	}
-	return unknown()
+	return joined(s.captured(func() { s.powerShell(inner) }).substituted())
 }
 
 // word reads one argument. Its wildcards count even in quotes, since cmdlets expand them.
 func (s *psScanner) word() Word {
-	var text strings.Builder
+	var (
+		text  strings.Builder
+		value Word
+	)
 	if s.rest == "~" || strings.HasPrefix(s.rest, "~") && strings.IndexByte(`/\`+psSpace+psEnds, s.rest[1]) >= 0 {
 		text.WriteString(orUnknown(s.script.env.Home).Text)
 		s.rest = s.rest[1:]
 	}
-	for quoted := false; s.rest != "" && s.err == nil && (quoted || strings.IndexByte(psSpace+psEnds, s.rest[0]) < 0); {
+	for quoted := false; s.rest != "" && s.err == nil && (quoted || !s.atWordEnd()); {
 		switch {
 		case !quoted && s.skip("@'"):
 			text.WriteString(s.until("\n'@"))
@@ -113,10 +115,13 @@ func (s *psScanner) word() Word {
 			text.WriteString(s.until("\n\"@"))
 		case !quoted && s.skip("'"):
 			text.WriteString(s.until("'"))
+		case !quoted && text.Len() > 0 && s.skip("@{"): // git's stash@{0}
+			text.WriteString("@{" + s.until("}") + "}")
 		case s.skip(`"`):
 			quoted = !quoted
 		case s.skip("$"):
-			text.WriteString(s.variable().Text)
+			value = s.variable()
+			text.WriteString(value.Text)
 		default:
 			if len(s.rest) > 1 {
 				s.skip("`")
@@ -126,10 +131,15 @@ func (s *psScanner) word() Word {
 		}
 	}
 	word := Literal(text.String())
+	word.Many, word.search = value.Many, value.search
 	if strings.ContainsAny(word.Text, "*?") {
 		word.Pattern = strings.ReplaceAll(word.Text, `\`, "/")
 	}
 	return word
+}
+
+func (s *psScanner) atWordEnd() bool {
+	return strings.IndexByte(psSpace+psEnds, s.rest[0]) >= 0 || s.lists && s.rest[0] == ','
 }
 
 func (s *psScanner) variable() Word {
@@ -149,6 +159,8 @@ func (s *psScanner) variable() Word {
 		name = "TMPDIR"
 	case "pwd":
 		name = "PWD"
+	case "_":
+		s.skip(".FullName")
 	}
 	value := joined(s.get(name))
 	s.spend(len(value.Text))

@@ -63,7 +63,7 @@ func (c Command) removedItems() []Removal {
 		return OneOf(strings.ToLower(word.Text), "/s /q /f")
 	})
 	if len(targets) == 0 {
-		targets = c.stdin.items()
+		targets = c.stdin.items("\n")
 	}
 	return removals(targets, recursive)
 }

@@ -71,12 +71,12 @@ func (s *stream) substituted() []Word {
 	return []Word{Literal(strings.TrimRight(s.String(), "\n"))}
 }
 
-// items is the stream as the list that xargs or read takes.
-func (s *stream) items() []Word {
+// items is the stream as the list that xargs or read takes, split at any of the separators.
+func (s *stream) items(separators string) []Word {
 	if s.onlyNames() {
 		return s.names
 	}
-	items := literals(strings.Fields(strings.ReplaceAll(s.String(), "\x00", " ")))
+	items := literals(strings.FieldsFunc(s.String(), func(r rune) bool { return strings.ContainsRune(separators, r) }))
 	if len(items) == 0 || len(items) > maxFields || !allKnown(items) {
 		return []Word{unknownNames()}
 	}

@@ -171,6 +171,7 @@ func (w *walker) caseClause(clause *syntax.CaseClause) {
 	w.value(clause.Word)
 	outcomes := []scope{w.scope}
 	for _, item := range clause.Items {
+		w.fields(item.Patterns)
 		outcomes = w.branch(outcomes, item.Stmts)
 	}
 	w.merge(outcomes)
@@ -231,6 +232,9 @@ func (w *walker) redirect(r *syntax.Redirect) {
 
 // substitutionsIn follows the commands inside a node whose own value does not matter.
 func (w *walker) substitutionsIn(root syntax.Node) {
+	if root == nil {
+		return
+	}
 	depth := 0
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {

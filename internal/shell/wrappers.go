@@ -84,7 +84,7 @@ func (w *walker) unwrap(c Command) bool {
 	case "kubectl", "oc":
 		return w.kubectl(c)
 	case "git":
-		return w.git(c.Subcommand())
+		return w.git(c)
 	case "pawl", "mise":
 		o := Read(c.Args, "", 0)
 		if o.Dashes < 0 || !c.Pawl().Begins("workflow", "run") && !o.Begins("exec x") {
@@ -199,8 +199,19 @@ func (w *walker) runInput(script *stream, args []Word) {
 	})
 }
 
-// git follows the commands that git runs in each submodule, at each commit or at each step.
-func (w *walker) git(git Command) bool {
+// git follows the commands that git runs: an alias given in the line, and those
+// for each submodule, each commit or each step.
+func (w *walker) git(c Command) bool {
+	git := c.Subcommand()
+	for _, arg := range c.Args[:len(c.Args)-len(git.Args)] {
+		if alias, ok := strings.CutPrefix(arg.Text, "alias."+git.Name+"="); ok {
+			text, isShell := strings.CutPrefix(alias, "!")
+			if !isShell {
+				text = "git " + text
+			}
+			w.runText(Literal(text+` "$@"`), git.Args)
+		}
+	}
 	switch git.Name {
 	case "submodule":
 		if o := Read(git.Args, "", Leading); o.Begins("foreach") {

@@ -7,9 +7,13 @@ import (
 
 // xargs follows the command that xargs or parallel runs on its list.
 func (w *walker) xargs(c Command) {
-	o := Read(c.Args, "a|arg-file= d|delimiter= E= e|eof? I|J= i|replace? L= l|max-lines? n|max-args= "+
+	o := Read(c.Args, "0|null a|arg-file= d|delimiter= E= e|eof? I|J= i|replace? L= l|max-lines? n|max-args= "+
 		"P|j|jobs|max-procs= s|max-chars=", Leading)
-	words, items := o.Operands, c.stdin.items()
+	separators := " \t\n"
+	if o.Has("J", "replace", "null", "delimiter") || c.Name == "parallel" {
+		separators = "\x00\n"
+	}
+	words, items := o.Operands, c.stdin.items(separators)
 	if o.Has("arg-file") {
 		items = []Word{unknownNames()}
 	}
