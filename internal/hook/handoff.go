@@ -22,13 +22,17 @@ func (c *call) remind() host.Verdict {
 	usage := c.host.Usage(c.Transcript, reminder.Since())
 	threshold := handoff.Threshold(budget, cmp.Or(c.Window, usage.Window))
 	due, err := reminder.Due(c.ctx, usage, threshold)
-	switch {
-	case !due:
+	if !due {
 		return host.Verdict{}
-	case err != nil: // it would ask at every stop, for a handoff that cannot be saved either
-		return c.noticeOnce(gateHandoff, "", fmt.Sprintf("A handoff is due, but pawl cannot write to its folder (%s). Make that path writable.", text.Line(err.Error())))
 	}
-	return host.Verdict{Action: host.Continue, Gate: gateHandoff, Reason: handoff.Request(usage.Tokens, threshold)}
+	v := host.Verdict{Action: host.Continue, Gate: gateHandoff, Reason: handoff.Request(usage.Tokens, threshold)}
+	if err == nil {
+		return v
+	}
+	if !c.project.Once(c.Session, "unrecorded reminder") { // it would be due at every stop
+		return host.Verdict{}
+	}
+	return v.And(host.Notice(gateHandoff, fmt.Sprintf("pawl cannot record its handoff reminder (%s), so it asks only once. Make that path writable.", text.Line(err.Error()))))
 }
 
 // handoffMissing tells the user if no handoff was written after the agent was asked for one.
