@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,7 +39,7 @@ type workflowReply struct {
 
 // tell prints what a command did, and ends with the next one.
 func (a *app) tell(reply workflowReply, said string) error {
-	return a.print(reply, said+"\n"+reply.Advice.String())
+	return a.print(reply, fmt.Sprintf("%s\n%s", said, reply.Advice))
 }
 
 // withProject is a command's work, given the project.

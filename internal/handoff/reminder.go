@@ -33,7 +33,7 @@ type mark struct {
 	At     time.Time `json:"at"`
 	// Offset is how far the transcript is known to hold no compaction.
 	Offset  int64          `json:"offset,omitzero"`
-	Unknown jsontext.Value `json:",embed"`
+	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // an option of the JSON library in use
 }
 
 // Threshold is the size at which a handoff is due, or 0 for never. With both

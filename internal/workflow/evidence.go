@@ -1,10 +1,6 @@
 package workflow
 
-import (
-	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
-)
+import "slices"
 
 // Result is what a record of evidence says of its subject.
 type Result string
@@ -28,15 +24,15 @@ type Evidence struct {
 	Result     Result  `json:"result"`
 	RecordedAt Stamp   `json:"recordedAt"`
 	// Pawl is nil in a record that Asterweave wrote.
-	Pawl    *evidenceExtra `json:"pawl,omitzero"`
-	Unknown jsontext.Value `json:",embed"`
+	Pawl *evidenceExtra `json:"pawl,omitzero"`
+	foreign
 }
 
 type evidenceExtra struct {
-	Attempt int            `json:"attempt"`
-	Run     *Run           `json:"run,omitzero"`
-	Waiver  string         `json:"waiver,omitempty"`
-	Unknown jsontext.Value `json:",embed"`
+	Attempt int    `json:"attempt"`
+	Run     *Run   `json:"run,omitzero"`
+	Waiver  string `json:"waiver,omitempty"`
+	foreign
 }
 
 // Run is what pawl saw of a command that it ran.
@@ -46,8 +42,8 @@ type Run struct {
 	// Fingerprint is of the content it ran on, and empty if that changed meanwhile.
 	Fingerprint string `json:"fingerprint"`
 	// Dir is its folder, relative to the project's; empty for the project's own.
-	Dir     string         `json:"dir,omitempty"`
-	Unknown jsontext.Value `json:",embed"`
+	Dir string `json:"dir,omitempty"`
+	foreign
 }
 
 // Grade is what the records of one kind add up to.

@@ -41,8 +41,12 @@ func (s Stamp) Time() time.Time {
 	return t
 }
 
-// State is state.json, in Asterweave's format. At every level, what pawl adds
-// is under the key "pawl", and Unknown carries other tools' fields through.
+// foreign carries the fields that pawl does not know through a rewrite.
+type foreign struct {
+	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // an option of the JSON library in use
+}
+
+// State is state.json, in Asterweave's format. At every level, what pawl adds is under the key "pawl".
 type State struct {
 	SchemaVersion int            `json:"schemaVersion"`
 	ID            string         `json:"workflowId"`
@@ -56,15 +60,15 @@ type State struct {
 	CreatedAt     Stamp          `json:"createdAt"`
 	UpdatedAt     Stamp          `json:"updatedAt"`
 	Pawl          stateExtra     `json:"pawl"`
-	Unknown       jsontext.Value `json:",embed"`
+	foreign
 }
 
 type stateExtra struct {
 	Owner owner `json:"owner,omitzero"`
 	Block Block `json:"block,omitzero"`
 	// Ledger is where the events that led to this state lie in events.jsonl.
-	Ledger  span           `json:"ledger"`
-	Unknown jsontext.Value `json:",embed"`
+	Ledger span `json:"ledger"`
+	foreign
 }
 
 // Block says why a workflow is blocked.
@@ -87,17 +91,17 @@ type Nodes []*Node
 
 // Node is one stage of a workflow, with the evidence of all its attempts.
 type Node struct {
-	Name        string         `json:"-"`
-	Status      NodeStatus     `json:"status"`
-	Attempts    int            `json:"attempts"`
-	MaxAttempts int            `json:"maxAttempts"`
-	StartedAt   *Stamp         `json:"startedAt"`
-	CompletedAt *Stamp         `json:"completedAt"`
-	Outcome     *Outcome       `json:"outcome"`
-	Evidence    []Evidence     `json:"evidence"`
-	Signatures  []string       `json:"failureSignatures"`
-	Pawl        *nodeExtra     `json:"pawl"`
-	Unknown     jsontext.Value `json:",embed"`
+	Name        string     `json:"-"`
+	Status      NodeStatus `json:"status"`
+	Attempts    int        `json:"attempts"`
+	MaxAttempts int        `json:"maxAttempts"`
+	StartedAt   *Stamp     `json:"startedAt"`
+	CompletedAt *Stamp     `json:"completedAt"`
+	Outcome     *Outcome   `json:"outcome"`
+	Evidence    []Evidence `json:"evidence"`
+	Signatures  []string   `json:"failureSignatures"`
+	Pawl        *nodeExtra `json:"pawl"`
+	foreign
 }
 
 type nodeExtra struct {
@@ -106,16 +110,16 @@ type nodeExtra struct {
 	// Visits counts the times that the node began with a clean slate.
 	Visits int `json:"visits"`
 	// EvidenceFrom is the index of the latest visit's first record.
-	EvidenceFrom int            `json:"evidenceFrom"`
-	Unknown      jsontext.Value `json:",embed"`
+	EvidenceFrom int `json:"evidenceFrom"`
+	foreign
 }
 
 // Approval is a person's consent to a plan.
 type Approval struct {
-	By         string         `json:"by"`
-	Summary    string         `json:"summary"`
-	ApprovedAt Stamp          `json:"approvedAt"`
-	Unknown    jsontext.Value `json:",embed"`
+	By         string `json:"by"`
+	Summary    string `json:"summary"`
+	ApprovedAt Stamp  `json:"approvedAt"`
+	foreign
 }
 
 // Unfinished reports whether there is still work to go on with.
