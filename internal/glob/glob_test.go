@@ -131,3 +131,12 @@ func TestCovers(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkMatchThatMustBacktrack(b *testing.B) {
+	pattern, path := strings.Repeat("**/*a*a*/", 40)+"b?", strings.Repeat("aaaaaaaab/", 200)+"b"
+	for b.Loop() {
+		if Match(pattern, path) {
+			b.Fatal("matched")
+		}
+	}
+}

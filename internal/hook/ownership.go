@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ func (c *call) guardOwnership() host.Verdict {
 	}
 	if own == nil {
 		var notices host.Verdict
-		own, notices = c.manifestBoundary(ownership.FindManifest(fspath.Resolve(c.Cwd), c.project.Root()), c.project.Tree)
+		own, notices = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
 		v = v.And(notices)
 	}
 	switch {
@@ -117,8 +118,10 @@ func (c *call) holdTo(b *ownership.Boundary, visitor bool) host.Verdict {
 		return deny(c.Tool.Command, fmt.Sprintf("Worker %s may not run a command that pawl cannot read: %v. Split it up.", b.Name(), err))
 	}
 	for _, command := range script.Commands {
-		if ownership.UsesStash(command) && (!visitor || b.Contains(fspath.Resolve(command.Subcommand().Dir))) {
-			return deny("git stash", b.StashDenial())
+		if sub, changes := ownership.GitChange(command); changes && applies(sub.Dir) {
+			if r := b.JudgeGit(sub); r.Reason != ownership.Allowed {
+				return deny(r.Path, b.Denial(r))
+			}
 		}
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, ownershipPatience)
@@ -141,14 +144,14 @@ func (c *call) holdTo(b *ownership.Boundary, visitor bool) host.Verdict {
 
 // guardVisitor holds a subagent to the boundary of each worker whose worktree it reaches into.
 func (c *call) guardVisitor() (v host.Verdict) {
-	places := c.Tool.Writes
+	places := slices.Clone(c.Tool.Writes)
 	if script, err := c.script(); err == nil {
 		for _, write := range script.Writes() {
 			places = append(places, write.Path)
 		}
 		for _, command := range script.Commands {
-			if ownership.UsesStash(command) {
-				places = append(places, command.Subcommand().Dir)
+			if sub, changes := ownership.GitChange(command); changes {
+				places = append(places, sub.Dir)
 			}
 		}
 	}

@@ -34,6 +34,9 @@ func (c *call) guardParallel() (v host.Verdict) {
 		switch o := command.Pawl(); {
 		case o.Begins("plan", "set approve abort"), o.Begins("lock", "decide"), o.Begins("worker", "start merge"):
 			v = v.And(c.guardSteering(command))
+		case o.Begins("worker", "claim") && c.Agent != "" && c.inOwnWorktree():
+			c.steer() // the session is its parent's, which may be a later one than set the plan
+			fallthrough
 		case o.Begins("lock", "request release"), o.Begins("worker", "claim complete"), o.Begins("audit") && o.Has("revert"):
 			v = v.And(c.guardImpersonation(command))
 		}
@@ -54,8 +57,8 @@ func (c *call) guardSteering(command shell.Command) host.Verdict {
 			"Say what you need in your report. To see where things stand:\n  %s plan status", o.Word(0), o.Word(1), proc.Self())
 		return v
 	}
-	if run, err := parallel.Open(c.project); err == nil && !c.rehearsal && c.Agent == "" {
-		run.Steer(c.Session)
+	if c.Agent == "" {
+		c.steer()
 	}
 	if !o.Begins("plan", "approve") || !c.settings().Workflow.RequireApproval {
 		return host.Verdict{}
@@ -65,6 +68,13 @@ func (c *call) guardSteering(command shell.Command) host.Verdict {
 		v.Reason += "\n" + board.Outline()
 	}
 	return v
+}
+
+// steer makes this session the one whose stop is held for the run.
+func (c *call) steer() {
+	if run, err := parallel.Open(c.project); err == nil && !c.rehearsal {
+		run.Steer(c.Session)
+	}
 }
 
 // guardImpersonation keeps a worker from running its commands elsewhere, where

@@ -24,7 +24,6 @@ type Boundary struct {
 	Plan *Assignment
 
 	probed, ignoresCase bool
-	owners              *string
 }
 
 // Assignment is what a plan adds to a boundary.
@@ -50,6 +49,7 @@ const (
 	Protected     Reason = "protected"
 	OutsideTree   Reason = "outside-worktree"
 	OtherWorktree Reason = "another-worktree"
+	Stash         Reason = "stash"
 )
 
 // Ruling is a boundary's decision on one path.

@@ -21,6 +21,8 @@ func (r Ruling) Why() string {
 		return "Path is owned by another workstream."
 	case SharedCode:
 		return "Shared code needs a Shared Change Request."
+	case Stash:
+		return "All worktrees share the stash, so another worker's changes could land here."
 	case Protected:
 		return "No boundary includes the manifest or git's own files."
 	case OutsideTree:
@@ -40,6 +42,8 @@ func (b *Boundary) Denial(r Ruling) string {
 		lines[0] += " Its owner is " + text.Line(r.Owner) + "."
 	}
 	switch {
+	case r.Reason == Stash:
+		lines = append(lines, "To set work aside, commit it:", "  git add -A && git commit -m WIP")
 	case b.Plan == nil:
 		lines = append(lines, b.paths(), "The boundary is set in "+text.Line(filepath.Join(b.Root, ManifestPath))+
 			". Only the orchestrator or the person changes it: tell them what you need.")
@@ -57,12 +61,6 @@ func (b *Boundary) Denial(r Ruling) string {
 		lines = append(lines, b.paths(), "Write below "+text.Line(b.Root)+" instead.")
 	}
 	return strings.Join(lines, "\n")
-}
-
-// StashDenial tells the agent why it may not use git's stash.
-func (b *Boundary) StashDenial() string {
-	return denialStart + b.Name() + " may not push, pop or apply a stash. All worktrees share the stash, " +
-		"so another worker's changes could land here. To set work aside, commit it:\n  git add -A && git commit -m WIP"
 }
 
 // DeniedWorker returns the planned worker that a logged denial is about, or "".

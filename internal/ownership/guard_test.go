@@ -126,15 +126,22 @@ func TestEveryKindOfIgnoreListCounts(t *testing.T) {
 	}
 }
 
-func TestUsesStash(t *testing.T) {
-	for line, want := range map[string]bool{
-		"git stash": true, "git -C x stash pop": true, "git stash -m list": true, "git stash -- list": true, "git stash drop": true,
-		"git stash list": false, "git stash show -p": false, "git stash --help": false, "git log stash": false,
+func TestGitStaysInItsOwnWorktree(t *testing.T) {
+	work, _, b := billing(t)
+	for line, want := range map[string]Reason{
+		"git stash": Stash, "git -C billing stash pop": Stash, "git stash -m list": Stash, "git stash -- list": Stash,
+		`cd "$DIR" && git stash drop`: Stash, "git -C '../my project' merge work": OtherWorktree,
+		"git stash list": Allowed, "git stash show -p": Allowed, "git stash --help": Allowed, "git merge main": Allowed,
+		"git -C '../my project' log stash": Allowed, "cd ../scratch && git stash": Allowed,
 	} {
-		script, err := shell.Parse(line, shell.Env{Dir: "/"})
+		script, err := shell.Parse(line, shell.Env{Dir: work.Root})
 		testkit.Must(t, err)
-		if got := UsesStash(script.Commands[0]); got != want {
-			t.Errorf("%s: got %v", line, got)
+		got := Allowed
+		if sub, changes := GitChange(script.Commands[len(script.Commands)-1]); changes {
+			got = b.JudgeGit(sub).Reason
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
 }

@@ -30,9 +30,12 @@ type Manifest struct {
 	ApprovedShared glob.Set `json:"approvedShared"`
 }
 
-// FindManifest looks for a manifest in dir and each folder above it, up to top.
-// It returns the folder that the manifest rules, or "".
+// FindManifest looks for a manifest in dir and each folder above it, up to
+// top, a real path. It returns the folder that the manifest rules, or "".
 func FindManifest(dir, top string) string {
+	if dir != top {
+		dir = fspath.Resolve(dir)
+	}
 	if _, inside := fspath.Within(top, dir); !inside {
 		dir = top
 	}

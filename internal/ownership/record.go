@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -105,9 +107,12 @@ func (b *Boundary) parseRecord(record string) bool {
 type Owners struct{ lines strings.Builder }
 
 // Add lists a workstream's patterns. Neither may hold a control character.
+// A line splits a pattern at its first wildcard, so that a reader can pass
+// over it by its plain beginning.
 func (o *Owners) Add(id string, patterns glob.Set) {
-	for _, pattern := range patterns.Forms() { // without braces, most are ruled out at a glance
-		o.lines.WriteString(id + "\t" + pattern + "\n")
+	for _, form := range patterns.Forms() {
+		plain := strings.IndexAny(form+"*", "*?")
+		o.lines.WriteString(form[:plain] + "\t" + form[plain:] + "\t" + id + "\n")
 	}
 }
 
@@ -118,14 +123,19 @@ func (b *Boundary) ownerOf(path string) string {
 	if b.Plan == nil {
 		return ""
 	}
-	if b.owners == nil {
-		data, _ := os.ReadFile(OwnersPath(b.Tree))
-		b.owners = new(strings.TrimPrefix(string(data), ownersHeader))
+	f, err := os.Open(OwnersPath(b.Tree))
+	if err != nil {
+		return ""
 	}
+	defer func() { _ = f.Close() }()
 	path = b.fold(path)
-	for line := range strings.Lines(*b.owners) {
-		id, pattern, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		if id != b.Worker && glob.Match(b.fold(pattern), path) {
+	for lines := bufio.NewScanner(f); lines.Scan(); {
+		plain, rest, _ := bytes.Cut(lines.Bytes(), []byte{'\t'})
+		if len(plain) > len(path) || path[:len(plain)] != string(plain) && !b.foldsCase() {
+			continue
+		}
+		wild, id, listed := strings.Cut(string(rest), "\t")
+		if listed && id != b.Worker && glob.Match(b.fold(string(plain)+wild), path) {
 			return id
 		}
 	}

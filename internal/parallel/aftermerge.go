@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
@@ -105,8 +106,8 @@ func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
 	}
 	if tree := r.worktreeOf(w); tree != nil {
 		audit, err := r.audit(ctx, s, w)
-		if err == nil && (len(audit.Uncommitted) > 0 || !isAncestor(ctx, tree, "HEAD", plan)) {
-			return []string{"Its worktree was kept, as it holds changes that are not merged: " + text.Line(tree.Root)}
+		if err == nil && (len(audit.Uncommitted) > 0 || !isAncestor(ctx, tree, "HEAD", plan) || holdsRepository(tree)) {
+			return []string{"Its worktree was kept, as it may hold work that is not merged: " + text.Line(tree.Root)}
 		}
 		if err == nil { // forced only past what setup and the checks left
 			err = runWhole(ctx, r.tree, "worktree", "remove", "--force", "--", tree.Root)
@@ -128,4 +129,13 @@ func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
 		return []string{"Its branch was kept: " + err.Error()}
 	}
 	return nil
+}
+
+// holdsRepository reports whether removing a worktree would take a submodule's
+// commits, or another worktree, with it.
+func holdsRepository(tree *git.Tree) bool {
+	return fspath.Exists(filepath.Join(tree.GitDir, "modules")) || slices.ContainsFunc(tree.Worktrees(), func(other *git.Tree) bool {
+		rel, inside := fspath.Within(tree.Root, other.Root)
+		return inside && rel != "."
+	})
 }

@@ -148,3 +148,13 @@ func TestAKilledMerge(t *testing.T) {
 		})
 	}
 }
+
+func TestAWorktreeThatHoldsAnotherIsKept(t *testing.T) {
+	s := newShop(t, shopPlan)
+	cart := s.start("cart")
+	cart.finish("cart", "cart/api.txt")
+	cart.Git("worktree", "add", "-q", ".claude/worktrees/helper")
+	cart.Write(".claude/worktrees/helper/draft.txt", "draft\n")
+	must(s.merge("cart"))(t)
+	cart.wantFile(".claude/worktrees/helper/draft.txt", "draft\n")
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -172,6 +173,13 @@ func (r *Run) updateWorker(id string, change func(*state, *worker)) (*state, err
 
 func (r *Run) save(s *state) error {
 	s.Updated = time.Now().UTC()
+	// With the lock held, a half-written copy can only be that of a writer that was killed.
+	entries, _ := os.ReadDir(r.path(""))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".plan.json.") {
+			_ = os.Remove(r.path(entry.Name()))
+		}
+	}
 	return r.publish(s, func() error { return store.Save(r.statePath(), s) })
 }
 

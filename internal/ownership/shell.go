@@ -1,0 +1,191 @@
+package ownership
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/glob"
+	"pawl/internal/shell"
+)
+
+// ShellJudge rules on the writes of one command line. Beyond what a file tool
+// may write, it lets through devices, temp files and what git ignores.
+type ShellJudge struct {
+	Boundary *Boundary
+	// ignoredFolder is the last folder found to be ignored as a whole, which
+	// spares a wildcard's matches a git process each.
+	ignoredFolder string
+}
+
+// Judge rules on one write.
+func (j *ShellJudge) Judge(ctx context.Context, w shell.Write) Ruling {
+	b := j.Boundary
+	if IsDevice(w.Path) {
+		return Ruling{}
+	}
+	if named, inside := b.relative(w.Path); inside && b.protects(named) {
+		return Ruling{Path: named, Reason: Protected}
+	}
+	target := b.target(w)
+	r := b.judgeTarget(target)
+	info, err := os.Lstat(target)
+	isFolder := err == nil && info.IsDir()
+	switch {
+	case w.Folder && !w.Removes && isFolder:
+		return Ruling{} // mkdir -p of what is there
+	case r.Reason == Protected || r.Reason == OtherWorktree:
+		return r
+	case w.Removes && w.Recursive && isFolder:
+		if inside := b.firstProtectedIn(target); inside.Reason != Allowed {
+			return inside
+		}
+	}
+	switch {
+	case r.Reason == OutsideTree:
+		if IsDevice(target) || isTemp(target) && !b.inOwnTree(target) {
+			return Ruling{}
+		}
+		return r
+	case w.Removes && w.Recursive && isFolder:
+		return b.judgeContents(ctx, r)
+	case w.Folder || isFolder || w.Recursive && err != nil:
+		r = b.judgeFolder(r)
+	}
+	if r.Reason != Allowed && j.ignored(ctx, target) {
+		return Ruling{}
+	}
+	return r
+}
+
+// target returns the real path of a shell write. A link that is removed is not followed.
+func (b *Boundary) target(w shell.Write) string {
+	if dir, name := filepath.Split(w.Path); w.Removes && name != "" && name != "." && name != ".." {
+		return filepath.Join(fspath.Resolve(dir), name)
+	}
+	return b.resolve(w.Path)
+}
+
+// firstProtectedIn finds the manifest or a work tree inside a folder that is to be removed.
+func (b *Boundary) firstProtectedIn(folder string) Ruling {
+	if _, holds := fspath.Within(b.fold(folder), b.fold(filepath.Join(b.Root, ManifestPath))); holds {
+		return Ruling{Path: ManifestPath, Reason: Protected}
+	}
+	if rel, inside := b.relative(folder); b.Tree != nil && (!inside || !b.Tree.Linked() || strings.HasPrefix(rel, ".claude")) {
+		for _, tree := range b.Tree.Worktrees() {
+			if _, holds := fspath.Within(folder, tree.Root); holds {
+				return Ruling{Path: tree.Root, Reason: OtherWorktree}
+			}
+		}
+	}
+	return Ruling{}
+}
+
+func (b *Boundary) inOwnTree(target string) bool {
+	if b.Tree == nil {
+		return false
+	}
+	_, inside := fspath.Within(b.Tree.Root, target)
+	return inside
+}
+
+// judgeContents rules on the removal of a folder by the files in it that git does not ignore.
+func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
+	contents := glob.Set{b.fold(folder.Path) + "/**"}
+	_, partlyDenied := contents.Compile(nil).Overlap(b.foldAll(b.Deny).Compile(nil))
+	if !partlyDenied && b.foldAll(b.Write).Covers(contents[0]) {
+		return Ruling{}
+	}
+	if b.Tree == nil {
+		return b.Decide(folder.Path + "/*")
+	}
+	dir := filepath.Join(b.Root, folder.Path)
+	tree := git.Find(filepath.Dir(dir))
+	out, _ := tree.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir) // no list is no finding
+	for _, file := range SplitPaths(out) {
+		rel, _ := b.relative(filepath.Join(tree.Root, file))
+		if r := b.Decide(rel); r.Reason != Allowed && fspath.Exists(filepath.Join(b.Root, rel)) {
+			return r
+		}
+	}
+	return Ruling{}
+}
+
+// judgeFolder rules on a write that may reach anything in a folder. Which files
+// is unknown, so it passes if any could be the worker's, and the audit has the last word.
+func (b *Boundary) judgeFolder(folder Ruling) Ruling {
+	inside := b.Decide(folder.Path + "/*")
+	if folder.Reason == Allowed || inside.Reason == Allowed || folder.Path == "." {
+		return Ruling{}
+	}
+	own := b.foldAll(slices.Concat(b.Write, b.Granted)).Compile(nil)
+	if _, partly := own.Overlap(glob.Set{b.fold(folder.Path) + "/**"}.Compile(nil)); partly && inside.Reason != Foreign {
+		return Ruling{}
+	}
+	if inside.Reason == Unowned {
+		return folder
+	}
+	inside.Path = folder.Path
+	return inside
+}
+
+func (j *ShellJudge) ignored(ctx context.Context, target string) bool {
+	if filepath.Dir(target) == j.ignoredFolder {
+		return true
+	}
+	itself, folder := ignored(ctx, target)
+	if folder {
+		j.ignoredFolder = filepath.Dir(target)
+	}
+	return itself
+}
+
+// IsDevice reports whether writing to path changes no file.
+func IsDevice(path string) bool {
+	slashed := filepath.ToSlash(strings.TrimPrefix(filepath.Clean(path), filepath.VolumeName(path)))
+	return strings.HasPrefix(slashed, "/dev/") && !strings.HasPrefix(slashed, "/dev/shm/") || strings.HasPrefix(slashed, "/proc/self/fd/") ||
+		runtime.GOOS == "windows" && strings.EqualFold(filepath.Base(path), "nul")
+}
+
+func isTemp(target string) bool {
+	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}, func(temp string) bool {
+		_, inside := fspath.Within(fspath.Resolve(temp), target)
+		return inside
+	})
+}
+
+// GitChange returns a git command's subcommand if it changes a work tree, its
+// index or the stash, whichever files that turns out to touch.
+func GitChange(c shell.Command) (sub shell.Command, changes bool) {
+	if c.Name != "git" || c.Where != shell.Local {
+		return sub, false
+	}
+	sub = c.Subcommand()
+	if !shell.OneOf(sub.Name, "add am checkout cherry-pick clean commit merge pull rebase reset restore revert stash switch") {
+		return sub, false
+	}
+	o := shell.Read(sub.Args, "h|help m|message=", 0)
+	onlyLooks := sub.Name == "stash" && o.Dashes != 0 && o.Begins("list show create")
+	return sub, !o.Has("help") && !onlyLooks
+}
+
+// JudgeGit rules on what GitChange found: it must stay out of the other work trees, and off their common stash.
+func (b *Boundary) JudgeGit(sub shell.Command) Ruling {
+	dir := b.Root
+	if sub.Dir != "" && sub.Dir != dir {
+		dir = fspath.Resolve(sub.Dir)
+	}
+	elsewhere := dir != b.Root && b.inOtherWorktree(dir)
+	switch {
+	case sub.Name == "stash" && (elsewhere || b.Contains(dir) || b.inOwnTree(dir)):
+		return Ruling{Path: "the stash", Reason: Stash}
+	case elsewhere:
+		return Ruling{Path: dir, Reason: OtherWorktree}
+	}
+	return Ruling{}
+}
