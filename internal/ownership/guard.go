@@ -43,7 +43,7 @@ func (b *Boundary) resolve(path string) string {
 func (b *Boundary) judgeTarget(target string) Ruling {
 	rel, inside := b.relative(target)
 	switch {
-	case (!inside || b.Tree != nil && b.mayNestWorktree(rel)) && b.inOtherWorktree(target):
+	case (!inside || b.Tree != nil && b.nestsRepository(rel)) && b.inOtherWorktree(target):
 		return Ruling{Path: target, Reason: OtherWorktree}
 	case !inside:
 		return Ruling{Path: target, Reason: OutsideTree}
@@ -65,8 +65,8 @@ func (b *Boundary) Contains(path string) bool {
 	return inside
 }
 
-// mayNestWorktree looks for a .git on the way down to a path, which is cheaper than finding its work tree.
-func (b *Boundary) mayNestWorktree(rel string) bool {
+// nestsRepository looks for a .git on the way down to a path, which is cheaper than finding its work tree.
+func (b *Boundary) nestsRepository(rel string) bool {
 	for dir := rel; dir != "."; dir = filepath.Dir(dir) {
 		if fspath.Exists(filepath.Join(b.Root, dir, ".git")) {
 			return true

@@ -111,17 +111,17 @@ func TestShellWrites(t *testing.T) {
 }
 
 func TestEveryKindOfIgnoreListCounts(t *testing.T) {
-	work, main, _ := billing(t)
+	work, main, b := billing(t)
 	work.Write("search/.gitignore", "\ufeff[Oo]bj/\r\n")
 	main.Write(".git/info/exclude", "*.bak\n")
 	for path, want := range map[string]bool{"search/obj/a": true, "core/a.bak": true, "core/obj/a": false, "core/a.swp": false} {
-		if got, _ := ignored(t.Context(), work.Path(path)); got != want {
+		if got, _ := b.ignored(t.Context(), work.Path(path)); got != want {
 			t.Errorf("%s: ignored is %v", path, got)
 		}
 	}
 	main.Write("../swap-files", "*.swp\n")
 	main.Git("config", "--global", "core.excludesFile", "~/swap-files")
-	if got, _ := ignored(t.Context(), work.Path("core/a.swp")); !got {
+	if got, _ := b.ignored(t.Context(), work.Path("core/a.swp")); !got {
 		t.Error("core.excludesFile was not honoured")
 	}
 }

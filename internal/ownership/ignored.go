@@ -13,8 +13,11 @@ import (
 
 // ignored reports whether git ignores what is at an absolute path, and the
 // folder that it is in. A path that does not exist is tried as a folder too.
-func ignored(ctx context.Context, path string) (itself, folder bool) {
-	tree := git.Find(filepath.Dir(path))
+func (b *Boundary) ignored(ctx context.Context, path string) (itself, folder bool) {
+	tree := b.Tree
+	if below, _ := b.relative(path); b.nestsRepository(filepath.Dir(below)) {
+		tree = git.Find(filepath.Dir(path))
+	}
 	if tree == nil {
 		return false, false
 	}

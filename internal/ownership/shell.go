@@ -138,7 +138,7 @@ func (j *ShellJudge) ignored(ctx context.Context, target string) bool {
 	if filepath.Dir(target) == j.ignoredFolder {
 		return true
 	}
-	itself, folder := ignored(ctx, target)
+	itself, folder := j.Boundary.ignored(ctx, target)
 	if folder {
 		j.ignoredFolder = filepath.Dir(target)
 	}
