@@ -75,8 +75,8 @@ var copilot = client{
 	host:    "copilot",
 	npm:     "@github/copilot@1.0.102",
 	program: ".bin/copilot",
-	start: func(_ *project, modelURL, prompt string) (args, env []string) {
-		return []string{"-p", prompt},
+	start: func(p *project, modelURL, prompt string) (args, env []string) {
+		return []string{"-p", prompt, "--add-dir", p.bin},
 			[]string{"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_PROVIDER_API_KEY=" + madeUpKey,
 				"COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_OFFLINE=true", "COPILOT_ALLOW_ALL=true"}
 	},

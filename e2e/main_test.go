@@ -4,7 +4,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -48,13 +47,14 @@ func prepareAndIsolate() error {
 	if err != nil {
 		return err
 	}
+	defer func() { _ = os.RemoveAll(dir) }()
 	pawl := filepath.Join(dir, "pawl")
 	build := exec.Command("go", "build", "-trimpath", "-o", pawl, "pawl/cmd/pawl")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if err = runAloud(build); err == nil {
 		err = runIsolated(pawlVariable+"="+pawl, clientsVariable+"="+cache, "PATH="+os.Getenv("PATH"), "TMPDIR="+dir)
 	}
-	return errors.Join(err, os.RemoveAll(dir))
+	return err
 }
 
 func runAloud(cmd *exec.Cmd) error {

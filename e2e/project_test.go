@@ -34,11 +34,11 @@ type project struct {
 func newProject(t *testing.T) *project {
 	t.Helper()
 	t.Parallel()
-	// Not t.TempDir: its long names overflow the clients' socket paths. TestMain removes the parent.
-	base, err := os.MkdirTemp("", "")
+	base, err := os.MkdirTemp("", "") //nolint:usetesting // t.TempDir's long names overflow the clients' socket paths
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = os.RemoveAll(base) }) // a client's leftover child may still be writing here
 	p := &project{t: t, home: base + "/home", dir: base + "/home/the shop", bin: base + "/bin", tmp: base + "/tmp"}
 	p.must(os.Mkdir(p.bin, 0o755))
 	p.must(os.Mkdir(p.tmp, 0o700))

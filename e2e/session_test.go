@@ -34,17 +34,17 @@ func (p *project) play(c client, steps ...model.Step) session {
 }
 
 // converse runs the client once against m. If the story fails, all that was said is logged.
-func (p *project) converse(c client, m *model.Model, moreArgs ...string) session {
+func (p *project) converse(c client, m *model.Model) session {
 	p.t.Helper()
 	server := httptest.NewServer(m)
 	p.t.Cleanup(server.Close)
 	args, env := c.start(p, server.URL, "Work on the shop.")
-	output, err := p.execute(c.executable(), append(args, moreArgs...), env)
+	output, err := p.execute(c.executable(), args, env)
 	s := session{model: m, output: output, conversation: conversation{t: p.t}}
 	s.conversation = s.subagent(model.Main)
 	p.t.Cleanup(func() {
 		if p.t.Failed() {
-			p.t.Logf("%s printed:\n%s", c.host, tail(output, 4000))
+			p.t.Logf("%s printed:\n%s", c.host, tail(output, 1500))
 		}
 	})
 	p.must(err)
@@ -56,8 +56,8 @@ func (s session) subagent(key string) conversation {
 	c := conversation{s.t, s.model.Heard(key)}
 	s.t.Cleanup(func() {
 		if s.t.Failed() {
-			for step, text := range c.heard {
-				s.t.Logf("conversation %q heard before step %d:\n%s", key, step, tail(text, 1500))
+			for n := 1; n < len(c.heard); n++ {
+				s.t.Logf("conversation %q was told after step %d:\n%s", key, n-1, tail(c.heard[n], 1500))
 			}
 		}
 	})

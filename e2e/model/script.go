@@ -11,7 +11,7 @@ type Step struct {
 	text   string
 	calls  []call
 	tokens int
-	decide func(heard string) Step
+	wait   func()
 }
 
 type tool int
@@ -50,9 +50,11 @@ func Delegate(agentType string, prompts ...string) Step {
 	return step
 }
 
-// Decide picks the step once the request has arrived, from what it told the model.
-// The request waits for as long as decide does.
-func Decide(decide func(heard string) Step) Step { return Step{decide: decide} }
+// After holds the answer back until wait has returned.
+func (s Step) After(wait func()) Step {
+	s.wait = wait
+	return s
+}
 
 // WithContext reports the conversation's size as that many tokens.
 func (s Step) WithContext(tokens int) Step {

@@ -82,9 +82,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	step, heard, id := m.next(request.transcript())
-	if step.decide != nil {
-		step = step.decide(heard)
+	step, id := m.next(request.transcript())
+	if step.wait != nil {
+		step.wait()
 	}
 	step.tokens = cmp.Or(step.tokens, usualTokens)
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -94,13 +94,13 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // next records a request and finds its step.
-func (m *Model) next(transcript []message) (step Step, heard, id string) {
+func (m *Model) next(transcript []message) (step Step, id string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.answered++
 	step, id = Say("Done."), fmt.Sprintf("%p_%d", m, m.answered)
 	if transcript == nil {
-		return step, "", id
+		return step, id
 	}
 	opening, heard := ends(transcript)
 	conversation := Main
@@ -113,7 +113,7 @@ func (m *Model) next(transcript []message) (step Step, heard, id string) {
 		step = m.scripts[conversation][n]
 	}
 	m.heard[conversation] = append(m.heard[conversation], heard)
-	return step, heard, id
+	return step, id
 }
 
 // ends gives what came before the model's first answer and after its last.
