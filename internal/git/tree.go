@@ -64,6 +64,9 @@ func follow(file, prefix string) string {
 	if path == "" {
 		return ""
 	}
+	if path == "../.." { // the usual way up from a worktree's own folder, whose path is real already
+		return filepath.Join(filepath.Dir(file), path)
+	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
 	}

@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -49,7 +48,8 @@ func Text(data []byte) []byte {
 
 // Decode sets the fields of the struct at v that the file names, and leaves
 // the others as they are. A null counts as an absent key, and $schema is
-// accepted. After an error v is unchanged.
+// accepted. After an error v is unchanged. Fields are structs, slices, strings,
+// bools, ints and float64s.
 func Decode(data []byte, v any) ([]Problem, error) {
 	if len(data) > MaxSize {
 		return nil, errors.New("the file is over the limit of 1 MiB")
@@ -92,44 +92,62 @@ func (d *decoder) set(target reflect.Value, value hujson.Value, key string) bool
 		}
 		target.Set(items)
 	default:
-		value.Minimize()
-		fresh := reflect.New(target.Type())
-		if json.Unmarshal(value.Pack(), fresh.Interface()) != nil {
+		if literal, _ := value.Value.(hujson.Literal); !setScalar(target, literal) {
 			d.problems = append(d.problems, Problem{Key: key, Want: describe(target.Type())})
 			return false
 		}
-		target.Set(fresh.Elem())
+	}
+	return true
+}
+
+// setScalar reports whether the literal, which is nil for an object or a list, suits the target.
+func setScalar(target reflect.Value, literal hujson.Literal) bool {
+	switch kind := target.Kind(); {
+	case kind == reflect.String && literal.Kind() == '"':
+		s, err := jsontext.AppendUnquote(nil, literal)
+		if err != nil {
+			return false
+		}
+		target.SetString(string(s))
+	case kind == reflect.Bool && (literal.Kind() == 't' || literal.Kind() == 'f'):
+		target.SetBool(literal.Bool())
+	case literal.Kind() != '0':
+		return false
+	default:
+		n, err := strconv.ParseFloat(string(literal), 64)
+		if err != nil || kind != reflect.Float64 && (kind != reflect.Int || n != float64(int(n))) {
+			return false
+		}
+		target.Set(reflect.ValueOf(n).Convert(target.Type()))
 	}
 	return true
 }
 
 func (d *decoder) setField(target reflect.Value, member hujson.ObjectMember, parent string) {
-	literal, _ := member.Name.Value.(hujson.Literal) // names always are
-	name := literal.String()
+	literal, _ := member.Name.Value.(hujson.Literal)    // names always are
+	unquoted, _ := jsontext.AppendUnquote(nil, literal) // one that is not UTF-8 is unknown
+	name := string(unquoted)
 	key := strings.TrimPrefix(parent+"."+name, ".")
-	fields := reflect.VisibleFields(target.Type())
-	i := slices.IndexFunc(fields, func(f reflect.StructField) bool {
-		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		return tag == name && tag != "-" && tag != ""
-	})
-	if i >= 0 {
-		d.set(target.FieldByIndex(fields[i].Index), member.Value, key)
-	} else if key != "$schema" {
+	for i := range target.NumField() {
+		if tag, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ","); tag == name && tag != "" && tag != "-" {
+			d.set(target.Field(i), member.Value, key)
+			return
+		}
+	}
+	if key != "$schema" {
 		d.problems = append(d.problems, Problem{Key: key, Unknown: true})
 	}
 }
 
 func describe(t reflect.Type) string {
 	switch t.Kind() {
-	case reflect.Pointer:
-		return describe(t.Elem())
 	case reflect.Bool:
 		return "true or false"
 	case reflect.String:
 		return "a string in UTF-8"
 	case reflect.Slice:
 		return "a list"
-	case reflect.Struct, reflect.Map:
+	case reflect.Struct:
 		return "an object"
 	case reflect.Float64:
 		return "a number"
