@@ -12,8 +12,11 @@ import (
 	"strings"
 )
 
-// madeUpKey satisfies a client's check that it has a key. Only the scripted model sees it.
-const madeUpKey = "made-up"
+const (
+	// madeUpKey satisfies a client's check that it has a key. Only the scripted model sees it.
+	madeUpKey = "made-up"
+	prompt    = "Work on the shop."
+)
 
 // client is a pinned coding agent, and how to run it unattended against a scripted model.
 type client struct {
@@ -22,26 +25,49 @@ type client struct {
 	npm  string
 	// program is the path of its executable under node_modules.
 	program string
-	// start trusts the project, and gives the arguments and environment of one run.
-	start func(p *project, modelURL, prompt string) (args, env []string)
+	// start trusts the project, and says how to run the client there once.
+	start func(p *project, modelURL string) launch
+}
+
+// launch is what a program is started with.
+type launch struct {
+	args, env []string
+	stdin     string
 }
 
 var claude = client{
 	host:    "claude",
 	npm:     "@anthropic-ai/claude-code@2.1.358",
 	program: "@anthropic-ai/claude-code-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude",
-	start: func(p *project, modelURL, prompt string) (args, env []string) {
-		return []string{"-p", prompt, "--output-format", "stream-json", "--verbose", "--include-hook-events",
+	start:   startClaude(prompt),
+}
+
+// claudeAfterClear is Claude Code for a person who types /clear before the prompt.
+func claudeAfterClear() client {
+	c := claude
+	c.start = startClaude("/clear", prompt)
+	return c
+}
+
+func startClaude(typed ...string) func(*project, string) launch {
+	return func(p *project, modelURL string) launch {
+		l := launch{
+			args: []string{"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-hook-events",
 				"--permission-mode", "acceptEdits", "--allowedTools", "Bash,Write,Agent"},
-			[]string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_TMPDIR=" + p.tmp}
-	},
+			env: []string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_TMPDIR=" + p.tmp},
+		}
+		for _, line := range typed {
+			l.stdin += fmt.Sprintf(`{"type": "user", "message": {"role": "user", "content": %q}}`+"\n", line)
+		}
+		return l
+	}
 }
 
 var codex = client{
 	host:    "codex",
 	npm:     "@openai/codex@0.169.0",
 	program: ".bin/codex",
-	start: func(p *project, modelURL, prompt string) (args, env []string) {
+	start: func(p *project, modelURL string) launch {
 		p.write(filepath.Join(p.home, ".codex/config.toml"), fmt.Sprintf(`model = "gpt-5.5"
 model_provider = "scripted"
 sandbox_mode = "danger-full-access"
@@ -55,7 +81,7 @@ wire_api = "responses"
 [projects.%q]
 trust_level = "trusted"
 `, modelURL, p.dir))
-		return []string{"exec", "--dangerously-bypass-hook-trust", prompt}, []string{"SCRIPTED_KEY=" + madeUpKey}
+		return launch{args: []string{"exec", "--dangerously-bypass-hook-trust", prompt}, env: []string{"SCRIPTED_KEY=" + madeUpKey}}
 	},
 }
 
@@ -63,11 +89,13 @@ var gemini = client{
 	host:    "gemini",
 	npm:     "@google/gemini-cli@0.61.0",
 	program: ".bin/gemini",
-	start: func(p *project, modelURL, prompt string) (args, env []string) {
+	start: func(p *project, modelURL string) launch {
 		p.write(filepath.Join(p.home, ".gemini/settings.json"),
 			`{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}`)
-		return []string{"-m", "gemini-2.5-pro", "--yolo", "-p", prompt},
-			[]string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + madeUpKey, "GEMINI_CLI_TRUST_WORKSPACE=true"}
+		return launch{
+			args: []string{"-m", "gemini-2.5-pro", "--yolo", "-p", prompt},
+			env:  []string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + madeUpKey, "GEMINI_CLI_TRUST_WORKSPACE=true"},
+		}
 	},
 }
 
@@ -75,10 +103,12 @@ var copilot = client{
 	host:    "copilot",
 	npm:     "@github/copilot@1.0.102",
 	program: ".bin/copilot",
-	start: func(p *project, modelURL, prompt string) (args, env []string) {
-		return []string{"-p", prompt, "--add-dir", p.bin},
-			[]string{"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_PROVIDER_API_KEY=" + madeUpKey,
-				"COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_OFFLINE=true", "COPILOT_ALLOW_ALL=true"}
+	start: func(p *project, modelURL string) launch {
+		return launch{
+			args: []string{"-p", prompt, "--add-dir", p.bin},
+			env: []string{"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_PROVIDER_API_KEY=" + madeUpKey,
+				"COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_OFFLINE=true", "COPILOT_ALLOW_ALL=true"},
+		}
 	},
 }
 

@@ -78,7 +78,7 @@ func TestAQuestionInABrokenTreeRunsNoTests(t *testing.T) {
 	equal(t, "test runs", p.suiteRuns(), 0)
 }
 
-// Codex does not tell its hooks how a command ended.
+// Codex gives an exit code only in its transcript, which it may write after the hook has looked.
 func TestTheAgentsOwnPassIsNotRepeated(t *testing.T) {
 	onEach(t, []client{claude, gemini, copilot}, func(t *testing.T, p *project, c client) {
 		s := p.play(c,

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"strings"
 	"testing"
 
@@ -19,23 +18,14 @@ const shopPlan = `{
   ]
 }`
 
-// rendezvous makes each of two callers wait for the other.
-func rendezvous(ctx context.Context) (wait func()) {
-	meet := make(chan struct{})
-	return func() {
-		select {
-		case meet <- struct{}{}:
-		case <-meet:
-		case <-ctx.Done():
-		}
-	}
-}
+const (
+	billingPrompt = "Do workstream billing."
+	stockPrompt   = "Do workstream stock."
+	retryPrompt   = "Resume billing with its lock."
+	commitAll     = "git add -A && git commit -qm 'Do the task'"
+)
 
 func TestTwoWorkersGoFromPlanToMerge(t *testing.T) {
-	const (
-		billingPrompt, stockPrompt, retryPrompt = "Do workstream billing.", "Do workstream stock.", "Resume billing with its lock."
-		commitAll                               = "git add -A && git commit -qm 'Do the task'"
-	)
 	p := hookedProject(t, claude)
 	p.write(p.tmp+"/plan.json", shopPlan)
 	planning := p.play(claude,
@@ -97,4 +87,39 @@ func TestTwoWorkersGoFromPlanToMerge(t *testing.T) {
 	equal(t, "the shared file", p.read("src/shared/money.js"), "money\n")
 	equal(t, "git status", p.run("git", "status", "--porcelain"), "")
 	equal(t, "work trees left", strings.Count(p.run("git", "worktree", "list"), "\n"), 1)
+}
+
+func TestABackgroundWorkerIsAuditedAndThenAwaitsItsMerge(t *testing.T) {
+	p := hookedProject(t, claude)
+	p.write(p.tmp+"/plan.json", shopPlan)
+	p.run("pawl", "plan", "set", p.tmp+"/plan.json")
+	p.run("pawl", "plan", "approve", "--by", "dev")
+
+	// The orchestrator first stops when the worker has passed but is still running.
+	passed, stopJudged := rendezvous(t.Context()), p.transcribed("stop_hook_summary")
+	worker := model.Script{
+		model.Run("pawl worker claim stock"),
+		model.Write("src/stock/count.js", "count\n"),
+		model.Run(`node -e "fs.writeFileSync('src/generated.js', '')"`),
+		model.Say("The stock is counted."),
+		model.Run("pawl audit --revert"),
+		model.Run(commitAll + " && pawl worker complete stock pass"),
+		model.Say("Counted, within my paths.").After(func() { passed(); stopJudged() }),
+	}
+	orchestrator := model.Script{
+		model.Delegate("pawl-worker", stockPrompt).InBackground(),
+		model.Say("I will wait for the worker.").After(passed),
+		model.Say("The worker has ended."),
+		model.Run("pawl worker merge stock"),
+		model.Say("It is merged."),
+	}
+	s := p.converse(claude, model.New(orchestrator, map[string]model.Script{stockPrompt: worker}))
+	stock := s.subagent(stockPrompt)
+	s.took(len(orchestrator))
+	stock.took(len(worker))
+
+	stock.toldAfter(3, "src/generated.js", "pawl audit --revert")
+	s.toldAfter(1, "Counted, within my paths.")
+	s.toldAfter(2, "pawl worker merge stock")
+	equal(t, "the merged files", p.run("git", "ls-files", "src"), "src/stock/count.js\nsrc/total.js\n")
 }

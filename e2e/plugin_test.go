@@ -34,7 +34,7 @@ func pluginProject(t *testing.T) *project {
 	t.Helper()
 	p := newProject(t)
 	for _, args := range [][]string{{"marketplace", "add", p.publishCheckout()}, {"install", "pawl@pawl"}} {
-		if output, err := p.execute(claude.executable(), append([]string{"plugin"}, args...), nil); err != nil {
+		if output, err := p.execute(claude.executable(), launch{args: append([]string{"plugin"}, args...)}); err != nil {
 			t.Fatalf("claude plugin %s: %v\n%s", args, err, output)
 		}
 	}

@@ -127,7 +127,7 @@ func (p *project) suiteRuns() int { return strings.Count(p.read(p.tmp+"/suite.ru
 // run is the person running a program from the scratch PATH. It must succeed.
 func (p *project) run(program string, args ...string) string {
 	p.t.Helper()
-	output, err := p.execute(filepath.Join(p.bin, program), args, nil)
+	output, err := p.execute(filepath.Join(p.bin, program), launch{args: args})
 	if err != nil {
 		p.t.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, output)
 	}
@@ -135,15 +135,15 @@ func (p *project) run(program string, args ...string) string {
 }
 
 // execute runs a program in the project, with nothing of this machine's environment.
-func (p *project) execute(program string, args, env []string) (output string, err error) {
+func (p *project) execute(program string, l launch) (output string, err error) {
 	ctx, cancel := context.WithTimeout(p.t.Context(), patience)
 	defer cancel()
 	// A file, not a pipe, which a client's leftover child could hold open.
 	log, err := os.CreateTemp(p.tmp, "output")
 	p.must(err)
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, log, log
-	cmd.Env = slices.Concat(env, []string{"HOME=" + p.home, "PATH=" + p.searchPath(), "TMPDIR=" + p.tmp,
+	cmd := exec.CommandContext(ctx, program, l.args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.dir, strings.NewReader(l.stdin), log, log
+	cmd.Env = slices.Concat(l.env, []string{"HOME=" + p.home, "PATH=" + p.searchPath(), "TMPDIR=" + p.tmp,
 		"XDG_RUNTIME_DIR=" + p.tmp, "SHELL=/bin/bash", "LANG=C.UTF-8", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"})
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second

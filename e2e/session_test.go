@@ -38,8 +38,7 @@ func (p *project) converse(c client, m *model.Model) session {
 	p.t.Helper()
 	server := httptest.NewServer(m)
 	p.t.Cleanup(server.Close)
-	args, env := c.start(p, server.URL, "Work on the shop.")
-	output, err := p.execute(c.executable(), args, env)
+	output, err := p.execute(c.executable(), c.start(p, server.URL))
 	s := session{model: m, output: output, conversation: conversation{t: p.t}}
 	s.conversation = s.subagent(model.Main)
 	p.t.Cleanup(func() {

@@ -22,7 +22,7 @@ func (r *claudeRequest) answer(step Step, id string) []event {
 		block(0, object{"type": "text", "text": ""}, object{"type": "text_delta", "text": step.text})
 	}
 	for i, c := range step.calls {
-		name, input := claudeTool(c)
+		name, input := claudeTool(c, step.background)
 		block(i, object{"type": "tool_use", "id": fmt.Sprintf("toolu_%s_%d", id, i), "name": name, "input": object{}},
 			object{"type": "input_json_delta", "partial_json": encode(input)})
 	}
@@ -31,12 +31,12 @@ func (r *claudeRequest) answer(step Step, id string) []event {
 		typed("message_stop", object{}))
 }
 
-func claudeTool(c call) (name string, input object) {
+func claudeTool(c call, background bool) (name string, input object) {
 	switch c.tool {
 	case write:
 		return "Write", object{"file_path": c.subject, "content": c.body}
 	case delegate:
-		return "Agent", object{"subagent_type": c.subject, "prompt": c.body, "description": "Do a task", "run_in_background": false}
+		return "Agent", object{"subagent_type": c.subject, "prompt": c.body, "description": "Do a task", "run_in_background": background}
 	default:
 		return "Bash", object{"command": c.subject}
 	}

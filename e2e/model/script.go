@@ -12,6 +12,8 @@ type Step struct {
 	calls  []call
 	tokens int
 	wait   func()
+	// background keeps the conversation going while its subagents work.
+	background bool
 }
 
 type tool int
@@ -48,6 +50,12 @@ func Delegate(agentType string, prompts ...string) Step {
 		step.calls = append(step.calls, call{delegate, agentType, prompt})
 	}
 	return step
+}
+
+// InBackground has Delegate return at once. The client reports each subagent's end later.
+func (s Step) InBackground() Step {
+	s.background = true
+	return s
 }
 
 // After holds the answer back until wait has returned.
