@@ -94,6 +94,16 @@ func (d *Document) Blank() bool { return strings.TrimSpace(d.text) == "{}" }
 // Standard reports whether the text is free of comments and trailing commas.
 func (d *Document) Standard() bool { return d.root.IsStandard() }
 
+// TrailingComma reports whether any object or array ends in a comma.
+func (d *Document) TrailingComma() bool {
+	for value := range d.root.All() {
+		if list := items(value); len(list) > 0 && hasTrailingComma(list[len(list)-1]) {
+			return true
+		}
+	}
+	return false
+}
+
 // item is an object's member or an array's element.
 type item struct {
 	key string

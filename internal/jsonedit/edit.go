@@ -1,6 +1,7 @@
 package jsonedit
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -95,13 +96,11 @@ func (d *Document) Remove(path Path) error {
 		head = withoutByte(head, list[i-1].value.EndOffset+len(list[i-1].value.AfterExtra))
 	}
 
-	lead := strings.TrimRight(head, " \t")
 	endsLine := strings.IndexAny(strings.TrimLeft(tail, " \t"), "\r\n") == 0
-	// The line break before the item may be what ends a comment.
-	if d.startsLine(start) && (endsLine || list[i].first.BeforeExtra.IsStandard()) {
-		head = strings.TrimSuffix(strings.TrimSuffix(lead, "\n"), "\r")
-	} else if !d.startsLine(start) {
-		head = lead
+	// The line break before the item must stay if it is all that ends a comment.
+	followsComment := !hujson.Extra(bytes.TrimRight(list[i].first.BeforeExtra, whitespace)).IsValid()
+	if endsLine || !followsComment {
+		head = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(head, " \t"), "\n"), "\r")
 	}
 	if len(list) == 1 && len(strings.TrimRight(head, whitespace)) == container.StartOffset+1 {
 		if rest := strings.TrimLeft(tail, whitespace); rest[0] != '/' {
