@@ -124,7 +124,7 @@ func (f *siteFlags) sites(a *app) (place, []host.Site, error) {
 		return place{}, nil, err
 	}
 	if len(hosts) == 0 {
-		hosts = host.All()[:1]
+		hosts = append(hosts, host.Default())
 	}
 	at, err := a.place()
 	if err != nil {

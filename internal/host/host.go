@@ -28,6 +28,9 @@ func All() []*Host {
 	return []*Host{&claude, &codex, &gemini, &copilot, &cursor}
 }
 
+// Default is the host that needs no --host: Claude Code.
+func Default() *Host { return &claude }
+
 // Named finds a host by its --host value. The empty name is Claude Code's.
 func Named(name string) (*Host, error) {
 	var names []string

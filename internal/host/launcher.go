@@ -48,7 +48,7 @@ func (l launcher) posix() string {
 	otherwise := ""
 	if reply := l.replyWhenMissing(); reply != "" {
 		otherwise = "echo " + proc.QuotePOSIX(reply)
-		if l.kind == SessionStart { // it fires again after each compaction
+		if l.kind == SessionStart && l.host == &claude { // it fires again after each compaction
 			otherwise = `read -r event; case $event in *'"compact"'*) ;; *) ` + otherwise + ";; esac"
 		}
 		otherwise = "else " + otherwise + "; "
@@ -95,9 +95,9 @@ func quotePowerShell(s string) string {
 func readLauncher(command string) (program, hostName string) {
 	unquote := unquotePOSIX
 	switch {
-	case strings.HasPrefix(command, "if (") && strings.HasSuffix(command, "}; exit 0"):
+	case (strings.HasPrefix(command, "if (Get-Command ") || strings.HasPrefix(command, "if (Test-Path ")) && strings.HasSuffix(command, "}; exit 0"):
 		command, unquote = between(command, ") { & ", " }"), unquotePowerShell
-	case strings.HasPrefix(command, "if ") && strings.HasSuffix(command, "; fi"):
+	case (strings.HasPrefix(command, "if command -v ") || strings.HasPrefix(command, "if [ -x ")) && strings.HasSuffix(command, "; fi"):
 		command = strings.TrimSuffix(between(command, "; then ", "; fi"), " || true")
 	}
 	at := strings.LastIndex(command, " hook")
@@ -106,11 +106,9 @@ func readLauncher(command string) (program, hostName string) {
 	}
 	flags := strings.Fields(strings.ReplaceAll(command[at:], "=", " "))
 	if len(flags) == 3 && flags[1] == "--host" {
-		hostName = flags[2]
-	} else if len(flags) != 1 {
-		return "", ""
+		flags, hostName = flags[:1], flags[2]
 	}
-	if flags[0] != "hook" {
+	if len(flags) != 1 || flags[0] != "hook" {
 		return "", ""
 	}
 	return unquote(strings.TrimPrefix(command[:at], "exec ")), hostName

@@ -55,7 +55,7 @@ func readPayload(r io.Reader) (*payload, error) {
 	if first, _, err := in.ReadRune(); err == nil && first != '\uFEFF' {
 		_ = in.UnreadRune() // cannot fail after ReadRune
 	}
-	p, s := &payload{}, newScanner(abridge(in, needsWhole))
+	p, s := &payload{}, newScanner(in)
 	isObject := s.next() == '{'
 	for key := range s.members() {
 		p.read(s, key)
@@ -159,7 +159,7 @@ func unwrap(s *scanner) (object *scanner, text string) {
 		return s, ""
 	}
 	if text = s.text(); strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return newScanner(strings.NewReader(text)), ""
+		return newScanner(bufio.NewReader(strings.NewReader(text))), ""
 	}
 	return nil, text
 }

@@ -1,8 +1,9 @@
 package host
 
 import (
-	"io"
+	"bufio"
 	"iter"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -11,12 +12,14 @@ import (
 // the cost of a tool call. A value of an unexpected type is skipped and reads
 // as zero. After a syntax error, which err keeps, everything does.
 type scanner struct {
+	in  *abridger
 	dec *jsontext.Decoder
 	err error
 }
 
-func newScanner(r io.Reader) *scanner {
-	return &scanner{dec: jsontext.NewDecoder(r, lenient()...)}
+func newScanner(r *bufio.Reader) *scanner {
+	in := abridge(r, needsWhole)
+	return &scanner{in: in, dec: jsontext.NewDecoder(in, lenient()...)}
 }
 
 // lenient accepts what JavaScript writes and reads: lone surrogates and repeated keys.
@@ -48,10 +51,11 @@ func (s *scanner) take(kind jsontext.Kind) (token jsontext.Token, ok bool) {
 }
 
 func (s *scanner) text() string {
-	if token, ok := s.take('"'); ok {
-		return token.String()
+	token, ok := s.take('"')
+	if !ok {
+		return ""
 	}
-	return ""
+	return strings.Join(append([]string{token.String()}, s.in.rest...), "")
 }
 
 func (s *scanner) flag() bool {

@@ -163,8 +163,10 @@ type dialect struct{ byteOrderMark, comments bool }
 func (s Site) unreadable(doc *jsonedit.Document, reads dialect) []Obstacle {
 	data, fault := doc.Bytes(), ""
 	switch {
+	case doc.TrailingComma():
+		fault = "a trailing comma"
 	case !reads.comments && !doc.Standard():
-		fault = "comments or trailing commas"
+		fault = "comments"
 	case data[0] == 0xFE, data[0] >= utf8.RuneSelf && !reads.byteOrderMark:
 		fault = "this byte-order mark"
 	default:

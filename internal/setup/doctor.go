@@ -66,7 +66,7 @@ func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.
 		report = append(report, sections...)
 	}
 	if len(report) == 0 {
-		report = Report{notInstalled(host.All()[0])}
+		report = Report{notInstalled(host.Default())}
 	}
 	return append(report, examineProject(ctx, p, home))
 }
@@ -94,7 +94,7 @@ func Command(verb string, site host.Site) string {
 	if site.Scope != host.Project {
 		command += " --" + string(site.Scope)
 	}
-	if site.Host != host.All()[0] {
+	if site.Host != host.Default() {
 		command += " --host " + site.Host.Name
 	}
 	return command
@@ -110,7 +110,7 @@ func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (se
 			unreadable = append(unreadable, section)
 		}
 	}
-	if user := sites[len(sites)-1]; user.Host == host.All()[0] && slices.Contains(host.ClaudePlugins(user.Project, user.Home), "pawl") {
+	if user := sites[len(sites)-1]; user.Host == host.Default() && slices.Contains(host.ClaudePlugins(user.Project, user.Home), "pawl") {
 		sections = append(sections, examinePlugin(ctx, p, user))
 	}
 	works := slices.ContainsFunc(sections, func(s Section) bool { return !s.Has(Fail, ToDo) })
@@ -130,7 +130,7 @@ func examineSite(ctx context.Context, p *project.Project, site host.Site) (Secti
 	section := Section{Title: fmt.Sprintf("%s, %s", site.Host.Title, site.Scope), Path: site.File()}
 	data, doc, err := readSettings(site)
 	if err != nil {
-		if site.Host == host.All()[0] || bytes.Contains(data, []byte("pawl")) {
+		if bytes.Contains(data, []byte("pawl")) {
 			section.Findings = []Finding{{Fail, "No hook in this file can run: " + err.Error(), "Mend it, then run " + Command("init", site)}}
 		}
 		return section, false

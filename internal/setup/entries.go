@@ -65,7 +65,7 @@ func entryFaults(site host.Site, hooks []host.Hook, gate config.StopGate) (findi
 			report(severity, "does not match %s.", text.List(unseen, 6))
 		case hook.Async:
 			report(severity, "is async, so nothing waits for its answer.")
-		case cmp.Or(hook.HostFlag, host.All()[0].Name) != h.Name:
+		case cmp.Or(hook.HostFlag, host.Default().Name) != h.Name:
 			report(severity, "does not run with --host %s.", h.Name)
 		case stops && hook.Timeout <= limit:
 			report(Fail, "is cut off, in silence, after %s; the tests may take %s.", text.Duration(hook.Timeout), text.Duration(limit))

@@ -18,7 +18,7 @@ const (
 
 // planExclude keeps a local install, which holds this machine's paths, out of git.
 // Its lines go first in info/exclude, so that taking them out gives the file back.
-func planExclude(project string, installed []host.Site) Plan {
+func planExclude(project, home string, installed []host.Site) Plan {
 	tree := git.Find(project)
 	if tree == nil {
 		return nil
@@ -31,18 +31,30 @@ func planExclude(project string, installed []host.Site) Plan {
 			text = head + tail
 		}
 	}
-	if paths := localFiles(installed); len(paths) > 0 {
-		lines := excludeOpening
-		for _, path := range paths {
-			relative, _ := fspath.Within(tree.Root, path)
-			lines += "/" + relative + "\n"
+	lines := excludeLines(tree.Root, installed)
+	for _, other := range tree.Worktrees() { // they all share the file
+		if lines == "" && other.Root != tree.Root {
+			lines = excludeLines(other.Root, Installed(other.Root, home))
 		}
-		text = lines + excludeClosing + text
 	}
-	if text == string(before) {
+	if lines != "" {
+		text = excludeOpening + lines + excludeClosing + text
+	}
+	switch text {
+	case string(before):
 		return nil
+	case "":
+		return Plan{changeOf(file, before, nil, tree.CommonDir)}
 	}
 	return Plan{changeOf(file, before, []byte(text), tree.CommonDir)}
+}
+
+func excludeLines(root string, installed []host.Site) (lines string) {
+	for _, path := range localFiles(installed) {
+		relative, _ := fspath.Within(root, path)
+		lines += "/" + relative + "\n"
+	}
+	return lines
 }
 
 // localFiles lists what only a local install has put in the project.

@@ -71,7 +71,7 @@ func makePlan(sites []host.Site, install bool) (Plan, error) {
 		}
 	}
 	if sites[0].Scope != host.User {
-		plan = append(plan, planExclude(sites[0].Project, after)...)
+		plan = append(plan, planExclude(sites[0].Project, sites[0].Home, after)...)
 	}
 	return plan, nil
 }

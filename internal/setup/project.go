@@ -81,7 +81,7 @@ var nodeScripts = []string{"hook-stop-gate.mjs", "stop-gate.mjs", "hook-handoff-
 
 // nodeHooks finds the hooks that would run beside pawl's and say everything twice.
 func nodeHooks(root, home string) (findings []Finding) {
-	claude := host.All()[0]
+	claude := host.Default()
 	for _, site := range claude.Sites(root, home) {
 		_, doc, err := readSettings(site)
 		if err != nil {
