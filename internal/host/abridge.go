@@ -42,42 +42,31 @@ func (a *abridger) Read(p []byte) (int, error) {
 		return 0, nil
 	}
 	if a.rest = nil; a.tooLong() {
-		finish := a.skipString
-		if a.keep {
-			finish = a.setAside
-		}
-		if err := finish(); err != nil {
+		if err := a.finishString(); err != nil {
 			return 0, err
 		}
 		a.inString, p[0] = false, '"'
 		return 1, nil
 	}
-	ready, err := a.advance(len(p), false)
-	return copy(p, ready), err
-}
-
-// advance consumes at most limit bytes, and stops where a string is too long or, if asked, where it ends.
-// They are valid until the next read.
-func (a *abridger) advance(limit int, oneString bool) ([]byte, error) {
 	if _, err := a.in.Peek(1); err != nil {
-		return nil, err
+		return 0, err
 	}
-	ready, _ := a.in.Peek(min(limit, a.in.Buffered())) // buffered bytes cannot fail
+	ready, _ := a.in.Peek(min(len(p), a.in.Buffered())) // buffered bytes cannot fail
 	n := 0
-	for ; n < len(ready) && (a.inString || !oneString) && (a.length < longString || !a.tooLong()); n++ {
+	for ; n < len(ready) && (a.length < longString || !a.tooLong()); n++ {
 		a.step(ready[n])
 	}
-	_, err := a.in.Discard(n)
-	return ready[:n], err
+	copy(p, ready[:n])
+	return a.in.Discard(n)
 }
 
 func (a *abridger) tooLong() bool {
-	return a.inString && a.length >= longString && a.escape == 0 && (!a.keep || endsCharacter(a.previous))
+	return a.inString && a.length >= longString && a.escape == 0 && (!a.keep || endsCharacter(rune(a.previous)))
 }
 
-// endsCharacter is false for any byte that might be amid a UTF-8 sequence or a surrogate pair.
-func endsCharacter(c byte) bool {
-	return c < utf8.RuneSelf && !strings.ContainsRune("0123456789abcdefABCDEF", rune(c))
+// endsCharacter is false for whatever might be amid an escape, a surrogate pair or a UTF-8 sequence.
+func endsCharacter(r rune) bool {
+	return r < utf8.RuneSelf && !strings.ContainsRune(`\u0123456789abcdefABCDEF`, r)
 }
 
 func (a *abridger) step(c byte) {
@@ -109,48 +98,52 @@ func (a *abridger) step(c byte) {
 	}
 }
 
-// skipString drops the input up to and including the next unescaped quote.
-func (a *abridger) skipString() error {
+// finishString reads to the string's end, and decodes it into rest if it is needed.
+func (a *abridger) finishString() error {
+	if !a.keep {
+		return a.readToQuote(func([]byte) {})
+	}
+	piece, decoded := []byte{'"'}, []byte(nil)
+	flush := func() {
+		decoded, _ = jsontext.AppendUnquote(decoded[:0], append(piece, '"')) // invalid UTF-8 is replaced, as in the decoder
+		a.rest, piece = append(a.rest, string(decoded)), piece[:1]
+	}
+	defer flush()
+	return a.readToQuote(func(chunk []byte) {
+		if len(piece)+len(chunk) >= longString {
+			if at := bytes.LastIndexFunc(chunk, endsCharacter); at >= 0 {
+				piece, chunk = append(piece, chunk[:at+1]...), chunk[at+1:]
+				flush()
+			}
+		}
+		piece = append(piece, chunk...)
+	})
+}
+
+// readToQuote hands over the input up to the next unescaped quote, which it drops.
+func (a *abridger) readToQuote(take func(chunk []byte)) error {
 	backslashes := 0
 	for {
 		chunk, err := a.in.ReadSlice('"')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
+		text := chunk
 		if err == nil {
-			chunk = chunk[:len(chunk)-1]
+			text = chunk[:len(chunk)-1]
 		}
-		run := len(chunk) - len(bytes.TrimRight(chunk, `\`))
-		if run == len(chunk) {
+		run := len(text) - len(bytes.TrimRight(text, `\`))
+		if run == len(text) {
 			run += backslashes
 		}
 		backslashes = run
 		if err == nil {
 			if run%2 == 0 {
+				take(text)
 				return nil
 			}
 			backslashes = 0
 		}
+		take(chunk)
 	}
-}
-
-// setAside decodes the input up to the string's end into rest, a piece at a time.
-func (a *abridger) setAside() error {
-	var piece, decoded []byte
-	for a.inString {
-		piece, a.length = append(piece[:0], '"'), 0
-		for a.inString && !a.tooLong() {
-			ready, err := a.advance(longString, true)
-			if err != nil {
-				return err
-			}
-			piece = append(piece, ready...)
-		}
-		if a.inString {
-			piece = append(piece, '"')
-		}
-		decoded, _ = jsontext.AppendUnquote(decoded[:0], piece) // invalid UTF-8 is replaced, as in the decoder
-		a.rest = append(a.rest, string(decoded))
-	}
-	return nil
 }

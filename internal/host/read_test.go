@@ -161,7 +161,7 @@ func TestALongCommandArrivesWhole(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{`x`, `a`, ` `, `\n`, `\\`, `\"`, `é`, `😀`, `\ud83d\ude00`, `\ud83d`, `\u0041`, "\xff"})
 	rapid.Check(t, func(t *rapid.T) {
 		unit := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "unit"), "")
-		literal := `"` + strings.Repeat(unit, rapid.IntRange(1, 3*longString/len(unit)).Draw(t, "times")) + `"`
+		literal := `"` + strings.Repeat(unit, rapid.IntRange(1, 12*longString/len(unit)).Draw(t, "times")) + `"`
 		var want string
 		if err := json.Unmarshal([]byte(literal), &want, lenient()...); err != nil {
 			t.Fatal(err)

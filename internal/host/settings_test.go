@@ -9,17 +9,15 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pawl/internal/jsonedit"
 	"pawl/internal/testkit"
 )
 
 // installAt writes a site's file, for a program that need not be pawl's real binary.
-func installAt(t *testing.T, site Site, program string) *jsonedit.Document {
+func installAt(t *testing.T, site Site, program string) {
 	t.Helper()
 	doc := peek(site.File())
 	testkit.Must(t, site.Host.Install(doc, program))
 	testkit.Write(t, site.File(), string(doc.Bytes()))
-	return doc
 }
 
 func fakePawl(t *testing.T, folder, script string) string {

@@ -1,5 +1,7 @@
 package host
 
+import "slices"
+
 // Action is what a verdict asks of the host. There is no "allow": it would
 // skip the user's own permission prompts.
 type Action int
@@ -41,7 +43,7 @@ func Notice(gate string, lines ...string) Verdict {
 // And merges two verdicts on one event: the stronger action wins, the first on
 // a tie, and the user gets the notices of both.
 func (v Verdict) And(other Verdict) Verdict {
-	notices := append(v.Notices[:len(v.Notices):len(v.Notices)], other.Notices...)
+	notices := slices.Concat(v.Notices, other.Notices)
 	if other.Action > v.Action || v.Gate == "" && v.Action == Pass {
 		v = other
 	}

@@ -136,7 +136,7 @@ func withoutHooks(site host.Site, doc *jsonedit.Document) ([]byte, error) {
 	if err := site.Host.Uninstall(doc); err != nil {
 		return nil, err
 	}
-	if _, err := os.Readlink(site.File()); doc.Blank() && err != nil {
+	if linkTarget, _ := os.Readlink(site.File()); doc.Blank() && linkTarget == "" {
 		return nil, nil
 	}
 	return doc.Bytes(), nil
