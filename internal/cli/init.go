@@ -47,7 +47,11 @@ store this binary's own path.`,
 			if err := plan.Apply(); err != nil {
 				return err
 			}
-			result.Report = setup.SelfTest(cmd.Context(), at.project, sites)
+			var hosts []*host.Host
+			for _, site := range sites {
+				hosts = append(hosts, site.Host)
+			}
+			result.Report = setup.Doctor(cmd.Context(), at.project, at.home, hosts)
 			err = a.print(result, a.describePlan(at, plan)+"\n"+a.describeReport(at, result.Report)+afterInit(result.Report, sites))
 			if err == nil && result.Report.Has(setup.Fail) {
 				return exitError(exitFailed)

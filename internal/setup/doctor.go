@@ -71,17 +71,6 @@ func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.
 	return append(report, examineProject(ctx, p, home))
 }
 
-// SelfTest examines the sites that init has just written, and then the project.
-func SelfTest(ctx context.Context, p *project.Project, sites []host.Site) Report {
-	var report Report
-	for _, site := range sites {
-		if section, found := examineSite(ctx, p, site); found {
-			report = append(report, section)
-		}
-	}
-	return append(report, examineProject(ctx, p, sites[0].Home))
-}
-
 func notInstalled(h *host.Host) Section {
 	return Section{Title: h.Title, Findings: []Finding{{
 		Fail, "pawl's hooks are not installed, for this project or for you.", Command("init", host.Site{Host: h, Scope: host.Project}),

@@ -28,8 +28,8 @@ func missingPrograms(site host.Site, hooks []host.Hook) []Finding {
 			return []Finding{{Fail, "The hooks run " + hook.Program + ", which is not there or cannot be run.", Command("init", site)}}
 		}
 		site.Scope = host.User
-		fix := fmt.Sprintf("Put %s on the PATH, or run %s", filepath.Dir(proc.Executable()), Command("init", site))
-		return []Finding{{Fail, "These hooks look for pawl on the PATH, and it is not there.", fix}}
+		problem := "These hooks look for pawl on the PATH. Add " + filepath.Dir(proc.Executable()) + " to it, or install hooks that hold the path."
+		return []Finding{{Fail, problem, Command("init", site)}}
 	}
 	return nil
 }
