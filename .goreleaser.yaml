@@ -15,7 +15,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, CHANGELOG.md, docs/*]
+    files: [README.md, CHANGELOG.md, pawl.schema.json, docs/*]
 
 nfpms:
   - formats: [deb]
