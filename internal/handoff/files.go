@@ -14,6 +14,7 @@ import (
 	"pawl/internal/git"
 	"pawl/internal/project"
 	"pawl/internal/store"
+	"pawl/internal/workflow"
 )
 
 // What is kept: a task's latest handoffs, and the latest tasks.
@@ -25,26 +26,31 @@ const (
 
 const lockPatience = 30 * time.Second
 
-// folder is shared with Asterweave, whose own handoffs pawl never reads or removes.
-func folder(p *project.Project) string { return filepath.Join(p.StateDir(), "handoffs") }
+const (
+	// handoffsName is shared with Asterweave, whose own handoffs pawl never reads or removes.
+	handoffsName = "handoffs"
+	// tasksName, within it, has a folder for each task, of numbered files.
+	tasksName = "pawl"
+	lockName  = ".pawl-handoffs.lock"
+)
 
-// tasksFolder has a folder for each task, of numbered files.
-func tasksFolder(p *project.Project) string { return filepath.Join(folder(p), "pawl") }
+func tasksFolder(p *project.Project) string {
+	return filepath.Join(p.StateDir(), handoffsName, tasksName)
+}
 
 func taskFolder(p *project.Project, task string) string {
 	return filepath.Join(tasksFolder(p), store.Name(task))
 }
 
-func numberedPath(dir string, number int) string {
-	return filepath.Join(dir, strconv.Itoa(number)+".json")
-}
+func fileName(number int) string { return strconv.Itoa(number) + ".json" }
 
 // numbers lists a task's handoffs, the oldest first.
 func numbers(dir string) []int {
 	entries, _ := os.ReadDir(dir) // a missing folder holds none
 	var all []int
 	for _, entry := range entries {
-		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json")); err == nil {
+		number, _ := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
+		if entry.Name() == fileName(number) && entry.Type().IsRegular() {
 			all = append(all, number)
 		}
 	}
@@ -55,7 +61,7 @@ func numbers(dir string) []int {
 // latest is the path of a task's last handoff, or "".
 func latest(dir string) string {
 	if all := numbers(dir); len(all) > 0 {
-		return numberedPath(dir, all[len(all)-1])
+		return filepath.Join(dir, fileName(all[len(all)-1]))
 	}
 	return ""
 }
@@ -77,12 +83,13 @@ func latestOfEach(p *project.Project) []string {
 
 // lock admits one writer at a time to the handoffs and the reminders.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	if err := p.MakeStateDir(); err != nil {
+	path, err := workflow.OwnPath(p, lockName)
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	return store.Lock(ctx, filepath.Join(p.StateDir(), ".pawl-handoffs.lock"))
+	return store.Lock(ctx, path)
 }
 
 func save(ctx context.Context, p *project.Project, r *record) (string, error) {
@@ -93,23 +100,26 @@ func save(ctx context.Context, p *project.Project, r *record) (string, error) {
 	defer unlock()
 	dir := taskFolder(p, r.Task)
 	earlier := numbers(dir)
-	path := numberedPath(dir, slices.Max(append(earlier, 0))+1)
-	if err := store.Save(path, r); err != nil {
+	path, err := workflow.OwnPath(p, handoffsName, tasksName, store.Name(r.Task), fileName(slices.Max(append(earlier, 0))+1))
+	if err == nil {
+		err = store.Save(path, r)
+	}
+	if err != nil {
 		return "", fmt.Errorf("the handoff is not saved: %w", err)
 	}
 	for _, number := range earlier[:max(0, len(earlier)+1-keptHandoffs)] {
-		if old := numberedPath(dir, number); !tracked(ctx, old) {
+		if old := filepath.Join(dir, fileName(number)); !tracked(ctx, old) {
 			_ = os.Remove(old) // or else the next write does
 		}
 	}
-	if tasks := tasksFolder(p); fspath.Resolve(tasks) == tasks { // a link may lead to anyone's files
+	if tasks := tasksFolder(p); !tracked(ctx, tasks) {
 		store.Prune(tasks, keptTasks, taskAge)
 	}
 	return path, nil
 }
 
-// tracked reports whether git has, or may have, the file. It asks the
-// repository that really holds it, so a symlink or a submodule hides nothing.
+// tracked reports whether git has, or may have, the file or any in the folder.
+// It asks the repository that really holds it, so a symlink or a submodule hides nothing.
 func tracked(ctx context.Context, path string) bool {
 	path = fspath.Resolve(path)
 	tree := git.Find(filepath.Dir(path))

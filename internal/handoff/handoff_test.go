@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"pawl/internal/fspath"
+	"pawl/internal/host"
 	"pawl/internal/project"
+	"pawl/internal/store"
 	"pawl/internal/testkit"
 )
 
@@ -69,9 +73,32 @@ func TestATrackedHandoffBehindALinkIsUntrusted(t *testing.T) {
 	if got := resume(t, repo.Root, ""); got.Verdict != Untrusted {
 		t.Errorf("got %s", got.Summary())
 	}
-	write(t, repo.Root, "", "my own")
-	if got := resume(t, repo.Root, ""); !got.Usable() || got.Notes != "my own" {
-		t.Errorf("after writing another, got %s", got.Summary())
+}
+
+func TestAHandoffFromGitDoesNotHideALaterOne(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	theirs := write(t, repo.Root, "", "notes")
+	repo.Git("add", "-f", theirs)
+	repo.Commit()
+	for range keptHandoffs + 1 {
+		write(t, repo.Root, "", "my own")
+	}
+	if got := resume(t, repo.Root, ""); !got.Usable() || got.Notes != "my own" || !fspath.Exists(theirs) {
+		t.Errorf("got %s, and the tracked file is kept: %v", got.Summary(), fspath.Exists(theirs))
+	}
+}
+
+func TestNothingIsWrittenThroughALink(t *testing.T) {
+	for _, name := range []string{"", lockName, handoffsName, "handoffs/pawl", "handoffs/pawl/" + store.Name("task"), "handoffs/" + marksName} {
+		p, elsewhere := project.Find(testkit.NewRepo(t).Root, ""), testkit.TempDir(t)
+		link := filepath.Join(p.StateDir(), name)
+		testkit.Must(t, errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(filepath.Join(elsewhere, "target"), link)))
+		_, _, writeErr := Write(t.Context(), p, "task", strings.NewReader("notes"))
+		_, markErr := ReminderFor(p, "one").Due(t.Context(), host.Usage{Tokens: 2}, 1)
+		written, _ := os.ReadDir(elsewhere)
+		if err := fmt.Sprint(writeErr, markErr); !strings.Contains(err, "is a link") || len(written) > 0 {
+			t.Errorf("with a link at %q, wrote %v and got %s", name, written, err)
+		}
 	}
 }
 

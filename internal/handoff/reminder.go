@@ -1,12 +1,12 @@
 package handoff
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -17,10 +17,12 @@ import (
 	"pawl/internal/jsonfile"
 	"pawl/internal/project"
 	"pawl/internal/store"
+	"pawl/internal/workflow"
 )
 
 const (
-	markAge = 30 * 24 * time.Hour
+	marksName = ".reminders.json"
+	keptMarks = 200
 	// maxRescan is how much of a transcript is searched again at each stop before the mark moves up.
 	maxRescan = 1 << 20
 )
@@ -28,9 +30,9 @@ const (
 // mark is a session's last reminder, in Asterweave's format.
 type mark struct {
 	// Band counts the quarters of the threshold by which Tokens exceeded it.
-	Band   int       `json:"band"`
-	Tokens int       `json:"tokens"`
-	At     time.Time `json:"at"`
+	Band   int            `json:"band"`
+	Tokens int            `json:"tokens"`
+	At     workflow.Stamp `json:"at"`
 	// Offset is how far the transcript is known to hold no compaction.
 	Offset  int64          `json:"offset,omitzero"`
 	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // an option of the JSON library in use
@@ -75,7 +77,7 @@ func (r *Reminder) Due(ctx context.Context, usage host.Usage, threshold int) (bo
 	switch {
 	case threshold > 0 && usage.Tokens >= threshold && (armed || 4*(usage.Tokens-r.last.Tokens) >= threshold):
 		band := 4 * (usage.Tokens - threshold) / threshold
-		return true, r.save(ctx, mark{Band: band, Tokens: usage.Tokens, At: time.Now().UTC(), Offset: usage.Offset})
+		return true, r.save(ctx, mark{Band: band, Tokens: usage.Tokens, At: workflow.StampOf(time.Now()), Offset: usage.Offset})
 	case armed:
 		return false, r.Rearm(ctx)
 	case usage.Offset-r.last.Offset > maxRescan:
@@ -101,23 +103,27 @@ func (r *Reminder) save(ctx context.Context, m mark) error {
 	defer unlock()
 	marks := readMarks(r.project)
 	marks[r.session], r.last = m, m
-	maps.DeleteFunc(marks, func(_ string, m mark) bool { return time.Since(m.At) > markAge })
+	newestFirst := slices.SortedFunc(maps.Keys(marks), func(a, b string) int { return cmp.Compare(marks[b].At, marks[a].At) })
+	for i, session := range newestFirst {
+		if i >= keptMarks || marks[session].Tokens == 0 {
+			delete(marks, session)
+		}
+	}
 	data, err := json.Marshal(marks, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err != nil {
 		return err
 	}
-	if _, err := os.Readlink(marksPath(r.project)); err == nil {
-		return errors.New(".reminders.json is a link, which may lead to any file")
+	path, err := workflow.OwnPath(r.project, handoffsName, marksName)
+	if err != nil {
+		return err
 	}
-	return store.WriteFile(marksPath(r.project), append(data, '\n'), 0o600)
+	return store.WriteFile(path, append(data, '\n'), 0o600)
 }
-
-func marksPath(p *project.Project) string { return filepath.Join(folder(p), ".reminders.json") }
 
 // readMarks takes a damaged file for an empty one, at the cost of one more reminder.
 func readMarks(p *project.Project) map[string]mark {
 	var marks map[string]mark
-	data, _ := os.ReadFile(marksPath(p))
+	data, _ := workflow.ReadOwn(filepath.Join(p.StateDir(), handoffsName, marksName))
 	if json.Unmarshal(jsonfile.Text(data), &marks) != nil || marks == nil {
 		return map[string]mark{}
 	}

@@ -2,8 +2,8 @@ package handoff
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
-	"time"
 
 	"pawl/internal/config"
 	"pawl/internal/host"
@@ -63,15 +63,19 @@ func TestWhenAReminderIsDue(t *testing.T) {
 
 func TestMarksThatAreAlreadyThere(t *testing.T) {
 	p := project.Find(testkit.NewRepo(t).Root, "")
-	testkit.Write(t, marksPath(p), fmt.Sprintf(`{"theirs": {"band": 0, "tokens": 900, "at": %q},
-		"ancient": {"band": 0, "tokens": 900, "at": "2020-01-01T00:00:00.000Z"}}`, time.Now().Format(time.RFC3339)))
+	path := filepath.Join(p.StateDir(), handoffsName, marksName)
+	marks := `"theirs": {"band": 0, "tokens": 900, "at": "2020-02-01T00:00:00.000Z"}`
+	for i := range keptMarks {
+		marks += fmt.Sprintf(`, "older %d": {"band": 0, "tokens": 900, "at": "2020-01-01T00:00:00.000Z"}`, i)
+	}
+	testkit.Write(t, path, "{"+marks+"}")
 	if due(t, p, "theirs", host.Usage{Tokens: 1000}) || !due(t, p, "new", host.Usage{Tokens: 1000}) {
 		t.Error("Asterweave's mark does not count for its session alone")
 	}
-	if marks := readMarks(p); len(marks) != 2 || marks["theirs"].Tokens != 900 || marks["new"].Band != 1 {
+	if marks := readMarks(p); len(marks) != keptMarks || marks["theirs"].Tokens != 900 || marks["new"].Band != 1 {
 		t.Errorf("the marks are %+v", marks)
 	}
-	testkit.Write(t, marksPath(p), "{")
+	testkit.Write(t, path, "{")
 	if !due(t, p, "new", host.Usage{Tokens: 1000}) || due(t, p, "new", host.Usage{Tokens: 1000}) {
 		t.Error("a damaged file should cost exactly one more reminder")
 	}

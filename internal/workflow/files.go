@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"pawl/internal/fspath"
+	"pawl/internal/project"
 	"pawl/internal/store"
 )
 
@@ -43,10 +43,12 @@ func (e *UnreadableError) Unwrap() error { return e.Err }
 // read, and the next writer can finish or undo whatever a crash left.
 type folder string
 
+func folderOf(p *project.Project) folder { return folder(p.StateDir()) }
+
 func (f folder) path(elem ...string) string { return filepath.Join(string(f), filepath.Join(elem...)) }
 
 func (f folder) read(name string) (*State, error) {
-	data, err := os.ReadFile(f.path(name))
+	data, err := ReadOwn(f.path(name))
 	if store.Missing(err) {
 		return nil, ErrNone
 	} else if err != nil {
@@ -60,13 +62,17 @@ func (f folder) read(name string) (*State, error) {
 }
 
 // lock waits for other writers, and then settles any change that one left half made.
-func (f folder) lock(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	if unlock, err = store.Lock(ctx, f.path(lockName)); err != nil {
+func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
+	path, err := OwnPath(p, lockName)
+	if err != nil {
 		return nil, err
 	}
-	if err := f.settle(); err != nil {
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if unlock, err = store.Lock(ctx, path); err != nil {
+		return nil, err
+	}
+	if err := folderOf(p).settle(); err != nil {
 		unlock()
 		return nil, fmt.Errorf("recovering an interrupted change: %w", err)
 	}
@@ -96,7 +102,7 @@ func (f folder) settle() error {
 // eventsWritten measures the part of a staged state's events that the ledger
 // ends with. They bear its time, which tells them from another program's.
 func (f folder) eventsWritten(staged *State) int64 {
-	ledger, _ := os.ReadFile(f.path(ledgerName)) // one that cannot be read holds none
+	ledger, _ := ReadOwn(f.path(ledgerName)) // one that cannot be read holds none
 	events, size := staged.Pawl.Ledger, int64(len(ledger))
 	if events.From < 0 || size < events.From || size > events.To ||
 		!bytes.HasPrefix(ledger[events.From:], []byte(`{"at":"`+staged.UpdatedAt+`"`)) {
@@ -141,9 +147,7 @@ func (f folder) stage(s *State) error {
 	return cmp.Or(writeSynced(file, data, 0), file.Close())
 }
 
-func (f folder) publish() error {
-	return os.Rename(f.path(stagedName), fspath.Resolve(f.path(stateName)))
-}
+func (f folder) publish() error { return os.Rename(f.path(stagedName), f.path(stateName)) }
 
 // restart makes a new workflow's first step durable, in place of the last
 // workflow. Its moves are commit's, but the whole ledger is replaced.
@@ -166,21 +170,23 @@ func (f folder) restart(step *Step) error {
 // archive keeps the state and the ledger, whatever they hold, and returns their
 // new folder, or "" if there was neither. A file is copied, so that it stays in
 // force until restart. Anything else is moved, so that restart follows no link.
-func (f folder) archive(name string) (dir string, err error) {
+func archive(p *project.Project, name string) (dir string, err error) {
 	for _, file := range []string{stateName, ledgerName} {
-		info, err := os.Lstat(f.path(file))
-		if err != nil {
+		path := folderOf(p).path(file)
+		data, readErr := ReadOwn(path)
+		if store.Missing(readErr) {
 			continue
 		}
-		dir = f.path(archiveName, name)
-		var data []byte
-		if !info.Mode().IsRegular() {
-			err = cmp.Or(os.MkdirAll(dir, 0o700), os.Rename(f.path(file), filepath.Join(dir, file)))
-		} else if data, err = os.ReadFile(f.path(file)); err == nil {
+		if dir, err = OwnPath(p, archiveName, name); err != nil {
+			return "", err
+		}
+		if readErr == nil {
 			err = store.WriteFile(filepath.Join(dir, file), data, 0o600)
+		} else {
+			err = cmp.Or(os.MkdirAll(dir, 0o700), os.Rename(path, filepath.Join(dir, file)))
 		}
 		if err != nil {
-			return "", fmt.Errorf("archiving the last workflow: %w", err)
+			return "", err
 		}
 	}
 	return dir, nil

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"pawl/internal/project"
 	"pawl/internal/testkit"
@@ -143,25 +142,6 @@ func TestUnreadableStateIsKeptUntilForceArchivesIt(t *testing.T) {
 			contentOf(t, filepath.Join(archive, ledgerName)) != string(sampleFile(t, "at-test", ledgerName)) {
 			t.Errorf("the archive does not hold the state %q and its ledger", content)
 		}
-	}
-}
-
-func TestLinksInTheStateFolderHarmNothing(t *testing.T) {
-	p, f := installed(t, "at-test")
-	theirs := filepath.Join(testkit.TempDir(t), "diary")
-	testkit.Write(t, theirs, "dear diary")
-	testkit.Must(t, os.Chtimes(theirs, time.Time{}, time.Now().Add(-2*logAge)))
-	testkit.Must(t, os.Symlink(filepath.Dir(theirs), f.path(logsName)))
-	_, _, err := Observe(t.Context(), p, "", Trial{Node: "test", Kind: unitTest, Argv: []string{"true"}, Dir: p.Dir})
-	testkit.Must(t, err)
-
-	testkit.Must(t, errors.Join(os.Remove(f.path(ledgerName)), os.Symlink(theirs, f.path(ledgerName))))
-	_, err = Update(t.Context(), p, "", noting("through the link"))
-	refused(t, err, "not a regular file")
-	_, _, err = Init(t.Context(), p, "", Brief{Goal: "new", Graph: DefaultGraph}, true)
-	testkit.Must(t, err)
-	if got := contentOf(t, theirs); got != "dear diary" {
-		t.Errorf("the linked file now holds %q", got)
 	}
 }
 

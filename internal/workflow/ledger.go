@@ -47,8 +47,7 @@ func encodeEvents(events []event) ([]byte, error) {
 	return lines.Bytes(), nil
 }
 
-// openLedger returns the ledger, mended, and its size. The caller holds the
-// lock. A link could have come with the repository, and lead to any file.
+// openLedger returns the ledger, mended, and its size. The caller holds the lock.
 func (f folder) openLedger() (*os.File, int64, error) {
 	if info, err := os.Lstat(f.path(ledgerName)); err == nil && !info.Mode().IsRegular() {
 		return nil, 0, errors.New(ledgerName + " is not a regular file")

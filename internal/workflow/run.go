@@ -94,12 +94,16 @@ func execute(ctx context.Context, p *project.Project, t Trial) (Observation, err
 	if rel, err := filepath.Rel(p.Dir, dir); err == nil && rel != "." {
 		seen.Run.Dir = filepath.ToSlash(rel)
 	}
-	path := folderOf(p).path(logsName, time.Now().Format("0102-150405-")+newID()[:8]+".log")
-	if log.Save(path) == nil {
-		seen.Log = path
-	}
-	if logs := filepath.Dir(path); fspath.Resolve(logs) == logs { // a link may lead to anyone's files
-		store.Prune(logs, keptLogs, logAge)
-	}
+	seen.Log = saveLog(p, &log)
 	return seen, nil
+}
+
+// saveLog returns "" if it could not. The run counts all the same.
+func saveLog(p *project.Project, log *check.Log) string {
+	path, err := OwnPath(p, logsName, time.Now().Format("0102-150405-")+newID()[:8]+".log")
+	if err != nil || log.Save(path) != nil {
+		return ""
+	}
+	store.Prune(filepath.Dir(path), keptLogs, logAge)
+	return path
 }

@@ -33,7 +33,8 @@ const (
 // Stamp is a time as JavaScript writes it, kept as text so that a rewrite changes none.
 type Stamp string
 
-func stampOf(t time.Time) Stamp { return Stamp(t.UTC().Format("2006-01-02T15:04:05.000Z")) }
+// StampOf is t in UTC, to the millisecond, so that stamps sort as their times do.
+func StampOf(t time.Time) Stamp { return Stamp(t.UTC().Format("2006-01-02T15:04:05.000Z")) }
 
 // Time is the zero time for a stamp that does not parse.
 func (s Stamp) Time() time.Time {
@@ -64,8 +65,9 @@ type State struct {
 }
 
 type stateExtra struct {
-	Owner owner `json:"owner,omitzero"`
-	Block Block `json:"block,omitzero"`
+	// Owner is the session that last changed the workflow, if that is known.
+	Owner string `json:"owner,omitzero"`
+	Block Block  `json:"block,omitzero"`
 	// Ledger is where the events that led to this state lie in events.jsonl.
 	Ledger span `json:"ledger"`
 	foreign
@@ -128,27 +130,15 @@ func (s *State) Unfinished() bool { return s.Status == Active || s.Status == Blo
 // Driving reports whether the next move is the agent's: approve waits for a person.
 func (s *State) Driving() bool { return s.Status == Active && s.Current != approveNode }
 
-// Block says why the workflow is blocked. Asterweave records no reason, so
-// for its files the current node has to tell.
+// Block says why the workflow is blocked, if it is.
 func (s *State) Block() Block {
-	if s.Status != Blocked {
+	switch {
+	case s.Status != Blocked:
 		return Block{}
+	case s.Pawl.Block.Reason == "":
+		return s.inferBlock()
 	}
-	if s.Pawl.Block.Reason != "" {
-		return s.Pawl.Block
-	}
-	for _, n := range s.Nodes[s.index(s.Current):] {
-		if last := len(n.Signatures) - 1; last > 0 && slices.Contains(n.Signatures[:last], n.Signatures[last]) {
-			return repeatBlock(n, n.Signatures[last])
-		}
-	}
-	switch n := s.node(s.Current); {
-	case n.outcome().Fails(), n.Status == NodePending && n.Attempts >= n.MaxAttempts:
-		return spentBlock(n)
-	case n.outcome() != "":
-		return Block{Reason: string(n.outcome())}
-	}
-	return Block{Reason: "paused"}
+	return s.Pawl.Block
 }
 
 // index is a node's place in the graph, or -1.
@@ -177,20 +167,6 @@ func (n *Node) outcome() Outcome { return valueOf(n.Outcome) }
 // begun reports whether an attempt is in hand, running or interrupted by a block.
 func (n *Node) begun() bool {
 	return n.Status == NodeRunning || n.Status == NodePassed || n.StartedAt != nil && !n.outcome().Fails()
-}
-
-// adopt works out pawl's own fields for a node that Asterweave wrote. Its
-// count of attempts includes mere visits, so only signatures prove a failure.
-func (n *Node) adopt() {
-	n.Pawl = &nodeExtra{Failures: min(len(n.Signatures), max(n.MaxAttempts-1, 0))}
-	if n.Status == NodePassed {
-		return
-	}
-	for i, e := range n.Evidence {
-		if !n.begun() || e.RecordedAt < valueOf(n.StartedAt) {
-			n.Pawl.EvidenceFrom = i + 1
-		}
-	}
 }
 
 // orNull is JSON's null for an empty text.

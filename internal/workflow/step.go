@@ -18,7 +18,7 @@ type Step struct {
 	events []event
 }
 
-func newStep(s *State, now time.Time) *Step { return &Step{State: s, at: stampOf(now)} }
+func newStep(s *State, now time.Time) *Step { return &Step{State: s, at: StampOf(now)} }
 
 func (s *Step) tell(e event) {
 	e.At, e.WorkflowID, s.UpdatedAt = s.at, s.ID, s.at
@@ -41,7 +41,7 @@ func begin(id string, b Brief, now time.Time) (*Step, error) {
 	}
 	s := newStep(&State{
 		SchemaVersion: schemaVersion, ID: id, Goal: b.Goal, Source: orNull(b.Source),
-		Status: Active, Current: graphs[i].nodes[0], CreatedAt: stampOf(now),
+		Status: Active, Current: graphs[i].nodes[0], CreatedAt: StampOf(now),
 	}, now)
 	for _, name := range graphs[i].nodes {
 		s.Nodes = append(s.Nodes, &Node{Name: name, Status: NodePending, MaxAttempts: roleOf(name).attempts, Pawl: &nodeExtra{}})

@@ -11,25 +11,20 @@ import (
 	"pawl/internal/project"
 )
 
-func folderOf(p *project.Project) folder { return folder(p.StateDir()) }
-
 // Load reads the project's workflow. The error is ErrNone or an *UnreadableError.
 func Load(p *project.Project) (*State, error) { return folderOf(p).read(stateName) }
 
 // Init starts a workflow for a session, which may be unknown, and returns the
 // folder that the last one was moved to, if any. Only force replaces a
 // workflow that is unfinished or unreadable.
-func Init(ctx context.Context, p *project.Project, session string, b Brief, force bool) (s *State, archive string, err error) {
+func Init(ctx context.Context, p *project.Project, session string, b Brief, force bool) (s *State, archived string, err error) {
 	now := time.Now()
 	step, err := begin(newID(), b, now)
 	if err != nil {
 		return nil, "", err
 	}
-	if err := p.MakeStateDir(); err != nil {
-		return nil, "", err
-	}
 	f := folderOf(p)
-	unlock, err := f.lock(ctx)
+	unlock, err := lock(ctx, p)
 	if err != nil {
 		return nil, "", err
 	}
@@ -42,14 +37,14 @@ func Init(ctx context.Context, p *project.Project, session string, b Brief, forc
 	case old.Unfinished():
 		return old, "", fmt.Errorf("the workflow %s; finish it, abort it, or pass --force to archive it", old.Summary())
 	}
-	if archive, err = f.archive(now.UTC().Format("2006-01-02-150405-") + step.ID[:8]); err != nil {
-		return nil, "", err
+	if archived, err = archive(p, now.UTC().Format("2006-01-02-150405-")+step.ID[:8]); err != nil {
+		return nil, "", fmt.Errorf("archiving the last workflow: %w", err)
 	}
-	step.own(session)
+	step.own(p, session)
 	if err := f.restart(step); err != nil {
 		return nil, "", err
 	}
-	return step.State, archive, nil
+	return step.State, archived, nil
 }
 
 // newID is a version 4 UUID. It has to be unique, not secret.
@@ -70,7 +65,7 @@ func Update(ctx context.Context, p *project.Project, session string, change func
 	if err := change(step); err != nil {
 		return s, err
 	}
-	step.own(session)
+	step.own(p, session)
 	if err := folderOf(p).commit(step); err != nil {
 		return nil, fmt.Errorf("nothing was changed: %w", err)
 	}
@@ -83,10 +78,7 @@ func open(ctx context.Context, p *project.Project) (s *State, unlock func(), err
 	if !fspath.Exists(f.path(stateName)) && !fspath.Exists(f.path(stagedName)) {
 		return nil, nil, ErrNone
 	}
-	if err := p.MakeStateDir(); err != nil {
-		return nil, nil, err
-	}
-	if unlock, err = f.lock(ctx); err != nil {
+	if unlock, err = lock(ctx, p); err != nil {
 		return nil, nil, err
 	}
 	if s, err = f.read(stateName); err != nil {
