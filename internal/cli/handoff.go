@@ -7,6 +7,7 @@ import (
 
 	"pawl/internal/handoff"
 	"pawl/internal/proc"
+	"pawl/internal/project"
 	"pawl/internal/text"
 )
 
@@ -29,13 +30,9 @@ func handoffWrite(a *app) *cobra.Command {
 workflow node and last check. Secrets are removed. A task's last five are kept.`,
 		Example: "  pawl handoff write < notes.md\n  pawl handoff write --task invoices < notes.md",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			if isTerminal(a.stdin) {
 				return usagef("the notes are read from standard input: pipe them in")
-			}
-			p, err := a.project()
-			if err != nil {
-				return err
 			}
 			h, path, err := handoff.Write(cmd.Context(), p, task, a.stdin)
 			if err != nil {
@@ -45,9 +42,9 @@ workflow node and last check. Secrets are removed. A task's last five are kept.`
 				Path string `json:"path"`
 				handoff.Handoff
 			}{path, h}
-			return a.print(saved, fmt.Sprintf("%s\nThe conversation after /clear gets it. To read it now:\n  %s", text.Wrap("Saved the handoff for "+text.Line(h.Task)+
-				".", a.width(), ""), h.ResumeCommand()))
-		},
+			said := "Saved the handoff for " + h.Task + ". The conversation after /clear gets it. To read it now:"
+			return a.print(saved, text.Wrap(said, a.width(), "")+"\n  "+h.ResumeCommand())
+		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "the name to keep it under (default: the branch)")
 	return cmd
@@ -62,11 +59,7 @@ func handoffResume(a *app) *cobra.Command {
 stale (too old), conflict (another branch or history), untrusted or missing.`,
 		Example: "  pawl handoff resume\n  pawl handoff resume --task invoices --json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.project()
-			if err != nil {
-				return err
-			}
+		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			report, err := handoff.Resume(cmd.Context(), p, task)
 			if err != nil {
 				return err
@@ -75,7 +68,7 @@ stale (too old), conflict (another branch or history), untrusted or missing.`,
 				return a.print(report, fmt.Sprintf("%s\nTo write one, with the notes on standard input:\n  %s handoff write", report.Facts(), proc.Self()))
 			}
 			return a.print(report, report.Facts()+"\n"+text.Clean(report.Notes))
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "the task to print (default: the branch)")
 	return cmd

@@ -80,7 +80,7 @@ func workflowRun(a *app) *cobra.Command {
 		Use:   "run NODE --kind KIND -- COMMAND...",
 		Short: "Run a command and record its result as evidence",
 		Long: `Run a command, without a shell, and record its exit code, duration, log and the
-content that it ran on. It fails if the command does.`,
+content that it ran on. It exits with the command's own code.`,
 		Example: `  pawl workflow run test --kind unit-test -- go test ./...
   pawl workflow run test --kind integration-test -- sh -c "make up && make e2e"`,
 		DisableFlagsInUseLine: true,
@@ -95,7 +95,10 @@ content that it ran on. It fails if the command does.`,
 			if err != nil {
 				return err
 			}
+			running := a.startProgress()
+			running.add(*kind)
 			s, seen, err := workflow.Observe(cmd.Context(), p, host.ShellSession(), workflow.Trial{Node: args[0], Kind: *kind, Argv: args[1:], Dir: dir})
+			running.stop()
 			if err != nil {
 				return workflowRefusal(err, s, workflow.AnyContent)
 			}
@@ -103,7 +106,7 @@ content that it ran on. It fails if the command does.`,
 			if err := a.tell(reply, runAccount(seen, s.Receipt(args[0]))); err != nil || seen.Run.ExitCode == 0 {
 				return err
 			}
-			return exitError(exitFailed)
+			return exitError(seen.Run.ExitCode)
 		}),
 	}
 	kind = needText(cmd, "kind", "what it is evidence of, such as unit-test")
@@ -132,7 +135,8 @@ func workflowComplete(a *app) *cobra.Command {
   fail-retryable       try again, from implement if the node judges the code
   fail-replan          go back to plan, which needs a new approval
   needs-human, blocked, policy-denied, security-escalation
-                       wait for resume, at no cost in attempts`,
+                       wait for resume, at no cost in attempts
+  abort                end the workflow`,
 		Example: "  pawl workflow complete plan pass\n  pawl workflow complete test fail-retryable --signature TestTotals",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if err := cobra.ExactArgs(2)(cmd, args); err != nil {

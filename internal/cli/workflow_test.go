@@ -52,11 +52,12 @@ func (f follower) run(line string, wantCode int) []string {
 func (f follower) advised(message string) []string {
 	f.t.Helper()
 	for line := range strings.SplitSeq(message, "\n") {
-		if utf8.RuneCountInString(line) > 80 {
+		unwrapped := strings.HasPrefix(line, "  pawl ") || strings.HasPrefix(line, "The workflow for ")
+		if utf8.RuneCountInString(line) > 80 && !unwrapped {
 			f.t.Errorf("too wide: %s", line)
 		}
 	}
-	commands := regexp.MustCompile(`(?m)^  pawl (?:.*\\\n)*.*`).FindAllString(message, -1)
+	commands := regexp.MustCompile(`(?m)^  pawl .*`).FindAllString(message, -1)
 	if commands == nil || !strings.HasSuffix(strings.TrimSpace(message), commands[len(commands)-1]) {
 		f.t.Fatalf("no next command ends this:\n%s", message)
 	}
@@ -84,7 +85,7 @@ func TestFollowingTheNextCommandFinishesAWorkflow(t *testing.T) {
 }
 
 func TestEveryTurnOfEventsEndsInACommand(t *testing.T) {
-	f, long := newFollower(t), strings.Repeat("x", 150)
+	f, long := newFollower(t), "'"+strings.Repeat("word ", 30)+"'"
 	for _, step := range []struct {
 		line string
 		code int
@@ -93,7 +94,7 @@ func TestEveryTurnOfEventsEndsInACommand(t *testing.T) {
 		{"workflow init --goal " + long + " --source " + long, exitDone},
 		{"workflow init --goal again", exitFailed},
 		{"workflow enter " + long, exitFailed},
-		{"workflow run intake --kind task -- false", exitFailed},
+		{"workflow run intake --kind task -- sh -c 'exit 7'", 7},
 		{"workflow evidence intake --kind task --waive " + long, exitDone},
 		{"workflow evidence intake --kind 'two words' --summary s", exitFailed},
 		{"workflow status", exitDone},

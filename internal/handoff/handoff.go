@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/git"
-	"pawl/internal/journal"
 	"pawl/internal/jsonfile"
 	"pawl/internal/project"
 	"pawl/internal/redact"
@@ -24,7 +24,7 @@ import (
 // The most bytes in a handoff's notes and in a task's name.
 const (
 	maxNotes = 256 << 10
-	maxTask  = 200
+	maxTask  = 512
 )
 
 // Handoff is an agent's notes, and how things stood when it wrote them.
@@ -118,15 +118,15 @@ func branch(p *project.Project) string {
 	return p.Tree.Branch()
 }
 
+// taskName is fit to print, so that the name in a message finds the task again.
 func taskName(p *project.Project, task string) string {
-	return redact.String(cmp.Or(strings.TrimSpace(task), branch(p), "default"))
+	return text.Line(redact.String(cmp.Or(strings.TrimSpace(task), branch(p), "default")))
 }
 
 func lastCheck(p *project.Project) string {
-	entries, _ := journal.Read(p, journal.Filter{Kinds: []string{journal.Passed, journal.Failed, journal.NotRun}, Last: 1})
-	if len(entries) == 0 {
+	last, found := check.Latest(p)
+	if !found {
 		return ""
 	}
-	last := entries[0]
 	return fmt.Sprintf("%s: %s at %s", last.Subject, last.Kind, last.Time.Format("2006-01-02 15:04 MST"))
 }

@@ -80,12 +80,17 @@ func judge(ctx context.Context, p *project.Project, path string) (Report, error)
 	if err != nil {
 		return Report{}, fmt.Errorf("%w; it is kept, and the next handoff takes its place", err)
 	}
-	if p.Tree == nil && r.Dir != p.Dir { // without git, nothing else tells one that came with a download
+	if r.Dir != p.Dir && !hasGit(ctx, p) { // nothing else then tells one that came with a download
 		return Report{Verdict: Untrusted, Why: "it was written in another folder, so it may be anyone's", Path: path}, nil
 	}
 	report := Report{Path: path, Handoff: &r.Handoff}
 	report.Verdict, report.Why, report.Drift, err = r.compare(ctx, p)
 	return report, err
+}
+
+func hasGit(ctx context.Context, p *project.Project) bool {
+	_, err := p.Content(ctx)
+	return !errors.Is(err, project.ErrNoGit)
 }
 
 // compare sets a trusted handoff against the project as it is now.

@@ -3,6 +3,7 @@ package hook
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"pawl/internal/host"
@@ -13,32 +14,29 @@ import (
 	"pawl/internal/workflow"
 )
 
-// guardWorkflow denies hand edits of the state, and asks the person before
-// what only they may decide. Any other call costs it no I/O.
+// guardWorkflow denies hand edits of the state, and asks the person before what only they may decide.
 func (c *call) guardWorkflow() host.Verdict {
-	for _, path := range c.Tool.Writes {
-		if v := c.guardState(path, false); v.Action != host.Pass {
-			return v
-		}
-	}
 	script, err := c.script()
 	if err != nil {
 		return host.Verdict{} // the command guard refuses it
 	}
-	for _, write := range script.Writes() {
-		if v := c.guardState(write.Path, write.Removes && write.Recursive); v.Action != host.Pass {
-			return v
+	writes := slices.Clip(script.Writes())
+	for _, path := range c.Tool.Writes {
+		writes = append(writes, shell.Write{Path: path})
+	}
+	for _, write := range writes {
+		if dir := workflow.Protected(c.project, write); dir != "" {
+			return denyStateEdit(write.Path, dir)
 		}
+	}
+	if slices.ContainsFunc(script.Commands, workflow.SeemsToEdit) {
+		return denyStateEdit(c.Tool.Command, c.project.StateDir())
 	}
 	return c.guardWorkflowCommands(script)
 }
 
-func (c *call) guardState(path string, removes bool) host.Verdict {
-	dir := workflow.Protected(c.project, path, removes)
-	if dir == "" {
-		return host.Verdict{}
-	}
-	return host.Verdict{Action: host.Deny, Gate: gateWorkflow, Subject: path,
+func denyStateEdit(subject, dir string) host.Verdict {
+	return host.Verdict{Action: host.Deny, Gate: gateWorkflow, Subject: subject,
 		Reason: "WRITE DENIED: state.json and events.jsonl change only by workflow commands.\n" + workflow.Instead(dir)}
 }
 

@@ -2,10 +2,10 @@ package workflow
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"pawl/internal/proc"
 	"pawl/internal/redact"
@@ -18,70 +18,34 @@ const width = 80
 // mostAdvised bounds the kinds that one message deals with.
 const mostAdvised = 6
 
-// Command is a pawl command to show, in the pieces between which it may wrap.
-type Command []string
-
-func command(verb string, options ...string) Command {
-	return append(Command{proc.Self() + " workflow " + verb}, options...)
-}
-
-// MarshalText gives the command on one line.
-func (c Command) MarshalText() ([]byte, error) { return []byte(strings.Join(c, " ")), nil }
-
-// String indents the command, and continues a long one on further lines as a shell would.
-func (c Command) String() string {
-	done, line := "", "  "+c[0]
-	for i, piece := range c[1:] {
-		room := width - len(` \`)
-		if i == len(c)-2 {
-			room = width
-		}
-		if utf8.RuneCountInString(line+" "+piece) > room {
-			done, line = done+line+" \\\n", "   "
-		}
-		line += " " + piece
-	}
-	return done + line
+func command(verb string, options ...string) string {
+	return strings.Join(append([]string{proc.Self(), "workflow", verb}, options...), " ")
 }
 
 // Advice is what to do next.
 type Advice struct {
-	Lead     string    `json:"-"`
-	Commands []Command `json:"next"`
+	Lead     string   `json:"-"`
+	Commands []string `json:"next"`
 }
 
-func advise(lead string, commands ...Command) Advice { return Advice{lead, commands} }
+func advise(lead string, commands ...string) Advice { return Advice{lead, commands} }
 
+// String leaves each command on one line, however long, so that any shell takes it as it is.
 func (a Advice) String() string {
-	lines := []string{Paragraph(a.Lead)}
-	for _, c := range a.Commands {
-		lines = append(lines, c.String())
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append([]string{Paragraph(a.Lead)}, a.Commands...), "\n  ")
 }
 
 // Paragraph wraps prose to the width of every workflow message.
-func Paragraph(prose string) string { return indented(prose, "") }
-
-// indented wraps prose, and splits a word that no line could hold.
-func indented(prose, indent string) string {
-	var words []string
-	for word := range strings.FieldsSeq(prose) {
-		for piece := range slices.Chunk([]rune(word), width-len(indent)) {
-			words = append(words, string(piece))
-		}
-	}
-	return text.Wrap(strings.Join(words, " "), width, indent)
-}
+func Paragraph(prose string) string { return text.Wrap(prose, width, "") }
 
 // word is stored text as one word of a command.
 func word(s string) string { return proc.Quote(brief(s)) }
 
-func initCommand(options ...string) Command {
+func initCommand(options ...string) string {
 	return command("init", append([]string{`--goal "..."`}, options...)...)
 }
 
-func (s *State) completeCommand(outcome Outcome, options ...string) Command {
+func (s *State) completeCommand(outcome Outcome, options ...string) string {
 	return command("complete "+word(s.Current)+" "+string(outcome), options...)
 }
 
@@ -110,8 +74,8 @@ func (s *State) Next(content string) Advice {
 	return advise("Next:", s.completeCommand(Pass))
 }
 
-func remedies(lacking []Standing) []Command {
-	var commands []Command
+func remedies(lacking []Standing) []string {
+	var commands []string
 	for _, st := range lacking[:min(len(lacking), mostAdvised)] {
 		kind := "--kind " + word(st.Kind)
 		if isTest(st.Kind) || st.run() != nil {
@@ -134,58 +98,76 @@ func (st Standing) repeatable() string {
 	return ""
 }
 
-// describe says what is wrong with each of the lacking kinds.
+// describe says what is wrong with the lacking kinds.
 func (s *State) describe(lacking []Standing) string {
-	var missing, clauses []string
-	for _, st := range lacking[:min(len(lacking), mostAdvised)] {
-		subject := brief(st.Kind)
-		if st.Node != s.Current {
-			subject += " at " + brief(st.Node)
+	var clauses []string
+	for _, fault := range []struct {
+		grade     Grade
+		one, many string
+	}{
+		{Missing, "it lacks %s evidence", "it lacks %s evidence"},
+		{Failing, "%s is failing", "%s are failing"},
+		{Stale, "%s is stale, as files have changed since it ran", "%s are stale, as files have changed since they ran"},
+	} {
+		var subjects []string
+		for _, st := range lacking {
+			if st.Grade == fault.grade {
+				subjects = append(subjects, s.subject(st))
+			}
 		}
-		if dir := valueOf(st.run()).Dir; dir != "" {
-			subject += " (run in " + brief(dir) + ")"
+		if list := text.List(subjects, mostAdvised); len(subjects) == 1 {
+			clauses = append(clauses, fmt.Sprintf(fault.one, list))
+		} else if len(subjects) > 1 {
+			clauses = append(clauses, fmt.Sprintf(fault.many, list))
 		}
-		switch st.Grade {
-		case Missing:
-			missing = append(missing, subject)
-		case Stale:
-			clauses = append(clauses, subject+" is stale, as files have changed since it ran")
-		default:
-			clauses = append(clauses, subject+" is failing")
-		}
-	}
-	if missing != nil {
-		clauses = slices.Insert(clauses, 0, "it lacks "+text.List(missing, mostAdvised)+" evidence")
 	}
 	return strings.Join(clauses, "; ")
 }
 
+// subject names a kind, and where it is if that is not here.
+func (s *State) subject(st Standing) string {
+	subject := brief(st.Kind)
+	if st.Node != s.Current {
+		subject += " at " + brief(st.Node)
+	}
+	if dir := valueOf(st.run()).Dir; dir != "" {
+		subject += " (run in " + brief(dir) + ")"
+	}
+	return subject
+}
+
 // Nudge tells an agent that is about to stop what its current node still needs.
 func (s *State) Nudge(content string) string {
-	var steps []Command
+	var steps []string
 	if s.node(s.Current).Status != NodeRunning {
 		steps = append(steps, command("enter "+word(s.Current)))
 	}
 	lacking := s.Lacking(content)
 	steps = append(append(steps, remedies(lacking)...), s.completeCommand(Pass))
 	return strings.Join([]string{
-		Paragraph(fmt.Sprintf("The workflow for %s is unfinished, at node %s: %s.",
-			s.QuotedGoal(), brief(s.Current), cmp.Or(s.describe(lacking), "its evidence is complete"))),
+		fmt.Sprintf("The workflow for %s is unfinished, at node %s: %s.",
+			s.QuotedGoal(), brief(s.Current), cmp.Or(s.describe(lacking), "its evidence is complete")),
 		advise("Do the node's work, record its evidence and complete it:", steps...).String(),
 		advise("If the work has failed:", s.completeCommand(FailRetryable, `--signature "..."`)).String(),
 		advise("If only a person can settle it, ask them, and this lets the turn end:", s.completeCommand(NeedsHuman)).String(),
 	}, "\n")
 }
 
-// Position changes whenever the workflow moves, and only then.
-func (s *State) Position() string {
-	records, failures := 0, 0
-	for _, n := range s.Nodes {
-		records, failures = records+len(n.Evidence), failures+n.Pawl.Failures
+// Remedy says how to get past an error that left the state unknown.
+func Remedy(err error) Advice {
+	if _, newer := errors.AsType[newerError](err); newer {
+		return advise("Upgrade pawl, or archive that workflow and start another:", initCommand("--force"))
 	}
-	n := valueOf(s.node(s.Current))
-	return fmt.Sprint(brief(s.ID), " ", s.index(s.Current), " ", n.Status, " ", n.Attempts, records, failures)
+	if _, unreadable := errors.AsType[*UnreadableError](err); unreadable {
+		return StartOver()
+	}
+	if errors.Is(err, ErrNone) {
+		return advise("To start one:", initCommand())
+	}
+	return advise("To see where the workflow stands:", command("status"))
 }
 
-// QuotedGoal is the goal, fit for a message.
-func (s *State) QuotedGoal() string { return `"` + brief(s.Goal) + `"` }
+// StartOver is the way past damaged files.
+func StartOver() Advice {
+	return advise("The files are left as they are. Restore them, or archive them and start again:", initCommand("--force"))
+}

@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -39,9 +41,20 @@ func decode(data []byte) (*State, error) {
 		err = s.wellFormed()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("is damaged (%w)", err)
+		return nil, fmt.Errorf("is damaged (%w)", located(err, data))
 	}
 	return &s, nil
+}
+
+// located restates the JSON library's errors for someone with an editor.
+func located(err error, data []byte) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(syntax.ByteOffset, int64(len(data)))], []byte("\n")), syntax.Err)
+	}
+	if value, ok := errors.AsType[*json.SemanticError](err); ok {
+		return cmp.Or(value.Err, fmt.Errorf("%s has the wrong type", cmp.Or(string(value.JSONPointer), "the whole")))
+	}
+	return err
 }
 
 func (s *State) wellFormed() error {

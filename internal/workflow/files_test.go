@@ -124,6 +124,14 @@ func TestValidateFindsTampering(t *testing.T) {
 	}
 }
 
+func TestValidateFindsAnotherWorkflowsLedger(t *testing.T) {
+	p, f := installed(t, "at-test")
+	testkit.Write(t, f.path(stateName), strings.Replace(contentOf(t, f.path(stateName)), `"workflowId": "`, `"workflowId": "other-`, 1))
+	if _, faults, err := Validate(t.Context(), p); err != nil || len(faults) != 1 || !strings.Contains(faults[0], "lost events") {
+		t.Errorf("got %q and %v", faults, err)
+	}
+}
+
 func TestUnreadableStateIsKeptUntilForceArchivesIt(t *testing.T) {
 	for _, content := range []string{"", `{"schemaVersion": 1, "goal": "cut`, `{"schemaVersion": 9}`} {
 		p, f := installed(t, "at-test")

@@ -164,13 +164,35 @@ func TestAFailureOfAnyKindHoldsItsNode(t *testing.T) {
 func TestStaleTestsHoldLaterNodesUntilRunAgain(t *testing.T) {
 	d := start(t, "quick").reach("review")
 	d.content = "second"
-	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test is stale")
+	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test and integration-test at test are stale")
 	testkit.Must(t, d.observe("test", unitTest, 1, d.content))
 	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test is failing")
 	d.reach(doneNode).expect("completed")
 	if n := d.node("test"); n.Attempts != 1 || n.Pawl.Failures != 0 {
 		t.Errorf("refreshing cost an attempt: %d, with %d failures", n.Attempts, n.Pawl.Failures)
 	}
+}
+
+func TestTheSameCommandRefreshesARunFromAnyNode(t *testing.T) {
+	d := start(t, "quick").reach(implementNode)
+	testkit.Must(t, d.observe(implementNode, unitTest, 0, d.content))
+	d.reach("test").content = "second"
+	d.reach("review").content = "third"
+	ticket, err := d.startRun("review", unitTest)
+	testkit.Must(t, err)
+	testkit.Must(t, d.finishRun(ticket, "make something-else", "", Run{Fingerprint: d.content}))
+	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at implement, unit-test at test and integration-test at test are stale")
+	testkit.Must(t, d.observe("review", unitTest, 0, d.content))
+	refused(t, d.Complete("review", Pass, "", d.content), "; integration-test at test is stale")
+	if got := d.standingsAt(d.node("test"), d.content)[0].Grade; got != Observed {
+		t.Errorf("unit-test at test is shown as %s", got)
+	}
+}
+
+func TestAbortIsAnOutcomeToo(t *testing.T) {
+	d := start(t, "quick")
+	d.end(abort, "")
+	d.expect("aborted at plan")
 }
 
 func TestARunOnChangingContentIsStaleAtOnce(t *testing.T) {
@@ -214,7 +236,7 @@ func TestARepeatedSignatureBlocks(t *testing.T) {
 func TestABlockKeepsTheAttemptAndItsEvidence(t *testing.T) {
 	d := start(t, "quick")
 	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Result: ResultPass}))
-	for _, outcome := range Outcomes()[3:] {
+	for _, outcome := range []Outcome{"blocked", NeedsHuman, "policy-denied", "security-escalation"} {
 		d.end(outcome, "")
 		d.expect("blocked at plan (" + string(outcome) + ")")
 		refused(t, d.Enter("plan"), "blocked")

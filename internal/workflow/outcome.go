@@ -18,9 +18,9 @@ const (
 	abort         Outcome = "abort"
 )
 
-// Outcomes lists what Complete accepts. Those after FailReplan block the workflow.
+// Outcomes lists what Complete accepts.
 func Outcomes() []Outcome {
-	return []Outcome{Pass, FailRetryable, FailReplan, "blocked", NeedsHuman, "policy-denied", "security-escalation"}
+	return []Outcome{Pass, FailRetryable, FailReplan, "blocked", NeedsHuman, "policy-denied", "security-escalation", abort}
 }
 
 // Fails reports whether the outcome spends an attempt.
@@ -43,6 +43,8 @@ func (s *Step) Complete(node string, outcome Outcome, signature, content string)
 		return s.pass(n, content)
 	case outcome.Fails():
 		s.fail(n, outcome, signature)
+	case outcome == abort:
+		return s.Abort()
 	default:
 		s.block(Block{Reason: string(outcome)})
 		s.close(n, NodeBlocked, outcome, signature)

@@ -36,9 +36,19 @@ func (s *State) Report(content string) Report {
 		Lacking: s.Lacking(content), Waivers: s.Waivers(), Advice: s.Next(content),
 	}
 	for _, n := range s.Nodes {
-		r.Nodes = append(r.Nodes, NodeReport{n.Name, n.Status, n.Attempts, n.MaxAttempts, n.standings(content)})
+		r.Nodes = append(r.Nodes, NodeReport{n.Name, n.Status, n.Attempts, n.MaxAttempts, s.standingsAt(n, content)})
 	}
 	return r
+}
+
+// Position changes whenever the workflow moves, and only then.
+func (s *State) Position() string {
+	records, failures := 0, 0
+	for _, n := range s.Nodes {
+		records, failures = records+len(n.Evidence), failures+n.Pawl.Failures
+	}
+	n := valueOf(s.node(s.Current))
+	return fmt.Sprint(brief(s.ID), " ", s.index(s.Current), " ", n.Status, " ", n.Attempts, records, failures)
 }
 
 // Attempt says which attempt the current node is on.

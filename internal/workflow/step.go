@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"pawl/internal/text"
 )
 
 // Step is one command's change to a state, with the events that tell of it.
@@ -151,6 +149,3 @@ func (s *State) workingOn(name string) (*Node, error) {
 		return n, nil
 	}
 }
-
-// brief makes stored or typed text fit to quote in a message.
-func brief(s string) string { return text.Clip(text.Line(s), 200) }

@@ -40,6 +40,7 @@ func (s *State) ledgerFaults(ledger []byte) []string {
 	var (
 		faults   []string
 		number   int
+		events   int
 		recorded = map[string]int{}
 		at       = s.Current
 	)
@@ -54,6 +55,7 @@ func (s *State) ledgerFaults(ledger []byte) []string {
 		if json.Unmarshal(line, &e, jsontext.AllowInvalidUTF8(true)) != nil || e.WorkflowID != s.ID {
 			continue // another tool's event
 		}
+		events++
 		if e.Evidence != nil && e.Evidence.Pawl != nil {
 			recorded[e.Node]++
 		}
@@ -63,7 +65,7 @@ func (s *State) ledgerFaults(ledger []byte) []string {
 			at = e.Node
 		}
 	}
-	if int64(len(ledger)) < s.Pawl.Ledger.To || len(ledger) == 0 {
+	if int64(len(ledger)) < s.Pawl.Ledger.To || events == 0 {
 		faults = append(faults, ledgerName+" has lost events")
 	} else if at != s.Current {
 		faults = append(faults, fmt.Sprintf("%s ends at %s, but the state is at %s", ledgerName, brief(at), brief(s.Current)))

@@ -21,6 +21,9 @@ func (s *State) Where() string {
 	}
 }
 
+// QuotedGoal is the goal, fit for a message.
+func (s *State) QuotedGoal() string { return `"` + brief(s.Goal) + `"` }
+
 // Summary is the workflow in one line.
 func (s *State) Summary() string { return s.QuotedGoal() + " is " + s.Where() }
 
@@ -75,11 +78,14 @@ func (s *State) Drawing(content string) string {
 			row("│", "", "", "", cell)
 		}
 	}
-	if waivers := s.WaiverNote(); waivers != "" {
+	if waivers := s.waiverNote(); waivers != "" {
 		fmt.Fprintf(&b, "\n%s\n", waivers)
 	}
 	return b.String()
 }
+
+// brief makes stored or typed text fit to quote in a message.
+func brief(s string) string { return text.Clip(text.Line(s), 200) }
 
 // inFull is brief for text that the reader came to see.
 func inFull(s string) string { return text.Clip(text.Clean(s), 2000) }
@@ -88,7 +94,7 @@ func columnName(n *Node) string { return text.Clip(text.Line(n.Name), 24) }
 
 // evidenceCells gives a line to each kind, and at least one to the node.
 func (s *State) evidenceCells(n *Node, content string, room int) []string {
-	standings := n.standings(content)
+	standings := s.standingsAt(n, content)
 	var cells []string
 	for _, st := range standings[:min(len(standings), mostAdvised)] {
 		grade := ""
@@ -106,12 +112,12 @@ func (s *State) evidenceCells(n *Node, content string, room int) []string {
 	return cells
 }
 
-// WaiverNote lists what was waived and why, or is empty.
-func (s *State) WaiverNote() string {
+// waiverNote lists what was waived and why, or is empty.
+func (s *State) waiverNote() string {
 	note := ""
 	for _, st := range s.Waivers() {
-		entry := fmt.Sprintf("%s at %s: %s", brief(st.Kind), brief(st.Node), inFull(st.Record.Pawl.Waiver))
-		note = cmp.Or(note, "Waived:") + "\n" + indented(entry, "  ")
+		note = cmp.Or(note, "Waived:") + fmt.Sprintf("\n  %s at %s\n", brief(st.Kind), brief(st.Node)) +
+			text.Wrap(inFull(st.Record.Pawl.Waiver), width, "    ")
 	}
 	return note
 }

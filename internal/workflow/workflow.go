@@ -106,22 +106,3 @@ func Validate(ctx context.Context, p *project.Project) (s *State, faults []strin
 	}
 	return s, append(s.faults(), s.ledgerFaults(lines)...), nil
 }
-
-// Remedy says how to get past an error that left the state unknown.
-func Remedy(err error) Advice {
-	if _, newer := errors.AsType[newerError](err); newer {
-		return advise("Upgrade pawl, or archive that workflow and start another:", initCommand("--force"))
-	}
-	if _, unreadable := errors.AsType[*UnreadableError](err); unreadable {
-		return StartOver()
-	}
-	if errors.Is(err, ErrNone) {
-		return advise("To start one:", initCommand())
-	}
-	return advise("To see where the workflow stands:", command("status"))
-}
-
-// StartOver is the way past damaged files.
-func StartOver() Advice {
-	return advise("The files are left as they are. Restore them, or archive them and start again:", initCommand("--force"))
-}
