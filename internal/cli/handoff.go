@@ -42,8 +42,8 @@ workflow node and last check. Secrets are removed. A task's last five are kept.`
 				Path string `json:"path"`
 				handoff.Handoff
 			}{path, h}
-			said := "Saved the handoff for " + h.Task + ". The conversation after /clear gets it. To read it now:"
-			return a.print(saved, text.Wrap(said, a.width(), "")+"\n  "+h.ResumeCommand())
+			said := text.Wrap("Saved the handoff for "+h.Task+".", a.width(), "")
+			return a.print(saved, said+"\nThe conversation after /clear gets it. To read it now:\n  "+h.ResumeCommand())
 		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "the name to keep it under (default: the branch)")

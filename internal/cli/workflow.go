@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,7 +86,10 @@ func (a *app) makeMove(cmd *cobra.Command, passes bool, m move) error {
 // workflowRefusal adds the way on to an error. s is nil where the state is not known.
 func workflowRefusal(err error, s *workflow.State, content string) error {
 	const prefix = "pawl: " // which Main adds
-	message := strings.TrimPrefix(workflow.Paragraph(prefix+text.Line(err.Error())), prefix)
+	message := text.Line(err.Error())
+	if _, namesPath := errors.AsType[*fs.PathError](err); !namesPath { // wrapping could split one
+		message = strings.TrimPrefix(workflow.Paragraph(prefix+message), prefix)
+	}
 	if s != nil {
 		return errors.New(message + "\n" + s.Next(content).String())
 	}

@@ -46,17 +46,20 @@ func (r Report) Usable() bool { return r.Verdict == Fresh || r.Verdict == Drifte
 // Resume judges a task's last handoff. With no task it takes the branch's, or failing that the Newest.
 func Resume(ctx context.Context, p *project.Project, task string) (Report, error) {
 	path := latest(taskFolder(p, taskName(p, task)))
-	if path == "" && task == "" {
+	switch {
+	case path != "":
+		return judge(ctx, p, path)
+	case task == "":
 		return Newest(ctx, p)
 	}
-	return judge(ctx, p, path)
+	return Report{Verdict: Missing, Why: "no handoff has been written for that task"}, nil
 }
 
 // Newest judges the last handoff that was written on this branch, or failing that on any.
 func Newest(ctx context.Context, p *project.Project) (Report, error) {
 	paths := latestOfEach(p)
 	if len(paths) == 0 {
-		return judge(ctx, p, "")
+		return Report{Verdict: Missing, Why: "no handoff has been written"}, nil
 	}
 	here := branch(p)
 	for _, path := range paths {
@@ -68,9 +71,6 @@ func Newest(ctx context.Context, p *project.Project) (Report, error) {
 }
 
 func judge(ctx context.Context, p *project.Project, path string) (Report, error) {
-	if path == "" {
-		return Report{Verdict: Missing, Why: "no handoff has been written"}, nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
 	if tracked(ctx, path) {

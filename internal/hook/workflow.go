@@ -71,11 +71,16 @@ func (c *call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 }
 
 func approvalQuestion(p *project.Project) string {
-	plan := "the workflow's plan"
-	if s, err := workflow.Load(p); err == nil {
-		plan = "the plan for " + s.QuotedGoal()
+	const question = "This records a person's approval of the plan%s. Only a person can give it."
+	s, err := workflow.Load(p)
+	if err != nil {
+		return fmt.Sprintf(question, "")
 	}
-	return "This records a person's approval of " + plan + ". Only a person can give it."
+	asked := fmt.Sprintf(question, " for "+s.QuotedGoal())
+	if plan := s.PlanSummary(); plan != "" {
+		asked += " In the agent's words: " + plan
+	}
+	return asked
 }
 
 // renewalQuestion is "" for a resume that is the agent's to make. A failure

@@ -1,10 +1,12 @@
 package workflow
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -78,9 +80,11 @@ func (s *State) wellFormed() error {
 	return nil
 }
 
-func (s *State) encode() ([]byte, error) {
-	data, err := json.Marshal(s, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return append(data, '\n'), err
+// encode streams the state, which can run to megabytes.
+func (s *State) encode(w io.Writer) error {
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	err := json.MarshalEncode(jsontext.NewEncoder(buffered, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), s)
+	return cmp.Or(buffered.Flush(), err) // a failed write shows in both, and more plainly in the first
 }
 
 // UnmarshalJSONFrom keeps the order of the object's members, which is the graph.

@@ -123,9 +123,12 @@ func (f folder) commit(step *Step) error {
 	}
 	defer func() { _ = ledger.Close() }() // synced before it matters
 	step.Pawl.Ledger = span{From: end, To: end + int64(len(lines))}
-	if err = f.stage(step.State); err == nil {
-		err = writeSynced(ledger, lines, end)
-	}
+	err = f.stage(step.State, func(staged *os.File) error {
+		if _, err := ledger.WriteAt(lines, end); err != nil {
+			return err
+		}
+		return syncTogether(staged, ledger)
+	})
 	if err == nil {
 		err = f.publish()
 	}
@@ -135,16 +138,23 @@ func (f folder) commit(step *Step) error {
 	return err
 }
 
-func (f folder) stage(s *State) error {
-	data, err := s.encode()
-	if err != nil {
-		return err
-	}
+// stage writes the state beside the old one, and then has finish make it durable with its events.
+func (f folder) stage(s *State, finish func(staged *os.File) error) error {
 	file, err := os.OpenFile(f.path(stagedName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(writeSynced(file, data, 0), file.Close())
+	if err = s.encode(file); err == nil {
+		err = finish(file)
+	}
+	return cmp.Or(err, file.Close())
+}
+
+// syncTogether waits for the disk once rather than twice, which is most of what a change costs.
+func syncTogether(a, b *os.File) error {
+	first := make(chan error, 1)
+	go func() { first <- a.Sync() }()
+	return cmp.Or(b.Sync(), <-first)
 }
 
 func (f folder) publish() error { return os.Rename(f.path(stagedName), f.path(stateName)) }
@@ -157,9 +167,12 @@ func (f folder) restart(step *Step) error {
 		return err
 	}
 	step.Pawl.Ledger = span{To: int64(len(lines))}
-	if err = f.stage(step.State); err == nil {
-		err = store.WriteFile(f.path(ledgerName), lines, 0o600)
-	}
+	err = f.stage(step.State, func(staged *os.File) error {
+		if err := staged.Sync(); err != nil {
+			return err
+		}
+		return store.WriteFile(f.path(ledgerName), lines, 0o600)
+	})
 	if err != nil {
 		_ = os.Remove(f.path(stagedName)) // or else the next writer does
 		return err

@@ -86,10 +86,3 @@ func mendLedger(f *os.File) (int64, error) {
 	}
 	return int64(whole), f.Truncate(int64(whole))
 }
-
-func writeSynced(f *os.File, data []byte, offset int64) error {
-	if _, err := f.WriteAt(data, offset); err != nil {
-		return err
-	}
-	return f.Sync()
-}

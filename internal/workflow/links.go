@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,12 +12,17 @@ import (
 // A link in the state folder may have come with the repository, and lead to any
 // file or device. So nothing there is written, pruned or read through one.
 
+var (
+	errLink      = errors.New("it is a link, and pawl writes through none; remove it")
+	errIrregular = errors.New("it is not a regular file")
+)
+
 // OwnPath makes the state folder, and returns a path in it that passes through no link.
 func OwnPath(p *project.Project, elem ...string) (string, error) {
 	path := p.StateDir()
 	for _, name := range append([]string{""}, elem...) {
 		if path = filepath.Join(path, name); isLink(path) {
-			return "", fmt.Errorf("%s is a link, and pawl writes through none: remove it", path)
+			return "", &fs.PathError{Op: "write", Path: path, Err: errLink}
 		}
 	}
 	return path, p.MakeStateDir()
@@ -28,8 +32,6 @@ func isLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil
 }
-
-var errIrregular = errors.New("it is not a regular file")
 
 // ReadOwn reads a file of the state folder, provided that it is a regular one.
 func ReadOwn(path string) ([]byte, error) {

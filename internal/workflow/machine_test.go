@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,12 @@ func (s *Step) observe(node, kind string, code int, content string) error {
 		return err
 	}
 	return s.finishRun(t, "make "+kind, "", Run{ExitCode: code, Fingerprint: content})
+}
+
+func (s *State) encoded() ([]byte, error) {
+	var data bytes.Buffer
+	err := s.encode(&data)
+	return data.Bytes(), err
 }
 
 // passNode does all that the current node needs.
@@ -267,7 +274,7 @@ func TestTextsAreRedactedAndBounded(t *testing.T) {
 	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Summary: secret, Path: secret, Command: secret, Waiver: secret}))
 	d.end(FailRetryable, secret)
 	testkit.Must(t, d.Pause(secret))
-	state, _ := d.encode()
+	state, _ := d.encoded()
 	ledger, _ := encodeEvents(d.events)
 	if stored := string(state) + string(ledger); strings.Contains(stored, secret) {
 		t.Errorf("a secret is stored:\n%s", stored)

@@ -39,14 +39,14 @@ func (w *witness) subject(t *rapid.T) (node, kind string) {
 
 // try runs a command as the CLI does, on a state fresh from its file.
 func (w *witness) try(t *rapid.T, command func(*Step) error) bool {
-	before, _ := w.step.encode()
+	before, _ := w.step.encoded()
 	s, err := decode(before)
 	if err != nil {
 		t.Fatalf("a command left a state that %v", err)
 	}
 	w.step = newStep(s, time.Unix(0, 0))
 	if err := command(w.step); err != nil {
-		if after, _ := w.step.encode(); !bytes.Equal(before, after) {
+		if after, _ := w.step.encoded(); !bytes.Equal(before, after) {
 			t.Fatalf("refusing with %q changed the state", err)
 		}
 		return false

@@ -68,7 +68,7 @@ func TestARewriteOnlyAddsToTheFile(t *testing.T) {
 	}
 	s, err := decode([]byte(original))
 	testkit.Must(t, err)
-	rewritten, err := s.encode()
+	rewritten, err := s.encoded()
 	testkit.Must(t, err)
 
 	rest := strings.Join(strings.Fields(string(rewritten)), "")
@@ -130,7 +130,7 @@ func FuzzDecodedStateCanBeShownAndRewritten(f *testing.F) {
 		if strings.ContainsRune(shown, '\x1b') {
 			t.Errorf("an escape reaches the terminal: %q", shown)
 		}
-		again, err := s.encode()
+		again, err := s.encoded()
 		if err == nil {
 			_, err = decode(again)
 		}

@@ -24,6 +24,14 @@ func (s *State) Where() string {
 // QuotedGoal is the goal, fit for a message.
 func (s *State) QuotedGoal() string { return `"` + brief(s.Goal) + `"` }
 
+// PlanSummary is what the agent last recorded of its plan, fit for a message, or "".
+func (s *State) PlanSummary() string {
+	if n := s.node(planNode); n != nil {
+		return brief(valueOf(n.standings(AnyContent)[0].Record).Summary)
+	}
+	return ""
+}
+
 // Summary is the workflow in one line.
 func (s *State) Summary() string { return s.QuotedGoal() + " is " + s.Where() }
 
@@ -92,7 +100,10 @@ func inFull(s string) string { return text.Clip(text.Clean(s), 2000) }
 
 func columnName(n *Node) string { return text.Clip(text.Line(n.Name), 24) }
 
-// evidenceCells gives a line to each kind, and at least one to the node.
+// leastSummary is the shortest start of a summary that is worth showing.
+const leastSummary = 8
+
+// evidenceCells gives a line to each kind and to each run's command, and at least one to the node.
 func (s *State) evidenceCells(n *Node, content string, room int) []string {
 	standings := s.standingsAt(n, content)
 	var cells []string
@@ -101,9 +112,17 @@ func (s *State) evidenceCells(n *Node, content string, room int) []string {
 		if n.begun() || n.Name == s.Current {
 			grade = ": " + string(st.Grade)
 		}
-		cells = append(cells, text.Clip(text.Line(st.Kind), room-len(grade))+grade)
+		cell := text.Clip(text.Line(st.Kind), room-len(grade)) + grade
+		switch spare := room - len(cell) - len(" ()"); {
+		case st.run() != nil:
+			cells = append(cells, cell, text.Clip("  $ "+text.Line(valueOf(st.Record.Command)), room))
+		case st.Record != nil && st.Grade != Waived && spare >= leastSummary:
+			cells = append(cells, cell+" ("+text.Clip(text.Line(st.Record.Summary), spare)+")")
+		default:
+			cells = append(cells, cell)
+		}
 	}
-	if more := len(standings) - len(cells); more > 0 {
+	if more := len(standings) - mostAdvised; more > 0 {
 		cells = append(cells, "and "+text.Count(more, "more kind"))
 	}
 	if cells == nil {

@@ -61,11 +61,13 @@ func Update(ctx context.Context, p *project.Project, session string, change func
 		return nil, err
 	}
 	defer unlock()
-	step := newStep(s, time.Now())
+	step, owner := newStep(s, time.Now()), s.Pawl.Owner
 	if err := change(step); err != nil {
 		return s, err
 	}
-	step.own(p, session)
+	if step.own(p, session); len(step.events) == 0 && s.Pawl.Owner == owner {
+		return s, nil
+	}
 	if err := folderOf(p).commit(step); err != nil {
 		return nil, fmt.Errorf("nothing was changed: %w", err)
 	}
