@@ -4,48 +4,32 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // longString is the length past which a string is cut.
 const longString = 8 << 10
 
-// abridger passes JSON through with its long strings cut short. A decoder holds
-// each string whole; behind an abridger, a file's content in a payload or a
-// transcript costs no memory and little time. It never reads ahead of need, so
-// an open pipe does not hold it up.
+// abridger passes JSON through with its long strings cut short. It never reads
+// ahead of need, so an open pipe does not hold it up.
+//
+// The library's decoder holds and checks each string whole, even one that it
+// skips. On a 5 MB Write that takes tens of times as long, and 17 MB in place
+// of 66 KB: see BenchmarkSkip.
 type abridger struct {
 	in *bufio.Reader
-	// whole reports whether the string under a key is needed to its end.
-	whole func(key []byte) bool
-	// rest is what was cut from such a string, decoded, until the next Read.
-	// The decoder's own buffer, which doubles as it grows, would take twice the memory.
-	rest []string
-
+	// cut means that the latest string was closed early, and that its rest is still unread.
+	cut      bool
 	inString bool
 	escape   int // bytes still to come in an escape; -1 just after its backslash
 	length   int
-	keep     bool
-	previous byte
-	last     []byte // the start of the latest string, which is a key if a colon follows
-}
-
-func abridge(in *bufio.Reader, whole func(key []byte) bool) *abridger {
-	return &abridger{in: in, whole: whole, last: make([]byte, 0, 32)}
 }
 
 func (a *abridger) Read(p []byte) (int, error) {
-	if len(p) == 0 {
-		return 0, nil
+	if err := a.rest(func([]byte) {}); err != nil || len(p) == 0 {
+		return 0, err
 	}
-	if a.rest = nil; a.tooLong() {
-		if err := a.finishString(); err != nil {
-			return 0, err
-		}
-		a.inString, p[0] = false, '"'
+	if a.tooLong() {
+		a.inString, a.cut, p[0] = false, true, '"'
 		return 1, nil
 	}
 	if _, err := a.in.Peek(1); err != nil {
@@ -53,33 +37,20 @@ func (a *abridger) Read(p []byte) (int, error) {
 	}
 	ready, _ := a.in.Peek(min(len(p), a.in.Buffered())) // buffered bytes cannot fail
 	n := 0
-	for ; n < len(ready) && (a.length < longString || !a.tooLong()); n++ {
+	for ; n < len(ready) && !a.tooLong(); n++ {
 		a.step(ready[n])
 	}
 	copy(p, ready[:n])
 	return a.in.Discard(n)
 }
 
-func (a *abridger) tooLong() bool {
-	return a.inString && a.length >= longString && a.escape == 0 && (!a.keep || endsCharacter(rune(a.previous)))
-}
-
-// endsCharacter is false for whatever might be amid an escape, a surrogate pair or a UTF-8 sequence.
-func endsCharacter(r rune) bool {
-	return r < utf8.RuneSelf && !strings.ContainsRune(`\u0123456789abcdefABCDEF`, r)
-}
+func (a *abridger) tooLong() bool { return a.length >= longString && a.inString && a.escape == 0 }
 
 func (a *abridger) step(c byte) {
-	if !a.inString {
-		switch c {
-		case '"':
-			a.inString, a.length, a.last = true, 0, a.last[:0]
-		case ':':
-			a.keep = a.whole(a.last)
-		}
-		return
-	}
+	a.length++
 	switch {
+	case !a.inString:
+		a.inString, a.length = c == '"', 0
 	case a.escape < 0 && c == 'u':
 		a.escape = 4
 	case a.escape < 0:
@@ -90,60 +61,28 @@ func (a *abridger) step(c byte) {
 		a.escape = -1
 	case c == '"':
 		a.inString = false
-		return
-	}
-	a.length, a.previous = a.length+1, c
-	if len(a.last) < cap(a.last) {
-		a.last = append(a.last, c)
 	}
 }
 
-// finishString reads to the string's end, and decodes it into rest if it is needed.
-func (a *abridger) finishString() error {
-	if !a.keep {
-		return a.readToQuote(func([]byte) {})
-	}
-	piece, decoded := []byte{'"'}, []byte(nil)
-	flush := func() {
-		decoded, _ = jsontext.AppendUnquote(decoded[:0], append(piece, '"')) // invalid UTF-8 is replaced, as in the decoder
-		a.rest, piece = append(a.rest, string(decoded)), piece[:1]
-	}
-	defer flush()
-	return a.readToQuote(func(chunk []byte) {
-		if len(piece)+len(chunk) >= longString {
-			if at := bytes.LastIndexFunc(chunk, endsCharacter); at >= 0 {
-				piece, chunk = append(piece, chunk[:at+1]...), chunk[at+1:]
-				flush()
-			}
-		}
-		piece = append(piece, chunk...)
-	})
-}
-
-// readToQuote hands over the input up to the next unescaped quote, which it drops.
-func (a *abridger) readToQuote(take func(chunk []byte)) error {
-	backslashes := 0
-	for {
+// rest hands over, still escaped, whatever was cut from the latest string.
+func (a *abridger) rest(take func(chunk []byte)) error {
+	for backslashes := 0; a.cut; {
 		chunk, err := a.in.ReadSlice('"')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
-		text := chunk
-		if err == nil {
-			text = chunk[:len(chunk)-1]
+		text, quoted := bytes.CutSuffix(chunk, []byte{'"'})
+		if other := bytes.TrimRight(text, `\`); len(other) > 0 {
+			backslashes = len(text) - len(other)
+		} else {
+			backslashes += len(text)
 		}
-		run := len(text) - len(bytes.TrimRight(text, `\`))
-		if run == len(text) {
-			run += backslashes
-		}
-		backslashes = run
-		if err == nil {
-			if run%2 == 0 {
-				take(text)
-				return nil
-			}
+		if quoted && backslashes%2 == 0 {
+			chunk, a.cut = text, false
+		} else if quoted {
 			backslashes = 0
 		}
 		take(chunk)
 	}
+	return nil
 }

@@ -30,7 +30,7 @@ var codex = Host{
 		folder: ".codex", file: "hooks.json",
 		userFolder: func(home string) string { return folderFromEnv("CODEX_HOME", home, ".codex") },
 		events:     &standardEvents,
-		shellTools: []string{"Bash"}, writeTools: []string{"apply_patch"},
+		shellTools: []string{"Bash"}, writeTools: []string{patchTool},
 		timeoutUnit: time.Second, defaultTimeout: 10 * time.Minute,
 		obstacles: codexObstacles,
 	},
@@ -50,7 +50,7 @@ func codexEvent(p *payload) Event {
 	case "Bash":
 		e.runs(p.input, onWindows)
 		e.Tool.Succeeded = e.Kind == AfterTool && codexExitedZero(p.transcript, p.toolID)
-	case "apply_patch":
+	case patchTool:
 		e.writes(patch.Paths(cmp.Or(p.input.command, p.input.patch))...)
 	}
 	return e

@@ -71,7 +71,7 @@ func copilotEvent(p *payload) Event {
 	case "Bash", "bash", "powershell":
 		e.runs(p.input, p.tool == "powershell" || p.tool == "Bash" && onWindows)
 		e.Tool.Succeeded = e.Kind == AfterTool && strings.HasSuffix(strings.TrimSpace(p.result.text), " with exit code 0>")
-	case "Write", "Edit", "create", "edit", "str_replace_editor", "apply_patch":
+	case "Write", "Edit", "create", "edit", "str_replace_editor", patchTool:
 		if p.input.command != "view" { // str_replace_editor also reads
 			e.writes(p.input.path)
 			e.writes(patch.Paths(p.input.patch)...)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"pawl/internal/fspath"
 	"pawl/internal/jsonedit"
 	"pawl/internal/patch"
 )
@@ -39,12 +40,25 @@ func cursorKind(name string) Kind {
 	return cmp.Or(cursorEvents.kind(name), standardEvents.kind(name))
 }
 
-func cursorEvent(p *payload) Event {
-	// The user's hooks start in ~/.cursor, and most events name no folder but the workspace.
-	workspace := os.Getenv("CURSOR_PROJECT_DIR")
-	if len(p.workspaceRoots) > 0 && p.workspaceRoots[0] != "" {
-		workspace = absolute("", p.workspaceRoots[0])
+// cursorWorkspace is the workspace's folder that holds what the call works on, or
+// else its first. The user's hooks start in ~/.cursor, and most events name no cwd.
+func cursorWorkspace(p *payload) string {
+	first := ""
+	for _, root := range p.workspaceRoots {
+		if root == "" {
+			continue
+		}
+		root = absolute("", root)
+		if _, inside := fspath.Within(root, absolute("", cmp.Or(p.input.path, p.input.dir, p.cwd))); inside {
+			return root
+		}
+		first = cmp.Or(first, root)
 	}
+	return cmp.Or(first, os.Getenv("CURSOR_PROJECT_DIR"))
+}
+
+func cursorEvent(p *payload) Event {
+	workspace := cursorWorkspace(p)
 	p.cwd = absolute(workspace, p.cwd)
 	e := commonEvent(p, cursorKind(p.event))
 	e.Session, e.ProjectDir, e.Uncapped = cmp.Or(p.conversation, p.session), workspace, true

@@ -12,10 +12,6 @@ import (
 	"pawl/internal/jsonedit"
 )
 
-// hookTimeout is above the longest that pawl's settings let a stop wait, so
-// that raising timeoutMs needs no new entry, which Codex would have to trust again.
-const hookTimeout = time.Hour
-
 // handler is one command in a settings file, with every host's keys for it.
 type handler struct {
 	Type       string   `json:"type,omitzero"`
@@ -31,11 +27,6 @@ type handler struct {
 	Async      bool     `json:"async,omitzero"`
 }
 
-type group struct {
-	Matcher string    `json:"matcher,omitzero"`
-	Hooks   []handler `json:"hooks"`
-}
-
 // Hook is a command that a settings file has the host run.
 type Hook struct {
 	Kind             Kind
@@ -48,8 +39,8 @@ type Hook struct {
 	// Async means that the host does not wait for the answer.
 	Async bool
 
-	at      jsonedit.Path
-	handler handler
+	// at leads to the handler: "hooks", the event, the entry's index and, in a group, "hooks" and its own.
+	at jsonedit.Path
 }
 
 // EventName is the host's name for a kind of event, or "" if it has none.
@@ -102,112 +93,30 @@ func (h *Host) Hooks(doc *jsonedit.Document) (hooks []Hook) {
 }
 
 func (h *Host) hook(found handler, kind Kind, matcher string, at jsonedit.Path) Hook {
-	hook := Hook{Kind: kind, Matcher: matcher, Command: cmp.Or(found.Bash, found.Command), Async: found.Async, at: at, handler: found}
+	hook := Hook{Kind: kind, Matcher: matcher, Command: cmp.Or(found.Bash, found.Command), Async: found.Async, at: at}
 	hook.Timeout = cmp.Or(time.Duration(cmp.Or(found.TimeoutSec, found.Timeout)*float64(h.settings.timeoutUnit)), h.settings.defaultTimeout)
-	hook.Argv = []string{"sh", "-c", hook.Command}
+	hook.Argv = []string{posixShell(), "-c", hook.Command}
 	if found.Args != nil {
 		hook.Argv = append([]string{found.Command}, found.Args...)
 		hook.Command = strings.Join(append([]string{`"` + found.Command + `"`}, found.Args...), " ")
 	} else if onWindows && h != &claude {
 		hook.Argv = []string{"powershell", "-NoProfile", "-Command", cmp.Or(found.PowerShell, found.Command)}
 	}
-	if program, flag := readLauncher(hook.Command); isPawl(program) {
-		hook.Program, hook.HostFlag = program, flag
-	}
+	hook.Program, hook.HostFlag = pawlCommand(hook.Command)
 	return hook
+}
+
+// posixShell is the hosts' own, which they do not look for on the PATH. On Windows it is Git Bash's.
+func posixShell() string {
+	if onWindows {
+		return "sh"
+	}
+	return "/bin/sh"
 }
 
 // OwnHooks lists pawl's commands in a settings file.
 func (h *Host) OwnHooks(doc *jsonedit.Document) []Hook {
 	return slices.DeleteFunc(h.Hooks(doc), func(hook Hook) bool { return hook.Program == "" })
-}
-
-// Install leaves one handler that runs program for each event, and touches none that is already right.
-func (h *Host) Install(doc *jsonedit.Document, program string) error {
-	if h.settings.versioned && !doc.Has(jsonedit.Path{"version"}) {
-		if err := doc.Set(jsonedit.Path{"version"}, 1); err != nil {
-			return err
-		}
-	}
-	for _, kind := range h.Kinds() {
-		if err := h.install(doc, launcher{h, kind, program}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (h *Host) install(doc *jsonedit.Document, l launcher) error {
-	matcher := strings.Join(h.Tools(l.kind), "|")
-	want := handler{Type: "command", Command: l.forSystem(onWindows), Timeout: float64(hookTimeout / h.settings.timeoutUnit)}
-	if h.settings.versioned {
-		want.Matcher = matcher
-	}
-	if h.settings.adapt != nil {
-		h.settings.adapt(&want, l)
-	}
-	// One entry is kept in its place: Codex records trust by position.
-	kept := false
-	for _, hook := range slices.Backward(h.OwnHooks(doc)) {
-		var err error
-		switch {
-		case hook.Kind != l.kind:
-		case kept || hook.Matcher != matcher:
-			err = removeHook(doc, hook)
-		case hook.Command != want.Command || hook.Timeout < hookTimeout || hook.Async:
-			err, kept = doc.Set(hook.at, want), true
-		default:
-			kept = true
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if kept {
-		return nil
-	}
-	var entry any = group{Matcher: matcher, Hooks: []handler{want}}
-	if h.settings.versioned {
-		entry = want
-	}
-	list := jsonedit.Path{"hooks", h.EventName(l.kind)}
-	switch {
-	case doc.Has(list):
-		return doc.Append(list, entry)
-	case doc.Has(list.Parent()):
-		return doc.Set(list, []any{entry})
-	}
-	return doc.Set(list.Parent(), map[string][]any{h.EventName(l.kind): {entry}})
-}
-
-// Uninstall removes pawl's handlers, and whatever that leaves empty.
-func (h *Host) Uninstall(doc *jsonedit.Document) error {
-	own := h.OwnHooks(doc)
-	for _, hook := range slices.Backward(own) {
-		if err := removeHook(doc, hook); err != nil {
-			return err
-		}
-		for _, container := range []jsonedit.Path{hook.at[:2], hook.at[:1]} {
-			if !doc.Empty(container) {
-				break
-			}
-			if err := doc.Remove(container); err != nil {
-				return err
-			}
-		}
-	}
-	if h.settings.versioned && len(own) > 0 && slices.Equal(doc.Keys(nil), []string{"version"}) {
-		return doc.Remove(jsonedit.Path{"version"})
-	}
-	return nil
-}
-
-// removeHook takes out a handler, with its group if it is alone there.
-func removeHook(doc *jsonedit.Document, hook Hook) error {
-	if entry := hook.at[:3]; len(doc.Keys(entry.Key("hooks"))) <= 1 {
-		return doc.Remove(entry)
-	}
-	return doc.Remove(hook.at)
 }
 
 // hasOwnHook reports whether the host will also bring this event to pawl through its own settings.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -55,7 +54,7 @@ func Read(stdin io.Reader, name string) (*Host, Event, error) {
 	p, err := readPayload(stdin)
 	named := h
 	if h == &claude {
-		h = recognise(p)
+		h = senderOf(p)
 	}
 	if err != nil {
 		return h, Event{name: p.event}, err
@@ -67,7 +66,8 @@ func Read(stdin io.Reader, name string) (*Host, Event, error) {
 	return h, e, nil
 }
 
-func recognise(p *payload) *Host {
+// senderOf tells apart the hosts that run Claude Code's hooks.
+func senderOf(p *payload) *Host {
 	switch {
 	case p.fromCursor:
 		return &cursor
@@ -130,36 +130,4 @@ func (e *Event) writes(paths ...string) {
 			e.Tool.Writes = append(e.Tool.Writes, absolute(e.Cwd, path))
 		}
 	}
-}
-
-// absolute reads a path as the hosts' file tools do: from dir, with ~ for the home folder.
-func absolute(dir, path string) string {
-	if onWindows {
-		path = windowsPath(path, filepath.VolumeName(dir))
-	}
-	if len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[2:])
-		}
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-const onWindows = runtime.GOOS == "windows"
-
-// windowsPath respells a rooted path for Windows: Cursor's /C:/x, Git Bash's
-// /c/x, and \x, which lies on the current volume.
-func windowsPath(path, volume string) string {
-	path = strings.ReplaceAll(path, "/", `\`)
-	if !strings.HasPrefix(path, `\`) || strings.HasPrefix(path, `\\`) {
-		return path
-	}
-	first, rest, _ := strings.Cut(path[1:], `\`)
-	if drive := strings.ToUpper(strings.TrimSuffix(first, ":")); len(drive) == 1 && "A" <= drive && drive <= "Z" {
-		return drive + `:\` + rest
-	}
-	return volume + path
 }

@@ -47,6 +47,9 @@ type toolResult struct {
 	hasExitCode bool
 }
 
+// patchTool is the name of the tool whose command is a patch.
+const patchTool = "apply_patch"
+
 var errNotAnObject = errors.New("it is not a JSON object")
 
 // readPayload returns as soon as the object is complete.
@@ -67,17 +70,6 @@ func readPayload(r io.Reader) (*payload, error) {
 		return p, fmt.Errorf("the hook's input is unreadable: %w", s.err)
 	}
 	return p, nil
-}
-
-// needsWhole names the strings that are judged to their end: commands, patches,
-// paths, and results that close with an exit code.
-func needsWhole(key []byte) bool {
-	switch string(key) {
-	case "command", "tool_input", "toolArgs", "input", "patch", "file_path", "notebook_path", "path",
-		"llmContent", "text_result_for_llm", "textResultForLlm", "tool_output":
-		return true
-	}
-	return false
 }
 
 func (p *payload) read(s *scanner, key string) {
@@ -126,9 +118,9 @@ func (p *payload) readEventField(s *scanner, key string) {
 	case "tool_use_id":
 		p.toolID = s.text()
 	case "tool_input", "toolArgs":
-		p.input = readToolInput(s)
+		p.input = readToolInput(s, p.tool)
 	case "command":
-		p.input.command = s.text()
+		p.input.command = s.wholeText()
 	case "tool_response", "tool_result", "toolResult", "tool_output":
 		p.result = readToolResult(s)
 	case "status":
@@ -158,28 +150,33 @@ func unwrap(s *scanner) (object *scanner, text string) {
 	if s.next() != '"' {
 		return s, ""
 	}
-	if text = s.text(); strings.HasPrefix(strings.TrimSpace(text), "{") {
+	if text = s.patchText(); strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return newScanner(bufio.NewReader(strings.NewReader(text))), ""
 	}
 	return nil, text
 }
 
-func readToolInput(s *scanner) (input toolInput) {
+// readToolInput reads the arguments of a tool, whose name is "" if the payload has yet to give it.
+func readToolInput(s *scanner, tool string) (input toolInput) {
 	if s, input.patch = unwrap(s); s == nil {
 		return input
 	}
 	for key := range s.members() {
 		switch key {
 		case "command":
-			input.command = s.text()
+			if tool == patchTool {
+				input.patch = s.patchText()
+			} else {
+				input.command = s.wholeText()
+			}
 		case "dir_path", "working_directory":
 			input.dir = s.text()
 		case "file_path", "notebook_path", "path":
-			if path := s.text(); input.path == "" || key != "path" && path != "" {
+			if path := s.wholeText(); input.path == "" || key != "path" && path != "" {
 				input.path = path
 			}
 		case "input", "patch":
-			input.patch = s.text()
+			input.patch = s.patchText()
 		case "run_in_background", "is_background":
 			input.background = s.flag()
 		}
@@ -196,7 +193,7 @@ func readToolResult(s *scanner) (result toolResult) {
 	for key := range s.members() {
 		switch key {
 		case "llmContent", "text_result_for_llm", "textResultForLlm":
-			result.text = s.text()
+			result.text = s.wholeText()
 		case "exitCode", "exit_code":
 			result.exitCode, result.hasExitCode = s.number()
 		case "interrupted", "error", "backgroundTaskId", "taskId", "timedOutAfterMs", "returnCodeInterpretation":

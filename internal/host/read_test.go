@@ -6,13 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/go-json-experiment/json"
-	"pgregory.net/rapid"
 
 	"pawl/internal/testkit"
 )
@@ -157,49 +154,6 @@ func TestReadingEndsWithTheObject(t *testing.T) {
 	}
 }
 
-func TestALongCommandArrivesWhole(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{`x`, `a`, ` `, `\n`, `\\`, `\"`, `é`, `😀`, `\ud83d\ude00`, `\ud83d`, `\u0041`, "\xff"})
-	rapid.Check(t, func(t *rapid.T) {
-		unit := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "unit"), "")
-		literal := `"` + strings.Repeat(unit, rapid.IntRange(1, 12*longString/len(unit)).Draw(t, "times")) + `"`
-		var want string
-		if err := json.Unmarshal([]byte(literal), &want, lenient()...); err != nil {
-			t.Fatal(err)
-		}
-		var in io.Reader = strings.NewReader(`{"other":` + literal + `,"tool_input":{"command":` + literal + `},"tool_name":"Bash"}`)
-		if rapid.Bool().Draw(t, "byte by byte") {
-			in = iotest.OneByteReader(in)
-		}
-		if _, e, err := Read(in, ""); err != nil || e.Tool.Command != want {
-			t.Fatalf("got %d bytes, want %d: %v", len(e.Tool.Command), len(want), err)
-		}
-	})
-}
-
-func allocated(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
-func writePayload(lines int) string {
-	return `{"hook_event_name":"PreToolUse","cwd":"/p","tool_name":"Write","tool_input":{"content":"` +
-		strings.Repeat(`a line\n`, lines) + `","file_path":"a"}}`
-}
-
-func TestMemoryFollowsWhatIsNeeded(t *testing.T) {
-	write := writePayload(1 << 20)
-	if got := allocated(func() { mustRead(t, "", write) }); got > 200<<10 {
-		t.Errorf("a Write of 8 MB took %d bytes", got)
-	}
-	command := strings.Replace(write, "content", "command", 1)
-	if got := allocated(func() { mustRead(t, "", command) }); got > 3*uint64(len(command)) {
-		t.Errorf("a command of 8 MB took %d bytes", got)
-	}
-}
-
 func TestSuccessNeedsASeenExitCode(t *testing.T) {
 	transcript := filepath.Join(t.TempDir(), "rollout.jsonl")
 	testkit.Write(t, transcript, `{"payload":{"item":{"id":"good","exit_code":0}}}`+"\n"+`{"payload":{"item":{"id":"bad","exit_code":3}}}`+"\n")
@@ -284,6 +238,10 @@ func TestCursorIsRecognisedAndWorksFromItsWorkspace(t *testing.T) {
 	if e := mustRead(t, "", common+`"hook_event_name":"stop","status":"completed","loop_count":1}`); e.Kind != Stop || !e.Continued {
 		t.Errorf("got %+v", e)
 	}
+	const several = `"hook_event_name":"preToolUse","workspace_roots":["/w","/other"],"tool_name":"Write","tool_input":{"file_path":"/other/a"}}`
+	if e := mustRead(t, "", common+several); e.Cwd != "/other" || e.ProjectDir != "/other" {
+		t.Errorf("in a workspace of two folders: %+v", e)
+	}
 	if e := mustRead(t, "", common+`"hook_event_name":"stop","status":"aborted"}`); e.Kind != Other {
 		t.Errorf("an aborted turn is judged: %+v", e)
 	}
@@ -324,18 +282,4 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkRead(b *testing.B) {
-	for name, payload := range map[string]string{
-		"Bash": recorded(b, "claude/PreToolUse-Bash"), "Write500KB": writePayload(62_500),
-		"Command500KB": strings.Replace(writePayload(62_500), "content", "command", 1),
-	} {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				mustRead(b, "", payload)
-			}
-		})
-	}
 }

@@ -10,15 +10,14 @@ import (
 
 // Claude Code replaces text of 10,000 characters or more with the path of a file.
 const (
-	maxReason  = 9500
-	maxNotices = 2000
+	maxReason        = 9500
+	maxNotices       = 2000
+	maxQuotedCommand = 300
 )
 
 // feedbackMark opens every reason that a host may submit again as a prompt, so
 // that pawl does not take its own words for a new turn and restart its count.
 const feedbackMark = "[pawl] "
-
-const cannotAsk = "\nA person must confirm this, and pawl cannot ask here. Have the person run the command in their own terminal."
 
 // Reply is what the hook process prints, and its exit code.
 type Reply struct {
@@ -40,7 +39,7 @@ func (h *Host) Reply(e Event, v Verdict) Reply {
 		a.reason = text.Clip(strings.TrimSpace(text.Clean(v.Reason)), maxReason)
 	}
 	if a.action == Ask && !h.canAsk {
-		a.action, a.reason = Deny, a.reason+cannotAsk
+		a.action, a.reason = Deny, a.reason+handOver(e.Tool.Command)
 	}
 	for _, notice := range v.Notices {
 		if notice = strings.TrimSpace(text.Clean(notice)); notice != "" {
@@ -48,6 +47,15 @@ func (h *Host) Reply(e Event, v Verdict) Reply {
 		}
 	}
 	return h.reply(e, a)
+}
+
+// handOver stands in for a question that the host cannot put to the person.
+func handOver(command string) string {
+	const request = "\nThis host cannot ask for confirmation. Have the person run the command in their own terminal"
+	if command == "" || len(command) > maxQuotedCommand || strings.Contains(command, "\n") {
+		return request + "."
+	}
+	return request + ":\n  " + text.Clean(command)
 }
 
 // fit keeps an action to the events that it can answer: a stray refusal would erase a prompt.

@@ -9,7 +9,7 @@ import (
 func TestReplies(t *testing.T) {
 	block := Verdict{Action: Block, Reason: "Red.\nMore.", Notices: []string{"N"}}
 	do := func(action Action) Verdict { return Verdict{Action: action, Reason: "R"} }
-	refusal := quote("R" + cannotAsk)
+	refusal := quote("R" + handOver(""))
 	for _, c := range []struct {
 		host           *Host
 		kind           Kind
@@ -48,5 +48,16 @@ func TestAReasonIsShortAndClean(t *testing.T) {
 	reason := claude.Reply(Event{Kind: Stop}, Verdict{Action: Block, Reason: "\x1b[31m\xff" + strings.Repeat("é", 20_000)}).Stderr
 	if len(reason) >= 10_000 || !utf8.Valid(reason) || strings.Contains(string(reason), "\x1b") {
 		t.Errorf("got %d bytes: %.20q", len(reason), reason)
+	}
+}
+
+func TestThePersonIsGivenTheCommandThatCannotBeAskedAbout(t *testing.T) {
+	for command, want := range map[string]string{
+		"pawl plan approve": `terminal:\n  pawl plan approve"`, "a\nb": `terminal."`, strings.Repeat("x", 1000): `terminal."`,
+	} {
+		got := gemini.Reply(Event{Kind: BeforeTool, Tool: Tool{Command: command}}, Verdict{Action: Ask, Reason: "R"}).Stdout
+		if !strings.Contains(string(got), want) {
+			t.Errorf("%.20q: got %s", command, got)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"bufio"
 	"iter"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -18,7 +17,7 @@ type scanner struct {
 }
 
 func newScanner(r *bufio.Reader) *scanner {
-	in := abridge(r, needsWhole)
+	in := &abridger{in: r}
 	return &scanner{in: in, dec: jsontext.NewDecoder(in, lenient()...)}
 }
 
@@ -50,12 +49,13 @@ func (s *scanner) take(kind jsontext.Kind) (token jsontext.Token, ok bool) {
 	return token, s.err == nil
 }
 
+// text reads a string, cut at longString.
 func (s *scanner) text() string {
 	token, ok := s.take('"')
 	if !ok {
 		return ""
 	}
-	return strings.Join(append([]string{token.String()}, s.in.rest...), "")
+	return token.String()
 }
 
 func (s *scanner) flag() bool {

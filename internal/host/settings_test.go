@@ -38,10 +38,10 @@ func launch(t *testing.T, l launcher, payload string) (string, int) {
 
 func TestALauncherRunsAnyPathAndOnlyClaudeHearsItsCode(t *testing.T) {
 	program := fakePawl(t, `o'd "d" $HOME; (x86) hook`, `echo "$@"; exit 2`)
-	if out, code := launch(t, launcher{&claude, Stop, program}, ""); out != "hook\n" || code != 2 {
+	if out, code := launch(t, newLauncher(&claude, Stop, program), ""); out != "hook\n" || code != 2 {
 		t.Errorf("Claude Code: exit %d, %q", code, out)
 	}
-	if out, code := launch(t, launcher{&gemini, Stop, program}, ""); out != "hook --host gemini\n" || code != 0 {
+	if out, code := launch(t, newLauncher(&gemini, Stop, program), ""); out != "hook --host gemini\n" || code != 0 {
 		t.Errorf("Gemini: exit %d, %q", code, out)
 	}
 }
@@ -50,7 +50,7 @@ func TestAMissingBinaryPassesAndIsMentionedOnce(t *testing.T) {
 	for _, h := range All() {
 		for _, kind := range h.Kinds() {
 			for _, program := range []string{OnPath, "/gone/pawl"} {
-				out, code := launch(t, launcher{h, kind, program}, `{"source":"startup"}`)
+				out, code := launch(t, newLauncher(h, kind, program), `{"source":"startup"}`)
 				told := strings.Contains(out, "checks are off")
 				if code != 0 || (Reply{Stdout: []byte(out)}).Objects() || told != (kind == SessionStart && h != &cursor) {
 					t.Errorf("%s %s: exit %d, %q", h.Name, h.EventName(kind), code, out)
@@ -58,7 +58,7 @@ func TestAMissingBinaryPassesAndIsMentionedOnce(t *testing.T) {
 			}
 		}
 	}
-	if out, _ := launch(t, launcher{&claude, SessionStart, OnPath}, `{"source":"compact"}`); out != "" {
+	if out, _ := launch(t, newLauncher(&claude, SessionStart, OnPath), `{"source":"compact"}`); out != "" {
 		t.Errorf("after a compaction: %q", out)
 	}
 }
@@ -69,7 +69,7 @@ func TestWindowsLaunchers(t *testing.T) {
 		&claude: `if [ -x 'C:/Users/O'\''Neil $x/pawl.exe' ]; then exec 'C:/Users/O'\''Neil $x/pawl.exe' hook; fi`,
 		&gemini: `if (Test-Path -LiteralPath 'C:\Users\O''Neil $x\pawl.exe') { & 'C:\Users\O''Neil $x\pawl.exe' hook --host gemini }; exit 0`,
 	} {
-		if got := (launcher{h, Stop, program}).forSystem(true); got != want {
+		if got := newLauncher(h, Stop, program).forSystem(true); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -79,9 +79,9 @@ func TestALauncherReadsBack(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", "'", "’", `"`, "$", ";", "(", " hook", "; else ", "; fi", " }", "=", "é"})
 	rapid.Check(t, func(t *rapid.T) {
 		h := rapid.SampledFrom(All()).Draw(t, "host")
-		l := launcher{h, rapid.SampledFrom(h.Kinds()).Draw(t, "kind"), "/" + strings.Join(rapid.SliceOf(pieces).Draw(t, "folder"), "") + "/pawl"}
+		l := newLauncher(h, rapid.SampledFrom(h.Kinds()).Draw(t, "kind"), "/"+strings.Join(rapid.SliceOf(pieces).Draw(t, "folder"), "")+"/pawl")
 		command := l.forSystem(rapid.Bool().Draw(t, "windows"))
-		if program, name := readLauncher(command); program != l.program || name != h.Name && h != &claude {
+		if program, name := pawlCommand(command); program != l.program || name != l.hostFlag {
 			t.Fatalf("read %q for %q from %s", program, name, command)
 		}
 	})
@@ -93,8 +93,13 @@ func TestOnlyPawlsOwnCommandsAreTakenForItsOwn(t *testing.T) {
 		"pawl check": false, "pawl hook && notify": false, "lint; pawl hook": false, "~/pawl-notes/lint hook": false,
 		"pawl-notes hook": false, "pawl hooks": false, "echo pawl hook": false, "if [ -x pawl ]; then pawl hook; lint; fi": false,
 		"if [ -n \"$CI\" ]; then pawl hook; fi": false, "if command -v other >/dev/null; then exec other hook; fi": false,
+		"if [ -x /old/pawl-dev ]; then exec /old/pawl-dev hook; fi": true, "if [ -x /bin/other ]; then exec /bin/other hook; fi": false,
+		`if command -v pawl >/dev/null; then pawl hook --host codex || true; else echo '{"systemMessage":"Older words."}'; fi`: true,
+		"if command -v pawl >/dev/null; then exec pawl hook; else lint; fi":                                                    false, "if command -v lint && lint; then pawl hook; fi": false,
+		`if command -v pawl >/dev/null; then pawl hook --host codex || true; else echo '{"'; lint; echo '}'; fi`: false,
+		`"$(lint)/pawl" hook`: false, "pawl hook --host codex;lint": false, `"$HOME/bin/pawl" hook`: true,
 	} {
-		if program, _ := readLauncher(command); isPawl(program) != want {
+		if program, _ := pawlCommand(command); (program != "") != want {
 			t.Errorf("%s: read %q", command, program)
 		}
 	}
@@ -142,6 +147,11 @@ func TestCodexsTrust(t *testing.T) {
 	// The hash is the one that Codex 0.169.0 reports for this hook.
 	config += `[hooks.state."` + site.File() + `:pre_tool_use:1:0"]` + "\n" + `trusted_hash = "sha256:5c031d22d7a41e38015591d3fc4b1bf8c21e870a054c2327ac8ace3987b51495"` + "\n"
 	testkit.Write(t, file, config)
+	expectObstacle(t, site, "")
+	testkit.Write(t, file, "notes = \"\"\"\n[features]\nhooks = false\n\"\"\"\n"+config)
+	expectObstacle(t, site, "")
+	_, hooks, _ := strings.Cut(config, "\"trusted\"\n")
+	testkit.Write(t, file, `projects = { "/other" = { a = [1, 2] }, "`+repo.Root+`" = {trust_level='trusted'} }`+"\n"+hooks)
 	expectObstacle(t, site, "")
 	testkit.Write(t, file, config+"enabled = false\n")
 	expectObstacle(t, site, "trust these hooks")

@@ -106,7 +106,7 @@ func (l span) decode(file io.ReaderAt, into any) bool {
 		return json.Unmarshal(l.text, into, lenient()...) == nil
 	}
 	in := bufio.NewReaderSize(io.NewSectionReader(file, l.start, l.end-l.start), blockSize)
-	return json.UnmarshalRead(abridge(in, func([]byte) bool { return false }), into, lenient()...) == nil
+	return json.UnmarshalRead(&abridger{in: in}, into, lenient()...) == nil
 }
 
 const blockSize = 128 << 10
