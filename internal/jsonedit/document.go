@@ -17,7 +17,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const maxSize = 1 << 20
+const (
+	maxSize = 1 << 20
+	// maxBrackets bounds the parser's recursion, since a stack overflow cannot be recovered.
+	maxBrackets = 10_000
+)
 
 // Document is a file that holds one JSON object.
 type Document struct {
@@ -31,9 +35,6 @@ type Path []string
 
 // Key returns the path of an object's member.
 func (p Path) Key(key string) Path { return append(slices.Clip(p), key) }
-
-// Index returns the path of an array's element.
-func (p Path) Index(i int) Path { return p.Key(strconv.Itoa(i)) }
 
 // Parent returns the path of the object or array that holds p.
 func (p Path) Parent() Path { return p[:len(p)-1] }
@@ -49,6 +50,9 @@ func Parse(data []byte) (*Document, error) {
 		return nil, errors.New("the text does not match its byte-order mark")
 	}
 	text := d.text
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return nil, errors.New("the file is over the limit of 10,000 opening brackets")
+	}
 	if hujson.Extra(text + "\n").IsValid() {
 		text = strings.TrimSpace(strings.TrimSpace(text)+d.newline()+"{}") + d.newline()
 	}
@@ -142,14 +146,25 @@ func position(list []item, key string) int {
 func (d *Document) find(path Path) *hujson.Value {
 	value := &d.root
 	for _, key := range path {
-		list := items(value)
-		i := position(list, key)
-		if i < 0 {
-			return nil
+		if value = child(value, key); value == nil {
+			break
 		}
-		value = list[i].value
 	}
 	return value
+}
+
+func child(container *hujson.Value, key string) *hujson.Value {
+	if array, ok := container.Value.(*hujson.Array); ok {
+		if i, err := strconv.Atoi(key); err == nil && 0 <= i && i < len(array.Elements) {
+			return &array.Elements[i]
+		}
+		return nil
+	}
+	list := items(container)
+	if i := position(list, key); i >= 0 {
+		return list[i].value
+	}
+	return nil
 }
 
 func (d *Document) is(path Path, kind hujson.Kind) bool {
