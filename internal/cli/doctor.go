@@ -54,9 +54,12 @@ func (a *app) describeReport(at place, report setup.Report) string {
 	var out strings.Builder
 	for _, section := range report {
 		out.WriteString(strings.TrimSpace(a.paint(bold, section.Title)+"  "+a.paint(faint, at.shorten(section.Path))) + "\n")
-		for _, f := range section.Findings {
+		for i, f := range section.Findings {
 			what := text.Wrap(at.shorten(f.Text), a.width(), indent)
 			out.WriteString("  " + a.paint(levelStyle(f.Level), padded(string(f.Level), 6)) + strings.TrimPrefix(what, indent) + "\n")
+			if i+1 < len(section.Findings) && section.Findings[i+1].Fix == f.Fix {
+				continue // one fix follows all that it mends
+			}
 			if strings.HasPrefix(f.Fix, proc.Self()+" ") { // a command stays whole, to be copied
 				out.WriteString(indent + "Fix: " + text.Line(f.Fix) + "\n")
 			} else if f.Fix != "" {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			result := setupResult{DryRun: flags.dryRun, Changes: plan}
 			switch {
 			case !plan.Changes():
-				return a.print(result, "Nothing of pawl's is in "+at.shorten(sites[0].File())+"."+stillInstalled(at, sites))
+				return a.print(result, nothingIn(at, sites)+stillInstalled(at, sites))
 			case flags.dryRun:
 				return a.print(result, a.describePlan(at, plan)+dryRunNote)
 			}
@@ -41,6 +42,14 @@ func uninstallCommand(a *app) *cobra.Command {
 	}
 	flags.add(cmd)
 	return cmd
+}
+
+func nothingIn(at place, sites []host.Site) string {
+	var lines []string
+	for _, site := range sites {
+		lines = append(lines, "Nothing of pawl's is in "+at.shorten(site.File())+".")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func stillInstalled(at place, removed []host.Site) (note string) {

@@ -16,7 +16,7 @@ import (
 // Level is how much a finding matters.
 type Level string
 
-// The levels. Fail and ToDo mean that a gate would not fire; a ToDo is a step in the host that pawl cannot take.
+// The levels. Fail and ToDo mean that a gate would not fire; a ToDo is a step that pawl cannot take for the user.
 const (
 	OK   Level = "ok"
 	Warn Level = "warn"
@@ -61,20 +61,23 @@ func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.
 		}
 		sections := examineHost(ctx, p, h.Sites(p.Root(), home))
 		if len(sections) == 0 && named {
-			sections = Report{notInstalled(h)}
+			sections = Report{notInstalled(h.Sites(p.Root(), home)[0])}
 		}
 		report = append(report, sections...)
 	}
 	if len(report) == 0 {
-		report = Report{notInstalled(host.Default())}
+		report = Report{notInstalled(host.Default().Sites(p.Root(), home)[0])}
 	}
 	return append(report, examineProject(ctx, p, home))
 }
 
-func notInstalled(h *host.Host) Section {
-	return Section{Title: h.Title, Findings: []Finding{{
-		Fail, "pawl's hooks are not installed, for this project or for you.", Command("init", host.Site{Host: h, Scope: host.Project}),
-	}}}
+// notInstalled also says if init would refuse the site that it suggests.
+func notInstalled(site host.Site) Section {
+	findings := []Finding{{Fail, "pawl's hooks are not installed, for this project or for you.", Command("init", site)}}
+	if _, _, err := readSettings(site); err != nil {
+		findings = append(findings, Finding{Fail, site.File() + ": " + err.Error(), "Mend it first."})
+	}
+	return Section{Title: site.Host.Title, Findings: findings}
 }
 
 // Command is the command line that runs init or uninstall for a site.
@@ -89,7 +92,8 @@ func Command(verb string, site host.Site) string {
 	return command
 }
 
-// examineHost turns one installation's faults into warnings where another of the same host works.
+// examineHost turns one installation's faults into warnings where another of the
+// same host works, or would once the user has taken their steps.
 func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (sections Report) {
 	var unreadable Report
 	for _, site := range sites {
@@ -103,10 +107,11 @@ func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (se
 		sections = append(sections, examinePlugin(ctx, p, user))
 	}
 	works := slices.ContainsFunc(sections, func(s Section) bool { return !s.Has(Fail, ToDo) })
+	sound := slices.ContainsFunc(sections, func(s Section) bool { return !s.Has(Fail) })
 	sections = append(sections, unreadable...)
 	for _, section := range sections {
 		for i, finding := range section.Findings {
-			if works && finding.Level != OK {
+			if sound && finding.Level == Fail || works && finding.Level == ToDo {
 				section.Findings[i].Level = Warn
 			}
 		}
@@ -144,6 +149,7 @@ func examineHooks(ctx context.Context, p *project.Project, site host.Site, doc *
 		findings = tryGates(ctx, site, hooks)
 	}
 	settings, _ := p.Settings()
+	findings = append(findings, missingGit(settings.StopGate)...)
 	findings = append(findings, entryFaults(site, hooks, settings.StopGate)...)
 	for _, obstacle := range site.Obstacles(doc) {
 		level := ToDo

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,17 +20,28 @@ import (
 func missingPrograms(site host.Site, hooks []host.Hook) []Finding {
 	for _, hook := range hooks {
 		// A path that the shell expands was typed by a person, and only running it can tell.
-		if _, err := exec.LookPath(hook.Program); err == nil || typedWithVariables(hook) {
+		if isInstalled(hook.Program) || typedWithVariables(hook) {
 			continue
 		}
 		if hook.Program != host.OnPath {
 			return []Finding{{Fail, "The hooks run " + hook.Program + ", which is not there or cannot be run.", Command("init", site)}}
 		}
 		site.Scope = host.User
-		problem := "These hooks look for pawl on the PATH. Add " + filepath.Dir(proc.Executable()) + " to it, or install hooks that hold the path."
-		return []Finding{{Fail, problem, Command("init", site)}}
+		problem := "pawl is not on the PATH, where these hooks look for it. Add " + filepath.Dir(proc.Executable()) + " to the PATH, or install hooks that hold the binary's path."
+		return []Finding{{ToDo, problem, Command("init", site)}}
 	}
 	return nil
+}
+
+// missingGit stops the test gate, unless the user has told it what to run.
+func missingGit(gate config.StopGate) []Finding {
+	switch {
+	case isInstalled("git"):
+		return nil
+	case gate.Command != "" || len(gate.Checks) > 0:
+		return []Finding{{Warn, "git is not on the PATH, so pawl cannot tell what a turn changed.", "Install git."}}
+	}
+	return []Finding{{ToDo, "git is not on the PATH, so only a configured test command would run.", "Install git."}}
 }
 
 func typedWithVariables(hook host.Hook) bool {
@@ -68,9 +78,9 @@ func entryFaults(site host.Site, hooks []host.Hook, gate config.StopGate) (findi
 		case cmp.Or(hook.HostFlag, host.Default().Name) != h.Name:
 			report(severity, "does not run with --host %s.", h.Name)
 		case stops && hook.Timeout <= limit:
-			report(Fail, "is cut off, in silence, after %s; the tests may take %s.", text.Duration(hook.Timeout), text.Duration(limit))
+			report(Fail, "has a timeout of %s, which ends it in silence; the tests may take %s.", text.Duration(hook.Timeout), text.Duration(limit))
 		case hook.Timeout < time.Second:
-			report(severity, "is cut off after %s.", text.Duration(hook.Timeout))
+			report(severity, "has a timeout of only %s.", text.Duration(hook.Timeout))
 		case len(own) > 1 && own[1].Matcher == hook.Matcher:
 			report(Warn, "runs pawl %d times.", len(own))
 		}

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"pawl/internal/fspath"
 	"pawl/internal/host"
 	"pawl/internal/jsonedit"
 	"pawl/internal/proc"
@@ -65,7 +63,7 @@ func makePlan(sites []host.Site, install bool) (Plan, error) {
 	}
 	for _, site := range sites {
 		for _, change := range planSkills(site, after, install) {
-			if !slices.ContainsFunc(plan, func(c Change) bool { return c.Path == change.Path }) {
+			if !slices.ContainsFunc(plan, func(c Change) bool { return samePlace(c.Path, change.Path) }) {
 				plan = append(plan, change)
 			}
 		}
@@ -161,55 +159,4 @@ func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal
 // Changes reports whether the plan would alter any file.
 func (p Plan) Changes() bool {
 	return slices.ContainsFunc(p, func(c Change) bool { return c.Action != Unchanged && c.Action != Kept })
-}
-
-// Apply carries the plan out. Each file changes in one step.
-func (p Plan) Apply() error {
-	for _, change := range p {
-		if err := change.apply(); err != nil {
-			return fmt.Errorf("cannot %s %s: %w", change.Action, change.Path, err)
-		}
-		if change.remember != nil {
-			_ = change.remember() // without its receipt, uninstall still leaves the same settings
-		}
-	}
-	return nil
-}
-
-func (c Change) apply() error {
-	switch c.Action {
-	case Create:
-		noteEmptyFolder(c.Path, c.base)
-		return store.WriteFile(c.Path, c.data, 0o644)
-	case Update:
-		return store.WriteFile(c.Path, c.data, 0o644)
-	case Remove:
-		if err := os.Remove(c.Path); err != nil {
-			return err
-		}
-		removeEmptyFolders(filepath.Dir(c.Path), c.base)
-	case Unchanged, Kept:
-	}
-	return nil
-}
-
-// removeEmptyFolders removes dir and those above it, but none that was there before init.
-func removeEmptyFolders(dir, base string) {
-	for ; dir != base && isEmptyFolder(dir); dir = filepath.Dir(dir) {
-		if fspath.Exists(receiptPath(dir)) {
-			_ = discardReceipt(dir) // a stale receipt only ever keeps an empty folder
-			return
-		}
-		if os.Remove(dir) != nil {
-			return
-		}
-	}
-}
-
-func isEmptyFolder(dir string) bool {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-		return false
-	}
-	entries, err := os.ReadDir(dir)
-	return err == nil && len(entries) == 0
 }

@@ -133,14 +133,36 @@ func TestWhatTheUserAddsLaterStays(t *testing.T) {
 	}
 }
 
+func TestHostsThatShareSkillsThroughALink(t *testing.T) {
+	claude := scratchSite(t, host.Default(), host.Project)
+	codex := claude
+	codex.Host = host.All()[1]
+	testkit.Must(t, os.MkdirAll(codex.Skills(), 0o755))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(claude.Skills()), 0o755))
+	testkit.Must(t, os.Symlink(codex.Skills(), claude.Skills()))
+	before := tree(t, claude.Project)
+	carryOut(t, Install, claude, codex)
+	carryOut(t, Uninstall, claude, codex)
+	expectSame(t, tree(t, claude.Project), before)
+
+	carryOut(t, Install, claude, codex)
+	carryOut(t, Uninstall, claude)
+	if again := carryOut(t, Install, codex); again.Changes() {
+		t.Errorf("Codex lost %+v", again)
+	}
+	carryOut(t, Uninstall, codex)
+	expectSame(t, tree(t, claude.Project), before)
+}
+
 func TestOneBadFileStopsTheWholePlan(t *testing.T) {
 	good := scratchSite(t, host.Default(), host.Project)
 	bad := good
 	bad.Host = host.All()[1]
-	for content, want := range map[string]string{`{"hooks": []}`: "hooks must be an object", `{"hooks": {"Stop": {}}}`: "hooks.Stop must be a list", `{"a"`: "not valid JSON"} {
+	for content, want := range map[string]string{`{"hooks": []}`: "hooks must be an object", `{"hooks": {"Stop": {}}}`: "hooks.Stop must be a list", `{"a"`: "not valid JSON",
+		`{"a":` + strings.Repeat("[", 900_000): "the file is over the limit of 10,000"} {
 		testkit.Write(t, bad.File(), content)
 		if plan, err := Install([]host.Site{good, bad}); plan != nil || err == nil || !strings.Contains(err.Error(), bad.File()+": "+want) {
-			t.Errorf("%s: got %v", content, err)
+			t.Errorf("%.40s: got %v", content, err)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,21 +77,19 @@ func isInstalled(program string) bool {
 	return err == nil
 }
 
-// nodeScripts are the hooks that pawl replaces.
-var nodeScripts = []string{"hook-stop-gate.mjs", "stop-gate.mjs", "hook-handoff-reminder.mjs", "completion-guard.mjs"}
-
 // nodeHooks finds the hooks that would run beside pawl's and say everything twice.
 func nodeHooks(root, home string) (findings []Finding) {
 	claude := host.Default()
+	replaced := regexp.MustCompile(`[\w-]*(stop-gate|handoff-reminder|(completion|ownership)-guard)\.[cm]?js\b`)
 	for _, site := range claude.Sites(root, home) {
 		_, doc, err := readSettings(site)
 		if err != nil {
 			continue
 		}
 		for _, hook := range claude.Hooks(doc) {
-			if i := slices.IndexFunc(nodeScripts, func(script string) bool { return strings.Contains(hook.Command, script) }); i >= 0 {
+			if script := replaced.FindString(hook.Command); script != "" {
 				findings = append(findings, Finding{
-					Warn, "The Node hook " + nodeScripts[i] + " is still installed, so its check would run twice.", "Remove it from " + site.File(),
+					Warn, "The Node hook " + script + " is still installed, so its check would run twice.", "Remove it from " + site.File(),
 				})
 			}
 		}

@@ -21,12 +21,17 @@ type receipt struct {
 	Text   []byte `json:"text,omitzero"`
 }
 
-func receiptPath(path string) string {
+func cacheFolder() string {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		cache = os.TempDir()
+		return os.TempDir()
 	}
-	return filepath.Join(cache, "pawl", "receipts", store.Name(fspath.Resolve(path))+".json")
+	return cache
+}
+
+// receiptPath is in the user's cache: a mark in the file itself would be committed, and some hosts refuse unknown keys.
+func receiptPath(path string) string {
+	return filepath.Join(cacheFolder(), "pawl", "receipts", store.Name(fspath.Resolve(path))+".json")
 }
 
 func keepReceipt(file string, before, undone []byte) error {
@@ -59,7 +64,7 @@ func discardReceipt(path string) error {
 	if err := os.Remove(file); err != nil {
 		return err
 	}
-	removeEmptyFolders(filepath.Dir(file), filepath.Join(file, "../../../.."))
+	removeEmptyFolders(filepath.Dir(file), filepath.Dir(cacheFolder()))
 	return nil
 }
 
@@ -69,7 +74,7 @@ func noteEmptyFolder(file, base string) {
 	for !fspath.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
-	if dir != base && isEmptyFolder(dir) {
+	if dir != base && isEmptyFolder(fspath.Resolve(dir)) {
 		_ = store.Save(receiptPath(dir), receipt{}) // at worst, uninstall removes an empty folder
 	}
 }

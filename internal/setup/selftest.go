@@ -73,9 +73,6 @@ func writing(name, content string) func(context.Context, string) error {
 
 // tryGates runs the installed commands as their host would, once for each gate.
 func tryGates(ctx context.Context, site host.Site, hooks []host.Hook) (findings []Finding) {
-	if _, err := exec.LookPath("git"); err != nil {
-		return []Finding{{Fail, "git is not on the PATH, so pawl cannot tell what a turn changed.", "Install git."}}
-	}
 	for _, t := range trials(site.Host) {
 		own := ofKind(hooks, t.sample.Kind())
 		if len(own) == 0 {
@@ -124,8 +121,10 @@ func (t trial) run(ctx context.Context, h *host.Host, argv []string) error {
 }
 
 func (t trial) makeProject(ctx context.Context, dir string) error {
-	if err := scratchCommand(ctx, dir, "git", "init", "--quiet", "--template=").Run(); err != nil {
-		return err
+	if isInstalled("git") {
+		if err := scratchCommand(ctx, dir, "git", "init", "--quiet", "--template=").Run(); err != nil {
+			return err
+		}
 	}
 	if err := writing(".claude/pawl.json", "{"+t.settings+"}")(ctx, dir); err != nil || t.prepare == nil {
 		return err

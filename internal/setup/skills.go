@@ -36,17 +36,15 @@ func skillFiles(site host.Site) (files []skillFile) {
 
 // planSkills writes or removes a site's skills. Sites may share a folder, so it needs all those that will be installed.
 func planSkills(site host.Site, installed []host.Site, install bool) (plan Plan) {
-	readers := slices.DeleteFunc(slices.Clone(installed), func(s host.Site) bool { return s.Skills() != site.Skills() })
-	if !install && len(readers) > 0 {
-		return nil
-	}
-	command := proc.Self()
-	if slices.ContainsFunc(readers, func(s host.Site) bool { return s.Scope == host.Project }) {
-		command = host.OnPath
-	}
 	for _, file := range skillFiles(site) {
+		readers := readersOf(file, installed)
+		command := proc.Self()
+		if slices.ContainsFunc(readers, func(s host.Site) bool { return s.Scope == host.Project }) {
+			command = host.OnPath
+		}
 		before, _ := os.ReadFile(file.path) // one that is there but unreadable is not pawl's
 		switch {
+		case !install && len(readers) > 0:
 		case fspath.Exists(file.path) && !isSigned(string(before)):
 			plan = append(plan, Change{Path: file.path, Action: Kept})
 		case install:
@@ -61,6 +59,15 @@ func planSkills(site host.Site, installed []host.Site, install bool) (plan Plan)
 	}
 	return plan
 }
+
+func readersOf(file skillFile, sites []host.Site) []host.Site {
+	return slices.DeleteFunc(slices.Clone(sites), func(site host.Site) bool {
+		return !slices.ContainsFunc(skillFiles(site), func(f skillFile) bool { return samePlace(f.path, file.path) })
+	})
+}
+
+// samePlace sees through links: people point .claude/skills at .agents/skills.
+func samePlace(a, b string) bool { return fspath.Resolve(a) == fspath.Resolve(b) }
 
 // spellOut puts command for pawl wherever the text shows it as a command: in code, not in prose.
 func spellOut(text, command string) string {

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/fspath"
+	"pawl/internal/host"
+	"pawl/internal/project"
+	"pawl/internal/text"
+)
+
+// siteFlags choose the settings that init and uninstall work on.
+type siteFlags struct {
+	local, user, dryRun bool
+	hosts               []string
+}
+
+func (f *siteFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.local, "local", false, "for you alone, in this project (Claude Code only)")
+	cmd.Flags().BoolVar(&f.user, "user", false, "for you, in every project")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "list the changes and make none")
+	addHostFlag(cmd, &f.hosts, "claude (default), codex, gemini, copilot or cursor")
+}
+
+func addHostFlag(cmd *cobra.Command, names *[]string, usage string) {
+	cmd.Flags().StringSliceVar(names, "host", nil, usage)
+	var all []string
+	for _, h := range host.All() {
+		all = append(all, h.Name)
+	}
+	_ = cmd.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
+}
+
+func namedHosts(names []string) (hosts []*host.Host, err error) {
+	for _, name := range names {
+		h, err := host.Named(name)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		if !slices.Contains(hosts, h) {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts, nil
+}
+
+func (f *siteFlags) sites(a *app) (place, []host.Site, error) {
+	if f.local && f.user {
+		return place{}, nil, usagef("--local and --user exclude each other")
+	}
+	hosts, err := namedHosts(f.hosts)
+	if err != nil {
+		return place{}, nil, err
+	}
+	if len(hosts) == 0 {
+		hosts = append(hosts, host.Default())
+	}
+	at, err := a.place()
+	if err != nil {
+		return place{}, nil, err
+	}
+	scope := host.Project
+	if f.local {
+		scope = host.Local
+	} else if f.user || at.project.Root() == at.home { // there, the project's settings are the user's
+		scope = host.User
+	}
+	var sites []host.Site
+	for _, h := range hosts {
+		all := h.Sites(at.project.Root(), at.home)
+		i := slices.IndexFunc(all, func(s host.Site) bool { return s.Scope == scope })
+		if i < 0 {
+			return place{}, nil, usagef("%s has no %s settings here: use --user", h.Title, scope)
+		}
+		sites = append(sites, all[i])
+	}
+	return at, sites, nil
+}
+
+// place is where a setup command runs.
+type place struct {
+	project *project.Project
+	home    string
+}
+
+func (a *app) place() (place, error) {
+	p, err := a.project()
+	if err != nil {
+		return place{}, err
+	}
+	home, err := os.UserHomeDir()
+	return place{p, fspath.Resolve(home)}, err
+}
+
+// shorten spells the paths in a message from the project's folder or the user's.
+func (at place) shorten(message string) string {
+	separator := string(filepath.Separator)
+	if at.project.Root() != at.home && at.project.Root() != separator {
+		message = strings.ReplaceAll(" "+message, " "+at.project.Root()+separator, " ")[1:]
+	}
+	return text.Line(strings.ReplaceAll(" "+message, " "+at.home+separator, " ~"+separator)[1:])
+}
