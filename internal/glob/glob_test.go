@@ -97,6 +97,10 @@ func FuzzOverlap(f *testing.F) {
 		if plain && Match(a, name) && Match(b, name) && !ok {
 			t.Fatalf("%q is in both %q and %q", name, a, b)
 		}
+		if dir := path.Dir(name); plain && Match(a, name) && Match(dir+"/**", name) && isLiteral(dir) && !strings.Contains(dir, "{") &&
+			dir == strings.TrimSpace(dir) && !(Set{a}).Enters(dir) {
+			t.Fatalf("%q covers %q, yet does not enter its folder", a, name)
+		}
 	})
 }
 

@@ -1,6 +1,10 @@
 package glob
 
-import "strings"
+import (
+	"path"
+	"slices"
+	"strings"
+)
 
 // Region is the set of paths that some patterns cover, ready to be compared many times.
 type Region []shape
@@ -39,6 +43,20 @@ func newShape(form string) shape {
 // Overlap returns a path that both patterns cover, if there is one.
 func Overlap(a, b string) (example string, ok bool) {
 	return Set{a}.Compile(nil).Overlap(Set{b}.Compile(nil))
+}
+
+// Enters reports whether the set covers any path inside a folder.
+func (s Set) Enters(folder string) bool {
+	name := strings.TrimLeft(folder, "./")
+	return slices.ContainsFunc(s, func(pattern string) bool {
+		// Most patterns name another folder before their first wildcard, and need no compiling.
+		plain := strings.TrimSpace(pattern[:strings.IndexAny(pattern+"*", `*?{\`)])
+		if plain = strings.Trim(path.Clean(plain), "./"); !strings.HasPrefix(plain, name) && !strings.HasPrefix(name, plain) {
+			return false
+		}
+		_, overlaps := Overlap(pattern, folder+"/**")
+		return overlaps
+	})
 }
 
 // Overlap returns a path that lies in both regions, if there is one.
