@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -16,7 +15,7 @@ import (
 	"pawl/internal/ownership"
 	"pawl/internal/parallel"
 	"pawl/internal/proc"
-	"pawl/internal/shell"
+	"pawl/internal/store"
 	"pawl/internal/text"
 )
 
@@ -82,7 +81,7 @@ func (c *call) manifestBoundary(root string, tree *git.Tree) (b *ownership.Bound
 	}
 	file := filepath.Join(root, ownership.ManifestPath)
 	b, warnings, err := ownership.ReadManifest(file, root, tree)
-	if err != nil && len(c.Tool.Writes)+len(c.shellWrites()) > 0 {
+	if err != nil && len(c.placesWritten()) > 0 {
 		return nil, host.Notice(gateOwnership, fmt.Sprintf("%s cannot be used, so this write was not checked: %s. Fix or remove the file.",
 			text.Line(file), oneLine(err)))
 	}
@@ -92,83 +91,99 @@ func (c *call) manifestBoundary(root string, tree *git.Tree) (b *ownership.Bound
 	return b, v
 }
 
-func (c *call) shellWrites() []shell.Write {
-	if script, err := c.script(); err == nil {
-		return script.Writes()
+// placesWritten lists the files that the call writes, and the folders that it changes with git.
+func (c *call) placesWritten() []string {
+	places := slices.Clone(c.Tool.Writes)
+	script, err := c.script()
+	if err != nil {
+		return places
 	}
-	return nil
+	for _, write := range script.Writes() {
+		if !ownership.IsDevice(write.Path) {
+			places = append(places, write.Path)
+		}
+	}
+	for _, sub := range ownership.GitChanges(script) {
+		if sub.Dir != "" {
+			places = append(places, sub.Dir)
+		}
+	}
+	return places
+}
+
+func denyWrite(subject, reason string) host.Verdict {
+	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Subject: subject, Reason: reason}
 }
 
 // holdTo denies the first thing in the call that b forbids. A visitor is held to it only inside its root.
-func (c *call) holdTo(b *ownership.Boundary, visitor bool) host.Verdict {
+func (c *call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 	applies := func(path string) bool { return !visitor || b.Contains(fspath.Resolve(path)) }
-	deny := func(subject, reason string) host.Verdict {
-		return host.Verdict{Action: host.Deny, Gate: gateOwnership, Subject: subject, Reason: reason}
+	denied := func(r ownership.Ruling) bool {
+		v = v.And(c.verdictOn(b, r))
+		return v.Action == host.Deny
 	}
 	for _, path := range c.Tool.Writes {
-		if r := b.JudgeFile(path); r.Reason != ownership.Allowed && applies(path) {
-			return deny(r.Path, b.Denial(r))
+		if applies(path) && denied(b.JudgeFile(path)) {
+			return v
 		}
 	}
 	if c.Tool.Command == "" {
-		return host.Verdict{}
+		return v
 	}
 	script, err := c.script()
 	if err != nil {
-		return deny(c.Tool.Command, fmt.Sprintf("Worker %s may not run a command that pawl cannot read: %v. Split it up.", b.Name(), err))
+		return denyWrite(c.Tool.Command, fmt.Sprintf("Worker %s may not run a command that pawl cannot read: %v. Split it up.", b.Name(), err))
 	}
-	for _, command := range script.Commands {
-		if sub, changes := ownership.GitChange(command); changes && applies(sub.Dir) {
-			if r := b.JudgeGit(sub); r.Reason != ownership.Allowed {
-				return deny(r.Path, b.Denial(r))
-			}
+	for _, sub := range ownership.GitChanges(script) {
+		if applies(sub.Dir) && denied(b.JudgeGit(sub)) {
+			return v
 		}
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, ownershipPatience)
 	defer cancel()
-	judge := ownership.ShellJudge{Boundary: b}
 	for _, write := range script.Writes() {
 		if !applies(write.Path) {
 			continue
 		}
-		r := judge.Judge(ctx, write)
+		r := b.JudgeShell(ctx, write)
 		if ctx.Err() != nil {
 			return host.Notice(gateOwnership, "pawl ran out of time checking what this command writes. Run: "+proc.Self()+" audit")
 		}
-		if r.Reason != ownership.Allowed {
-			return deny(r.Path, b.Denial(r))
+		if denied(r) {
+			break
 		}
 	}
-	return host.Verdict{}
+	return v
+}
+
+// verdictOn words a ruling. The first write to a granted file that has changed
+// on the plan's branch is reported: to the person in a session of its own, and
+// to a subagent, which nobody watches, by turning that one write back.
+func (c *call) verdictOn(b *ownership.Boundary, r ownership.Ruling) host.Verdict {
+	if r.Reason != ownership.Allowed {
+		return denyWrite(r.Path, b.Denial(r))
+	}
+	if b.Plan == nil || !slices.Contains(b.Plan.Outdated, r.Path) || c.rehearsal {
+		return host.Verdict{}
+	}
+	told := c.project.SessionPath(c.Session, "outdated", c.Agent, b.Worker, r.Path)
+	if fspath.Exists(told) || store.Cache(told, true) != nil || !b.IsBehindOn(c.ctx, r.Path) {
+		return host.Verdict{}
+	}
+	if c.Agent == "" {
+		return host.Notice(gateOwnership, b.OutdatedGrant(r.Path))
+	}
+	return denyWrite(r.Path, b.OutdatedGrant(r.Path)+"\nThe grant stands, and this is said once: repeat the write after that.")
 }
 
 // guardVisitor holds a subagent to the boundary of each worker whose worktree it reaches into.
 func (c *call) guardVisitor() (v host.Verdict) {
-	places := slices.Clone(c.Tool.Writes)
-	if script, err := c.script(); err == nil {
-		for _, write := range script.Writes() {
-			places = append(places, write.Path)
-		}
-		for _, command := range script.Commands {
-			if sub, changes := ownership.GitChange(command); changes {
-				places = append(places, sub.Dir)
-			}
-		}
-	}
 	seen := map[string]bool{c.project.Root(): true}
-	for _, place := range places {
+	for _, place := range c.placesWritten() {
 		for tree := git.Find(place); tree != nil && !seen[tree.Root]; tree = tree.Outer() {
 			seen[tree.Root] = true
-			b, _ := parallel.PlannedBoundary(tree) // if the plan is damaged, the manifest stands in
-			if b == nil && tree.Linked() {
-				var notices host.Verdict
-				b, notices = c.manifestBoundary(ownership.FindManifest(tree.Root, tree.Root), tree)
-				v = v.And(notices)
-			}
-			if b != nil {
-				v = v.And(c.holdTo(b, true))
-			}
 			if tree.Linked() {
+				v = v.And(c.visit(tree))
 				break
 			}
 		}
@@ -176,23 +191,30 @@ func (c *call) guardVisitor() (v host.Verdict) {
 	return v
 }
 
+func (c *call) visit(tree *git.Tree) (v host.Verdict) {
+	b, _ := parallel.PlannedBoundary(tree) // if the plan is damaged, the manifest stands in
+	if b == nil {
+		b, v = c.manifestBoundary(ownership.FindManifest(tree.Root, tree.Root), tree)
+	}
+	if b == nil {
+		return v
+	}
+	if b.Plan != nil && !c.rehearsal && !fspath.Exists(c.visitorMark()) {
+		_ = store.Cache(c.visitorMark(), b.Worker) // without it the commands still refuse in the worktree
+	}
+	return v.And(c.holdTo(b, true))
+}
+
+// visitorMark is the file that says that this subagent does a planned worker's
+// work, though the host reports it in its parent's folder.
+func (c *call) visitorMark() string { return c.project.SessionPath(c.Session, "visitor", c.Agent) }
+
 // guardUnclaimed denies the worker agent every write until it has a boundary.
 func (c *call) guardUnclaimed() host.Verdict {
-	var subject string
-	for _, write := range c.shellWrites() {
-		if !ownership.IsDevice(write.Path) {
-			subject = cmp.Or(subject, write.Path)
-		}
+	if places := c.placesWritten(); len(places) > 0 {
+		return denyWrite(places[0], ownership.UnclaimedDenial(places[0]))
 	}
-	for _, path := range c.Tool.Writes {
-		subject = cmp.Or(subject, path)
-	}
-	if subject == "" {
-		return host.Verdict{}
-	}
-	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Subject: subject, Reason: fmt.Sprintf(
-		"WRITE DENIED: a worker may write nothing, %s included, until it has claimed the workstream named in its prompt. "+
-			"Run this by itself:\n  %s worker claim ID", text.Line(text.Clip(subject, 500)), proc.Self())}
+	return host.Verdict{}
 }
 
 // oneLine fits an error that was laid out for a terminal into a notice.

@@ -8,6 +8,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
+	"pawl/internal/ownership"
 	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/shell"
@@ -51,10 +52,13 @@ func (c *call) guardSteering(command shell.Command) host.Verdict {
 	if own != nil && o.Begins("worker", "start") && o.Word(2) == own.Worker {
 		return host.Verdict{} // its own retry
 	}
-	if own != nil || c.isWorkerAgent() {
+	if own != nil || c.isWorkerAgent() || c.Agent != "" && fspath.Exists(c.visitorMark()) {
 		v.Action = host.Deny
 		v.Reason = fmt.Sprintf("A worker may not run `pawl %s %s`: only the orchestrator plans, approves, starts workers, decides and merges. "+
 			"Say what you need in your report. To see where things stand:\n  %s plan status", o.Word(0), o.Word(1), proc.Self())
+		if own != nil && c.Agent == "" && c.ProjectDir != "" && !own.Contains(fspath.Resolve(c.ProjectDir)) {
+			v.Reason += "\nThe orchestrator is taken for " + own.Name() + " while its shell is in that worktree. It leaves with a cd by itself."
+		}
 		return v
 	}
 	if c.Agent == "" {
@@ -88,10 +92,23 @@ func (c *call) guardImpersonation(command shell.Command) host.Verdict {
 		"Worker %s runs this command only in its own worktree. Go there first:\n  cd %s", own.Name(), proc.Quote(text.Line(own.Root)))}
 }
 
+// boundaryToAudit returns nil for a stop that is no worker's. A hand-written
+// manifest counts only for a subagent, whose worktree holds nobody else's work.
+func (c *call) boundaryToAudit() (*ownership.Boundary, error) {
+	b, err := parallel.PlannedBoundary(c.project.Tree)
+	switch {
+	case b != nil && b.Plan.Dropped:
+		return nil, nil
+	case b == nil && err == nil && c.Kind == host.SubagentStop:
+		b, _ = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
+	}
+	return b, err
+}
+
 // auditWorker finds what a stopping worker changed outside its boundary.
 func (c *call) auditWorker() finding {
-	b, err := parallel.PlannedBoundary(c.project.Tree)
-	if ownershipDisabled() || err == nil && (b == nil || b.Plan.Dropped) {
+	b, err := c.boundaryToAudit()
+	if ownershipDisabled() || b == nil && err == nil {
 		return finding{}
 	}
 	unchecked := func(err error) finding {
@@ -113,12 +130,16 @@ func (c *call) auditWorker() finding {
 	if len(audit.Strays) == 0 {
 		return finding{}
 	}
-	pawl := proc.Self()
+	undo := proc.Self() + " audit --revert"
+	undoFromOutside := undo + " --worker " + b.Name()
+	if b.Plan == nil {
+		undoFromOutside = "cd " + proc.Quote(text.Line(b.Root)) + " && " + undo
+	}
 	return finding{
-		Reason: fmt.Sprintf("%s\n%s\nNothing is merged while these remain. This undoes them, and saves them as a patch:\n  %s audit --revert",
-			audit.Heading(), audit.List(shownStrays), pawl),
-		Summary: fmt.Sprintf("Worker %s changed %s outside its boundary. To undo that: %s audit --revert --worker %s",
-			b.Name(), text.Clip(text.List(audit.StrayPaths(), 3), 500), pawl, b.Name()),
+		Reason: fmt.Sprintf("%s\n%s\nThe work is not done while these remain. This undoes them, and saves them as a patch:\n  %s",
+			audit.Heading(), audit.List(shownStrays), undo),
+		Summary: fmt.Sprintf("Worker %s changed %s outside its boundary. To undo that: %s",
+			b.Name(), text.Clip(text.List(audit.StrayPaths(), 3), 500), undoFromOutside),
 	}
 }
 

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"pawl/internal/fspath"
-	"pawl/internal/git"
 	"pawl/internal/text"
 )
 
@@ -26,21 +26,13 @@ type Audit struct {
 }
 
 // Audit compares the work tree, its index and HEAD with their merge-base with
-// ref: by default the plan's branch or, without a plan, the main checkout's HEAD.
+// ref: by default the plan's branch or, without a plan, any other branch.
 // It leaves out untracked files that setup or, by isArtefact, a test run made.
 func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path string) bool) (*Audit, error) {
-	if ref == "" && b.Plan != nil {
-		ref = BranchRef(b.Plan.Branch)
-	} else if ref == "" {
-		ref = "main-worktree/HEAD"
-	}
-	heads, merging := []string{"HEAD"}, fspath.Exists(filepath.Join(b.Tree.GitDir, "MERGE_HEAD"))
-	if merging {
-		heads = append(heads, "MERGE_HEAD")
-	}
-	base, err := b.Tree.Run(ctx, append([]string{"merge-base", "--end-of-options", ref}, heads...)...)
+	merging := Merging(b.Tree)
+	base, err := b.mergeBase(ctx, ref, merging)
 	if err != nil {
-		return nil, fmt.Errorf("found no commit that HEAD shares with %q (a shallow clone may lack it): %w", ref, err)
+		return nil, err
 	}
 	a := &Audit{Worker: b.Worker, Base: base}
 	changes, err := b.Tree.Changes(ctx)
@@ -68,15 +60,56 @@ func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path s
 	}
 	a.Changed = slices.Compact(slices.Sorted(slices.Values(append(tracked, others...))))
 	for _, path := range a.Changed {
-		ruling := Ruling{Reason: Unowned}
-		if rel, inside := fspath.Within(b.Root, filepath.Join(b.Tree.Root, path)); inside {
-			ruling = b.Decide(rel)
-		}
-		if ruling.Path = path; ruling.Reason != Allowed {
+		if ruling := b.judgeChange(path); ruling.Reason != Allowed {
+			ruling.Path = path
 			a.Strays = append(a.Strays, ruling)
 		}
 	}
 	return a, nil
+}
+
+func (b *Boundary) mergeBase(ctx context.Context, ref string, merging bool) (string, error) {
+	switch {
+	case ref != "":
+	case b.Plan != nil:
+		ref = BranchRef(b.Plan.Branch)
+	case merging:
+		ref = "MERGE_HEAD"
+	default:
+		_, base, err := OwnCommits(ctx, b.Tree)
+		if err != nil {
+			return "", err
+		}
+		ref = base
+	}
+	args := []string{"merge-base", "--end-of-options", ref, "HEAD"}
+	if merging {
+		args = append(args, "MERGE_HEAD")
+	}
+	base, err := b.Tree.Run(ctx, args...)
+	if err != nil {
+		return "", fmt.Errorf("found no commit that HEAD shares with %q (a shallow clone may lack it): %w", ref, err)
+	}
+	return base, nil
+}
+
+// judgeChange rules on a path that git lists. A folder among them is a
+// submodule, which is judged by what it holds.
+func (b *Boundary) judgeChange(path string) Ruling {
+	rel, inside := fspath.Within(b.Root, filepath.Join(b.Tree.Root, path))
+	if !inside {
+		return Ruling{Reason: Unowned}
+	}
+	r := b.Decide(rel)
+	if r.Reason == Unowned && isFolder(filepath.Join(b.Root, rel)) {
+		return b.Decide(rel + "/*/*")
+	}
+	return r
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 // isEquipment picks what was put in the work tree for the worker: pawl's own files and setup's.
@@ -87,18 +120,6 @@ func (b *Boundary) isEquipment(path string) bool {
 	return b.Plan != nil && !b.holds(b.Write, path) && slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {
 		return strings.HasPrefix(path+"/", strings.TrimSuffix(installed, "/")+"/")
 	})
-}
-
-// Differing lists the paths that git diff finds for args. A rename is both of its paths.
-func Differing(ctx context.Context, tree *git.Tree, args ...string) ([]string, error) {
-	out, err := tree.Run(ctx, slices.Concat(
-		[]string{"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"}, args, []string{"--"})...)
-	return SplitPaths(out), err
-}
-
-// SplitPaths splits the output of a git command run with -z.
-func SplitPaths(out string) []string {
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
 }
 
 // StrayPaths lists the paths of the strays.
@@ -126,13 +147,10 @@ func (a *Audit) List(most int) string {
 		case SharedCode:
 			why = "shared, and no lock was granted"
 		}
-		lines = append(lines, "  "+text.Line(text.Clip(stray.Path, maxShownPath))+" ("+why+")")
+		lines = append(lines, "  "+shownPath(stray.Path)+" ("+why+")")
 	}
 	if more := len(a.Strays) - most; more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))
 	}
 	return strings.Join(lines, "\n")
 }
-
-// BranchRef spells a branch so that git takes it for no tag, path or option.
-func BranchRef(branch string) string { return "refs/heads/" + branch }

@@ -62,3 +62,51 @@ func TestWhatAMergeBringsInIsNoStray(t *testing.T) {
 		t.Errorf("after the merge: %q", a.Changed)
 	}
 }
+
+func TestRevertWhenFilesAndFoldersTradePlaces(t *testing.T) {
+	for _, commit := range []bool{false, true} {
+		work, _, b := billing(t)
+		for _, path := range []string{"README.md", "search", "dist"} {
+			testkit.Must(t, os.RemoveAll(work.Path(path)))
+		}
+		work.Write("README.md/inner.txt", "a folder now\n")
+		work.Write("search", "a file now\n")
+		testkit.Must(t, os.Symlink("web", work.Path("dist")))
+		if commit {
+			work.Commit()
+		}
+		_, err := b.Revert(t.Context(), audit(t, b))
+		testkit.Must(t, err)
+		if left := audit(t, b).Changed; len(left) > 0 {
+			t.Errorf("committed %v: %q are left", commit, left)
+		}
+	}
+}
+
+func TestASubmoduleBelongsToTheOwnerOfItsFiles(t *testing.T) {
+	work, _, b := billing(t)
+	b.Write = append(b.Write, "mine/**")
+	for _, name := range []string{"mine", "theirs"} {
+		work.Git("init", "-q", name)
+		work.Git("-C", name, "commit", "-q", "--allow-empty", "-m", "first")
+	}
+	work.Commit()
+	if strays := audit(t, b).StrayPaths(); !slices.Equal(strays, []string{"theirs"}) {
+		t.Errorf("strays: %q", strays)
+	}
+}
+
+func TestWithoutAPlanARemotesCommitsAreNoStrays(t *testing.T) {
+	work, _, b := billing(t)
+	work.Write("search/a.go", "pushed by a colleague\n")
+	work.Commit()
+	work.Git("update-ref", "refs/remotes/origin/main", "HEAD")
+	work.Write("core/log.go", "the worker's\n")
+	work.Commit()
+	work.Git("update-ref", "refs/remotes/origin/work", "HEAD")
+	a, err := b.Audit(t.Context(), "", func(string) bool { return false })
+	testkit.Must(t, err)
+	if !slices.Equal(a.Changed, []string{"core/log.go"}) {
+		t.Errorf("changed: %q", a.Changed)
+	}
+}

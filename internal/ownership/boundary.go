@@ -33,6 +33,8 @@ type Assignment struct {
 	Revision int
 	// Installed lists the untracked files and folders that setup left.
 	Installed []string
+	// Outdated lists the granted files that had changed on Branch since the worker's base.
+	Outdated []string
 	// Dropped means that a later plan gave the workstream up.
 	Dropped bool
 }

@@ -36,7 +36,7 @@ func (r Ruling) Why() string {
 
 // Denial tells the agent why a write was refused, and what to do instead.
 func (b *Boundary) Denial(r Ruling) string {
-	path := text.Line(text.Clip(r.Path, maxShownPath))
+	path := shownPath(r.Path)
 	lines := []string{fmt.Sprintf("%s%s may not write %s. %s", denialStart, b.Name(), path, r.Why())}
 	if r.Owner != "" {
 		lines[0] += " Its owner is " + text.Line(r.Owner) + "."
@@ -62,6 +62,20 @@ func (b *Boundary) Denial(r Ruling) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// OutdatedGrant tells a lock's holder that its copy of a file is behind the plan's branch.
+func (b *Boundary) OutdatedGrant(path string) string {
+	return fmt.Sprintf("Worker %s holds the lock on %s, which has changed on %s since its base. To avoid a conflict, commit and run: git merge %s",
+		b.Name(), shownPath(path), text.Line(b.Plan.Branch), proc.Quote(text.Line(b.Plan.Branch)))
+}
+
+// UnclaimedDenial tells the worker agent that it has no boundary yet.
+func UnclaimedDenial(path string) string {
+	return fmt.Sprintf("WRITE DENIED: a worker may write nothing, %s included, until it has claimed the workstream named in its prompt. "+
+		"Run this by itself:\n  %s worker claim ID", shownPath(path), proc.Self())
+}
+
+func shownPath(path string) string { return text.Line(text.Clip(path, maxShownPath)) }
 
 // DeniedWorker returns the planned worker that a logged denial is about, or "".
 func DeniedWorker(denial string) string {

@@ -77,6 +77,7 @@ func TestShellWrites(t *testing.T) {
 		"date > billing/now; touch core/id.go":        Allowed,
 		"make 2>/dev/null >/tmp/make.txt":             Allowed,
 		"touch dist/out.js search/run.log":            Allowed,
+		"rm -f *.orig":                                Allowed,
 		"rm -r cache billing/door":                    Allowed,
 		"mkdir -p billing web/themes core cache/x":    Allowed,
 		"cp -r /tmp/themes/. web":                     Allowed,
@@ -98,10 +99,10 @@ func TestShellWrites(t *testing.T) {
 	} {
 		script, err := shell.Parse(line, shell.NewEnv(work.Root, work.Root, false))
 		testkit.Must(t, err)
-		judge, got := ShellJudge{Boundary: b}, Allowed
+		got := Allowed
 		for _, write := range script.Writes() {
 			if got == Allowed {
-				got = judge.Judge(t.Context(), write).Reason
+				got = b.JudgeShell(t.Context(), write).Reason
 			}
 		}
 		if got != want {
@@ -115,15 +116,41 @@ func TestEveryKindOfIgnoreListCounts(t *testing.T) {
 	work.Write("search/.gitignore", "\ufeff[Oo]bj/\r\n")
 	main.Write(".git/info/exclude", "*.bak\n")
 	for path, want := range map[string]bool{"search/obj/a": true, "core/a.bak": true, "core/obj/a": false, "core/a.swp": false} {
-		if got, _ := b.ignored(t.Context(), work.Path(path)); got != want {
+		if got := b.ignored(t.Context(), work.Path(path), false); got != want {
 			t.Errorf("%s: ignored is %v", path, got)
 		}
 	}
 	main.Write("../swap-files", "*.swp\n")
 	main.Git("config", "--global", "core.excludesFile", "~/swap-files")
-	if got, _ := b.ignored(t.Context(), work.Path("core/a.swp")); !got {
+	if got := b.ignored(t.Context(), work.Path("core/a.swp"), false); !got {
 		t.Error("core.excludesFile was not honoured")
 	}
+}
+
+func TestGitsAnswerOnAnIgnoredFolderIsKeptUntilItCouldChange(t *testing.T) {
+	work, _, b := billing(t)
+	want := func(path string, ignored bool) {
+		t.Helper()
+		if got := b.ignored(t.Context(), work.Path(path), false); got != ignored {
+			t.Fatalf("%s: ignored is %v", path, got)
+		}
+	}
+	work.Write("cache/a/one", "")
+	want("cache/a/one", true)
+	withGit := os.Getenv("PATH")
+	t.Setenv("PATH", "")
+	want("cache/b/two", true)
+	t.Setenv("PATH", withGit)
+
+	work.Git("add", "--force", "cache/a/one")
+	want("cache/a/one", false)
+	want("cache/b/two", true)
+	work.Write(".gitignore", "")
+	want("cache/b/two", false)
+
+	work.Write(".gitignore", "*\n!*/\n!*.go\n")
+	want("new/a.txt", true)
+	want("new/a.go", false)
 }
 
 func TestGitStaysInItsOwnWorktree(t *testing.T) {
@@ -137,7 +164,7 @@ func TestGitStaysInItsOwnWorktree(t *testing.T) {
 		script, err := shell.Parse(line, shell.Env{Dir: work.Root})
 		testkit.Must(t, err)
 		got := Allowed
-		if sub, changes := GitChange(script.Commands[len(script.Commands)-1]); changes {
+		for _, sub := range GitChanges(script) {
 			got = b.JudgeGit(sub).Reason
 		}
 		if got != want {

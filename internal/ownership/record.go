@@ -1,8 +1,6 @@
 package ownership
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,17 +8,14 @@ import (
 	"strings"
 
 	"pawl/internal/git"
-	"pawl/internal/glob"
 	"pawl/internal/store"
 )
 
 // Every tool call of a planned worker reads its boundary, so the plan keeps a
-// copy of it in two files of plain lines: the worker's own record, and one list
-// of who owns what, which only a denial reads.
+// copy of it in a record of plain lines.
 const (
 	recordHeader = "pawl-boundary 1\n"
 	recordEnd    = "end\n"
-	ownersHeader = "pawl-owners 1\n"
 )
 
 // ErrStaleRecord means that a work tree has a record which cannot be relied on,
@@ -29,11 +24,6 @@ var ErrStaleRecord = errors.New("the worker's boundary record is out of date")
 
 // RecordPath is where a linked work tree's record lies. Git removes it with the work tree.
 func RecordPath(tree *git.Tree) string { return filepath.Join(tree.GitDir, "pawl-boundary") }
-
-// OwnersPath is where the list of every workstream's patterns lies.
-func OwnersPath(tree *git.Tree) string {
-	return filepath.Join(tree.CommonDir, "pawl", "parallel", "owners")
-}
 
 // ReadRecord returns the boundary that a plan set on a work tree, or nil.
 func ReadRecord(tree *git.Tree) (*Boundary, error) {
@@ -66,6 +56,7 @@ func (b *Boundary) Record() string {
 	put("write", b.Write...)
 	put("shared", b.Shared...)
 	put("granted", b.Granted...)
+	put("outdated", b.Plan.Outdated...)
 	put("installed", b.Plan.Installed...)
 	return recordHeader + s.String() + recordEnd
 }
@@ -91,6 +82,8 @@ func (b *Boundary) parseRecord(record string) bool {
 			b.Shared = append(b.Shared, value)
 		case "granted":
 			b.Granted = append(b.Granted, value)
+		case "outdated":
+			b.Plan.Outdated = append(b.Plan.Outdated, value)
 		case "installed":
 			b.Plan.Installed = append(b.Plan.Installed, value)
 		default:
@@ -101,43 +94,4 @@ func (b *Boundary) parseRecord(record string) bool {
 		}
 	}
 	return headed && ended && b.Worker != ""
-}
-
-// Owners is the content of the list of who owns what.
-type Owners struct{ lines strings.Builder }
-
-// Add lists a workstream's patterns. Neither may hold a control character.
-// A line splits a pattern at its first wildcard, so that a reader can pass
-// over it by its plain beginning.
-func (o *Owners) Add(id string, patterns glob.Set) {
-	for _, form := range patterns.Forms() {
-		plain := strings.IndexAny(form+"*", "*?")
-		o.lines.WriteString(form[:plain] + "\t" + form[plain:] + "\t" + id + "\n")
-	}
-}
-
-func (o *Owners) String() string { return ownersHeader + o.lines.String() }
-
-// ownerOf only words a denial: with the list gone, the path is denied as nobody's.
-func (b *Boundary) ownerOf(path string) string {
-	if b.Plan == nil {
-		return ""
-	}
-	f, err := os.Open(OwnersPath(b.Tree))
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = f.Close() }()
-	path = b.fold(path)
-	for lines := bufio.NewScanner(f); lines.Scan(); {
-		plain, rest, _ := bytes.Cut(lines.Bytes(), []byte{'\t'})
-		if len(plain) > len(path) || path[:len(plain)] != string(plain) && !b.foldsCase() {
-			continue
-		}
-		wild, id, listed := strings.Cut(string(rest), "\t")
-		if listed && id != b.Worker && glob.Match(b.fold(string(plain)+wild), path) {
-			return id
-		}
-	}
-	return ""
 }

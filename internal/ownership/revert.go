@@ -25,34 +25,75 @@ func (b *Boundary) Revert(ctx context.Context, a *Audit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// forStrays runs a git command on the strays that git diff finds for compared.
-	forStrays := func(compared []string, command ...string) error {
-		paths, err := Differing(ctx, b.Tree, compared...)
-		paths = slices.DeleteFunc(paths, func(path string) bool {
-			_, stray := slices.BinarySearch(strays, path)
-			return !stray
-		})
-		if err == nil && len(paths) > 0 {
-			_, err = b.Tree.RunInput(ctx, strings.Join(paths, "\x00"), append(command, "--pathspec-from-file=-", "--pathspec-file-nul")...)
-		}
-		return err
-	}
-	err = forStrays([]string{"--cached", a.Base}, "restore", "--source="+a.Base, "--staged", "--worktree")
-	// A merge that is under way takes no partial commit, and its own will record the undoing.
-	if err == nil && !fspath.Exists(filepath.Join(b.Tree.GitDir, "MERGE_HEAD")) {
-		err = forStrays([]string{a.Base, "HEAD"}, "commit", "--only", "--no-verify", "--message=Revert changes outside the workstream")
-	}
-	if err != nil {
+	if err := b.restore(ctx, a.Base, strays); err != nil {
 		return patch, fmt.Errorf("%w\nThe changes are saved in %s", err, patch)
 	}
 	return patch, nil
 }
 
+// restore takes sorted paths that are staged as they stand.
+func (b *Boundary) restore(ctx context.Context, base string, strays []string) error {
+	onStrays := func(paths []string, command ...string) error {
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			_, stray := slices.BinarySearch(strays, path)
+			return !stray
+		})
+		if len(paths) == 0 {
+			return nil
+		}
+		_, err := b.Tree.RunInput(ctx, strings.Join(paths, "\x00"), append(command, "--pathspec-from-file=-", "--pathspec-file-nul")...)
+		return err
+	}
+	// What was added goes first: it may stand where a file or a folder comes back.
+	for _, kind := range []string{"--diff-filter=A", "--diff-filter=a"} {
+		paths, err := Differing(ctx, b.Tree, kind, "--cached", base)
+		if err == nil {
+			err = onStrays(paths, "restore", "--source="+base, "--staged", "--worktree", "--ignore-skip-worktree-bits")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A merge that is under way takes no partial commit, and its own will record the undoing.
+	if Merging(b.Tree) {
+		return nil
+	}
+	committed, err := Differing(ctx, b.Tree, base, "HEAD")
+	if err != nil {
+		return err
+	}
+	committed = slices.DeleteFunc(committed, func(path string) bool { return isDisplaced(b.Tree, path) })
+	return onStrays(committed, "commit", "--only", "--no-verify", "--message=Revert changes outside the workstream")
+}
+
+// isDisplaced reports whether a plain folder stands at a file's path, or a link
+// at one of its folders. Git refuses to read such a path from the work tree.
+func isDisplaced(tree *git.Tree, path string) bool {
+	file := filepath.Join(tree.Root, path)
+	return isFolder(file) && !fspath.Exists(filepath.Join(file, ".git")) || fspath.Resolve(filepath.Dir(file)) != filepath.Dir(file)
+}
+
+// Stage puts paths in the index as the work tree has them, ignored or not.
+func Stage(ctx context.Context, tree *git.Tree, paths []string) error {
+	var displaced, readable strings.Builder
+	for _, path := range paths {
+		if isDisplaced(tree, path) {
+			displaced.WriteString(path + "\x00")
+		} else {
+			readable.WriteString(path + "\x00")
+		}
+	}
+	if _, err := tree.RunInput(ctx, displaced.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		return err
+	}
+	_, err := tree.RunInput(ctx, readable.String(), "update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z", "--stdin")
+	return err
+}
+
 // SavePatch stages paths and saves how they differ from base, in a private
 // file that git apply takes. It returns the file's path.
 func SavePatch(ctx context.Context, tree *git.Tree, base string, paths []string) (string, error) {
-	_, err := tree.RunInput(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	if err != nil {
+	if err := Stage(ctx, tree, paths); err != nil {
 		return "", err
 	}
 	var patch []byte

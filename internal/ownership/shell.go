@@ -10,22 +10,12 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
-	"pawl/internal/glob"
 	"pawl/internal/shell"
 )
 
-// ShellJudge rules on the writes of one command line. Beyond what a file tool
-// may write, it lets through devices, temp files and what git ignores.
-type ShellJudge struct {
-	Boundary *Boundary
-	// ignoredFolder is the last folder found to be ignored as a whole, which
-	// spares a wildcard's matches a git process each.
-	ignoredFolder string
-}
-
-// Judge rules on one write.
-func (j *ShellJudge) Judge(ctx context.Context, w shell.Write) Ruling {
-	b := j.Boundary
+// JudgeShell rules on one write of a command line. Beyond what a file tool may
+// write, it lets through devices, temp files and what git ignores.
+func (b *Boundary) JudgeShell(ctx context.Context, w shell.Write) Ruling {
 	if IsDevice(w.Path) {
 		return Ruling{}
 	}
@@ -35,13 +25,13 @@ func (j *ShellJudge) Judge(ctx context.Context, w shell.Write) Ruling {
 	target := b.target(w)
 	r := b.judgeTarget(target)
 	info, err := os.Lstat(target)
-	isFolder := err == nil && info.IsDir()
+	folder := err == nil && info.IsDir()
 	switch {
-	case w.Folder && !w.Removes && isFolder:
+	case w.Folder && !w.Removes && folder:
 		return Ruling{} // mkdir -p of what is there
 	case r.Reason == Protected || r.Reason == OtherWorktree:
 		return r
-	case w.Removes && w.Recursive && isFolder:
+	case w.Removes && w.Recursive && folder:
 		if inside := b.firstProtectedIn(target); inside.Reason != Allowed {
 			return inside
 		}
@@ -52,12 +42,14 @@ func (j *ShellJudge) Judge(ctx context.Context, w shell.Write) Ruling {
 			return Ruling{}
 		}
 		return r
-	case w.Removes && w.Recursive && isFolder:
+	case w.Removes && w.Recursive && folder:
 		return b.judgeContents(ctx, r)
-	case w.Folder || isFolder || w.Recursive && err != nil:
+	case w.Removes && err != nil && r.Reason == Unowned && strings.Contains(r.Path, "*"):
+		return Ruling{} // a wildcard that matched nothing
+	case w.Folder || folder || w.Recursive && err != nil:
 		r = b.judgeFolder(r)
 	}
-	if r.Reason != Allowed && j.ignored(ctx, target) {
+	if r.Reason != Allowed && b.ignored(ctx, target, w.Folder || w.Recursive) {
 		return Ruling{}
 	}
 	return r
@@ -96,15 +88,16 @@ func (b *Boundary) inOwnTree(target string) bool {
 
 // judgeContents rules on the removal of a folder by the files in it that git does not ignore.
 func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
-	contents := glob.Set{b.fold(folder.Path) + "/**"}
-	_, partlyDenied := contents.Compile(nil).Overlap(b.foldAll(b.Deny).Compile(nil))
-	if !partlyDenied && b.foldAll(b.Write).Covers(contents[0]) {
+	if name := b.fold(folder.Path); !b.foldAll(b.Deny).Enters(name) && b.foldAll(b.Write).Covers(name+"/**") {
 		return Ruling{}
 	}
 	if b.Tree == nil {
 		return b.Decide(folder.Path + "/*")
 	}
 	dir := filepath.Join(b.Root, folder.Path)
+	if b.ignored(ctx, dir, true) {
+		return Ruling{}
+	}
 	tree := git.Find(filepath.Dir(dir))
 	out, _ := tree.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir) // no list is no finding
 	for _, file := range SplitPaths(out) {
@@ -123,8 +116,7 @@ func (b *Boundary) judgeFolder(folder Ruling) Ruling {
 	if folder.Reason == Allowed || inside.Reason == Allowed || folder.Path == "." {
 		return Ruling{}
 	}
-	own := b.foldAll(slices.Concat(b.Write, b.Granted)).Compile(nil)
-	if _, partly := own.Overlap(glob.Set{b.fold(folder.Path) + "/**"}.Compile(nil)); partly && inside.Reason != Foreign {
+	if inside.Reason != Foreign && b.foldAll(slices.Concat(b.Write, b.Granted)).Enters(b.fold(folder.Path)) {
 		return Ruling{}
 	}
 	if inside.Reason == Unowned {
@@ -132,17 +124,6 @@ func (b *Boundary) judgeFolder(folder Ruling) Ruling {
 	}
 	inside.Path = folder.Path
 	return inside
-}
-
-func (j *ShellJudge) ignored(ctx context.Context, target string) bool {
-	if filepath.Dir(target) == j.ignoredFolder {
-		return true
-	}
-	itself, folder := j.Boundary.ignored(ctx, target)
-	if folder {
-		j.ignoredFolder = filepath.Dir(target)
-	}
-	return itself
 }
 
 // IsDevice reports whether writing to path changes no file.
@@ -157,35 +138,4 @@ func isTemp(target string) bool {
 		_, inside := fspath.Within(fspath.Resolve(temp), target)
 		return inside
 	})
-}
-
-// GitChange returns a git command's subcommand if it changes a work tree, its
-// index or the stash, whichever files that turns out to touch.
-func GitChange(c shell.Command) (sub shell.Command, changes bool) {
-	if c.Name != "git" || c.Where != shell.Local {
-		return sub, false
-	}
-	sub = c.Subcommand()
-	if !shell.OneOf(sub.Name, "add am checkout cherry-pick clean commit merge pull rebase reset restore revert stash switch") {
-		return sub, false
-	}
-	o := shell.Read(sub.Args, "h|help m|message=", 0)
-	onlyLooks := sub.Name == "stash" && o.Dashes != 0 && o.Begins("list show create")
-	return sub, !o.Has("help") && !onlyLooks
-}
-
-// JudgeGit rules on what GitChange found: it must stay out of the other work trees, and off their common stash.
-func (b *Boundary) JudgeGit(sub shell.Command) Ruling {
-	dir := b.Root
-	if sub.Dir != "" && sub.Dir != dir {
-		dir = fspath.Resolve(sub.Dir)
-	}
-	elsewhere := dir != b.Root && b.inOtherWorktree(dir)
-	switch {
-	case sub.Name == "stash" && (elsewhere || b.Contains(dir) || b.inOwnTree(dir)):
-		return Ruling{Path: "the stash", Reason: Stash}
-	case elsewhere:
-		return Ruling{Path: dir, Reason: OtherWorktree}
-	}
-	return Ruling{}
 }

@@ -33,14 +33,16 @@ func (r *Run) recoverFromKill(ctx context.Context, s *state, w *worker) (notes [
 
 // undoTrial puts a worker's worktree back on its branch after a merge that did
 // not land. The worktree was clean when that began, and what a check or a
-// person wrote there since comes along if it can.
+// person wrote there since comes along if it can, or is saved as a patch.
 func (r *Run) undoTrial(ctx context.Context, s *state, id string, status Status, summary string) (_ *state, notes []string, err error) {
 	w := s.worker(id)
 	if tree := r.worktreeOf(w); tree != nil {
-		if fspath.Exists(filepath.Join(tree.GitDir, "MERGE_HEAD")) {
+		if ownership.Merging(tree) {
 			_, _ = tree.Run(ctx, "merge", "--abort") // if it fails, so does the switch
 		}
-		if _, err = tree.Run(ctx, "switch", "--quiet", w.Branch); err != nil {
+		// A git that was killed can leave the index moved, and HEAD not.
+		staged, _ := ownership.Differing(ctx, tree, "--cached") // if it fails, so does the switch
+		if _, err = tree.Run(ctx, "switch", "--quiet", w.Branch); err != nil || len(staged) > 0 {
 			notes, err = r.forceOntoBranch(ctx, s, w, tree)
 		}
 		if err != nil {

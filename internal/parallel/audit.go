@@ -1,11 +1,14 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
+	"pawl/internal/fspath"
 	"pawl/internal/ownership"
 	"pawl/internal/proc"
 	"pawl/internal/project"
@@ -23,7 +26,7 @@ type AuditRequest struct {
 type AuditReport struct {
 	ownership.Audit
 	Reverted []string `json:"reverted,omitempty"`
-	Patch    string   `json:"patch,omitzero"`
+	Patches  []string `json:"patches,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	Next     []Step   `json:"next"`
 }
@@ -34,20 +37,29 @@ func (r *Run) Audit(ctx context.Context, request AuditRequest) (*AuditReport, er
 	if err != nil {
 		return nil, err
 	}
-	audit, err := auditBoundary(ctx, b, request.Base)
+	audit, err := auditBoundary(ctx, b, request)
 	if err != nil {
 		return nil, err
 	}
 	report := &AuditReport{Warnings: warnings}
-	if request.Revert && len(audit.Strays) > 0 {
-		report.Reverted = audit.StrayPaths()
-		if report.Patch, err = b.Revert(ctx, audit); err != nil {
+	// Undoing a change to a .gitignore can uncover more strays.
+	for request.Revert {
+		tried := union(report.Reverted, audit.StrayPaths())
+		if len(tried) == len(report.Reverted) {
+			break
+		}
+		patch, err := b.Revert(ctx, audit)
+		if err != nil {
 			return nil, err
 		}
-		if audit, err = auditBoundary(ctx, b, request.Base); err != nil {
+		report.Patches, report.Reverted = append(report.Patches, patch), tried
+		if audit, err = auditBoundary(ctx, b, request); err != nil {
 			return nil, err
 		}
 	}
+	report.Reverted = slices.DeleteFunc(report.Reverted, func(path string) bool {
+		return slices.ContainsFunc(audit.Strays, func(left ownership.Ruling) bool { return left.Path == path })
+	})
 	report.Audit = *audit
 	switch {
 	case len(audit.Strays) > 0 && request.Revert:
@@ -115,34 +127,27 @@ func (r *Run) audit(ctx context.Context, s *state, w *worker) (*ownership.Audit,
 	if tree == nil || s.boundary(tree) == nil {
 		return nil, refuse("worker start "+w.ID, "The worktree of %s is gone.", w.ID)
 	}
-	return auditBoundary(ctx, s.boundary(tree), "")
+	audit, err := auditBoundary(ctx, s.boundary(tree), AuditRequest{})
+	if err != nil {
+		_, gone := r.tip(ctx, s)
+		return nil, cmp.Or(gone, err)
+	}
+	return audit, nil
 }
 
-func auditBoundary(ctx context.Context, b *ownership.Boundary, base string) (*ownership.Audit, error) {
+func auditBoundary(ctx context.Context, b *ownership.Boundary, request AuditRequest) (*ownership.Audit, error) {
 	content, err := project.Find(b.Tree.Root, "").Content(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return b.Audit(ctx, base, content.IsArtefact)
+	// CI may write the manifest into the checkout.
+	var manifest string
+	if file, err := filepath.Abs(request.Manifest); err == nil && request.Manifest != "" {
+		manifest, _ = fspath.Within(b.Tree.Root, fspath.Resolve(file))
+	}
+	return b.Audit(ctx, request.Base, func(path string) bool { return path == manifest || content.IsArtefact(path) })
 }
 
-// Text names every stray, and what was reverted.
-func (r *AuditReport) Text() string {
-	var p page
-	for _, warning := range r.Warnings {
-		p.paragraph("Warning: ", warning)
-	}
-	if r.Patch != "" {
-		p.paragraph("", "Reverted "+text.List(r.Reverted, 10)+". The changes are saved in")
-		p.WriteString("  " + text.Line(r.Patch) + "\n")
-	}
-	if len(r.Strays) > 0 {
-		p.WriteString(r.Heading() + "\n" + r.List(len(r.Strays)) + "\n")
-	} else {
-		p.paragraph("", fmt.Sprintf("Worker %s is within its boundary, with %s changed.", r.Worker, text.Count(len(r.Changed), "path")))
-	}
-	if len(r.Next) > 0 {
-		p.next(r.Next)
-	}
-	return p.String()
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

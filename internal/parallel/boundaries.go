@@ -42,6 +42,7 @@ func (s *state) boundary(tree *git.Tree) *ownership.Boundary {
 	}}
 	if !w.Status.closed() {
 		b.Write, b.Shared, b.Granted = s.Plan.workstream(w.ID).Write, s.Plan.Shared, s.granted(w.ID)
+		b.Plan.Outdated = s.outdated(w.ID)
 	}
 	return b
 }

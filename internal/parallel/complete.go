@@ -46,8 +46,7 @@ func (r *Run) Complete(ctx context.Context, id string, outcome Status, summary s
 	case w.Merging:
 		return nil, refuse("worker merge "+id+" --abort", "The merge of %s was interrupted.", id)
 	case w.blocked():
-		step := s.unblock(w)
-		return nil, &Refusal{Why: step.Why, Next: step.Command}
+		return nil, s.unblock(w).refusal()
 	}
 	if outcome == Pass {
 		if err := r.prove(ctx, s, w); err != nil {

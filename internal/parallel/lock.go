@@ -211,7 +211,7 @@ func (r *Run) checkUnused(ctx context.Context, s *state, l *Lock) error {
 		if err != nil {
 			return err
 		}
-		changed = slices.Compact(slices.Sorted(slices.Values(append(changed, audit.Changed...))))
+		changed = union(changed, audit.Changed)
 	}
 	if changed = matching(l.Path, changed); len(changed) > 0 {
 		return refuse("plan status", "%s has changed %s, so it keeps lock %d until it is merged or given up.", w.ID, text.List(changed, 5), l.ID)

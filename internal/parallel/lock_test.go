@@ -98,3 +98,14 @@ func TestConcurrentRequestsAreKeptAndOneGrantWins(t *testing.T) {
 		t.Fatalf("%d kept, %d granted, on %d paths", kept, granted, len(holders))
 	}
 }
+
+func TestTheNextStepIsNoGrantThatWouldBeRefused(t *testing.T) {
+	s := newShop(t, shopPlan)
+	cart, pay := s.start("cart"), s.start("pay")
+	must(cart.Request(cart.Root, "core/**", "rounding"))(t)
+	must(pay.Request(pay.Root, "core/money.txt", "may I?"))(t)
+	next := must(s.Decide(t.Context(), "1", ApproveExclusiveLock, "tester"))(t).Next[0]
+	if !strings.Contains(next.Command, "2 --decision defer-until-next-wave") || !strings.HasSuffix(next.Why, "cart holds until it is merged: may I?") {
+		t.Fatalf("%+v", next)
+	}
+}

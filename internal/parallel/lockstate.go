@@ -26,6 +26,17 @@ func (s *state) granted(id string) glob.Set {
 	return paths
 }
 
+// outdated lists the files granted to a worker that had changed on the plan's branch since its base.
+func (s *state) outdated(id string) []string {
+	var paths []string
+	for _, l := range s.Locks {
+		if l.Worker == id && l.Status == Granted {
+			paths = append(paths, l.Changed...)
+		}
+	}
+	return paths
+}
+
 func (s *state) hasLock(w *worker, status LockStatus) bool {
 	return slices.ContainsFunc(s.Locks, func(l *Lock) bool { return l.Worker == w.ID && l.Status == status })
 }

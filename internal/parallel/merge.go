@@ -123,7 +123,9 @@ func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 	if _, err := tree.Run(ctx, "switch", "--quiet", "--detach", tip); err != nil {
 		return Passed, err
 	}
-	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", "--message=Merge workstream "+id, branch); err != nil {
+	// Git's own wording, which commit-message hooks know to let through.
+	message := "--message=Merge branch '" + w.Branch + "' into " + s.Branch
+	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", message, branch); err != nil {
 		conflicts, _ := ownership.Differing(ctx, tree, "--diff-filter=U")
 		if len(conflicts) == 0 {
 			return Passed, err

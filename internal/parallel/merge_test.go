@@ -120,6 +120,9 @@ func TestAKilledMerge(t *testing.T) {
 			cart.Write("cart/api.txt", "on")
 			testkit.Write(t, filepath.Join(cart.tree.GitDir, "index.lock"), "")
 		},
+		"between the index and HEAD": func(_, cart *shop) {
+			cart.Git("read-tree", "-mu", "HEAD", "main")
+		},
 		"in the checks": func(_, cart *shop) {
 			cart.Git("switch", "-q", "--detach", "main")
 			cart.Git("merge", "-q", "--no-ff", "pawl-cart")
@@ -157,4 +160,22 @@ func TestAWorktreeThatHoldsAnotherIsKept(t *testing.T) {
 	cart.Write(".claude/worktrees/helper/draft.txt", "draft\n")
 	must(s.merge("cart"))(t)
 	cart.wantFile(".claude/worktrees/helper/draft.txt", "draft\n")
+}
+
+func TestAMergeGetsPastACommitMessageHook(t *testing.T) {
+	s := newShop(t, shopPlan)
+	s.start("cart").finish("cart", "cart/api.txt")
+	s.Write(".git/hooks/commit-msg", "#!/bin/sh\ngrep -Eq '^(feat:|Merge branch )' \"$1\"\n")
+	testkit.Must(t, os.Chmod(s.Path(".git/hooks/commit-msg"), 0o755))
+	must(s.merge("cart"))(t)
+}
+
+func TestAReplanFollowsARenamedBranch(t *testing.T) {
+	s := newShop(t, shopPlan)
+	s.start("cart").finish("cart", "cart/api.txt")
+	s.Git("branch", "-m", "trunk")
+	refused(s.merge("cart"))(t, "branch main is gone", "plan set")
+	s.replan(shopPlan)
+	must(s.merge("cart"))(t)
+	s.wantFile("cart/api.txt", "cart\n")
 }

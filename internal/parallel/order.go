@@ -59,8 +59,6 @@ func (p *Plan) order(merged func(id string) bool) (*order, error) {
 	return o, nil
 }
 
-func (o *order) sequential(i, j int) bool { return o.after[i][j] || o.after[j][i] }
-
 // waves lists the ids of each wave in the plan's order.
 func (p *Plan) waves() [][]string {
 	o, err := p.order(func(string) bool { return true })

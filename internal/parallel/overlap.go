@@ -23,6 +23,11 @@ type layout struct {
 func newLayout(root string, patterns glob.Set) *layout {
 	l := &layout{root: root, ignoresCase: ownership.IgnoresCase(root)}
 	l.forms = l.fold(patterns).Forms()
+	for _, pattern := range l.fold(patterns) {
+		if strings.HasSuffix(pattern, "/") || strings.HasSuffix(pattern, `\`) { // spelt as a folder
+			l.forms = append(l.forms, glob.Set{pattern + "*"}.Forms()...)
+		}
+	}
 	slices.Sort(l.forms)
 	return l
 }
@@ -45,7 +50,8 @@ func (l *layout) isFile(literal string) bool {
 	if i, _ := slices.BinarySearch(l.forms, literal+"/"); i < len(l.forms) && strings.HasPrefix(l.forms[i], literal+"/") {
 		return false
 	}
-	return path.Ext(literal) != "" || strings.HasSuffix(literal, "file")
+	return path.Ext(literal) != "" || strings.HasSuffix(literal, "file") ||
+		slices.Contains([]string{"license", "notice", "readme", "changelog", "codeowners"}, strings.ToLower(path.Base(literal)))
 }
 
 // checkTogether refuses a plan whose parts do not fit each other or the work already done.
@@ -70,14 +76,15 @@ func (s *state) checkTogether(p *Plan, root string) error {
 			return fmt.Errorf(`%s writes shared paths, such as %s. Take them out of its "write" or out of "shared"`, w.ID, example)
 		}
 		for j, other := range p.Workstreams[:i] {
-			bothUnderWay := underWay[i] && underWay[j]
-			if order.sequential(i, j) && !bothUnderWay {
+			// A dependency holds a workstream back only until it has started.
+			if order.after[i][j] && !underWay[i] || order.after[j][i] && !underWay[j] {
 				continue
 			}
 			example, ok := regions[j].Overlap(regions[i])
 			switch {
-			case ok && bothUnderWay:
-				return fmt.Errorf("%s and %s are both running, and would both write %s. Let one of them finish first", other.ID, w.ID, example)
+			case ok && (order.after[i][j] || order.after[j][i]):
+				return fmt.Errorf("%s and %s would both write %s, and the one that is to wait is running already. "+
+					"Let it finish, or complete it with dependency-discovered", other.ID, w.ID, example)
 			case ok:
 				return fmt.Errorf(`%s and %s could run together and both write %s. `+
 					`Narrow their paths, make one depend on the other, or move the path to "shared"`, other.ID, w.ID, example)

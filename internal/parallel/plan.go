@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,9 @@ const (
 	maxPatterns    = 10_000
 	maxIDLength    = 64
 )
+
+// unset stands for a maxWorkers that the plan leaves to the settings.
+const unset = math.MinInt
 
 // Plan is what the orchestrator writes and the person approves.
 type Plan struct {
@@ -47,7 +51,7 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	var plan Plan
+	plan := Plan{MaxWorkers: unset}
 	problems, err := jsonfile.Decode(data, &plan)
 	if err != nil {
 		return nil, err
@@ -63,7 +67,7 @@ func (p *Plan) checkParts() error {
 	switch {
 	case strings.TrimSpace(p.Goal) == "":
 		return errors.New(`"goal" is missing`)
-	case p.MaxWorkers < 0:
+	case p.MaxWorkers < 1 && p.MaxWorkers != unset:
 		return errors.New(`"maxWorkers" must be 1 or more`)
 	case len(p.Workstreams) == 0:
 		return errors.New(`"workstreams" is missing or empty`)

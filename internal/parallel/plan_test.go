@@ -16,7 +16,9 @@ func planOf(workstreams string) string { return `{"goal": "g", "workstreams": [`
 func TestPlansThatAreRefused(t *testing.T) {
 	s := newShop(t, shopPlan)
 	for plan, words := range map[string][]string{
-		`{"workstreams": []}`: {`"goal"`},
+		`{"workstreams": []}`:            {`"goal"`},
+		`{"goal": "g", "maxWorkers": 0}`: {`"maxWorkers"`},
+		planOf(`{"id": "a", "write": ["v1.2/"]}, {"id": "b", "write": ["**/*.ts"]}`):        {"v1.2/x.ts"},
 		`{"goal": "g", "shared": ["a/x.go"], "workstreams": [{"id": "a", "write": ["a"]}]}`: {"shared", "a/x.go"},
 		planOf(`{"id": "a", "write": "a/**"}`):                                              {"write must be a list"},
 		planOf(`{"id": "a", "write": ["a"], "depends": ["b"]}`):                             {"unknown key", "depends"},
@@ -34,7 +36,7 @@ func TestPlansThatAreRefused(t *testing.T) {
 	} {
 		refused(s.propose(plan))(t, words...)
 	}
-	must(s.propose(planOf(`{"id": "a", "write": ["README.md", "new.json", "Dockerfile"]}, {"id": "b", "write": ["**/*.ts"]}`)))(t)
+	must(s.propose(planOf(`{"id": "a", "write": ["README.md", "new.json", "Dockerfile", "LICENSE"]}, {"id": "b", "write": ["**/*.ts"]}`)))(t)
 }
 
 func TestWavesAndSharedOwnership(t *testing.T) {
@@ -69,6 +71,28 @@ func TestAReplanKeepsFinishedWorkAndWaitsForApproval(t *testing.T) {
 	s.wantStatus("pay", GivenUp)
 	pay.wantRuling("pay/api.txt", ownership.Unowned)
 	must(s.merge("mail"))(t)
+}
+
+func TestAReplanCannotMakeARunningWorkerWaitForItsPaths(t *testing.T) {
+	s := newShop(t, shopPlan)
+	cart := s.start("cart")
+	plan := planOf(`{"id": "base", "write": ["cart/api.txt"]}, {"id": "cart", "write": ["cart/**"], "dependsOn": ["base"]}`)
+	refused(s.propose(plan))(t, "cart/api.txt", "running already")
+	must(cart.Complete(t.Context(), "cart", DependencyDiscovered, ""))(t)
+	must(s.propose(plan))(t)
+}
+
+func TestAGlanceAtALargePlanIsShort(t *testing.T) {
+	var workstreams []string
+	for i := range 100 {
+		workstreams = append(workstreams, fmt.Sprintf(`{"id": "w%d", "write": ["w%d"]}`, i, i))
+	}
+	s := newShop(t, planOf(strings.Join(workstreams, ",")))
+	s.start("w77")
+	glance := must(s.Status())(t).Glance()
+	if strings.Count(glance, "\n") > 12 || !strings.Contains(glance, "w77  running") || !strings.Contains(glance, "99 workstreams not shown") {
+		t.Fatal(glance)
+	}
 }
 
 func TestANewGoalAfterTheLastMergeIsANewRun(t *testing.T) {

@@ -1,164 +1,13 @@
 package parallel
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"pawl/internal/text"
 )
-
-// What fits a screen. --json has the rest.
-const (
-	columns      = 80
-	shownLocks   = 10
-	shownDenials = 5
-	shownSteps   = 6
-)
-
-// page gathers lines that fit the screen. Everything put on it is made safe to show.
-type page struct{ strings.Builder }
-
-// line cuts what does not fit.
-func (p *page) line(format string, args ...any) {
-	line := []rune(strings.TrimRight(text.Line(fmt.Sprintf(format, args...)), " "))
-	if len(line) > columns {
-		line = append(line[:columns-1], '…')
-	}
-	p.WriteString(string(line) + "\n")
-}
-
-// paragraph wraps what does not fit, and hangs it after a label.
-func (p *page) paragraph(label, s string) {
-	if indent := strings.Repeat(" ", utf8.RuneCountInString(label)); strings.TrimSpace(s) != "" {
-		p.WriteString(label + strings.TrimPrefix(text.Wrap(text.Line(s), columns, indent), indent) + "\n")
-	}
-}
-
-func (p *page) notes(notes []string) {
-	for _, note := range notes {
-		p.paragraph("", note)
-	}
-}
-
-func (p *page) next(steps []Step) {
-	p.WriteString("\nNext:\n" + StepsText(steps))
-}
-
-// StepsText shows the first few steps, each above its command.
-func StepsText(steps []Step) string {
-	var p page
-	if len(steps) > shownSteps {
-		p.line("  (the first %d of %d)", shownSteps, len(steps))
-	}
-	for _, step := range steps[:min(len(steps), shownSteps)] {
-		p.paragraph("  ", step.Why)
-		p.WriteString("    " + step.Command + "\n")
-	}
-	return p.String()
-}
-
-// Text draws the board.
-func (b *Board) Text() string {
-	var p page
-	p.paragraph("Plan: ", text.Clip(b.Goal, 400))
-	approval := "not approved yet"
-	if b.Approved {
-		approval = "approved by " + b.ApprovedBy
-	}
-	p.paragraph("      ", fmt.Sprintf("into %s, %d at a time, %s", b.Branch, b.MaxWorkers, approval))
-	if b.Approved {
-		p.paragraph("      ", b.Summary())
-	} else {
-		p.paragraph("      setup: ", b.Setup)
-		p.paragraph("      shared: ", text.List(b.Shared, 10))
-	}
-	b.drawWaves(&p)
-	if len(b.Locks) > 0 {
-		p.WriteString("\nLocks\n")
-		locks := slices.Clone(b.Locks)
-		slices.SortStableFunc(locks, func(a, b Lock) int { return cmp.Compare(b.Status, a.Status) }) // pending ones first
-		for _, l := range locks[:min(len(locks), shownLocks)] {
-			p.lock(l)
-		}
-		if more := len(locks) - shownLocks; more > 0 {
-			p.line("  and %d more", more)
-		}
-	}
-	if len(b.Denials) > 0 {
-		p.WriteString("\nDenials (" + strconv.Itoa(len(b.Denials)) + ")\n")
-		for _, d := range b.Denials[max(len(b.Denials)-shownDenials, 0):] {
-			p.line("  %-17s  %-12s  %s", text.Ago(d.Time), d.Worker, d.Path)
-		}
-	}
-	p.next(b.Next)
-	return p.String()
-}
-
-// Outline tells the person who is asked to approve a plan what is in it.
-func (b *Board) Outline() string {
-	var p page
-	p.paragraph("Goal: ", text.Clip(b.Goal, 400))
-	p.paragraph("Setup: ", text.Clip(b.Setup, 1000))
-	planned := slices.Concat(b.Waves...)
-	for _, row := range b.Workers[:min(len(planned), shownLocks)] {
-		p.line("  %s writes %s", row.ID, text.List(row.Write, 3))
-	}
-	p.WriteString("See all of it: " + command("plan status"))
-	return p.String()
-}
-
-func (b *Board) drawWaves(p *page) {
-	idWidth, statusWidth := 0, 0
-	for _, row := range b.Workers {
-		idWidth, statusWidth = max(idWidth, utf8.RuneCountInString(row.ID)), max(statusWidth, len(row.Status))
-	}
-	draw := func(title string, belongs func(id string) bool) {
-		title = "\n" + title + "\n"
-		for _, row := range b.Workers {
-			if belongs(row.ID) {
-				p.WriteString(title)
-				title = ""
-				p.line("  %s %-*s  %-*s  %s", row.Status.mark(), min(idWidth, 24), row.ID, statusWidth, row.Status, row.detail(b.Approved))
-			}
-		}
-	}
-	for i, wave := range b.Waves {
-		draw("Wave "+strconv.Itoa(i+1), func(id string) bool { return slices.Contains(wave, id) })
-	}
-	planned := slices.Concat(b.Waves...)
-	draw("Not in this plan", func(id string) bool { return !slices.Contains(planned, id) })
-}
-
-func (s Status) mark() string {
-	switch s {
-	case Merged, Passed:
-		return "✓"
-	case Starting, Running:
-		return "●"
-	case Waiting, Ready, GivenUp:
-		return "○"
-	default:
-		return "✗"
-	}
-}
-
-func (r Row) detail(approved bool) string {
-	switch {
-	case r.Summary != "":
-		return r.Summary
-	case approved && len(r.WaitingFor) > 0:
-		return "after " + text.List(r.WaitingFor, 3)
-	case r.Status == GivenUp:
-		return "on " + r.Branch
-	case r.Attempts > 1 && r.Status.active():
-		return fmt.Sprintf("attempt %d: %s", r.Attempts, text.List(r.Write, 3))
-	}
-	return text.List(r.Write, 3)
-}
 
 func (p *page) lock(l Lock) {
 	p.line("  %3d  %-12s  %-12s  %s", l.ID, l.Status, l.Worker, l.Path)
@@ -178,7 +27,11 @@ func (locks LockList) Text() string {
 	}
 	next := Step{"No request awaits a decision.", command("plan status")}
 	if i := slices.IndexFunc(locks, func(l LockReport) bool { return l.Status == Pending }); i >= 0 {
-		next = decideStep(&locks[i].Lock)
+		all := make([]*Lock, len(locks))
+		for j := range locks {
+			all[j] = &locks[j].Lock
+		}
+		next = decideStep(all[i], all)
 	}
 	p.next([]Step{next})
 	return p.String()
@@ -234,5 +87,28 @@ func (a *Aborted) Text() string {
 		p.paragraph("", fmt.Sprintf("The work of %s is kept on the branch %s.", row.ID, row.Branch))
 	}
 	p.next([]Step{{"The worktrees are kept too.", "git worktree list"}})
+	return p.String()
+}
+
+// Text names every stray, and what was reverted.
+func (r *AuditReport) Text() string {
+	var p page
+	for _, warning := range r.Warnings {
+		p.paragraph("Warning: ", warning)
+	}
+	if len(r.Reverted) > 0 {
+		p.paragraph("", "Reverted "+text.List(r.Reverted, 10)+". The changes are saved in")
+		for _, patch := range r.Patches {
+			p.WriteString("  " + text.Line(patch) + "\n")
+		}
+	}
+	if len(r.Strays) > 0 {
+		p.WriteString(r.Heading() + "\n" + r.List(len(r.Strays)) + "\n")
+	} else {
+		p.paragraph("", fmt.Sprintf("Worker %s is within its boundary, with %s changed.", r.Worker, text.Count(len(r.Changed), "path")))
+	}
+	if len(r.Next) > 0 {
+		p.next(r.Next)
+	}
 	return p.String()
 }

@@ -3,28 +3,21 @@ package parallel
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"pawl/internal/git"
 	"pawl/internal/ownership"
-	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
 
-const (
-	// statePatience bounds the wait for the state's lock, which nobody holds for long.
-	statePatience = time.Minute
-	// width leaves room for a prefix within 80 columns.
-	width = 72
-)
+// statePatience bounds the wait for the state's lock, which nobody holds for long.
+const statePatience = time.Minute
 
 // Run is a repository's parallel work, as seen from one of its work trees.
 type Run struct {
@@ -38,44 +31,6 @@ func Open(p *project.Project) (*Run, error) {
 		return nil, errors.New("parallel work needs git: run this in one of a repository's work trees")
 	}
 	return &Run{project: p, tree: p.Tree}, nil
-}
-
-// Refusal is a request that the run's state does not allow.
-type Refusal struct {
-	Why string
-	// Detail is other programs' output or a list, shown as it is.
-	Detail string
-	// Next is the command to run instead.
-	Next string
-}
-
-func (r *Refusal) Error() string {
-	lines := []string{text.Wrap(text.Clean(r.Why), width, "")}
-	if r.Detail != "" {
-		lines = append(lines, strings.TrimRight(r.Detail, "\n"))
-	}
-	return strings.Join(append(lines, "Next: "+r.Next), "\n")
-}
-
-// refuse takes the pawl command to run next, without the program's name.
-func refuse(next, format string, args ...any) *Refusal {
-	return &Refusal{Why: fmt.Sprintf(format, args...), Next: command(next)}
-}
-
-func (r *Refusal) with(detail string) *Refusal {
-	r.Detail = detail
-	return r
-}
-
-// command spells a pawl command. Finding pawl searches the PATH, so that is done once.
-func command(args string) string {
-	self.once.Do(func() { self.word = proc.Self() })
-	return self.word + " " + args
-}
-
-var self struct {
-	once sync.Once
-	word string
 }
 
 func (r *Run) path(name string) string {
@@ -215,7 +170,7 @@ func (r *Run) asWorker(id string) error {
 func (r *Run) tip(ctx context.Context, s *state) (string, error) {
 	commit, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(s.Branch))
 	if failed, ok := errors.AsType[*git.Error](err); ok && failed.Code == 1 {
-		return "", refuse("plan abort", "The plan's branch %s is gone. Restore it, or give the plan up.", s.Branch)
+		return "", refuse("plan set FILE", "The plan's branch %s is gone. Restore it, or set the plan again on the branch that replaces it.", s.Branch)
 	}
 	return commit, err
 }

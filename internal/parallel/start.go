@@ -64,7 +64,10 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 		r.awaitOrphans()
 	}
 	if claimed != nil && s.boundTo(claimed) == nil {
-		if err := r.checkClaim(ctx, s, id, claimed); err != nil {
+		if err := checkClaim(ctx, s, id, claimed); err != nil {
+			return nil, err
+		}
+		if err := r.commitLeftovers(ctx, s, last); err != nil {
 			return nil, err
 		}
 	}
@@ -91,20 +94,13 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 	}
 	brief := s.brief(s.worker(id))
 	if last != nil && last.Status != Starting && last.Status != Ready {
-		brief.Notes = []string{withSummary("The last attempt ended in "+string(last.Status), last.Summary) + "."}
+		brief.Notes = []string{withSummary("The last attempt ended in "+string(last.Status), last.Summary)}
 	}
 	if behind {
 		why := s.Branch + " has moved on, and could not be merged in for you. Commit, merge it, and resolve any conflicts."
 		brief.Next = slices.Insert(brief.Next, 0, Step{why, "git merge " + proc.Quote(s.Branch)})
 	}
 	return brief, nil
-}
-
-func withSummary(sentence, summary string) string {
-	if summary == "" {
-		return sentence
-	}
-	return sentence + ": " + text.Line(summary)
 }
 
 // admit says why a workstream cannot start now, if it cannot.
@@ -133,8 +129,7 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 		return refuse("worker complete "+id+" environment-failure",
 			"%s is running already. If its agent is gone, end that attempt first.", id).with("Its worktree: " + text.Line(w.Worktree))
 	case w.blocked():
-		step := s.unblock(w)
-		return &Refusal{Why: step.Why, Next: step.Command}
+		return s.unblock(w).refusal()
 	}
 	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
 		return refuse("plan status", "%s cannot start before the merge of %s.", id, text.List(waiting, 20))

@@ -2,7 +2,10 @@ package parallel
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"pawl/internal/glob"
 	"pawl/internal/text"
 )
 
@@ -22,17 +25,21 @@ func (s *state) duties() []Step {
 	}
 	for _, l := range s.Locks {
 		if l.Status == Pending {
-			steps = append(steps, decideStep(l))
+			steps = append(steps, decideStep(l, s.Locks))
 		}
 	}
 	return steps
 }
 
-func decideStep(l *Lock) Step {
-	return Step{
-		fmt.Sprintf("%s awaits the orchestrator's decision on %s: %s", l.Worker, l.Path, text.Line(text.Clip(l.Reason, 200))),
-		command(fmt.Sprintf("lock decide %d --decision %s --by WHO", l.ID, ApproveExclusiveLock)),
+// decideStep suggests a grant, unless another worker plainly holds the path.
+func decideStep(l *Lock, all []*Lock) Step {
+	why, decision := l.Worker+" awaits the orchestrator's decision on "+l.Path, ApproveExclusiveLock
+	if i := slices.IndexFunc(all, func(other *Lock) bool {
+		return other.Status == Granted && other.Worker != l.Worker && (glob.Match(other.Path, l.Path) || glob.Match(l.Path, other.Path))
+	}); i >= 0 {
+		why, decision = why+", which "+all[i].Worker+" holds until it is merged", DeferUntilNextWave
 	}
+	return Step{withSummary(why, text.Clip(l.Reason, 200)), command(fmt.Sprintf("lock decide %d --decision %s --by WHO", l.ID, decision))}
 }
 
 // steps lists all that can be done now, the most pressing first.
@@ -85,7 +92,7 @@ func (s *state) stepFor(w *worker) Step {
 
 // unblock says what a worker that waits for the orchestrator needs.
 func (s *state) unblock(w *worker) Step {
-	ended := withSummary(w.ID+" ended in "+string(w.Status), text.Clip(w.Summary, 200)) + ". "
+	ended := withSummary(w.ID+" ended in "+string(w.Status), text.Clip(w.Summary, 200)) + " "
 	switch {
 	case w.Status == NeedsHuman:
 		return Step{ended + "It can start again once the person has answered, and approved.", command("plan approve --by WHO")}
@@ -95,4 +102,15 @@ func (s *state) unblock(w *worker) Step {
 		return Step{ended + "It waits for the rest of its wave to be merged.", command("plan status")}
 	}
 	return Step{ended + "It waits for the orchestrator to replan.", command("plan set FILE")}
+}
+
+// withSummary ends a sentence with what a worker reported, if anything.
+func withSummary(sentence, summary string) string {
+	if summary != "" {
+		sentence += ": " + text.Line(summary)
+	}
+	if strings.TrimRight(sentence, ".?!") == sentence {
+		sentence += "."
+	}
+	return sentence
 }

@@ -88,8 +88,9 @@ func TestARetryMovesTheBranchToTheHostsNewWorktree(t *testing.T) {
 	first.Write("cart/half.txt", "half\n")
 	refused(second.Claim(t.Context(), "cart"))(t, "running already")
 	must(first.Complete(t.Context(), "cart", TestFailure, "flaky"))(t)
-	refused(second.Claim(t.Context(), "cart"))(t, "uncommitted", "cart/half.txt")
-	first.Commit()
+	first.Git("switch", "-q", "--detach")
+	refused(second.Claim(t.Context(), "cart"))(t, "cannot commit", "cart/half.txt")
+	first.Git("switch", "-q", "-")
 	s.Write("later.txt", "later\n")
 	s.Commit()
 

@@ -8,73 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"pawl/internal/digest"
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/ownership"
-	"pawl/internal/proc"
-	"pawl/internal/redact"
 	"pawl/internal/store"
-	"pawl/internal/text"
 )
-
-const (
-	// hostBranchPrefix starts the names that Claude Code gives its subagents' branches.
-	hostBranchPrefix = "worktree-agent-"
-	maxSetupOutput   = 3000
-)
-
-// checkClaim refuses a work tree that is not a fresh linked one, and a move
-// that would leave uncommitted work behind.
-func (r *Run) checkClaim(ctx context.Context, s *state, id string, tree *git.Tree) error {
-	last, branch := s.worker(id), tree.Branch()
-	if !tree.Linked() || branch == s.Branch {
-		return refuse("worker start "+id, "A worker needs a worktree of its own, and this is the main checkout or holds the plan's branch.")
-	}
-	changes, err := tree.Changes(ctx)
-	if err != nil {
-		return err
-	}
-	var paths []string
-	for _, change := range changes {
-		if !change.Untracked || !strings.HasPrefix(change.Path, ".claude/") { // hosts copy their settings in
-			paths = append(paths, change.Path)
-		}
-	}
-	if len(paths) > 0 {
-		return refuse("worker start "+id, "This worktree holds work of its own: changes to %s. Claim a fresh one.", text.List(paths, 5))
-	}
-	// The host may have branched from a remote's tip that the plan's branch lacks.
-	own, err := tree.Run(ctx, "rev-list", "--count", "HEAD", "--not", "--exclude="+branch, "--branches", "--exclude=*/"+branch, "--remotes")
-	if err != nil {
-		return err
-	}
-	if own != "0" && (last == nil || branch != last.Branch) {
-		return refuse("worker start "+id, "This worktree holds work of its own: commits that no other branch has. Claim a fresh one.")
-	}
-	if last == nil || r.worktreeOf(last) == nil {
-		return nil
-	}
-	audit, err := r.audit(ctx, s, last)
-	if err == nil && len(audit.Uncommitted) > 0 {
-		return refuse("worker start "+last.ID, "The last attempt at %s left uncommitted changes to %s. "+
-			"The orchestrator can commit them, or start it again in that worktree.", last.ID, text.List(audit.Uncommitted, 5)).
-			with("Its worktree: " + text.Line(last.Worktree))
-	}
-	return err
-}
-
-// moveTo makes a claimed work tree the worker's next one.
-func (w *worker) moveTo(tree *git.Tree) {
-	if w.Worktree != "" {
-		w.Vacated = append(w.Vacated, w.Worktree)
-	}
-	if branch := tree.Branch(); strings.HasPrefix(branch, hostBranchPrefix) {
-		w.HostBranches = append(w.HostBranches, branch)
-	}
-	w.unbind()
-	w.Worktree = tree.Root
-}
 
 // freeBranch names a branch for a workstream, passing over those that earlier runs left.
 func (r *Run) freeBranch(ctx context.Context, s *state, id string) (string, error) {
@@ -174,48 +112,11 @@ func catchUp(ctx context.Context, tree *git.Tree, branch, tip string) bool {
 		return true
 	}
 	changes, err := tree.Changes(ctx)
-	if err != nil || slices.ContainsFunc(changes, func(c git.Status) bool { return !c.Untracked }) ||
-		fspath.Exists(filepath.Join(tree.GitDir, "MERGE_HEAD")) {
+	if err != nil || slices.ContainsFunc(changes, func(c git.Status) bool { return !c.Untracked }) || ownership.Merging(tree) {
 		return false
 	}
 	if _, err = tree.Run(ctx, "merge", "--ff", "--message=Merge branch '"+branch+"'", tip); err != nil {
 		_, _ = tree.Run(context.WithoutCancel(ctx), "merge", "--abort") // fails when the merge never began
 	}
 	return err == nil
-}
-
-// setUp runs the plan's setup, and records what is untracked because of it or
-// was there from the start, so that the audit does not blame the worker.
-func (r *Run) setUp(ctx context.Context, tree *git.Tree, w *worker, setup string) error {
-	untracked := func() ([]string, error) {
-		out, err := tree.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-		return ownership.SplitPaths(out), err
-	}
-	var own []string
-	if w.Used {
-		var err error
-		if own, err = untracked(); err != nil {
-			return err
-		}
-	}
-	var result proc.Result
-	output := digest.New(tree.Root)
-	if setup != "" {
-		result = proc.Run(ctx, proc.Command{Line: setup, Dir: tree.Root, Output: output})
-	}
-	left, err := untracked()
-	if err != nil {
-		return err
-	}
-	_, err = r.updateWorker(w.ID, func(_ *state, w *worker) {
-		w.Installed = append(w.Installed, slices.DeleteFunc(left, func(path string) bool { return slices.Contains(own, path) })...)
-		if result.Code == 0 {
-			w.Setup = setup
-		}
-	})
-	if err == nil && result.Code != 0 {
-		return refuse("worker start "+w.ID, "Setup failed in the worktree of %s: `%s` ended with exit %d. Fix the cause and try again.",
-			w.ID, text.Line(redact.String(setup)), result.Code).with(redact.String(output.Result().Text(maxSetupOutput)))
-	}
-	return err
 }

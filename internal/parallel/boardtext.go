@@ -1,0 +1,153 @@
+package parallel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"pawl/internal/text"
+)
+
+// What fits a screen. --json has the rest.
+const (
+	shownWorkers = 10
+	shownLocks   = 10
+	shownDenials = 5
+)
+
+// Text draws the whole board.
+func (b *Board) Text() string {
+	var p page
+	b.drawHeading(&p)
+	b.drawWaves(&p)
+	b.drawLocks(&p)
+	b.drawDenials(&p)
+	p.next(b.Next)
+	return p.String()
+}
+
+// Glance is the board in part of a screen, however large the plan: the workers
+// that are under way or stopped, and the most pressing step.
+func (b *Board) Glance() string {
+	var p page
+	b.drawHeading(&p)
+	rows := b.Workers
+	if len(rows) > shownWorkers {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Status.closed() || row.Attempts == 0 })
+		rows = rows[:min(len(rows), shownWorkers)]
+	}
+	for _, row := range rows {
+		b.drawRow(&p, row)
+	}
+	if hidden := len(b.Workers) - len(rows); hidden > 0 {
+		p.WriteString("  " + text.Count(hidden, "workstream") + " not shown. See: " + command("plan status") + "\n")
+	}
+	p.next(b.Next[:1])
+	return p.String()
+}
+
+func (b *Board) drawHeading(p *page) {
+	p.paragraph("Plan: ", text.Clip(b.Goal, 400))
+	approval := "not approved yet"
+	if b.Approved {
+		approval = "approved by " + b.ApprovedBy
+	}
+	p.paragraph("      ", fmt.Sprintf("into %s, %d at a time, %s", b.Branch, b.MaxWorkers, approval))
+	if b.Approved {
+		p.paragraph("      ", b.Summary())
+	} else {
+		p.paragraph("      setup: ", b.Setup)
+		p.paragraph("      shared: ", text.List(b.Shared, 10))
+	}
+}
+
+func (b *Board) drawLocks(p *page) {
+	if len(b.Locks) > 0 {
+		p.WriteString("\nLocks\n")
+		locks := slices.Clone(b.Locks)
+		slices.SortStableFunc(locks, func(a, b Lock) int { return cmp.Compare(b.Status, a.Status) }) // pending ones first
+		for _, l := range locks[:min(len(locks), shownLocks)] {
+			p.lock(l)
+		}
+		if more := len(locks) - shownLocks; more > 0 {
+			p.line("  and %d more", more)
+		}
+	}
+}
+
+func (b *Board) drawDenials(p *page) {
+	if len(b.Denials) > 0 {
+		p.WriteString("\nDenials (" + strconv.Itoa(len(b.Denials)) + ")\n")
+		for _, d := range b.Denials[max(len(b.Denials)-shownDenials, 0):] {
+			p.line("  %-17s  %-12s  %s", text.Ago(d.Time), d.Worker, d.Path)
+		}
+	}
+}
+
+// Outline tells the person who is asked to approve a plan what is in it.
+func (b *Board) Outline() string {
+	var p page
+	p.paragraph("Goal: ", text.Clip(b.Goal, 400))
+	p.paragraph("Setup: ", text.Clip(b.Setup, 1000))
+	planned := slices.Concat(b.Waves...)
+	for _, row := range b.Workers[:min(len(planned), shownWorkers)] {
+		p.line("  %s writes %s", row.ID, text.List(row.Write, 3))
+	}
+	p.WriteString("See all of it: " + command("plan status"))
+	return p.String()
+}
+
+func (b *Board) drawWaves(p *page) {
+	draw := func(title string, belongs func(id string) bool) {
+		title = "\n" + title + "\n"
+		for _, row := range b.Workers {
+			if belongs(row.ID) {
+				p.WriteString(title)
+				title = ""
+				b.drawRow(p, row)
+			}
+		}
+	}
+	for i, wave := range b.Waves {
+		draw("Wave "+strconv.Itoa(i+1), func(id string) bool { return slices.Contains(wave, id) })
+	}
+	planned := slices.Concat(b.Waves...)
+	draw("Not in this plan", func(id string) bool { return !slices.Contains(planned, id) })
+}
+
+func (b *Board) drawRow(p *page, row Row) {
+	idWidth, statusWidth := 0, 0
+	for _, other := range b.Workers {
+		idWidth, statusWidth = max(idWidth, utf8.RuneCountInString(other.ID)), max(statusWidth, len(other.Status))
+	}
+	p.line("  %s %-*s  %-*s  %s", row.Status.mark(), min(idWidth, 24), row.ID, statusWidth, row.Status, row.detail(b.Approved))
+}
+
+func (s Status) mark() string {
+	switch s {
+	case Merged, Passed:
+		return "✓"
+	case Starting, Running:
+		return "●"
+	case Waiting, Ready, GivenUp:
+		return "○"
+	default:
+		return "✗"
+	}
+}
+
+func (r Row) detail(approved bool) string {
+	switch {
+	case r.Summary != "":
+		return r.Summary
+	case approved && len(r.WaitingFor) > 0:
+		return "after " + text.List(r.WaitingFor, 3)
+	case r.Status == GivenUp:
+		return "on " + r.Branch
+	case r.Attempts > 1 && r.Status.active():
+		return fmt.Sprintf("attempt %d: %s", r.Attempts, text.List(r.Write, 3))
+	}
+	return text.List(r.Write, 3)
+}
