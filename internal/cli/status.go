@@ -111,7 +111,7 @@ func (a *app) screen(o *overview) string {
 		section("Workflow", wrap(s.Summary()), s.Sketch(inset))
 	}
 	if o.Plan != nil {
-		sections = append(sections, strings.TrimSpace(o.Plan.Text()))
+		sections = append(sections, strings.TrimSpace(o.Plan.Glance()))
 	}
 	if o.Handoff != nil {
 		section("Handoff", wrap(o.Handoff.Summary()))
