@@ -79,7 +79,7 @@ func readNotes(in io.Reader) (string, error) {
 	if len(data) > maxNotes {
 		return "", fmt.Errorf("the notes are over the limit of %d KB: keep what the next step needs", maxNotes>>10)
 	}
-	notes := text.Clean(string(jsonfile.Text(data)))
+	notes := text.Clean(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(jsonfile.Text(data))))
 	if strings.TrimSpace(notes) == "" {
 		return "", errors.New("there are no notes on standard input")
 	}

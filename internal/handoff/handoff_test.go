@@ -189,7 +189,7 @@ func TestConcurrentHandoffsGetAFileEach(t *testing.T) {
 func TestNotesAreStoredCleanAndPrivate(t *testing.T) {
 	repo := testkit.NewRepo(t)
 	secret := "ghp_" + strings.Repeat("x7", 18)
-	path := write(t, repo.Root, secret, "\ufeff# Next\r\n\x1b[31muse "+secret+"\r\n")
+	path := write(t, repo.Root, secret, "\ufeff# Next\r\n\x1b[31muse "+secret+"\r")
 	stored, err := os.ReadFile(path)
 	testkit.Must(t, err)
 	info, err := os.Stat(path)

@@ -19,52 +19,51 @@ func Protected(p *project.Project, w shell.Write) string {
 	if !w.Removes && isLink(path) {
 		path = fspath.Resolve(path)
 	}
-	dir, name := filepath.Split(path)
-	switch strings.ToLower(name) {
+	switch strings.ToLower(filepath.Base(path)) {
 	case stateName, ledgerName, stagedName:
-		dir = fspath.Resolve(dir)
-	case filepath.Dir(project.StateFolder), filepath.Base(project.StateFolder):
-		if strings.EqualFold(name, filepath.Dir(project.StateFolder)) {
-			path = filepath.Join(path, filepath.Base(project.StateFolder))
+		if dir := fspath.Resolve(filepath.Dir(path)); isStateFolder(p, dir) {
+			return dir
 		}
-		if !w.Removes || !w.Recursive || !holdsWork(folder(path)) {
-			return ""
+	case ".claude":
+		path = filepath.Join(path, filepath.Base(project.StateFolder))
+		fallthrough
+	case filepath.Base(project.StateFolder):
+		if w.Removes && w.Recursive && holdsWork(folder(path)) {
+			return Protected(p, shell.Write{Path: filepath.Join(path, stateName)})
 		}
-		dir = fspath.Resolve(path)
-	default:
-		return ""
 	}
-	if !isStateFolder(p, dir) {
-		return ""
-	}
-	return dir
+	return ""
 }
 
-// SeemsToEdit reports whether a command whose writes the shell cannot list
-// spells out one to the state or the ledger: a redirection below an unknown
-// folder, or a program on the command line that names the file and writes one.
+// SeemsToEdit reports whether a command spells out a write to the state or the
+// ledger that its Writes cannot list: a redirection below an unknown folder, or
+// a program on the command line that names one of them and writes a file.
 func SeemsToEdit(c shell.Command) bool {
-	interprets := shell.OneOf(strings.TrimRight(c.Name, "0123456789."), "python node bun deno ruby perl php")
-	if c.Where != shell.Local || !interprets && c.Name != shell.Redirect {
+	switch {
+	case c.Where != shell.Local:
 		return false
+	case c.Name == shell.Redirect:
+		return namesState(shell.Join(c.Args), shell.Hole+"/", "")
+	case shell.OneOf(strings.TrimRight(c.Name, "0123456789."), "python node bun deno ruby perl php"):
+		program := strings.ReplaceAll(shell.Join(c.Args)+c.Stdin(), `"`, "'")
+		quoted := func(dir string) bool { return namesState(program, "'"+dir, "'") }
+		return slices.ContainsFunc([]string{"", "./", filepath.ToSlash(c.Dir) + "/"}, quoted) && writesAFile(program)
 	}
-	source := shell.Join(c.Args) + c.Stdin()
-	if !strings.Contains(source, project.StateFolder) {
-		return false
-	}
-	source = strings.NewReplacer(" ", "", `"`, "'", "`", "'").Replace(source)
-	holds := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(source, part) })
-	}
-	namesAfter := func(lead string) bool {
-		return holds(lead+project.StateFolder+"/"+stateName, lead+project.StateFolder+"/"+ledgerName)
-	}
-	if !interprets {
-		return namesAfter(shell.Hole + "/")
-	}
-	return namesAfter("") &&
-		holds(",'w'", ",'wb'", ",'a')", ",'r+'", "mode='w", "mode='a", ",'>", "write_text(", "write_bytes(", "writeFile", "appendFile",
-			"writeTextFile", "File.write", "Bun.write", "file_put_contents", "unlink", "rmSync", "os.remove")
+	return false
+}
+
+func namesState(s, before, after string) bool {
+	dir := before + project.StateFolder + "/"
+	return strings.Contains(s, dir+stateName+after) || strings.Contains(s, dir+ledgerName+after)
+}
+
+// writesAFile knows the common calls and open modes, in a program whose quotes are all single.
+func writesAFile(program string) bool {
+	program = strings.ReplaceAll(program, " ", "")
+	return slices.ContainsFunc([]string{
+		",'w'", ",'wb'", ",'a')", ",'r+'", "mode='w", "mode='a", ",'>", "write_text(", "write_bytes(", "os.remove", "unlink",
+		"writeFile", "appendFile", "writeTextFile", "rmSync", "File.write", "Bun.write", "file_put_contents",
+	}, func(sign string) bool { return strings.Contains(program, sign) })
 }
 
 // isStateFolder accepts this project's and that of any work tree's root, but
