@@ -14,20 +14,11 @@ const (
 	lineTail = 500
 )
 
-// A format understands one tool's output.
-type format interface {
-	// read reports whether the line is the tool's. The format that claimed a line is offered the next
-	// one first, so that what a test prints is not mistaken for another tool's report.
-	read(line string) bool
-	// end is called once, after the last line.
-	end()
-}
-
 // Digest is a writer for the merged output of one run. It is not safe for concurrent use.
 type Digest struct {
 	found    *findings
-	formats  []format
-	speaker  format // claimed the previous line
+	panel    panel
+	tasks    []*task
 	launcher launcher
 	rest     remainder
 	partial  []byte // the line being written
@@ -38,11 +29,7 @@ type Digest struct {
 // New returns a digest for a command that runs in dir. Paths below dir are shown relative to it.
 func New(dir string) *Digest {
 	found := newFindings(dir)
-	return &Digest{found: found, formats: []format{
-		&goTest{findings: found}, &goPanic{findings: found}, &pytest{findings: found}, &cargo{findings: found},
-		&tap{findings: found}, &nodeSpec{findings: found}, &vitest{findings: found}, &jest{findings: found},
-		&compiler{findings: found},
-	}}
+	return &Digest{found: found, panel: newPanel(found)}
 }
 
 // Write never fails.
@@ -77,7 +64,7 @@ func (d *Digest) read(raw []byte) {
 	}
 	d.previous = string(raw)
 	line := asShown(d.previous)
-	if d.claimed(line) {
+	if d.relayed(line) || d.panel.claims(line) {
 		return
 	}
 	if line != "" {
@@ -86,21 +73,6 @@ func (d *Digest) read(raw []byte) {
 			d.found.unexplained = line
 		}
 	}
-}
-
-func (d *Digest) claimed(line string) bool {
-	first := d.speaker
-	if first != nil && first.read(line) {
-		return true
-	}
-	for _, f := range d.formats {
-		if f != first && f.read(line) {
-			d.speaker = f
-			return true
-		}
-	}
-	d.speaker = nil
-	return false
 }
 
 // asShown returns what a terminal would be left showing of a line.
@@ -118,9 +90,12 @@ func (d *Digest) Result() Result {
 		if len(d.partial) > 0 {
 			d.read(d.partial)
 		}
-		for _, f := range d.formats {
-			f.end()
+		for _, t := range d.tasks {
+			d.found.task = t.name
+			t.end()
 		}
+		d.found.task = ""
+		d.panel.end()
 		doubt := d.doubt()
 		d.result = &Result{
 			Failures: d.found.failures, BuildErrors: d.found.buildErrors, Attributed: doubt == "", Doubt: doubt,

@@ -29,6 +29,7 @@ type findings struct {
 	doubts      string // the first reason to think that more went wrong than the named tests
 	unexplained string // the last line since a runner's summary that nothing accounts for
 	sawPytest   bool
+	task        string // whose line is being read, where a monorepo tool relays several
 }
 
 func newFindings(dir string) *findings {
@@ -56,6 +57,10 @@ func (f *findings) fail(scope string, d *draft) {
 		f.doubt("more than " + strconv.Itoa(maxFailures) + " tests failed")
 		return
 	}
+	if f.task != "" {
+		scope = f.task + " " + scope
+		f.doubt("a tool that runs several tasks may have stopped at the first that failed")
+	}
 	id := text.Clip(scope+scopeSeparator+d.name, maxIDLength)
 	if f.namesakes[id]++; f.namesakes[id] > 1 {
 		id += " #" + strconv.Itoa(f.namesakes[id])
@@ -67,6 +72,9 @@ func (f *findings) fail(scope string, d *draft) {
 func (f *findings) broke(reason string, d *draft) {
 	f.doubt(reason)
 	failure := Failure{File: f.relative(d.file), Line: d.line, Message: d.message.String()}
+	if f.task != "" {
+		failure.Message += " (in " + f.task + ")"
+	}
 	if len(f.buildErrors) < maxBuildErrors && !slices.Contains(f.buildErrors, failure) {
 		f.buildErrors = append(f.buildErrors, failure)
 	}
@@ -84,7 +92,7 @@ func (f *findings) finish(scope string, complete bool, otherwise string) {
 	f.unexplained = ""
 	if !complete {
 		f.doubt(otherwise)
-	} else if len(f.finished) < maxScopes {
+	} else if len(f.finished) < maxScopes && f.task == "" {
 		f.finished[scope] = true
 	}
 }

@@ -30,6 +30,9 @@ func (g *goTest) read(line string) bool {
 		g.current = nil
 	case line == "FAIL" || line == "PASS":
 		g.closed, g.current = true, nil
+		if len(g.failed) > 0 {
+			g.unexplained = "" // the tests printed it
+		}
 		return len(g.failed) > 0 || len(g.finished) > 0
 	case hasAnyPrefix(line, "FAIL\t", "ok  \t", "?   \t"):
 		return g.endPackage(line)
@@ -94,7 +97,9 @@ func (g *goTest) record(pkg string) {
 
 func (g *goTest) end() {
 	if len(g.failed) > 0 {
-		g.doubt("go test stopped early")
+		if !g.closed { // a test binary run by itself names no package
+			g.doubt("go test stopped early")
+		}
 		g.record("go")
 	}
 }

@@ -154,3 +154,31 @@ func TestCompilers(t *testing.T) {
 		})
 	}
 }
+
+func TestGoDataRace(t *testing.T) {
+	p := newProject(t, files{"go.mod": "module shop\n", "shop_test.go": `package shop
+import "testing"
+func TestStock(t *testing.T) {
+	stock, done := map[int]int{}, make(chan bool)
+	go func() { _ = stock[1]; done <- true }()
+	stock[1]++
+	<-done
+}
+`}, "go", "gcc")
+	p.run("go test -race").attributed(false).shows("TestStock").shows("in shop_test.go:5").shows("in shop_test.go:6")
+}
+
+func TestAGoTestBinaryRunByItself(t *testing.T) {
+	p := newProject(t, files{"go.mod": "module shop\n", "shop_test.go": goTests}, "go")
+	p.run("go test -c && ./shop.test").attributed(true).shows("FAIL go: TestTool")
+}
+
+func TestOutputRelayedByAMonorepoTool(t *testing.T) {
+	const test = "require('node:test')('adds', () => { throw new Error('want 5') })\n"
+	const manifest = `{"scripts": {"test": "node --test"}}`
+	p := newProject(t, files{"pnpm-workspace.yaml": "packages: [a, b]\n",
+		"a/package.json": manifest, "a/x.test.js": test, "b/package.json": manifest, "b/y.test.js": "\n" + test}, "pnpm", "node")
+	a, b := Failure{"a node: a/x.test.js > adds", "a/x.test.js", 1, "want 5"}, Failure{"b node: b/y.test.js > adds", "b/y.test.js", 2, "want 5"}
+	p.run("pnpm -r --no-bail test").attributed(false).names(a, b)
+	p.run("cd a && node --test | sed 's/^/a:test: /'; exit 1").attributed(false).names(a) // as Turborepo does
+}
