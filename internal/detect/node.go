@@ -8,7 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
+
+	"pawl/internal/jsonfile"
 )
 
 // manifest is a package.json or a deno.json. Values that take several shapes stay raw.
@@ -25,9 +26,10 @@ type manifest struct {
 }
 
 func parseManifest(text string) (m manifest, ok bool) {
-	data, err := hujson.Standardize([]byte(text + "\n")) // a last comment needs its newline
+	root, err := jsonfile.Parse([]byte(text))
 	if err == nil {
-		err = json.Unmarshal(data, &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		root.Standardize()
+		err = json.Unmarshal(root.Pack(), &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	}
 	return m, err == nil
 }

@@ -58,9 +58,9 @@ func Decode(data []byte, v any) ([]Problem, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, ErrEmpty
 	}
-	root, err := hujson.Parse(append(data, '\n')) // a last comment needs its newline
+	root, err := Parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("not valid JSON: %s", text.Clip(text.Line(strings.TrimPrefix(err.Error(), "hujson: ")), 200))
+		return nil, err
 	}
 	if root.Value.Kind() != '{' {
 		return nil, errors.New("the file must hold a JSON object")
@@ -68,6 +68,37 @@ func Decode(data []byte, v any) ([]Problem, error) {
 	var d decoder
 	d.set(reflect.ValueOf(v).Elem(), root, "")
 	return d.problems, nil
+}
+
+// Parse reads UTF-8 JSON that may have comments and trailing commas.
+func Parse(data []byte) (hujson.Value, error) {
+	if tooDeep(data) {
+		return hujson.Value{}, fmt.Errorf("the file is nested over %d levels deep", maxDepth)
+	}
+	root, err := hujson.Parse(append(data, '\n')) // a last comment needs its newline
+	if err != nil {
+		return root, fmt.Errorf("not valid JSON: %s", text.Clip(text.Line(strings.TrimPrefix(err.Error(), "hujson: ")), 200))
+	}
+	return root, nil
+}
+
+// maxDepth keeps the parser from overflowing the stack, which cannot be recovered from.
+const maxDepth = 1000
+
+// tooDeep counts the brackets in strings too: no real file leaves so many open there.
+func tooDeep(data []byte) bool {
+	depth := 0
+	for _, c := range data {
+		switch c {
+		case '[', '{':
+			if depth++; depth > maxDepth {
+				return true
+			}
+		case ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
 }
 
 type decoder struct{ problems []Problem }
