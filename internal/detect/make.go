@@ -3,6 +3,7 @@ package detect
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -26,8 +27,8 @@ func makeProject(f folder) *project {
 	}
 	argv := []string{"make", "test"}
 	// Without .PHONY, a folder named test makes the target up to date, and nothing would run.
-	if info, err := os.Stat(filepath.Join(f.dir, "test")); err == nil && info.IsDir() && !m.isPhony("test") {
-		argv = append(argv, "-B")
+	if info, err := os.Stat(filepath.Join(f.dir, "test")); err == nil && info.IsDir() && !m.alwaysRuns("test") {
+		argv = append(argv, forceTest())
 	}
 	return &project{kind: Make, argv: argv, recipe: m.testRecipe()}
 }
@@ -53,8 +54,20 @@ func (m *makefile) testRecipe() string {
 	return strings.Join(lines, "\n")
 }
 
-func (m *makefile) isPhony(target string) bool {
-	return slices.Contains(m.rules[".PHONY"].needs, target)
+// alwaysRuns reports whether a target is phony, or needs one that is.
+func (m *makefile) alwaysRuns(target string) bool {
+	return slices.ContainsFunc(m.rules[".PHONY"].needs, func(phony string) bool {
+		return phony == target || slices.Contains(m.rules[target].needs, phony)
+	})
+}
+
+// forceTest is the option that runs the test rule though it is up to date. The
+// make of macOS has only -B, which also remakes all that the rule needs.
+func forceTest() string {
+	if runtime.GOOS == "darwin" {
+		return "-B"
+	}
+	return "--eval=.PHONY:test"
 }
 
 func (m *makefile) include(pattern string) {
