@@ -26,8 +26,14 @@ const (
 	value      = `(?:"[^"\n]+"|'[^'\n]+'|[^\s"'=&;]+)`
 )
 
+// nameHints spell out secretName, since test output is full of "pass" and "key".
+var nameHints = [...]string{"passw", "passphrase", "secret", "token", "credential", "_pwd", "_pass", "_auth", "_key", "-key",
+	"apikey", "accesskey", "privatekey", "accountkey", "authkey", "signingkey", "encryptionkey"}
+
+// privateKey is the one pattern that spans lines.
+var privateKey = pattern{expression: `()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)`}
+
 var patterns = [...]pattern{
-	{hints: []string{"private key"}, expression: `()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)`},
 	{hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"}, expression: `()(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}`},
 	{hints: []string{"akia", "asia", "aiza", "ya29."}, expression: `()\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w-]{20,})`},
 	{hints: []string{"sk-", "k_live_", "k_test_", "whsec_"}, expression: `()\b(?:sk-[\w-]{20,}|(?:[sr]k_(?:live|test)|whsec)_\w{10,})`},
@@ -37,20 +43,31 @@ var patterns = [...]pattern{
 	{hints: []string{"://"}, expression: `(://[^\s/:@]*:)[^\s/]+(?P<after>@)`},
 	{hints: []string{"authorization", "bearer "}, expression: `(?i)(authorization["']?\s*[:=]\s*["']?(?:basic |bearer |token )?|\bbearer )[\w.~+/=-]{8,}`},
 	{hints: []string{"mysql", "mariadb", "sshpass", "redis-cli", "curl ", "docker login"}, expression: `(\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p|\b(?:sshpass|docker login) (?:[^\n|;&]*? )??-p ?|\bredis-cli (?:[^\n|;&]* )?-a |\bcurl (?:[^\n|;&]* )?(?:-u|--user) ?["']?[^\s:]+:)` + value},
-	{hints: []string{"pass", "secret", "token", "credential", "key", "_pwd", "_auth"}, expression: `(?i)(` + secretName + `["']?(?:=| = )|--[\w-]*` + secretName + ` )` + value},
+	{hints: nameHints[:], expression: `(?i)(` + secretName + `["']?(?:=| = )|--[\w-]*` + secretName + ` )` + value},
 	// After a colon, prose is as likely as a value ("unexpected token: end"), so ask for more.
-	{hints: []string{"pass", "secret", "token", "credential", "key", "_pwd", "_auth"}, expression: `(?i)(` + secretName + `["']?: ?)(?:"[^"\n]{4,}"|'[^'\n]{4,}'|[^\s"',]{12,}|[a-z]*[\d!@#$%^*][^\s"',]{4,}|[a-z]{4,}\d+)`},
+	{hints: nameHints[:], expression: `(?i)(` + secretName + `["']?: ?)(?:"[^"\n]{4,}"|'[^'\n]{4,}'|[^\s"',]{12,}|[a-z]*[\d!@#$%^*][^\s"',]{4,}|[a-z]{4,}\d+)`},
 }
 
 // String returns s with each secret it recognises replaced by Mask.
 func String(s string) string {
-	lower := strings.ToLower(s)
-	for i := range patterns {
-		p := &patterns[i]
-		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			p.once.Do(func() { p.compiled = regexp.MustCompile(p.expression) })
-			s = p.compiled.ReplaceAllString(s, "${1}"+Mask+"${after}")
-		}
+	var out strings.Builder
+	out.Grow(len(s))
+	if strings.Contains(s, "PRIVATE KEY") {
+		s = privateKey.mask(s)
 	}
-	return s
+	for line := range strings.Lines(s) { // in a long log, few lines hold a hint
+		lower := strings.ToLower(line)
+		for i := range patterns {
+			if slices.ContainsFunc(patterns[i].hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+				line = patterns[i].mask(line)
+			}
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func (p *pattern) mask(s string) string {
+	p.once.Do(func() { p.compiled = regexp.MustCompile(p.expression) })
+	return p.compiled.ReplaceAllString(s, "${1}"+Mask+"${after}")
 }
