@@ -21,10 +21,10 @@ const ownFile = "pawl.json"
 
 // File is a settings file as it was read.
 type File struct {
-	Path string `json:"path"`
-	Data []byte `json:"data"`
+	Path string
+	Data []byte
 	// Unreadable is why the file, which exists, could not be read.
-	Unreadable string `json:"unreadable,omitempty"`
+	Unreadable string
 }
 
 // UserFiles reads the user's own settings file, if there is one.
@@ -63,8 +63,8 @@ func readFirst(name string, dirs ...string) []File {
 	return nil
 }
 
-// Parse lays the files over the defaults, key by key, and the environment over
-// them. Each problem is a line for the user about something that was left out.
+// Parse lays the files over the defaults, key by key.
+// Each problem is a line for the user about something that was left out.
 func Parse(files []File) (Settings, []string) {
 	s := Default()
 	var problems []string
@@ -73,6 +73,11 @@ func Parse(files []File) (Settings, []string) {
 			problems = append(problems, fmt.Sprintf("%s: %s. pawl runs on without that; correct the file.", text.Line(file.Path), text.List(faults, 8)))
 		}
 	}
+	return s, problems
+}
+
+// ApplyEnvironment lays the environment over the settings, and returns the problems with it.
+func (s *Settings) ApplyEnvironment() (problems []string) {
 	const variable = "ASTERWEAVE_HANDOFF_WARN_TOKENS"
 	if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
 		if tokens, err := strconv.Atoi(value); err == nil && tokens >= 0 {
@@ -81,7 +86,7 @@ func Parse(files []File) (Settings, []string) {
 			problems = append(problems, variable+" must be a whole number, so pawl runs on without it.")
 		}
 	}
-	return s, problems
+	return problems
 }
 
 func (s *Settings) apply(file File) []string {

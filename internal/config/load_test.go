@@ -20,6 +20,7 @@ func TestLaterFilesWinKeyByKey(t *testing.T) {
 	t.Setenv("ASTERWEAVE_HANDOFF_WARN_TOKENS", "7")
 
 	got, problems := Parse(append(UserFiles(), ProjectFiles(dir)...))
+	problems = append(problems, got.ApplyEnvironment()...)
 	want := Default()
 	want.StopGate = StopGate{Enabled: true, Command: "ours", TimeoutMs: 9, OnlyWhenDirty: true, MaxBlocks: 5, Ignore: []string{"c"}}
 	want.Handoff.ContextBudget.WarnAtTokens = 7
@@ -34,14 +35,17 @@ func TestFaultsAreNamedAndLeftOut(t *testing.T) {
 		`{"stopGate": {"enabled": "no"}}`:            "stopGate.enabled must be true or false",
 		`{"stopgate": {"enabled": false}}`:           "unknown key stopgate",
 		`{"stopGate": {"timeoutMs": -1}}`:            "stopGate.timeoutMs must be from 1",
+		`{"stopGate": {"ignore": ["!a.md"]}}`:        "pattern !a.md in stopGate.ignore",
+		`{"a": ` + strings.Repeat("[", 1e6):          "nested",
 		`{"stopGate": {"checks": [{"name": "a"}]}}`:  "has no command",
 		"{\"stopGate\": {\n\"enabled\": false":       "line 3",
 		"{\"stopGate\": {\"command\": \"caf\xe9\"}}": "UTF-8",
 	} {
 		got, problems := Parse([]File{{Path: ownFile, Data: []byte(content)}})
 		got.StopGate.Checks = append([]Check(nil), got.StopGate.Checks...)
+		got.StopGate.Ignore = append([]string(nil), got.StopGate.Ignore...)
 		if len(problems) != 1 || !strings.Contains(problems[0], named) || !reflect.DeepEqual(got, Default()) {
-			t.Errorf("%s: got %+v with problems %q, want the defaults and %q", content, got, problems, named)
+			t.Errorf("%.80s: got %+v with problems %q, want the defaults and %q", content, got, problems, named)
 		}
 	}
 }

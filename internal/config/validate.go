@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pawl/internal/glob"
+	"pawl/internal/text"
 )
 
 // MaxTimeoutMs is the longest a stop can be made to wait. The timeout that
@@ -33,7 +36,18 @@ func (s *Settings) dropInvalid(before *Settings) []string {
 	gate.Command = strings.TrimSpace(gate.Command)
 	gate.Checks = slices.DeleteFunc(gate.Checks, func(c Check) bool { return blank("stopGate.checks", c.Command) })
 	s.CommandGuard.Deny = slices.DeleteFunc(s.CommandGuard.Deny, func(r DenyRule) bool { return blank("commandGuard.deny", r.Command) })
+	usable := func(key string, patterns []string) []string {
+		return slices.DeleteFunc(patterns, func(pattern string) bool {
+			err := glob.Validate(pattern)
+			if err != nil {
+				faults = append(faults, fmt.Sprintf("the pattern %s in %s is unusable (%v)", text.Clip(text.Line(pattern), 80), key, err))
+			}
+			return err != nil
+		})
+	}
+	gate.Ignore = usable("stopGate.ignore", gate.Ignore)
 	for i := range gate.Checks {
+		gate.Checks[i].Paths = usable("stopGate.checks", gate.Checks[i].Paths)
 		faults = append(faults, bound("timeoutMs in stopGate.checks", &gate.Checks[i].TimeoutMs, 0, 0, MaxTimeoutMs)...)
 	}
 	return faults

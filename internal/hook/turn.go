@@ -30,6 +30,8 @@ type turn struct {
 	Root string `json:"root"`
 	// Start is the content that changes count from, if known. Closing moves it up.
 	Start *check.Baseline `json:"start,omitzero"`
+	// Marked is when Start was taken, or was due to be.
+	Marked time.Time `json:"marked,omitzero"`
 	// Proven means that the turn closed with no check failing or left undone.
 	Proven bool `json:"proven,omitzero"`
 	// Prompted means that a prompt came after the last stop.
@@ -93,10 +95,10 @@ func (t *turn) save() {
 
 // openSince returns when the turn began, or the zero time if it is not known to be open.
 func (t *turn) openSince() time.Time {
-	if t.Start == nil || t.Phase != open {
+	if t.Phase != open {
 		return time.Time{}
 	}
-	return t.Start.At
+	return t.Marked
 }
 
 // startPatience bounds the wait at a prompt, where the person is waiting too.
@@ -109,7 +111,7 @@ func (c *call) startSession() {
 	defer unlock()
 	if t.Phase != open && c.Source != host.Compact {
 		c.mark(t)
-		t.Phase = provisional
+		t.Phase, t.Attempts = provisional, attempts{}
 		t.save()
 	}
 }
@@ -124,8 +126,11 @@ func (c *call) startTurn() {
 	fresh := c.FromPerson || bySubagent
 	t, unlock := c.lockTurn(startPatience)
 	defer unlock()
-	if fresh {
-		_ = c.project.Pin() // without a pin the files apply as they are
+	switch { // without a pin the files apply as they are
+	case bySubagent:
+		_ = c.project.PinForSubagent()
+	case fresh:
+		_ = c.project.Pin()
 	}
 	if fresh || t.Phase != open {
 		t.Attempts = attempts{}
@@ -146,7 +151,7 @@ func (c *call) startTurn() {
 // mark makes the work tree's present content the turn's start.
 func (c *call) mark(t *turn) {
 	earlier := t.Start
-	t.Root, t.Start = c.project.Root(), nil
+	t.Root, t.Start, t.Marked = c.project.Root(), nil, time.Now()
 	if content, err := c.content(); err == nil {
 		t.Start = check.Mark(c.project, content, earlier)
 	}

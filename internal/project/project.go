@@ -27,9 +27,12 @@ type Project struct {
 	// Store is pawl's private folder, which all of a repository's worktrees share.
 	Store string
 
-	// pin is the record of the pinned settings that apply, if any.
-	pin      string
+	// session is the one whose pinned settings apply, if usesPin.
+	session  string
+	usesPin  bool
 	settings *settings
+	// latest is what Content last read.
+	latest git.Snapshot
 }
 
 // Find returns the project of an agent that is in cwd and was started in

@@ -1,24 +1,14 @@
 package project
 
-import (
-	"bytes"
-	"path/filepath"
-	"slices"
-
-	"pawl/internal/config"
-	"pawl/internal/store"
-)
-
-// source is where settings come from: files, and the folder their paths start in.
-type source struct {
-	Base  string        `json:"base"`
-	Files []config.File `json:"files"`
-}
+import "pawl/internal/config"
 
 type settings struct {
-	source
+	// base is the folder that the settings' commands and paths start in.
+	base     string
 	values   config.Settings
 	problems []string
+	// sums identify the files that they were read from.
+	sums map[string]string
 }
 
 // Settings returns the settings in force, and a line for the user about each
@@ -29,64 +19,39 @@ func (p *Project) Settings() (config.Settings, []string) {
 }
 
 // SettingsDir returns the folder that the settings' commands and paths start in.
-func (p *Project) SettingsDir() string { return p.loadSettings().Base }
+func (p *Project) SettingsDir() string { return p.loadSettings().base }
 
 func (p *Project) loadSettings() *settings {
 	if p.settings == nil {
-		s := &settings{}
-		if p.pin == "" || store.Load(p.pin, &s.source) != nil || s.Base == "" {
-			s.source = p.readSettings()
+		s := p.pinned()
+		if s == nil {
+			s = p.readSettings()
 		}
-		s.values, s.problems = config.Parse(s.Files)
+		s.problems = append(s.problems, s.values.ApplyEnvironment()...)
 		p.settings = s
 	}
 	return p.settings
 }
 
-// readSettings reads the files as they are now. A project below the root that
+func (p *Project) readSettings() *settings {
+	base, files := p.settingsFiles()
+	values, problems := config.Parse(files)
+	return &settings{base, values, problems, sumsOf(files)}
+}
+
+// settingsFiles reads the files as they are now. A project below the root that
 // has none takes the root's, and a linked worktree falls back on the main checkout.
-func (p *Project) readSettings() source {
-	s := source{Base: p.Dir}
-	if p.Dir != p.Root() {
-		s.Files = config.ProjectFiles(p.Dir)
+func (p *Project) settingsFiles() (base string, files []config.File) {
+	if base = p.Dir; base != p.Root() {
+		files = config.ProjectFiles(base)
 	}
-	if len(s.Files) == 0 {
-		s.Base = p.Root()
-		dirs := []string{s.Base}
+	if len(files) == 0 {
+		base = p.Root()
+		dirs := []string{base}
 		if p.Tree != nil && p.Tree.Linked() && p.Tree.MainRoot() != "" {
 			dirs = append(dirs, p.Tree.MainRoot())
 		}
-		s.Files = config.ProjectFiles(dirs...)
+		files = config.ProjectFiles(dirs...)
 	}
-	s.Files = append(config.UserFiles(), s.Files...)
-	return s
-}
-
-// UsePinned makes Settings give what was last pinned for a session, if anything was.
-func (p *Project) UsePinned(session string) {
-	p.pin, p.settings = p.SessionPath(session, "settings", p.Dir), nil
-}
-
-// Pin fixes the settings as they are now for the session named to UsePinned,
-// so that an agent cannot loosen them in the middle of its turn.
-func (p *Project) Pin() error {
-	p.settings = nil
-	return store.Cache(p.pin, p.readSettings())
-}
-
-// ChangedSincePinned returns the settings files that are no longer as the settings in force had them.
-func (p *Project) ChangedSincePinned() []string {
-	pinned, now := p.loadSettings().Files, p.readSettings().Files
-	var changed []string
-	for _, sides := range [][2][]config.File{{pinned, now}, {now, pinned}} {
-		for _, file := range sides[0] {
-			same := func(other config.File) bool {
-				return filepath.Base(other.Path) == filepath.Base(file.Path) && bytes.Equal(other.Data, file.Data)
-			}
-			if !slices.ContainsFunc(sides[1], same) && !slices.Contains(changed, file.Path) {
-				changed = append(changed, file.Path)
-			}
-		}
-	}
-	return changed
+	return base, append(config.UserFiles(), files...)
 }

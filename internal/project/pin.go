@@ -1,0 +1,141 @@
+package project
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"pawl/internal/config"
+	"pawl/internal/jsonfile"
+	"pawl/internal/store"
+)
+
+// pin is settings as they were at a prompt. It keeps what pawl took from the
+// files and not their text, in which other tools' keys may hold secrets.
+type pin struct {
+	Base     string   `json:"base"`
+	Values   []byte   `json:"values,omitempty"`
+	Problems []string `json:"problems,omitempty"`
+	// Sums holds a hash of each file's name and content, by its path.
+	Sums map[string]string `json:"sums,omitempty"`
+}
+
+// UsePinned makes Settings give what was last pinned for a session, if anything was.
+func (p *Project) UsePinned(session string) {
+	p.session, p.usesPin, p.settings = session, true, nil
+}
+
+func (p *Project) pinPath(dir string) string { return p.SessionPath(p.session, "settings", dir) }
+
+// Pin fixes the settings as they are now for the session named to UsePinned,
+// so that an agent cannot loosen them in the middle of its turn.
+func (p *Project) Pin() error { return p.savePin(p.readSettings()) }
+
+// PinForSubagent is Pin at a moment of the agent's choosing: a worktree with no
+// settings of its own gets those of the session, whatever became of their files.
+func (p *Project) PinForSubagent() error {
+	if s := p.inherited(time.Now()); s != nil {
+		return p.savePin(s)
+	}
+	return p.Pin()
+}
+
+func (p *Project) savePin(s *settings) (err error) {
+	p.settings = nil
+	record := pin{Base: s.base, Problems: s.problems, Sums: s.sums}
+	if len(s.sums) > 0 {
+		if record.Values, err = json.Marshal(s.values); err != nil {
+			return err
+		}
+	}
+	return store.Cache(p.pinPath(p.Dir), record)
+}
+
+// pinned returns the pinned settings that apply here, or nil.
+func (p *Project) pinned() *settings {
+	if !p.usesPin {
+		return nil
+	}
+	if s := loadPin(p.pinPath(p.Dir)); s != nil {
+		return s
+	}
+	return p.inherited(time.Time{})
+}
+
+func loadPin(path string) *settings {
+	record, err := store.Cached[pin](path)
+	if err != nil || record.Base == "" {
+		return nil
+	}
+	s := &settings{base: record.Base, values: config.Default(), problems: record.Problems, sums: record.Sums}
+	if len(record.Values) > 0 {
+		if _, err := jsonfile.Decode(record.Values, &s.values); err != nil {
+			return nil
+		}
+	}
+	return s
+}
+
+// inherited returns, for a linked worktree, what is pinned where the session
+// started. It is nil if the worktree has other settings of its own, which were
+// there before that pin was made or before trusted.
+func (p *Project) inherited(trusted time.Time) *settings {
+	if p.Tree == nil || !p.Tree.Linked() {
+		return nil
+	}
+	start := p.startDir(p.session)
+	if start == "" {
+		return nil
+	}
+	s := loadPin(p.pinPath(start))
+	if s == nil || s.base != Find(start, "").Root() { // a package's settings say nothing of the whole tree
+		return nil
+	}
+	pinnedAt := modified(p.pinPath(start))
+	isRecent := func(path string) bool { return modified(path).After(pinnedAt) && modified(path).After(trusted) }
+	if own := unmatched(sumsOf(config.ProjectFiles(p.Dir)), s.sums); len(own) > 0 && !slices.ContainsFunc(own, isRecent) {
+		return nil
+	}
+	s.base = p.Root()
+	return s
+}
+
+func modified(path string) (at time.Time) {
+	if info, err := os.Stat(path); err == nil {
+		at = info.ModTime()
+	}
+	return at
+}
+
+func sumsOf(files []config.File) map[string]string {
+	if len(files) == 0 {
+		return nil
+	}
+	sums := make(map[string]string, len(files))
+	for _, file := range files {
+		sums[file.Path] = store.Name(filepath.Base(file.Path), string(file.Data))
+	}
+	return sums
+}
+
+// ChangedSincePinned returns the settings files that are no longer as the settings in force had them.
+func (p *Project) ChangedSincePinned() []string {
+	_, files := p.settingsFiles()
+	pinned, now := p.loadSettings().sums, sumsOf(files)
+	return slices.Compact(slices.Sorted(slices.Values(append(unmatched(pinned, now), unmatched(now, pinned)...))))
+}
+
+// unmatched returns the paths of the files in a that b does not have in any folder.
+func unmatched(a, b map[string]string) (paths []string) {
+	sums := slices.Collect(maps.Values(b))
+	for path, sum := range a {
+		if !slices.Contains(sums, sum) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
