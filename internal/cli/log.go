@@ -21,6 +21,7 @@ func logCommand(a *app) *cobra.Command {
 		follow, full bool
 	)
 	kinds := []string{journal.Block, journal.Continue, journal.Deny, journal.Ask, journal.Notice, journal.Passed, journal.Failed, journal.NotRun}
+	gates := []string{"tests", "workflow", "handoff", "ownership", "commands", "parallel", "settings"}
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show what the hooks decided",
@@ -28,12 +29,12 @@ func logCommand(a *app) *cobra.Command {
 first. An allowed tool call leaves no entry.
 
 Kinds: ` + strings.Join(kinds, ", ") + `
-Gates: tests, workflow, handoff, ownership, commands, parallel, settings`,
+Gates: ` + strings.Join(gates, ", "),
 		Example: "  pawl log --kind deny --since 2h\n  pawl log --follow",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if slices.ContainsFunc(filter.Kinds, func(kind string) bool { return !slices.Contains(kinds, kind) }) {
-				return usagef("--kind takes one of: %s", strings.Join(kinds, ", "))
+			if err := cmp.Or(among("--kind", filter.Kinds, kinds), among("--gate", filter.Gates, gates)); err != nil {
+				return err
 			}
 			if filter.Last < 0 || since < 0 {
 				return usagef("--last and --since cannot be negative")
@@ -74,6 +75,14 @@ Gates: tests, workflow, handoff, ownership, commands, parallel, settings`,
 	flags.BoolVar(&full, "full", false, "show each reason whole")
 	flags.BoolVarP(&follow, "follow", "f", false, "keep showing new entries; with --json, one a line")
 	return cmd
+}
+
+// among refuses a flag's value that could match nothing, which would look like an empty log.
+func among(flag string, given, known []string) error {
+	if slices.ContainsFunc(given, func(value string) bool { return !slices.Contains(known, value) }) {
+		return usagef("%s takes one of: %s", flag, strings.Join(known, ", "))
+	}
+	return nil
 }
 
 func (a *app) followEntry(e journal.Entry, full bool) {
