@@ -73,35 +73,6 @@ func (b *Baseline) Changes(ctx context.Context, p *project.Project, content *pro
 	return changes, err
 }
 
-// Shortcuts names the changes that could make tests pass without fixing anything.
-func (b *Baseline) Shortcuts(ctx context.Context, p *project.Project, changes []git.Change) []string {
-	var edits []shortcut.Edit
-	var committed []string
-	for _, change := range changes {
-		if len(edits) < maxWatched && shortcut.Watched(change.Path) {
-			edits = append(edits, shortcut.Edit{Path: change.Path, BeforeID: change.From, AfterID: change.To})
-			if _, ok := b.Watched[change.Path]; !ok && change.From != "" {
-				committed = append(committed, change.From)
-			}
-		}
-	}
-	blobs := p.Tree.Blobs(ctx, committed, maxWatchedSize)
-	for i := range edits {
-		edit := &edits[i]
-		if edit.AfterID != "" {
-			edit.After = summarize(p, edit.Path)
-		}
-		if summary, ok := b.Watched[edit.Path]; ok {
-			edit.Before = summary
-		} else if blob, ok := blobs[edit.BeforeID]; ok {
-			edit.Before = shortcut.Summarize(edit.Path, blob)
-		} else if edit.BeforeID != "" {
-			edit.Before = edit.After // nothing is known to have changed in it
-		}
-	}
-	return shortcut.Find(edits)
-}
-
 func summarize(p *project.Project, path string) shortcut.Summary {
 	var content []byte
 	if info, err := os.Lstat(filepath.Join(p.Root(), path)); err == nil && info.Mode().IsRegular() && info.Size() <= maxWatchedSize {

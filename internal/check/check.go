@@ -43,8 +43,15 @@ func Configured(p *project.Project) []Check {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(p.SettingsDir(), dir)
 		}
+		paths := slices.Clone(c.Paths)
+		if below, ok := fspath.Within(p.SettingsDir(), dir); ok && below != "." {
+			// People write them from either folder, and a check that never falls due looks like a pass.
+			for _, pattern := range c.Paths {
+				paths = append(paths, below+"/"+pattern)
+			}
+		}
 		command := strings.TrimSpace(c.Command)
-		checks = append(checks, Check{Name: cmp.Or(c.Name, command), Command: command, Dir: relative(p, dir), Paths: c.Paths, TimeoutMs: c.TimeoutMs})
+		checks = append(checks, Check{Name: cmp.Or(c.Name, command), Command: command, Dir: relative(p, dir), Paths: paths, TimeoutMs: c.TimeoutMs})
 	}
 	return checks
 }

@@ -3,7 +3,6 @@ package check
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"pawl/internal/project"
@@ -22,13 +21,18 @@ const (
 type Log struct {
 	head, tail []byte
 	total      int64
+	// others is how many more logs are being collected, which share the limits.
+	others int
 }
+
+func (l *Log) room() (head, tail int) { return logHead / (l.others + 1), logTail / (l.others + 1) }
 
 func (l *Log) Write(p []byte) (int, error) {
 	l.total += int64(len(p))
-	n := min(len(p), logHead-len(l.head))
+	headRoom, tailRoom := l.room()
+	n := min(len(p), headRoom-len(l.head))
 	l.head, l.tail = append(l.head, p[:n]...), append(l.tail, p[n:]...)
-	if excess := len(l.tail) - logTail; excess > logTail/2 {
+	if excess := len(l.tail) - tailRoom; excess > tailRoom/2 {
 		l.tail = l.tail[:copy(l.tail, l.tail[excess:])]
 	}
 	return len(p), nil
@@ -36,7 +40,8 @@ func (l *Log) Write(p []byte) (int, error) {
 
 // Save writes the log, private to the user, without colour codes or secrets.
 func (l *Log) Save(path string) error {
-	head, tail, gap := l.head, l.tail[max(0, len(l.tail)-logTail):], ""
+	_, tailRoom := l.room()
+	head, tail, gap := l.head, l.tail[max(0, len(l.tail)-tailRoom):], ""
 	if l.total > int64(len(head)+len(tail)) { // half a line could hold half a secret
 		head, tail = head[:bytes.LastIndexByte(head, '\n')+1], tail[bytes.IndexByte(tail, '\n')+1:]
 		gap = fmt.Sprintf("[pawl left out %d bytes here]\n", l.total-int64(len(head)+len(tail)))
@@ -51,6 +56,5 @@ func (l *Log) keep(p *project.Project, c Check) string {
 	if l.total == 0 || l.Save(path) != nil {
 		return ""
 	}
-	store.Prune(filepath.Dir(path), keptLogs, logAge)
 	return path
 }

@@ -26,3 +26,13 @@ func TestALogKeepsBothEndsAndNoSecret(t *testing.T) {
 		t.Errorf("got %d bytes, from %.40q to %q", len(got), got, got[len(got)-20:])
 	}
 }
+
+func TestLogsCollectedAtOnceShareTheLimits(t *testing.T) {
+	log := Log{others: sideBySide - 1}
+	for range 100 {
+		fmt.Fprint(&log, strings.Repeat("noise\n", 10_000))
+	}
+	if held := len(log.head) + len(log.tail); held > (logHead+2*logTail)/sideBySide {
+		t.Errorf("holds %d bytes", held)
+	}
+}

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -22,27 +21,6 @@ const (
 // pass records that a check passed on some content, but for the known failures it lists.
 type pass struct {
 	Known []string `json:"known,omitempty"`
-}
-
-// History is what pawl knows of a check, whatever the content.
-type History struct {
-	// Outcome, At and DurationMs are of the last run.
-	Outcome    Outcome   `json:"outcome,omitzero"`
-	At         time.Time `json:"at,omitzero"`
-	DurationMs int64     `json:"durationMs,omitzero"`
-	EverPassed bool      `json:"everPassed,omitzero"`
-	// Known lists the failing tests that the person accepted.
-	Known []string `json:"known,omitempty"`
-}
-
-func (c Check) historyPath(p *project.Project) string {
-	return p.StorePath("checks", store.Name(c.Command, c.Dir)+".json")
-}
-
-// History returns what is known of the check: nothing, if the record is damaged.
-func (c Check) History(p *project.Project) History {
-	h, _ := store.Cached[History](c.historyPath(p))
-	return h
 }
 
 // passPath is "" when the content cannot be told.
@@ -85,8 +63,12 @@ func (r *Result) remember(ctx context.Context, p *project.Project, before, after
 		r.Void = true
 	default:
 		_ = store.Cache(path, pass{r.Known}) // without it the check runs again
-		store.Prune(filepath.Dir(path), keptPasses, passAge)
 	}
+}
+
+func prune(p *project.Project) {
+	store.Prune(p.StorePath("passes"), keptPasses, passAge)
+	store.Prune(p.StorePath("logs"), keptLogs, logAge)
 }
 
 func savedPath(p *project.Project) string { return p.StorePath("saved.json") }

@@ -65,6 +65,7 @@ func (r Runner) Run(ctx context.Context, content *project.Content, checks []Chec
 	for i, c := range checks {
 		if earlier, ok := c.Recall(ctx, r.Project, content); ok && !r.Force {
 			report[i] = earlier
+			earlier.forgetKnown(r.Project)
 			continue
 		}
 		report[i].Check = c
@@ -79,7 +80,7 @@ func (r Runner) Run(ctx context.Context, content *project.Content, checks []Chec
 			slots <- struct{}{}
 			defer func() { <-slots }()
 			for _, result := range results {
-				r.runOne(ctx, began, result)
+				r.runOne(ctx, began, result, &Log{others: min(len(byDir), sideBySide) - 1})
 			}
 		})
 	}
@@ -103,7 +104,7 @@ func (r Runner) bound(ctx context.Context, began time.Time, c Check) (context.Co
 	return context.WithTimeout(ctx, min(r.limit(c), time.Until(began.Add(max(r.limit(c), r.limit(Check{}))))))
 }
 
-func (r Runner) runOne(ctx context.Context, began time.Time, result *Result) {
+func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log *Log) {
 	result.Outcome = NotRun
 	defer func() {
 		if cause := recover(); cause != nil { // on this goroutine it would exit 2, which hosts read as a block
@@ -125,13 +126,12 @@ func (r Runner) runOne(ctx context.Context, began time.Time, result *Result) {
 		r.Started(result.Check)
 	}
 
-	var log Log
 	dir := result.Dir
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(r.Project.Root(), dir)
 	}
 	reader := digest.New(dir)
-	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: proc.TestEnv(), Output: io.MultiWriter(reader, &log)})
+	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: proc.TestEnv(), Output: io.MultiWriter(reader, log)})
 	result.judge(ended, reader.Result())
 	if ended.TimedOut {
 		result.Why, result.Slow = "it timed out after "+text.Duration(ended.Took), true
@@ -161,41 +161,6 @@ func (result *Result) judge(ended proc.Result, output digest.Result) {
 	}
 }
 
-// updateHistory notes a run, and discounts the failures that are known.
-func (r Runner) updateHistory(result *Result) error {
-	apply := func(h *History) {
-		switch result.Outcome {
-		case Passed:
-			h.Known = nil
-		case Failed:
-			h.Known = slices.DeleteFunc(h.Known, result.digest.Cleared)
-			if r.Accept {
-				h.Known = slices.Compact(slices.Sorted(slices.Values(append(h.Known, result.digest.IDs()...))))
-			}
-			result.discount(h.Known)
-		}
-		h.Outcome, h.At, h.DurationMs = result.Outcome, time.Now(), result.DurationMs
-		h.EverPassed = h.EverPassed || result.Outcome == Passed
-	}
-	return store.UpdateCache(result.historyPath(r.Project), apply)
-}
-
-// discount takes known failures out of a failed result. It passes if they were all that was wrong.
-func (result *Result) discount(known []string) {
-	for _, id := range result.digest.IDs() {
-		if slices.Contains(known, id) {
-			result.Known = append(result.Known, id)
-		}
-	}
-	if len(result.Known) == 0 {
-		return
-	}
-	attributed := result.digest.Attributed
-	if result.digest = result.digest.Without(result.Known); attributed && len(result.digest.Failures) == 0 {
-		result.Outcome = Passed
-	}
-}
-
 // record remembers and logs results that were seen on the content before.
 func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) {
 	if len(results) == 0 || errors.Is(ctx.Err(), context.Canceled) {
@@ -214,4 +179,5 @@ func (r Runner) record(ctx context.Context, before *project.Content, results []*
 	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest
 	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
 	journal.Append(r.Project, entries...)
+	prune(r.Project)
 }

@@ -16,6 +16,13 @@ type Lens func(path, id string) string
 // Change is a path whose content differs between two snapshots. An id of "" is no file.
 type Change struct{ Path, From, To string }
 
+// ModeOnly reports whether the file's bytes are as they were.
+func (c Change) ModeOnly() bool {
+	_, from, _ := strings.Cut(c.From, " ")
+	_, to, _ := strings.Cut(c.To, " ")
+	return from == to
+}
+
 // Diff lists, in order, the paths that differ between two snapshots through
 // the lens. It starts git only when their commits differ.
 func (t *Tree) Diff(ctx context.Context, old, now Snapshot, lens Lens) ([]Change, error) {
@@ -78,7 +85,7 @@ func (t *Tree) diffCommits(ctx context.Context, from, to string) (map[string]Cha
 	}, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
 }
 
-func (t *Tree) eachFile(ctx context.Context, commit string, visit func(path, id string)) error {
+func (t *Tree) eachFile(ctx context.Context, commit string, visit func(path, id string), only ...string) error {
 	if commit == "" {
 		return nil
 	}
@@ -86,7 +93,7 @@ func (t *Tree) eachFile(ctx context.Context, commit string, visit func(path, id 
 		header, path, _ := strings.Cut(record, "\t")
 		mode, _, _ := strings.Cut(header, " ")
 		visit(path, id(mode, header[strings.LastIndexByte(header, ' ')+1:]))
-	}, "ls-tree", "-r", "-z", commit)
+	}, append([]string{"ls-tree", "-r", "-z", commit, "--"}, only...)...)
 }
 
 // Walk visits each file of a snapshot, in no fixed order.

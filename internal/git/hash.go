@@ -80,7 +80,7 @@ func (h *hasher) repository(ctx context.Context, root string) string {
 	if nested == nil {
 		return ""
 	}
-	s, err := nested.Snapshot(ctx, Snapshot{}, h.skip)
+	s, err := nested.Snapshot(ctx, Snapshot{}, Hidden{}, h.skip)
 	if err != nil {
 		return id(modeSubmodule, "unreadable")
 	}

@@ -34,6 +34,12 @@ func (e *Error) Unwrap() error { return e.Err }
 // NotInstalled reports whether err means that there is no git to run.
 func NotInstalled(err error) bool { return errors.Is(err, exec.ErrNotFound) }
 
+// Distrusted reports whether err is git's refusal of a repository that another user owns.
+func Distrusted(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(failed.Stderr, "safe.directory")
+}
+
 // Run runs git at the work tree's root and returns its output without the
 // last newline, also when it fails. Paths among the arguments are literal.
 func (t *Tree) Run(ctx context.Context, args ...string) (string, error) {
@@ -80,7 +86,12 @@ type recordWriter struct {
 	rest  string
 }
 
-func (w *recordWriter) Write(p []byte) (int, error) {
+func (w *recordWriter) Write(p []byte) (_ int, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // on os/exec's goroutine it would exit 2, which hosts read as a block
+			err = fmt.Errorf("pawl crashed: %v", cause)
+		}
+	}()
 	w.rest += string(p)
 	for {
 		record, rest, ok := strings.Cut(w.rest, "\x00")

@@ -26,15 +26,19 @@ type File struct {
 }
 
 // Snapshot reads the work tree, but for the paths that skip picks. It reads
-// again only the files touched since earlier, and writes nothing.
-func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, skip func(path string) bool) (Snapshot, error) {
+// again only the hidden files and those touched since earlier, and writes nothing.
+func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, hidden Hidden, skip func(path string) bool) (Snapshot, error) {
 	head, changes, err := t.status(ctx, nil)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	suspects, err := t.suspects(ctx, head, hidden.Paths)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	s := Snapshot{Head: head, Files: make(map[string]File, len(changes))}
 	h := hasher{tree: t, earlier: earlier, skip: skip, sha256: len(head) == 64}
-	for _, change := range changes {
+	for _, change := range append(changes, suspects...) {
 		if skip(change.Path) {
 			continue
 		}
@@ -47,7 +51,13 @@ func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, skip func(path st
 		}
 		s.Files[change.Path] = file
 	}
-	return s, h.finish(ctx, s.Files)
+	err = h.finish(ctx, s.Files)
+	for _, path := range hidden.Paths {
+		if file := s.Files[path]; file.ID == file.Base {
+			delete(s.Files, path)
+		}
+	}
+	return s, err
 }
 
 // Equal reports whether two snapshots record the same in every respect.
@@ -57,7 +67,11 @@ func (s Snapshot) Equal(other Snapshot) bool {
 
 // MarshalText packs the snapshot in base64, since file names need not be text.
 func (s Snapshot) MarshalText() ([]byte, error) {
-	packed := []byte(s.Head)
+	size := len(s.Head)
+	for path, f := range s.Files {
+		size += len(path) + len(f.ID) + len(f.Base) + len("?") + len(f.stamp) + packedFields
+	}
+	packed := append(make([]byte, 0, size), s.Head...)
 	for path, f := range s.Files {
 		untracked := ""
 		if f.Untracked {

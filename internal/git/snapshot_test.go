@@ -24,7 +24,7 @@ type reading struct {
 func read(t *testing.T, root string, earlier reading) reading {
 	t.Helper()
 	tree := Find(root)
-	taken, err := tree.Snapshot(t.Context(), earlier.Snapshot, func(string) bool { return false })
+	taken, err := tree.Snapshot(t.Context(), earlier.Snapshot, tree.Hidden(t.Context(), Hidden{}), func(string) bool { return false })
 	testkit.Must(t, err)
 	stored, err := taken.MarshalText()
 	testkit.Must(t, err)
@@ -165,5 +165,29 @@ func TestFindReadsWorktreesAsGitDoes(t *testing.T) {
 	}
 	if all := tree.Worktrees(); len(all) != 2 || *all[0] != *Find(repo.Root) || *all[1] != want {
 		t.Errorf("got worktrees %+v", all)
+	}
+}
+
+func TestEditsThatStatusIsToldToOverlook(t *testing.T) {
+	for _, mark := range []string{"--assume-unchanged", "--skip-worktree"} {
+		repo := testkit.NewRepo(t)
+		clean := read(t, repo.Root, reading{})
+		repo.Git("update-index", mark, "README.md")
+		if marked := read(t, repo.Root, clean); len(marked.Files) > 0 {
+			t.Errorf("%s alone lists %v", mark, marked.Files)
+		}
+		repo.Write("README.md", "edited\n")
+		hidden := read(t, repo.Root, clean)
+		repo.Git("update-index", "--no-"+mark[2:], "README.md")
+		if shown := read(t, repo.Root, clean); hidden.fingerprint != shown.fingerprint || hidden.fingerprint == clean.fingerprint {
+			t.Errorf("%s: got %v, want %v", mark, hidden.Files, shown.Files)
+		}
+	}
+}
+
+func TestAPanicWhileReadingGitIsAnError(t *testing.T) {
+	tree := Find(testkit.NewRepo(t).Root)
+	if err := tree.eachRecord(t.Context(), func(string) { panic("boom") }, "ls-files", "-z"); err == nil {
+		t.Error("got no error")
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"pawl/internal/git"
 	"pawl/internal/host"
+	"pawl/internal/redact"
 	"pawl/internal/text"
 )
 
@@ -33,6 +34,7 @@ type hold struct {
 
 // look is the content at which a gate last judged a turn, and what it found.
 type look struct {
+	// Snapshot is left out where it is the turn's start.
 	Snapshot *git.Snapshot `json:"snapshot,omitzero"`
 	// Stamp stands in for the snapshot outside git.
 	Stamp   string `json:"stamp,omitzero"`
@@ -45,6 +47,9 @@ func (c *call) idle(t *turn, gate string) bool {
 	if !t.continued || !looked {
 		return false
 	}
+	if last.Snapshot == nil && last.Stamp == "" && t.Start != nil {
+		last.Snapshot = &t.Start.Snapshot
+	}
 	content, err := c.content()
 	if err != nil || last.Snapshot == nil {
 		return last.Stamp == c.project.Stamp()
@@ -56,7 +61,7 @@ func (c *call) idle(t *turn, gate string) bool {
 // block sends the turn back for a finding, unless the agent has changed nothing
 // since the last time or the turn's blocks are spent.
 func (c *call) block(t *turn, gate string, f finding, idle bool) host.Verdict {
-	seen := look{Summary: f.Summary}
+	seen := look{Summary: redact.String(f.Summary)}
 	if content, err := c.content(); err == nil {
 		seen.Snapshot = &content.Snapshot
 	} else {

@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"time"
@@ -73,7 +74,14 @@ func (c *call) settings() config.Settings {
 	return settings
 }
 
+// heapGoal makes the collector keep up where a work tree has thousands of changes. A
+// tool call is spared it: its payload may be larger, and it has no time to collect.
+const heapGoal = 18 << 20
+
 func (c *call) decide() host.Verdict {
+	if c.Kind != host.BeforeTool && c.Kind != host.AfterTool {
+		debug.SetMemoryLimit(heapGoal)
+	}
 	switch c.Kind {
 	case host.BeforeTool:
 		v := c.guard()

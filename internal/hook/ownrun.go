@@ -10,10 +10,12 @@ import (
 	"pawl/internal/store"
 )
 
-// ownRun is a check's command that the agent is about to run itself.
+// ownRun is a check's command that the agent is about to run itself. The
+// command may hold a secret, so it is left out and read from the next event.
 type ownRun struct {
-	ToolID string       `json:"toolId"`
-	Check  check.Check  `json:"check"`
+	ToolID string `json:"toolId"`
+	// Dir is where the tool started: the next event gives the folder after any cd.
+	Dir    string       `json:"dir"`
 	Before git.Snapshot `json:"before"`
 	At     time.Time    `json:"at"`
 }
@@ -22,36 +24,48 @@ func (c *call) ownRunPath() string {
 	return c.project.SessionPath(c.Session, "run", c.project.Root(), c.Agent, c.Tool.Command)
 }
 
+// ownCheck returns the check that the tool's command is, if it is exactly one.
+func (c *call) ownCheck() (check.Check, bool) {
+	script, err := c.script()
+	if err != nil {
+		return check.Check{}, false
+	}
+	found, ok := check.Recognise(c.project, c.Tool.Dir, strings.TrimSuffix(strings.TrimSpace(c.Tool.Command), " 2>&1"), nil)
+	if argv, dir, sole := script.Sole(); !ok && sole {
+		return check.Recognise(c.project, dir, "", argv)
+	}
+	return found, ok
+}
+
 // watchOwnRun notes the content before a command that is exactly a check's.
 func (c *call) watchOwnRun() {
 	if c.Tool.Command == "" || c.project.Tree == nil || !c.settings().StopGate.Enabled {
 		return
 	}
-	script, err := c.script()
-	if err != nil {
-		return
-	}
-	found, ok := check.Recognise(c.project, c.Tool.Dir, strings.TrimSuffix(strings.TrimSpace(c.Tool.Command), " 2>&1"), nil)
-	if argv, dir, sole := script.Sole(); !ok && sole {
-		found, ok = check.Recognise(c.project, dir, "", argv)
-	}
-	if !ok {
+	if _, ok := c.ownCheck(); !ok {
 		return
 	}
 	if content, err := c.content(); err == nil {
-		_ = store.Cache(c.ownRunPath(), ownRun{c.Tool.ID, found, content.Snapshot, time.Now()}) // without it, the stop runs the check
+		_ = store.Cache(c.ownRunPath(), ownRun{c.Tool.ID, c.Tool.Dir, content.Snapshot, time.Now()}) // without it, the stop runs the check
 	}
 }
 
-// finishOwnRun counts a watched command that was seen to succeed as its check's pass.
+// finishOwnRun counts a watched command that was seen to succeed as its check's
+// pass. However it ended, what it left are artefacts and not the agent's changes.
 func (c *call) finishOwnRun() {
 	if c.Tool.Command == "" {
 		return
 	}
 	path := c.ownRunPath()
 	run, err := store.Cached[ownRun](path)
-	if err != nil || run.ToolID != c.Tool.ID || os.Remove(path) != nil || !c.Tool.Succeeded {
+	if err != nil || run.ToolID != c.Tool.ID || os.Remove(path) != nil {
 		return
 	}
-	check.Witness(c.ctx, c.project, c.Session, c.project.Recall(run.Before), run.Check, time.Since(run.At))
+	c.Tool.Dir = run.Dir
+	before := c.project.Recall(run.Before)
+	if found, ok := c.ownCheck(); ok && c.Tool.Succeeded {
+		check.Witness(c.ctx, c.project, c.Session, before, found, time.Since(run.At))
+	} else {
+		_, _ = before.AfterRun(c.ctx) // or else they count as changes
+	}
 }

@@ -22,7 +22,7 @@ func (c *call) stop() host.Verdict {
 	}
 	t, unlock := c.lockTurn(stopPatience)
 	defer unlock()
-	if t.Last.isTwin(c) {
+	if !t.Prompted && t.Last.isTwin(c) {
 		return host.Verdict{}
 	}
 	if c.Continued && !t.recorded {
@@ -95,6 +95,10 @@ func (c *call) closeTurn(t *turn) host.Verdict {
 	t.Phase = closed
 	if c.settings().StopGate.Enabled {
 		c.mark(t)
+		if last, looked := t.Attempts.Looks[gateTests]; looked { // at the new start, or at content that counts as the same
+			last.Snapshot = nil
+			t.Attempts.Looks[gateTests] = last
+		}
 	}
 	if t.Attempts.HandoffAsked.IsZero() {
 		return host.Verdict{}

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,7 +10,6 @@ import (
 	"pawl/internal/git"
 	"pawl/internal/host"
 	"pawl/internal/proc"
-	"pawl/internal/project"
 	"pawl/internal/text"
 )
 
@@ -36,7 +34,7 @@ func (c *call) gateTests(t *turn) host.Verdict {
 
 	var report check.Report
 	if len(checks) > 0 {
-		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 		defer stop()
 		report = runner.Run(ctx, content, checks)
 		c.interrupted = ctx.Err() != nil
@@ -46,7 +44,7 @@ func (c *call) gateTests(t *turn) host.Verdict {
 	if report.Failed() {
 		f.Reason, f.Summary = report.Text()+"\n"+wayOut(), report.Summary()
 	} else if len(changes) > 0 {
-		if found := t.Start.Shortcuts(c.ctx, c.project, changes); len(found) > 0 {
+		if found := t.Start.Shortcuts(c.ctx, c.project, changes, checks); len(found) > 0 {
 			v = v.And(c.noticeOnce(gateTests, t.Start.At.UTC().String(), "pawl: this turn "+text.List(found, 8)+". Check that you meant that."))
 		}
 	}
@@ -69,7 +67,7 @@ func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
 	}
 	cause := text.Clip(text.Line(fmt.Sprint(err)), 300)
 	switch {
-	case errors.Is(err, project.ErrNoGit):
+	case c.project.Tree == nil || git.NotInstalled(err) || git.Distrusted(err):
 		checks := check.Configured(c.project)
 		if c.project.Tree != nil && len(checks) == 0 {
 			return nil, nil, c.noticeOnce(gateTests, "", fmt.Sprintf("pawl runs no tests here (%s). Get git status working, or set stopGate.command in .claude/pawl.json.", cause))

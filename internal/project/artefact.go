@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"pawl/internal/store"
 )
@@ -14,8 +13,6 @@ import (
 const (
 	keptVersions = 4
 	keptPaths    = 1000 // past this, those that are gone or committed are forgotten
-	keptTrees    = 200
-	treeAge      = 30 * 24 * time.Hour
 )
 
 // artefacts holds, by path, the latest versions that test runs left of
@@ -73,7 +70,6 @@ func (c *Content) AfterRun(ctx context.Context) (*Content, error) {
 		}
 		*all = left
 	})
-	store.Prune(c.project.StorePath("trees"), keptTrees, treeAge)
 	return c.project.Recall(after.Snapshot), nil
 }
 

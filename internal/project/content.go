@@ -35,7 +35,7 @@ type Content struct {
 }
 
 // Content reads the work tree. It takes one git status, and one more git
-// process if files were edited since the last reading.
+// process each if files were edited or the index changed since the last reading.
 func (p *Project) Content(ctx context.Context) (*Content, error) {
 	if p.Tree == nil {
 		return nil, ErrNoGit
@@ -43,18 +43,34 @@ func (p *Project) Content(ctx context.Context) (*Content, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
 	cache := p.treePath("snapshot")
-	earlier, _ := store.Cached[git.Snapshot](cache)
-	snapshot, err := p.Tree.Snapshot(ctx, earlier, isOwn)
+	earlier := p.latest
+	if earlier.Files == nil {
+		earlier, _ = store.Cached[git.Snapshot](cache)
+	}
+	snapshot, err := p.Tree.Snapshot(ctx, earlier, p.hidden(ctx), isOwn)
 	if err != nil {
 		if ctx.Err() == nil {
 			err = fmt.Errorf("%w: %w", ErrNoGit, err)
 		}
 		return nil, err
 	}
-	if len(snapshot.Files) > 0 && !snapshot.Equal(earlier) {
+	if snapshot.Equal(earlier) {
+		snapshot = earlier // one copy in memory will do
+	} else if len(snapshot.Files) > 0 {
 		_ = store.Cache(cache, snapshot) // only saves hashing again
 	}
+	p.latest = snapshot
 	return p.Recall(snapshot), nil
+}
+
+func (p *Project) hidden(ctx context.Context) git.Hidden {
+	cache := p.treePath("hidden")
+	earlier, _ := store.Cached[git.Hidden](cache)
+	now := p.Tree.Hidden(ctx, earlier)
+	if now.Index != earlier.Index {
+		_ = store.Cache(cache, now) // only saves listing again
+	}
+	return now
 }
 
 // Recall returns the content that an earlier snapshot recorded.

@@ -13,10 +13,12 @@ import (
 	"pawl/internal/store"
 )
 
-// What the store keeps of past sessions.
+// What the store keeps of past sessions, and of the work trees they used.
 const (
 	keptSessions = 200
 	sessionAge   = 14 * 24 * time.Hour
+	keptTrees    = 200
+	treeAge      = 30 * 24 * time.Hour
 )
 
 // SessionPath returns the path of one of a session's records: of a kind that
@@ -49,6 +51,7 @@ func (p *Project) BeginSession(session string, content *Content, afresh bool) {
 	if path := p.SessionPath(session, "start"); afresh || !fspath.Exists(path) {
 		_ = store.Cache(path, p.Dir)
 		store.Prune(p.StorePath("sessions"), keptSessions, sessionAge)
+		store.Prune(p.StorePath("trees"), keptTrees, treeAge)
 	}
 	p.NoteUntracked(session, content, afresh)
 }

@@ -56,3 +56,18 @@ func isTestFolder(name string) bool {
 	name = strings.ToLower(strings.Trim(name, "_"))
 	return slices.Contains([]string{"test", "tests", "spec", "specs", "e2e"}, name[strings.LastIndexByte(name, '.')+1:])
 }
+
+// Scripts returns the words of a command or recipe that may be shell scripts:
+// by their ending, or as a path without one that stands where a program does.
+func Scripts(commands string) (scripts []string) {
+	for command := range strings.FieldsFuncSeq(commands, func(r rune) bool { return strings.ContainsRune("\n;&|", r) }) {
+		for i, word := range strings.Fields(command) {
+			word = strings.Trim(word, `"'()`)
+			ending := path.Ext(word)
+			if slices.Contains([]string{".sh", ".bash", ".ps1", ".cmd", ".bat"}, ending) || i == 0 && ending == "" && strings.Contains(word, "/") {
+				scripts = append(scripts, word)
+			}
+		}
+	}
+	return scripts
+}
