@@ -49,18 +49,18 @@ func (r Runner) updateHistory(result *Result) error {
 }
 
 // discount takes known failures out of a failed result. It passes if they were all that was wrong.
-func (result *Result) discount(known []string) {
-	for _, id := range result.digest.IDs() {
+func (r *Result) discount(known []string) {
+	for _, id := range r.digest.IDs() {
 		if slices.Contains(known, id) {
-			result.Known = append(result.Known, id)
+			r.Known = append(r.Known, id)
 		}
 	}
-	if len(result.Known) == 0 {
+	if len(r.Known) == 0 {
 		return
 	}
-	attributed := result.digest.Attributed
-	if result.digest = result.digest.Without(result.Known); attributed && len(result.digest.Failures) == 0 {
-		result.Outcome = Passed
+	attributed := r.digest.Attributed
+	if r.digest = r.digest.Without(r.Known); attributed && len(r.digest.Failures) == 0 {
+		r.Outcome = Passed
 	}
 }
 

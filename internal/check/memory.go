@@ -66,7 +66,8 @@ func (r *Result) remember(ctx context.Context, p *project.Project, before, after
 	}
 }
 
-func prune(p *project.Project) {
+// Prune removes old passes and logs.
+func Prune(p *project.Project) {
 	store.Prune(p.StorePath("passes"), keptPasses, passAge)
 	store.Prune(p.StorePath("logs"), keptLogs, logAge)
 }

@@ -148,16 +148,16 @@ func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log
 	}
 }
 
-func (result *Result) judge(ended proc.Result, output digest.Result) {
-	outcome, why := digest.Classify(ended, result.Command+"\n"+result.recipe, output)
-	result.DurationMs, result.Code, result.digest = ended.Took.Milliseconds(), ended.Code, output
+func (r *Result) judge(ended proc.Result, output digest.Result) {
+	outcome, why := digest.Classify(ended, r.Command+"\n"+r.recipe, output)
+	r.DurationMs, r.Code, r.digest = ended.Took.Milliseconds(), ended.Code, output
 	switch outcome {
 	case digest.Passed:
-		result.Outcome = Passed
+		r.Outcome = Passed
 	case digest.Failed:
-		result.Outcome = Failed
+		r.Outcome = Failed
 	default:
-		result.Why = why
+		r.Why = why
 	}
 }
 
@@ -179,5 +179,5 @@ func (r Runner) record(ctx context.Context, before *project.Content, results []*
 	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest
 	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
 	journal.Append(r.Project, entries...)
-	prune(r.Project)
+	Prune(r.Project)
 }

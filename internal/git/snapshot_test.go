@@ -37,11 +37,10 @@ func read(t *testing.T, root string, earlier reading) reading {
 
 // Whatever is staged or committed on the way, a snapshot tells what the files hold and nothing else.
 func TestSnapshotsDependOnContentAlone(t *testing.T) {
-	home := testkit.Home(t)
+	testkit.Home(t)
 	names := []string{"a", "dir/b c", "-é \"x\"\n\\\xff", "crlf.txt"}
 	testkit.Property(t, 12, func(rt *rapid.T) {
-		root, err := os.MkdirTemp(home, "")
-		testkit.Must(t, err)
+		root := testkit.TempDir(t)
 		repo := testkit.RepoAt(t, root)
 		repo.Git("init", "-q")
 		repo.Write(".gitattributes", "*.txt text\n")

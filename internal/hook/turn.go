@@ -107,6 +107,7 @@ const startPatience = 2 * time.Second
 func (c *call) startSession() {
 	content, _ := c.content()
 	c.project.BeginSession(c.Session, content, c.Source != host.Compact)
+	check.Prune(c.project)
 	t, unlock := c.lockTurn(startPatience)
 	defer unlock()
 	if t.Phase != open && c.Source != host.Compact {

@@ -77,7 +77,8 @@ func replace(path string, data []byte, perm fs.FileMode, durable bool) error {
 }
 
 // Prune removes the entries of dir that are older than maxAge, and all but the
-// newest keep. What it cannot remove stays for the next time.
+// newest keep. A folder is as old as the newest thing in it.
+// What it cannot remove stays for the next time.
 func Prune(dir string, keep int, maxAge time.Duration) {
 	entries, _ := os.ReadDir(dir)
 	var infos []fs.FileInfo
@@ -88,10 +89,24 @@ func Prune(dir string, keep int, maxAge time.Duration) {
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range infos {
-		if i >= keep || time.Since(info.ModTime()) > maxAge {
-			_ = os.RemoveAll(filepath.Join(dir, info.Name()))
+		if path := filepath.Join(dir, info.Name()); i >= keep || !writtenWithin(path, info, maxAge) {
+			_ = os.RemoveAll(path)
 		}
 	}
+}
+
+func writtenWithin(path string, info fs.FileInfo, age time.Duration) bool {
+	var entries []fs.DirEntry
+	if info.IsDir() {
+		entries, _ = os.ReadDir(path)
+	}
+	if len(entries) == 0 {
+		return time.Since(info.ModTime()) <= age
+	}
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		inner, err := entry.Info()
+		return err != nil || time.Since(inner.ModTime()) <= age // one that has just gone means a writer
+	})
 }
 
 // Missing reports whether err says that there is no such file, also because
