@@ -3,7 +3,6 @@ package host
 import (
 	"bufio"
 	"bytes"
-	"errors"
 )
 
 // longString is the length past which a string is cut.
@@ -32,12 +31,12 @@ func (a *abridger) Read(p []byte) (int, error) {
 		a.inString, a.cut, p[0] = false, true, '"'
 		return 1, nil
 	}
-	if _, err := a.in.Peek(1); err != nil {
+	ready, err := a.ready()
+	if err != nil {
 		return 0, err
 	}
-	ready, _ := a.in.Peek(min(len(p), a.in.Buffered())) // buffered bytes cannot fail
 	n := 0
-	for ; n < len(ready) && !a.tooLong(); n++ {
+	for ; n < min(len(p), len(ready)) && !a.tooLong(); n++ {
 		a.step(ready[n])
 	}
 	copy(p, ready[:n])
@@ -66,23 +65,46 @@ func (a *abridger) step(c byte) {
 
 // rest hands over, still escaped, whatever was cut from the latest string.
 func (a *abridger) rest(take func(chunk []byte)) error {
-	for backslashes := 0; a.cut; {
-		chunk, err := a.in.ReadSlice('"')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+	for escaped := 0; a.cut; { // 1 where a chunk opens with the byte after a backslash
+		chunk, err := a.ready()
+		if err != nil {
 			return err
 		}
-		text, quoted := bytes.CutSuffix(chunk, []byte{'"'})
-		if other := bytes.TrimRight(text, `\`); len(other) > 0 {
-			backslashes = len(text) - len(other)
-		} else {
-			backslashes += len(text)
-		}
-		if quoted && backslashes%2 == 0 {
-			chunk, a.cut = text, false
-		} else if quoted {
-			backslashes = 0
+		used := len(chunk)
+		if end := closingQuote(chunk[escaped:]); end >= 0 {
+			chunk, used, a.cut = chunk[:escaped+end], escaped+end+1, false
 		}
 		take(chunk)
+		escaped = trailingBackslashes(chunk[escaped:]) % 2
+		_, _ = a.in.Discard(used) // buffered bytes cannot fail
 	}
 	return nil
+}
+
+// ready returns the input that has arrived, and waits only if there is none.
+func (a *abridger) ready() ([]byte, error) {
+	if _, err := a.in.Peek(1); err != nil {
+		return nil, err
+	}
+	return a.in.Peek(a.in.Buffered())
+}
+
+// closingQuote finds the first quote that is not escaped, or gives -1.
+func closingQuote(text []byte) int {
+	for at := 0; ; at++ {
+		next := bytes.IndexByte(text[at:], '"')
+		if next < 0 {
+			return -1
+		}
+		if at += next; trailingBackslashes(text[:at])%2 == 0 {
+			return at
+		}
+	}
+}
+
+func trailingBackslashes(text []byte) (n int) {
+	for n < len(text) && text[len(text)-1-n] == '\\' {
+		n++
+	}
+	return n
 }

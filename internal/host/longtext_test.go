@@ -87,9 +87,9 @@ func TestMemoryFollowsWhatIsNeeded(t *testing.T) {
 	if got := allocated(func() { mustRead(t, "", command) }); got > 3*uint64(len(command)) {
 		t.Errorf("a command of 8 MB took %d bytes", got)
 	}
-	patch := patchPayload(strings.Repeat(`+a line\n`, 1<<20))
+	patch := patchPayload(strings.Repeat(`+\"a\"\n`, 1<<20))
 	if got := allocated(func() { mustRead(t, "codex", patch) }); got > 600<<10 {
-		t.Errorf("a patch of 9 MB took %d bytes", got)
+		t.Errorf("a patch of 8 MB took %d bytes", got)
 	}
 }
 
@@ -122,4 +122,26 @@ func BenchmarkSkip(b *testing.B) {
 			}
 		})
 	}
+}
+
+// FuzzLongString puts its text across the cut, and across the reader's buffers.
+func FuzzLongString(f *testing.F) {
+	f.Add(`a\"\\\n\ud83d\ude00é`, uint8(3))
+	f.Fuzz(func(t *testing.T, escaped string, beforeCut uint8) {
+		literal := `"` + strings.Repeat("x", longString-int(beforeCut)) + escaped + `"`
+		var want string
+		valid := json.Unmarshal([]byte(literal), &want, lenient()...) == nil
+		s := newScanner(bufio.NewReaderSize(strings.NewReader(`[`+literal+`,`+literal+`]`), 16))
+		var got []string
+		for range s.elements() {
+			if got == nil {
+				got = append(got, s.text())
+			} else {
+				got = append(got, s.wholeText())
+			}
+		}
+		if valid && (s.err != nil || len(got) != 2 || got[1] != want) {
+			t.Fatalf("%d strings, %v", len(got), s.err)
+		}
+	})
 }
