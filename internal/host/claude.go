@@ -19,7 +19,7 @@ var claude = Host{
 	settings: settingsFormat{
 		folder: ".claude", file: "settings.json", localFile: "settings.local.json", ownsSkills: true,
 		userFolder: func(home string) string { return folderFromEnv("CLAUDE_CONFIG_DIR", home, ".claude") },
-		events:     &standardEvents,
+		events:     &claudeEvents,
 		// Bash also matches the Monitor tool.
 		shellTools: []string{"Bash", "PowerShell"}, writeTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 		timeoutUnit: time.Second, defaultTimeout: 10 * time.Minute,
@@ -27,8 +27,13 @@ var claude = Host{
 	},
 }
 
+var claudeEvents = eventNames{
+	SessionStart: "SessionStart", Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
+	Stop: "Stop", SubagentStart: "SubagentStart", SubagentStop: "SubagentStop", toolFailure: "PostToolUseFailure",
+}
+
 func claudeEvent(p *payload) Event {
-	e := commonEvent(p, standardEvents.kind(p.event))
+	e := commonEvent(p, claudeEvents.kind(p.event))
 	e.ProjectDir = os.Getenv("CLAUDE_PROJECT_DIR")
 	e.SubagentsRunning = p.subagentsRunning
 	switch p.permissionMode {
@@ -49,6 +54,9 @@ func claudeEvent(p *payload) Event {
 	case "Write", "Edit", "MultiEdit", "NotebookEdit":
 		e.writes(p.input.path)
 	}
+	if e.Kind == toolFailure {
+		e.Kind = AfterTool
+	}
 	return e
 }
 
@@ -59,9 +67,9 @@ func claudeReply(e Event, a answer) Reply {
 		// Without an object on stdout, the client drops a block whose text says "no such file".
 		return Reply{Stdout: line(out), Stderr: []byte(a.reason + "\n"), Code: 2}
 	case Inform, Continue:
-		out.Specific = specificOutput{Event: standardEvents[e.Kind], Context: a.reason}
+		out.Specific = specificOutput{Event: claudeEvents[e.Kind], Context: a.reason}
 	case Ask, Deny:
-		out.Specific = specificOutput{Event: standardEvents[e.Kind], Decision: permission(a.action), Reason: a.reason}
+		out.Specific = specificOutput{Event: claudeEvents[e.Kind], Decision: permission(a.action), Reason: a.reason}
 	case Pass:
 	}
 	return Reply{Stdout: line(out)}

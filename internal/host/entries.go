@@ -61,7 +61,7 @@ func (h *Host) Tools(kind Kind) []string {
 	switch kind {
 	case BeforeTool:
 		return slices.Concat(h.settings.shellTools, h.settings.writeTools)
-	case AfterTool:
+	case AfterTool, toolFailure:
 		return h.settings.shellTools
 	default:
 		return nil

@@ -15,6 +15,8 @@ const (
 	Stop
 	SubagentStart
 	SubagentStop
+	// toolFailure is a hook of its own in Claude Code's settings, and reaches pawl as an AfterTool.
+	toolFailure
 )
 
 // Source is what began a conversation.

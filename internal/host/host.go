@@ -105,9 +105,9 @@ func commonEvent(p *payload, kind Kind) Event {
 }
 
 // eventNames holds a host's name for each Kind, or "" where it has no such event.
-type eventNames [SubagentStop + 1]string
+type eventNames [toolFailure + 1]string
 
-// standardEvents are Claude Code's names, which most hosts have taken over.
+// standardEvents are the names that Codex and Copilot have taken over from Claude Code.
 var standardEvents = eventNames{
 	SessionStart: "SessionStart", Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
 	Stop: "Stop", SubagentStart: "SubagentStart", SubagentStop: "SubagentStop",
