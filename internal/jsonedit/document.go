@@ -5,7 +5,6 @@ package jsonedit
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +14,8 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-)
 
-const (
-	maxSize = 1 << 20
-	// maxBrackets bounds the parser's recursion, since a stack overflow cannot be recovered.
-	maxBrackets = 10_000
+	"pawl/internal/jsonfile"
 )
 
 // Document is a file that holds one JSON object.
@@ -41,7 +36,7 @@ func (p Path) Parent() Path { return p[:len(p)-1] }
 
 // Parse reads a file. One that holds only white space or comments is an empty object.
 func Parse(data []byte) (*Document, error) {
-	if len(data) > maxSize {
+	if len(data) > jsonfile.MaxSize {
 		return nil, errors.New("the file is over the limit of 1 MiB")
 	}
 	d := &Document{encoding: encodingOf(data)}
@@ -50,9 +45,6 @@ func Parse(data []byte) (*Document, error) {
 		return nil, errors.New("the text does not match its byte-order mark")
 	}
 	text := d.text
-	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return nil, errors.New("the file is over the limit of 10,000 opening brackets")
-	}
 	if hujson.Extra(text + "\n").IsValid() {
 		text = strings.TrimSpace(strings.TrimSpace(text)+d.newline()+"{}") + d.newline()
 	}
@@ -78,9 +70,9 @@ func encodingOf(data []byte) encoding.Encoding {
 }
 
 func (d *Document) setText(text string) error {
-	root, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its newline
+	root, err := jsonfile.Parse([]byte(text))
 	if err != nil {
-		return fmt.Errorf("not valid JSON: %.200s", strings.TrimPrefix(err.Error(), "hujson: "))
+		return err
 	}
 	d.text, d.root = text, root
 	return nil

@@ -159,7 +159,7 @@ func TestOneBadFileStopsTheWholePlan(t *testing.T) {
 	bad := good
 	bad.Host = host.All()[1]
 	for content, want := range map[string]string{`{"hooks": []}`: "hooks must be an object", `{"hooks": {"Stop": {}}}`: "hooks.Stop must be a list", `{"a"`: "not valid JSON",
-		`{"a":` + strings.Repeat("[", 900_000): "the file is over the limit of 10,000"} {
+		`{"a":` + strings.Repeat("[", 900_000): "the file is nested over"} {
 		testkit.Write(t, bad.File(), content)
 		if plan, err := Install([]host.Site{good, bad}); plan != nil || err == nil || !strings.Contains(err.Error(), bad.File()+": "+want) {
 			t.Errorf("%.40s: got %v", content, err)
