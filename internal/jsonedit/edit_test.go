@@ -9,6 +9,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"pawl/internal/jsonfile"
+
 	"pawl/internal/testkit"
 )
 
@@ -54,7 +56,7 @@ func TestRemovingKeepsCommentsAndTheOtherItems(t *testing.T) {
 func TestWhatIsNoObjectIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"a\" 1}": "line 2", "[]": "object", "\xFF\xFE{\x00}": "byte-order mark", "/* open": "not valid",
-		"{}" + strings.Repeat(" ", maxSize): "1 MiB",
+		"{}" + strings.Repeat(" ", jsonfile.MaxSize): "1 MiB",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)
