@@ -44,6 +44,8 @@ var patterns = [...]pattern{
 	{hints: []string{"authorization", "bearer "}, expression: `(?i)(authorization["']?\s*[:=]\s*["']?(?:basic |bearer |token )?|\bbearer )[\w.~+/=-]{8,}`},
 	{hints: []string{"mysql", "mariadb", "sshpass", "redis-cli", "curl ", "docker login"}, expression: `(\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p|\b(?:sshpass|docker login) (?:[^\n|;&]*? )??-p ?|\bredis-cli (?:[^\n|;&]* )?-a |\bcurl (?:[^\n|;&]* )?(?:-u|--user) ?["']?[^\s:]+:)` + value},
 	{hints: nameHints[:], expression: `(?i)(` + secretName + `["']?(?:=| = )|--[\w-]*` + secretName + ` )` + value},
+	// Markdown: a label, perhaps in bold, and its value as code.
+	{hints: []string{": `", "* `"}, expression: `(?i)((?:` + secretName + `|(?:api|access|secret) key)[*_]*:[*_]* \x60)[^\x60\s]{4,}(?P<after>\x60)`},
 	// After a colon, prose is as likely as a value ("unexpected token: end"), so ask for more.
 	{hints: nameHints[:], expression: `(?i)(` + secretName + `["']?: ?)(?:"[^"\n]{4,}"|'[^'\n]{4,}'|[^\s"',]{12,}|[a-z]*[\d!@#$%^*][^\s"',]{4,}|[a-z]{4,}\d+)`},
 }

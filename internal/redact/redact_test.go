@@ -29,6 +29,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		{"tool --api-key ", "open", " run"},
 		{`{"password": `, `"open sesame"`, "}"},
 		{"password: ", "hunter2", ""},
+		{"- **API key**: `", "sesame", "`"},
+		{"**Password:** `", "sesame", "` for now"},
 	} {
 		if got, want := String(c.before+c.secret+c.after), c.before+Mask+c.after; got != want {
 			t.Errorf("got %q, want %q", got, want)
