@@ -145,5 +145,10 @@ func (p *Project) MakeStateDir() error {
 	if fspath.Exists(ignore) {
 		return nil
 	}
+	for _, path := range []string{p.StateDir(), ignore} {
+		if _, err := os.Readlink(path); err == nil { // through it, the file could hide a folder of sources from git
+			return fmt.Errorf("%s is a symbolic link, which pawl does not write through", path)
+		}
+	}
 	return store.WriteFile(ignore, []byte("*\n"), 0o644)
 }
