@@ -120,6 +120,10 @@ func fromDetected(p *project.Project, d detect.Check) Check {
 // of a configured one or as its words. It runs before most tool calls, so it
 // reads the project's files only for a command that could be a test runner's.
 func Recognise(p *project.Project, dir, line string, argv []string) (Check, bool) {
+	if len(argv) == 3 && argv[0] == "sh" && argv[1] == "-c" { // as pawl itself runs a check
+		words, _ := shell.Words(argv[2])
+		return Recognise(p, dir, argv[2], words)
+	}
 	configured := Configured(p)
 	for _, c := range configured {
 		same := c.Command == line

@@ -68,7 +68,9 @@ func (a *app) survey(ctx context.Context) (*overview, error) {
 	o := work(p)
 	o.Checks, o.RunsSaved = check.Standings(ctx, p), check.Saved(p)
 	if o.state != nil {
-		o.Workflow = new(o.state.Report(workflow.AnyContent))
+		content, err := workflow.Content(ctx, p, o.state)
+		o.note(err)
+		o.Workflow = new(o.state.Report(content))
 	}
 	report, err := handoff.Newest(ctx, p)
 	if o.note(err); err == nil && report.Verdict != handoff.Missing {

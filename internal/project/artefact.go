@@ -51,6 +51,9 @@ func (c *Content) AfterRun(ctx context.Context) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(changes) == 0 {
+		return c, nil // whose fingerprints are known already
+	}
 	left := artefacts{}
 	for _, change := range changes {
 		if now := after.Snapshot.Files[change.Path]; now.Untracked && now.Base == "" && !isSource(change.Path) {
