@@ -34,13 +34,13 @@ func (c *call) guardOwnership() host.Verdict {
 		return c.guardUnclaimed()
 	}
 	var v host.Verdict
-	if err != nil {
-		v = c.noticeOnce(gateOwnership, "guard", "pawl holds this worker to its manifest only. "+oneLine(err))
-	}
 	if own == nil {
-		var notices host.Verdict
-		own, notices = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
-		v = v.And(notices)
+		own, v = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
+	}
+	if err != nil && own != nil {
+		v = v.And(c.noticeOnce(gateOwnership, "guard", "pawl holds this worker to its manifest only. "+oneLine(err)))
+	} else if err != nil && len(c.placesWritten()) > 0 {
+		v = v.And(host.Notice(gateOwnership, "pawl cannot read this worker's boundary, so this write was not checked. "+oneLine(err)))
 	}
 	switch {
 	case own != nil:

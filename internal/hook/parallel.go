@@ -48,11 +48,11 @@ func (c *call) guardParallel() (v host.Verdict) {
 // guardSteering judges a command that only the orchestrator runs.
 func (c *call) guardSteering(command shell.Command) host.Verdict {
 	v, o := host.Verdict{Gate: gateParallel, Subject: command.String()}, command.Pawl()
-	own, _ := c.plannedBoundary() // with the plan damaged, the command itself refuses
+	own, damage := c.plannedBoundary() // only a worker's worktree has a boundary to damage
 	if own != nil && o.Begins("worker", "start") && o.Word(2) == own.Worker {
 		return host.Verdict{} // its own retry
 	}
-	if own != nil || c.isWorkerAgent() || c.Agent != "" && fspath.Exists(c.visitorMark()) {
+	if own != nil || damage != nil || c.isWorkerAgent() || c.Agent != "" && fspath.Exists(c.visitorMark()) {
 		v.Action = host.Deny
 		v.Reason = fmt.Sprintf("A worker may not run `pawl %s %s`: only the orchestrator plans, approves, starts workers, decides and merges. "+
 			"Say what you need in your report. To see where things stand:\n  %s plan status", o.Word(0), o.Word(1), proc.Self())

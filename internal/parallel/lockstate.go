@@ -92,7 +92,7 @@ func (s *state) lockNotes(l *Lock) []string {
 	case l.Status == Deferred:
 		said = fmt.Sprintf("Deferred to the next wave: %s goes on without it, and it is pending again once the rest of this wave is merged.", l.Worker)
 	case l.Status == NeedsReplan && l.Decision == CreateSharedWorkstream:
-		said = fmt.Sprintf(`Replan: move %s from "shared" to a new workstream, and make %s depend on it.`, l.Path, l.Worker)
+		said = fmt.Sprintf(`Replan: narrow "shared" to leave out %s, give that to a new workstream, and make %s depend on it.`, l.Path, l.Worker)
 	case l.Status == NeedsReplan:
 		said = fmt.Sprintf("Replan the dependencies, so that %s comes after the workstream that changes %s.", l.Worker, l.Path)
 	default:

@@ -50,8 +50,15 @@ func (l *layout) isFile(literal string) bool {
 	if i, _ := slices.BinarySearch(l.forms, literal+"/"); i < len(l.forms) && strings.HasPrefix(l.forms[i], literal+"/") {
 		return false
 	}
-	return path.Ext(literal) != "" || strings.HasSuffix(literal, "file") ||
-		slices.Contains([]string{"license", "notice", "readme", "changelog", "codeowners"}, strings.ToLower(path.Base(literal)))
+	return looksLikeFile(path.Base(literal))
+}
+
+func looksLikeFile(name string) bool {
+	if ext := path.Ext(name); ext != "" {
+		return len(ext) == len(".R") || ext == strings.ToLower(ext) // Shop.Api is a folder
+	}
+	return strings.HasSuffix(name, "file") ||
+		slices.Contains([]string{"license", "notice", "readme", "changelog", "codeowners"}, strings.ToLower(name))
 }
 
 // checkTogether refuses a plan whose parts do not fit each other or the work already done.

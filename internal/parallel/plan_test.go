@@ -16,8 +16,9 @@ func planOf(workstreams string) string { return `{"goal": "g", "workstreams": [`
 func TestPlansThatAreRefused(t *testing.T) {
 	s := newShop(t, shopPlan)
 	for plan, words := range map[string][]string{
-		`{"workstreams": []}`:            {`"goal"`},
-		`{"goal": "g", "maxWorkers": 0}`: {`"maxWorkers"`},
+		`{"workstreams": []}`: {`"goal"`},
+		planOf(`{"id": "a", "write": ["Shop.Api"]}, {"id": "b", "write": ["**/*.cs"]}`):     {"Shop.Api/x.cs"},
+		`{"goal": "g", "maxWorkers": 0}`:                                                    {`"maxWorkers"`},
 		planOf(`{"id": "a", "write": ["v1.2/"]}, {"id": "b", "write": ["**/*.ts"]}`):        {"v1.2/x.ts"},
 		`{"goal": "g", "shared": ["a/x.go"], "workstreams": [{"id": "a", "write": ["a"]}]}`: {"shared", "a/x.go"},
 		planOf(`{"id": "a", "write": "a/**"}`):                                              {"write must be a list"},

@@ -122,6 +122,15 @@ func TestARemovedWorktreeFreesItsWorker(t *testing.T) {
 	s.wantFile("cart/half.txt", "half\n")
 }
 
+func TestTheManifestStaysOutOfGitBesideATrackedIgnoreFile(t *testing.T) {
+	s := newShop(t, shopPlan)
+	s.Write(".claude/asterweave/.gitignore", "state.json\n")
+	s.Commit()
+	if dirty := s.start("cart").Git("status", "--porcelain"); dirty != "" {
+		t.Fatalf("the worktree shows %q", dirty)
+	}
+}
+
 func TestSetup(t *testing.T) {
 	s := newShop(t, `{"goal": "g", "setup": "mkdir -p deps && date > deps/lib && cat ~/ready", "workstreams": [{"id": "cart", "write": ["cart"]}]}`)
 	refused(s.Start(t.Context(), "cart"))(t, "Setup failed", "ready")

@@ -3,6 +3,7 @@ package parallel
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -55,11 +56,28 @@ func (r *Run) furnish(ctx context.Context, s *state, id string) (behind bool, er
 			return false, err
 		}
 	}
+	if err := excludeManifest(ctx, tree); err != nil {
+		return false, err
+	}
 	behind = w.Status == Starting && !catchUp(ctx, tree, s.Branch, tip)
 	if setup := s.Plan.Setup; !w.Used || w.Setup != setup {
 		err = r.setUp(ctx, tree, w, setup)
 	}
 	return behind, err
+}
+
+// excludeManifest keeps the manifest out of commits where the repository
+// tracks a .gitignore of its own in the place of pawl's.
+func excludeManifest(ctx context.Context, tree *git.Tree) error {
+	if _, err := tree.Run(ctx, "--no-literal-pathspecs", "check-ignore", "--quiet", ownership.ManifestPath); err == nil {
+		return nil
+	}
+	file, line := filepath.Join(tree.CommonDir, "info", "exclude"), "\n/"+ownership.ManifestPath+"\n"
+	rules, err := os.ReadFile(file)
+	if err != nil && !store.Missing(err) || strings.Contains(string(rules), line) {
+		return err
+	}
+	return store.WriteFile(file, append(rules, line...), 0o644)
 }
 
 // checkOut puts the worker's branch, new at tip if need be, in the work tree
