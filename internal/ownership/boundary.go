@@ -64,7 +64,10 @@ type Ruling struct {
 }
 
 // Decide applies the decision table to a clean path relative to the root.
-func (b *Boundary) Decide(path string) Ruling {
+func (b *Boundary) Decide(path string) Ruling { return b.withOwner(b.decide(path)) }
+
+// decide is Decide without the search for an owner, which only words a denial.
+func (b *Boundary) decide(path string) Ruling {
 	r := Ruling{Path: path}
 	switch {
 	case b.protects(path):
@@ -72,14 +75,11 @@ func (b *Boundary) Decide(path string) Ruling {
 	case b.holds(b.Deny, path):
 		r.Reason = Foreign
 	case b.holds(b.Write, path):
-	case b.holds(b.Granted, path) && (b.Plan == nil || b.holds(b.Shared, path)):
+	case (b.Plan == nil || b.holds(b.Shared, path)) && b.holds(b.Granted, path):
 	case b.holds(b.Shared, path):
 		r.Reason = SharedCode
 	default:
 		r.Reason = Unowned
-		if r.Owner = b.ownerOf(path); r.Owner != "" {
-			r.Reason = Foreign
-		}
 	}
 	return r
 }

@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"pawl/internal/fspath"
 	"pawl/internal/shell"
 )
 
@@ -32,9 +31,9 @@ func changesTree(sub shell.Command) bool {
 func (b *Boundary) JudgeGit(sub shell.Command) Ruling {
 	dir := b.Root
 	if sub.Dir != "" && sub.Dir != dir {
-		dir = fspath.Resolve(sub.Dir)
+		dir = b.resolve(sub.Dir)
 	}
-	elsewhere := dir != b.Root && b.inOtherWorktree(dir)
+	elsewhere := dir != b.Root && b.judgeTarget(dir).Reason == OtherWorktree
 	switch {
 	case sub.Name == "stash" && (elsewhere || b.Contains(dir) || b.inOwnTree(dir)):
 		return Ruling{Path: "the stash", Reason: Stash}

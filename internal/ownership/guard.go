@@ -16,7 +16,7 @@ func (b *Boundary) JudgeFile(path string) Ruling {
 	if named, inside := b.relative(path); inside && b.protects(named) {
 		return Ruling{Path: named, Reason: Protected}
 	}
-	return b.judgeTarget(b.resolve(path))
+	return b.withOwner(b.judgeTarget(b.resolve(path)))
 }
 
 // resolve is fspath.Resolve, which it can skip for a plain path below the root.
@@ -48,7 +48,7 @@ func (b *Boundary) judgeTarget(target string) Ruling {
 	case !inside:
 		return Ruling{Path: target, Reason: OutsideTree}
 	}
-	return b.Decide(rel)
+	return b.decide(rel)
 }
 
 // relative is fspath.Within for the root, by its file system's case rules.

@@ -32,15 +32,18 @@ func (b *Boundary) ignored(ctx context.Context, path string, asFolder bool) bool
 		return false
 	}
 	rel, _ := fspath.Within(tree.Root, path)
-	names, keys := ignoreQuestions(tree, rel, asFolder)
 	memory := filepath.Join(tree.GitDir, "pawl-ignored")
 	known, _ := os.ReadFile(memory)
-	if slices.ContainsFunc(keys, func(key string) bool { return bytes.Contains(known, []byte(key)) }) {
-		return true
+	if len(known) > 0 {
+		_, keys := ignoreQuestions(tree, rel, asFolder)
+		if slices.ContainsFunc(keys, func(key string) bool { return bytes.Contains(known, []byte(key)) }) {
+			return true
+		}
 	}
 	if !mayBeIgnored(tree, rel) {
 		return false
 	}
+	names, keys := ignoreQuestions(tree, rel, asFolder)
 	// Git lists the names that it ignores, which a folder with a tracked file is not.
 	out, _ := tree.RunInput(ctx, strings.Join(names, "\x00"), "--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
 	outermost, _, _ := strings.Cut(out, "\x00")

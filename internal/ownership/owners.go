@@ -33,11 +33,18 @@ func (o *Owners) Add(id string, patterns glob.Set) {
 
 func (o *Owners) String() string { return ownersHeader + o.lines.String() }
 
-// ownerOf only words a denial: with the list gone, the path is denied as nobody's.
-func (b *Boundary) ownerOf(path string) string {
-	if b.Plan == nil {
-		return ""
+// withOwner says whose an Unowned path is, where the plan gives it to another workstream.
+func (b *Boundary) withOwner(r Ruling) Ruling {
+	if r.Reason == Unowned && b.Plan != nil {
+		if r.Owner = b.ownerOf(r.Path); r.Owner != "" {
+			r.Reason = Foreign
+		}
 	}
+	return r
+}
+
+// ownerOf returns "" if the list is gone, and the path is then denied as nobody's.
+func (b *Boundary) ownerOf(path string) string {
 	f, err := os.Open(OwnersPath(b.Tree))
 	if err != nil {
 		return ""

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,7 @@ func (b *Boundary) Record() string {
 func (b *Boundary) parseRecord(record string) bool {
 	record, headed := strings.CutPrefix(record, recordHeader)
 	record, ended := strings.CutSuffix(record, recordEnd)
+	b.Granted = slices.Grow(b.Granted, strings.Count(record, "\ngranted "))
 	for line := range strings.Lines(record) {
 		key, quoted, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		value, err := strconv.Unquote(quoted)

@@ -10,6 +10,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
+	"pawl/internal/glob"
 	"pawl/internal/shell"
 )
 
@@ -44,15 +45,22 @@ func (b *Boundary) JudgeShell(ctx context.Context, w shell.Write) Ruling {
 		return r
 	case w.Removes && w.Recursive && folder:
 		return b.judgeContents(ctx, r)
-	case w.Removes && err != nil && r.Reason == Unowned && strings.Contains(r.Path, "*"):
+	case w.Removes && err != nil && strings.Contains(r.Path, "*") && b.withOwner(r).Reason == Unowned:
 		return Ruling{} // a wildcard that matched nothing
-	case w.Folder || folder || w.Recursive && err != nil:
-		r = b.judgeFolder(r)
+	case r.Reason == Allowed:
+		return r
 	}
-	if r.Reason != Allowed && b.ignored(ctx, target, w.Folder || w.Recursive) {
+	reachesIn := w.Folder || folder || w.Recursive && err != nil
+	if reachesIn && b.mayOwnPartOf(r.Path) || b.ignored(ctx, target, w.Folder || w.Recursive) {
 		return Ruling{}
 	}
-	return r
+	if reachesIn {
+		if inside := b.Decide(r.Path + "/*"); inside.Reason != Unowned {
+			inside.Path = r.Path
+			return inside
+		}
+	}
+	return b.withOwner(r)
 }
 
 // target returns the real path of a shell write. A link that is removed is not followed.
@@ -109,21 +117,14 @@ func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
 	return Ruling{}
 }
 
-// judgeFolder rules on a write that may reach anything in a folder. Which files
+// mayOwnPartOf is for a write that may reach anything in a folder. Which files
 // is unknown, so it passes if any could be the worker's, and the audit has the last word.
-func (b *Boundary) judgeFolder(folder Ruling) Ruling {
-	inside := b.Decide(folder.Path + "/*")
-	if folder.Reason == Allowed || inside.Reason == Allowed || folder.Path == "." {
-		return Ruling{}
+func (b *Boundary) mayOwnPartOf(folder string) bool {
+	if folder == "." {
+		return true
 	}
-	if inside.Reason != Foreign && b.foldAll(slices.Concat(b.Write, b.Granted)).Enters(b.fold(folder.Path)) {
-		return Ruling{}
-	}
-	if inside.Reason == Unowned {
-		return folder
-	}
-	inside.Path = folder.Path
-	return inside
+	enters := func(patterns glob.Set) bool { return b.foldAll(patterns).Enters(b.fold(folder)) }
+	return !b.holds(b.Deny, folder+"/*") && (enters(b.Write) || (b.Plan == nil || enters(b.Shared)) && enters(b.Granted))
 }
 
 // IsDevice reports whether writing to path changes no file.
