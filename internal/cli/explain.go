@@ -78,14 +78,13 @@ func (a *app) explain(cmd *cobra.Command, event host.Event) (explanation, error)
 	}
 	v := hook.Explain(cmd.Context(), event)
 	_, problems := p.Settings()
-	e := explanation{Decision: "pass", Notices: append(v.Notices, problems...), Writes: event.Tool.Writes}
+	e := explanation{Decision: "pass", Rule: v.Rule, Notices: append(v.Notices, problems...), Writes: event.Tool.Writes}
 	switch v.Action {
 	case host.Ask:
 		e.Decision, e.Gate, e.Reason = "ask", v.Gate, v.Reason
 	case host.Deny:
 		e.Decision, e.Gate, e.Reason = "deny", v.Gate, v.Reason
 	}
-	e.Rule = hook.ExplainRule(cmd.Context(), event)
 	// A command past a limit has nothing to show but the reason.
 	if script, err := shell.Parse(event.Tool.Command, shell.NewEnv(event.Cwd, p.Root(), event.Tool.PowerShell)); err == nil {
 		e.Partial = script.Partial

@@ -7,7 +7,8 @@ import (
 )
 
 func cloud(c shell.Command) string {
-	grammar := "r|R|recursive n|dryrun|dry-run help profile= region= endpoint-url= output= project= account= configuration= config="
+	grammar := "r|R|recursive n|dryrun|dry-run help profile= region= endpoint-url= output= project= account= configuration= config= " +
+		"color= query= ca-bundle= cli-read-timeout= cli-connect-timeout="
 	if c.Name == "az" {
 		grammar = "recursive dryrun|dry-run h|help"
 	}

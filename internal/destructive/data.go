@@ -10,24 +10,30 @@ import (
 // sqlClient reads every text that a client is given as SQL. Clients differ in
 // their options, but no host, user or database name reads as a statement.
 func (j *judgement) sqlClient(c shell.Command) {
-	o := shell.Read(c.Args, "c|e|q|Q|command|execute|query|sql= f|file= dry-run dry_run help", 0)
+	mysql := shell.OneOf(c.Name, "mysql mariadb mycli mysqlsh")
+	grammar := "c|e|q|Q|command|execute|query|sql= f|file="
+	if mysql {
+		grammar = "e|execute|sql= u= p? h= D= S="
+	} else if c.Name == "psql" {
+		grammar = "c|command|sql= f|file= U= h= d= v="
+	}
+	o := shell.Read(c.Args, grammar+" dry-run dry_run help", 0)
 	if o.Has("help", "dry-run", "dry_run") || o.Begins(":memory:") {
 		return
 	}
-	texts := []string{c.Stdin()}
+	judge := func(text string) {
+		for statement := range sqlStatements(text, mysql) {
+			j.report(statement.rule())
+		}
+	}
+	judge(c.Stdin())
 	for _, word := range slices.Concat(o.Values("sql"), c.Args) {
 		if !strings.HasPrefix(word.Text, "-") || strings.Contains(word.Text, "\n") {
-			texts = append(texts, word.Text)
+			judge(word.Text)
 		}
 	}
 	for _, file := range o.Values("file") {
-		texts = append(texts, c.Content(file))
-	}
-	mysql := shell.OneOf(c.Name, "mysql mariadb mycli mysqlsh")
-	for _, text := range texts {
-		for _, statement := range sqlStatements(text, mysql) {
-			j.report(statement.rule())
-		}
+		judge(c.Content(file))
 	}
 }
 
@@ -62,16 +68,16 @@ func mongo(c shell.Command) string {
 
 func redis(c shell.Command) string {
 	o := shell.Read(c.Args, "h= p= s= a|pass= u= n= r= i= d= t= user= cacert= cert= key= sni= pattern= cluster=", shell.Leading)
-	commands := []string{o.Word(0)}
+	commands := o.Word(0)
 	if o.Has("cluster") {
-		commands = []string{o.Word(1)}
+		commands = o.Word(1)
+	} else if len(o.Operands) == 0 {
+		commands = c.Stdin()
 	}
-	if len(o.Operands) == 0 {
-		for line := range strings.Lines(c.Stdin()) {
-			first, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-			commands = append(commands, first)
+	for line := range strings.Lines(commands) {
+		if first, _, _ := strings.Cut(strings.TrimSpace(line), " "); shell.OneOf(strings.ToUpper(first), "FLUSHALL FLUSHDB") {
+			return redisFlush
 		}
 	}
-	flushes := func(command string) bool { return shell.OneOf(strings.ToUpper(command), "FLUSHALL FLUSHDB") }
-	return when(slices.ContainsFunc(commands, flushes), redisFlush)
+	return ""
 }

@@ -12,7 +12,7 @@ func device(c shell.Command) string {
 	switch {
 	case c.Where == shell.Throwaway:
 		return ""
-	case shell.OneOf(c.Name, "> dd tee cp shred truncate curl wget"):
+	case shell.OneOf(c.Name, "> dd ddrescue tee cp shred truncate curl wget"):
 		return when(writesDevice(c), deviceWrite)
 	case shell.OneOf(c.Name, "format-volume clear-disk"):
 		return when(!shell.Read(c.Args, "whatif", shell.Cmdlet).Has("whatif"), deviceFormat)
@@ -20,8 +20,19 @@ func device(c shell.Command) string {
 		verbs := "erasedisk erasevolume zerodisk randomdisk secureerase partitiondisk reformat"
 		return when(shell.OneOf(strings.ToLower(c.Args[0].Text), verbs), deviceFormat)
 	}
-	erases := func(word shell.Word) bool { return word.Text == shell.Hole || strings.HasPrefix(word.Text, "/dev/") }
-	return when(formats(c) && slices.ContainsFunc(c.Args, erases), deviceFormat)
+	return when(formats(c) && namesDevice(c), deviceFormat)
+}
+
+// namesDevice reports whether an argument is a device, or is unknown with no image file after it.
+func namesDevice(c shell.Command) bool {
+	unknown := false
+	for _, arg := range c.Args {
+		if path := c.Path(arg); strings.HasPrefix(arg.Text, "/dev/") || c.Dir == "/dev" && isBlockDevice(path) {
+			return true
+		}
+		unknown = arg.Text == shell.Hole || unknown && filepath.Ext(arg.Text) == ""
+	}
+	return unknown
 }
 
 func writesDevice(c shell.Command) bool {

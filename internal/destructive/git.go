@@ -12,7 +12,7 @@ import (
 func (j *judgement) git(c shell.Command) string {
 	sub := c.Subcommand()
 	read := func(grammar string) shell.Options { return shell.Read(sub.Args, grammar, shell.Abbreviated) }
-	if len(sub.Args) > 0 && shell.OneOf(sub.Args[0].Text, "-h --help") {
+	if asksForHelp(sub.Args) {
 		return ""
 	}
 	switch sub.Name {
@@ -39,11 +39,14 @@ func (j *judgement) git(c shell.Command) string {
 	case "stash":
 		return when(len(sub.Args) > 0 && shell.OneOf(sub.Args[0].Text, "drop clear"), gitStashDrop)
 	case "branch":
-		o := read("d|delete f|force format= u|set-upstream-to= sort=")
-		return when(o.Has("D") || o.Has("delete") && o.Has("force"), gitBranchDelete)
+		o := read("d|delete f|force format= u|set-upstream-to= sort= r|remotes")
+		return when((o.Has("D") || o.Has("delete") && o.Has("force")) && !o.Has("remotes"), gitBranchDelete)
 	case "update-ref":
 		o := read("m=")
-		return when(o.Has("d"), when(strings.HasPrefix(o.Word(0), "refs/heads/"), gitBranchDelete)+when(o.Begins("refs/stash"), gitStashDrop))
+		if o.Begins("refs/stash") {
+			return when(o.Has("d"), gitStashDrop)
+		}
+		return when(o.Has("d") && strings.HasPrefix(o.Word(0), "refs/heads/"), gitBranchDelete)
 	case "worktree", "submodule":
 		o := read("f|force")
 		return when(o.Begins("remove deinit") && o.Has("force"), gitWorktreeRemove)
@@ -51,14 +54,17 @@ func (j *judgement) git(c shell.Command) string {
 		o := read("n|dry-run")
 		return when(o.Begins("expire delete drop") && !o.Has("dry-run"), gitExpire)
 	case "gc":
-		prune, _ := read("prune?").Value("prune")
-		return when(shell.OneOf(prune.Text, "now all"), gitExpire)
-	case "prune":
-		return when(!read("n|dry-run").Has("dry-run"), gitExpire)
+		settings := strings.ToLower(shell.Join(c.Args))
+		return when(strings.Contains(settings, "gc.reflogexpire=now") || strings.Contains(settings, "gc.reflogexpireunreachable=now"), gitExpire)
 	case "push":
 		return j.push(sub)
 	}
 	return ""
+}
+
+func asksForHelp(args []shell.Word) bool {
+	i := slices.IndexFunc(args, func(arg shell.Word) bool { return shell.OneOf(arg.Text, "-h --help --") })
+	return i >= 0 && args[i].Text != "--"
 }
 
 func (j *judgement) checkout(sub shell.Command) string {
@@ -68,10 +74,16 @@ func (j *judgement) checkout(sub shell.Command) string {
 	}
 	if paths := sub.RestoredPaths(); sub.Name == "checkout" && len(paths) > 0 {
 		lone := len(o.Operands) == 1 && o.Dashes < 0
-		return when(!lone || !j.isBranch(sub.Dir, o.Word(0)), gitDiscardPaths)
+		if !lone || !j.isBranch(sub.Dir, o.Word(0)) {
+			return gitDiscardPaths
+		}
 	}
 	created, _ := o.Value("branch")
-	j.branch = cmp.Or(created.Text, o.Word(0), j.branch)
+	if next := cmp.Or(created.Text, o.Word(0)); next == "-" {
+		j.branch, j.previousBranch = cmp.Or(j.previousBranch, shell.Hole), cmp.Or(j.branch, shell.CurrentBranch)
+	} else if next != "" {
+		j.branch, j.previousBranch = next, cmp.Or(j.branch, shell.CurrentBranch)
+	}
 	return when(o.Has("force"), gitForceSwitch)
 }
 
@@ -118,8 +130,11 @@ func (j *judgement) isDefaultBranch(dir, remote, refspec string) bool {
 	branch := strings.TrimPrefix(refspec[strings.LastIndexAny(refspec, ":+")+1:], "refs/heads/")
 	defaults := "main master trunk"
 	if tree := git.Find(dir); tree != nil {
-		if branch == "HEAD" || branch == "@" || branch == shell.Hole { // commonly $(git branch --show-current)
-			branch = cmp.Or(j.branch, tree.Branch())
+		if branch == "HEAD" || branch == "@" || branch == shell.CurrentBranch {
+			branch = cmp.Or(j.branch, shell.CurrentBranch)
+		}
+		if branch == shell.CurrentBranch {
+			branch = tree.Branch()
 		}
 		prefix := "refs/remotes/" + remote + "/"
 		if head := j.askGit(tree, "symbolic-ref", "--quiet", prefix+"HEAD"); head != "" {

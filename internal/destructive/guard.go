@@ -24,8 +24,8 @@ type Guard struct {
 	Dir  string
 
 	Settings config.CommandGuard
-	// GitTime bounds the wait for git.
-	GitTime time.Duration
+	// Patience bounds the time for looking at files and asking git.
+	Patience time.Duration
 	// UntrackedAtStart lists, relative to the tree's root, the untracked files
 	// that were there when the session began. It is called only if needed.
 	UntrackedAtStart func() (paths []string, known bool)
@@ -45,11 +45,14 @@ type judgement struct {
 	ctx      context.Context
 	answers  map[string]string
 	deadline time.Time
-	command  shell.Command
-	finding  *Finding
-	// branch is the one that the script has switched to by now, if any.
-	branch string
-	places *places
+	// err is why some removals went unchecked.
+	err     error
+	command *shell.Command
+	finding *Finding
+	// branch is the one that the script has switched to by now, if any, from previousBranch.
+	branch, previousBranch string
+	places                 *places
+	lastFolder             struct{ given, real string }
 	// temporary holds what the script makes with mktemp, wherever that is.
 	temporary []string
 	// losses are removals below the root, which git is asked about once, last.
@@ -57,36 +60,47 @@ type judgement struct {
 }
 
 // Judge returns the script's first finding, or a later one that is always
-// denied, or nil. An error means that git could not say what a removal would take.
+// denied, or nil. An error means that what a removal would take could not be found out.
 func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error) {
-	j := judgement{Guard: g, ctx: ctx, answers: map[string]string{}}
+	j := judgement{Guard: g, ctx: ctx, deadline: time.Now().Add(g.Patience), answers: map[string]string{}}
 	for _, path := range script.Temporary[:min(len(script.Temporary), maxTemporary)] {
 		j.temporary = append(j.temporary, resolved(path))
 	}
 	team := teamRules(g.Settings.Deny)
-	for _, j.command = range script.Commands {
-		j.report(j.program(j.command))
-		j.report(device(j.command))
+	for i := range script.Commands {
+		j.command = &script.Commands[i]
+		j.report(j.program(*j.command))
+		j.report(device(*j.command))
 		for _, removal := range j.command.Removals() {
+			if j.outOfTime() {
+				break
+			}
 			j.removal(removal)
 			j.strayRemoval(removal)
 		}
-		if rule, ok := team.match(j.command); ok && j.finding == nil {
-			j.finding = &Finding{Rule: rule, Command: j.command}
+		if rule, ok := team.match(*j.command); ok && j.finding == nil {
+			j.finding = &Finding{Rule: rule, Command: *j.command}
 		}
 	}
-	if j.finding != nil || len(j.losses) == 0 {
+	if j.finding == nil && len(j.losses) > 0 && j.err == nil {
+		j.err = j.uncommitted()
+	}
+	if j.finding != nil {
 		return j.finding, nil
 	}
-	err := j.uncommitted()
-	return j.finding, err
+	return nil, j.err
 }
 
-// gitContext ends GitTime after git is first needed, so that a line which needs none sets no timer.
-func (j *judgement) gitContext() (context.Context, context.CancelFunc) {
-	if j.deadline.IsZero() {
-		j.deadline = time.Now().Add(j.GitTime)
+// outOfTime reports whether Patience has run out, which leaves some removals unchecked.
+func (j *judgement) outOfTime() bool {
+	if time.Now().After(j.deadline) {
+		j.err = context.DeadlineExceeded
 	}
+	return j.err != nil
+}
+
+// gitContext is made only when git is needed, so that an everyday line sets no timer.
+func (j *judgement) gitContext() (context.Context, context.CancelFunc) {
 	return context.WithDeadline(j.ctx, j.deadline)
 }
 
@@ -110,7 +124,7 @@ func (j *judgement) report(id string, paths ...string) {
 		return
 	}
 	if rule, _ := Lookup(id); j.finding == nil || rule.Always && !j.finding.Rule.Always {
-		j.finding = &Finding{Rule: rule, Command: j.command, Paths: paths}
+		j.finding = &Finding{Rule: rule, Command: *j.command, Paths: paths}
 	}
 }
 

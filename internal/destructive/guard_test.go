@@ -1,6 +1,8 @@
 package destructive
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -36,7 +38,7 @@ func project(t testing.TB) (*testkit.Repo, Guard) {
 func guardIn(dir string) Guard {
 	return Guard{
 		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session"},
-		Tree: git.Find(dir), Dir: dir, GitTime: time.Minute,
+		Tree: git.Find(dir), Dir: dir, Patience: time.Minute,
 		UntrackedAtStart: func() ([]string, bool) { return nil, false },
 	}
 }
@@ -144,6 +146,26 @@ func TestOutsideGitOnlyBuildOutputMayGo(t *testing.T) {
 	expect(t, guardIn(home), "rm -r plain", removeOutside)
 }
 
+func TestOutsideGitATempFolderIsStillDisposable(t *testing.T) {
+	testkit.Home(t)
+	temp := resolved(t.TempDir())
+	testkit.Write(t, filepath.Join(temp, "job/src/a.c"), "")
+	for dir, line := range map[string]string{temp: "rm -r job", filepath.Join(temp, "job"): "rm -r src"} {
+		g := guardIn(dir)
+		g.Env.TempDir = temp
+		expect(t, g, line, "")
+	}
+}
+
+func TestAManifestIsJudgedByItsKinds(t *testing.T) {
+	r, g := project(t)
+	r.Write("debug.yaml", "kind: Pod\n---\nkind: ConfigMap\n")
+	r.Write("db.yaml", "kind: List\nitems:\n- kind: PersistentVolumeClaim # data\n")
+	expect(t, g, "kubectl delete -f debug.yaml", "")
+	expect(t, g, "kubectl delete -f debug.yaml -f db.yaml", kubectlDelete)
+	expect(t, g, "kubectl delete -f debug.yaml -f missing.yaml", kubectlDelete)
+}
+
 func TestGitIsAskedOnlyAboutFilesThatExist(t *testing.T) {
 	_, g := project(t)
 	t.Setenv("PATH", "")
@@ -152,6 +174,17 @@ func TestGitIsAskedOnlyAboutFilesThatExist(t *testing.T) {
 	testkit.Must(t, err)
 	if finding, err := g.Judge(t.Context(), script); finding != nil || !git.NotInstalled(err) {
 		t.Errorf("without git: %v, %v", finding, err)
+	}
+}
+
+func TestOutOfTimeRemovalsAreReportedAndOtherRulesHold(t *testing.T) {
+	_, g := project(t)
+	g.Patience = -time.Second
+	expect(t, g, "rm -r out; git clean -f", gitClean)
+	script, err := shell.Parse("rm -r lib", g.Env)
+	testkit.Must(t, err)
+	if finding, err := g.Judge(t.Context(), script); finding != nil || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, %v", finding, err)
 	}
 }
 

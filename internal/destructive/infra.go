@@ -19,8 +19,10 @@ func docker(sub shell.Command) string {
 	case sub.Name == "volume":
 		return when(o.Begins("rm remove prune"), dockerVolumes)
 	}
+	// A container that is named goes with its unnamed volumes, as one run with --rm does.
 	removes := sub.Name == "rm" || sub.Name == "container" && o.Begins("rm remove")
-	return when(removes && o.Has("volumes"), dockerVolumes)
+	listed := slices.ContainsFunc(o.Operands, func(word shell.Word) bool { return word.Text == shell.Hole })
+	return when(removes && listed && o.Has("volumes"), dockerVolumes)
 }
 
 func compose(sub shell.Command) string {
@@ -44,7 +46,24 @@ func kubectl(c shell.Command) string {
 			kinds = append(kinds, operand.Text)
 		}
 	}
-	return when(o.Has("all", "all-namespaces", "filename", "kustomize") || slices.ContainsFunc(kinds, isGuardedKind), kubectlDelete)
+	if o.Has("all", "all-namespaces", "kustomize") || slices.ContainsFunc(kinds, isGuardedKind) {
+		return kubectlDelete
+	}
+	return when(o.Has("filename") && !isHarmlessManifest(c.Input(o.Values("filename"))), kubectlDelete)
+}
+
+// isHarmlessManifest reports whether YAML that is known in full names kinds, and none that is guarded.
+func isHarmlessManifest(manifest string) bool {
+	named := false
+	for line := range strings.Lines(manifest) {
+		if kind, ok := strings.CutPrefix(strings.TrimLeft(line, " -"), "kind:"); ok {
+			kind, _, _ = strings.Cut(kind, "#")
+			if named = true; isGuardedKind(strings.Trim(kind, " \t\r\n\"'")) {
+				return false
+			}
+		}
+	}
+	return named && !strings.Contains(manifest, shell.Hole) && !strings.Contains(manifest, `"kind"`)
 }
 
 // isGuardedKind reads a kind in any of its spellings, such as Deployments.apps/web.

@@ -2,6 +2,7 @@ package destructive
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pawl/internal/fspath"
@@ -41,6 +42,9 @@ func (j *judgement) folders() *places {
 	}
 	for _, temp := range []string{j.Env.TempDir, "/tmp", "/var/tmp", "/dev/shm"} {
 		p.temps = append(p.temps, temp, resolved(temp))
+	}
+	if j.Tree == nil && slices.Contains(p.temps, p.root) {
+		p.root = ""
 	}
 	j.places = p
 	return p
@@ -87,6 +91,11 @@ func (p *places) of(path string) place {
 		return treeRoot
 	}
 	return at
+}
+
+// isTemporary reports whether path would be in a temp folder if no project held it.
+func (p *places) isTemporary(path string) bool {
+	return (&places{home: p.home, temps: p.temps}).of(path) == inTemp
 }
 
 func placeInTree(rel string) place {

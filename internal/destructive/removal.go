@@ -1,7 +1,6 @@
 package destructive
 
 import (
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,13 +12,16 @@ import (
 
 // removal judges a recursive or bulk removal. A file removed by name passes.
 func (j *judgement) removal(r shell.Removal) {
-	c, target := j.command, r.Target
+	c, target := *j.command, r.Target
 	if c.Where == shell.Throwaway || !r.Recursive && !target.Many && !strings.ContainsAny(target.Pattern, "*?") {
 		return
 	}
 	if search := target.Search(); search != nil {
+		if search.OnlyEmpty() {
+			return
+		}
 		for _, root := range search.Roots {
-			if !search.OnlyEmpty() {
+			if !j.outOfTime() {
 				j.searched(search, root, r.Recursive)
 			}
 		}
@@ -45,11 +47,12 @@ func (j *judgement) removal(r shell.Removal) {
 
 // strayRemoval judges a removal in the folder that a failed cd would leave it in.
 func (j *judgement) strayRemoval(r shell.Removal) {
-	if c := j.command; c.Fallback == "" || c.Where != shell.Local || fspath.Exists(c.Dir) {
+	c := *j.command
+	if c.Fallback == "" || c.Where != shell.Local || fspath.Exists(c.Dir) {
 		return
 	}
-	stray := judgement{Guard: j.Guard, command: j.command, places: j.folders(), temporary: j.temporary}
-	stray.command.Dir = j.command.Fallback
+	c.Dir = c.Fallback
+	stray := judgement{Guard: j.Guard, command: &c, places: j.folders(), temporary: j.temporary}
 	if stray.removal(r); stray.finding != nil {
 		j.report(removeAfterCd, stray.finding.Paths...)
 	}
@@ -57,7 +60,7 @@ func (j *judgement) strayRemoval(r shell.Removal) {
 
 func (j *judgement) removed(path string, recursive bool) {
 	switch at := j.placeOf(path); {
-	case at == inGitDir && strings.HasSuffix(path, ".lock"):
+	case at == inGitDir && isGitScratch(path):
 	case at == inTree:
 		if recursive && filepath.Base(path) == ".git" && fspath.Exists(path) {
 			path = filepath.Dir(path) // a nested repository's history goes
@@ -66,6 +69,11 @@ func (j *judgement) removed(path string, recursive bool) {
 	default:
 		j.report(at.rule(), path)
 	}
+}
+
+// isGitScratch reports whether a path in .git holds no history. git itself tells people to remove these.
+func isGitScratch(path string) bool {
+	return shell.OneOf(filepath.Ext(path), ".lock .sample") || shell.OneOf(filepath.Base(path), "rebase-merge rebase-apply sequencer")
 }
 
 // widen turns a word's unknown parts into wildcards, so that it covers whatever
@@ -102,12 +110,20 @@ func (j *judgement) realPaths(c shell.Command, word shell.Word) []string {
 		switch {
 		case c.Where == shell.Remote || !filepath.IsAbs(p):
 		case follows:
-			paths[i] = fspath.Resolve(p)
+			paths[i] = j.realFolder(p)
 		default:
-			paths[i] = filepath.Join(fspath.Resolve(filepath.Dir(p)), filepath.Base(p))
+			paths[i] = filepath.Join(j.realFolder(filepath.Dir(p)), filepath.Base(p))
 		}
 	}
 	return paths
+}
+
+// realFolder resolves a folder, and remembers the last one, since neighbouring targets share theirs.
+func (j *judgement) realFolder(folder string) string {
+	if j.lastFolder.given != folder {
+		j.lastFolder.given, j.lastFolder.real = folder, fspath.Resolve(folder)
+	}
+	return j.lastFolder.real
 }
 
 func (j *judgement) placeOf(path string) place {
@@ -119,50 +135,6 @@ func (j *judgement) placeOf(path string) place {
 		folders.root = ""
 	}
 	return folders.of(path)
-}
-
-// anyName is a file name that only a search for everything selects.
-const anyName = "\x01"
-
-// gitFiles stand for what a repository cannot do without.
-var gitFiles = []string{
-	".git/HEAD", ".git/index", ".git/refs/heads/" + anyName, ".git/logs/HEAD",
-	".git/objects/00/" + anyName, ".git/objects/pack/pack-0.pack",
-}
-
-// searched judges the removal of what find selects below one of its roots.
-func (j *judgement) searched(search *shell.Search, root shell.Word, recursive bool) {
-	widened, ok := widen(root)
-	tops := j.realPaths(search.Find, widened)
-	if !ok || len(tops) == 0 {
-		j.report(removeUnknown)
-		return
-	}
-	tree := j.folders().root
-	for _, top := range tops {
-		selects := func(path string, mode fs.FileMode) bool {
-			rel, ok := fspath.Within(top, path)
-			return ok && search.Selects(widened, rel, mode, recursive)
-		}
-		switch at := j.placeOf(top); at {
-		case outside, systemRoot, home:
-			j.report(at.rule(), top)
-		case inTree:
-			j.suspect(loss{path: top, selects: selects})
-		case treeRoot, inGitDir, tempRoot:
-			if selects(filepath.Join(tree, anyName), 0) {
-				j.report(removeWorkTree, tree)
-			}
-			for _, file := range gitFiles {
-				if j.Tree != nil && selects(filepath.Join(tree, file), 0) {
-					j.report(removeGitDir)
-				}
-			}
-			if holds(top, tree) {
-				j.suspect(loss{path: tree, selects: selects})
-			}
-		}
-	}
 }
 
 // mirror judges rsync --delete. Deploying with it is everyday work, so only the

@@ -87,7 +87,7 @@ var Rules = []Rule{
 		Reason:      "delete a work tree with its uncommitted changes",
 		Alternative: "git -C PATH stash push --include-untracked && git worktree remove PATH",
 	}, {
-		ID: gitExpire, Stops: "`git reflog expire`, `delete` and `drop`; `git gc --prune=now`; `git prune`",
+		ID: gitExpire, Stops: "`git reflog expire`, `delete` and `drop`; `git gc` with `gc.reflogExpire=now`",
 		Reason:      "erase what git recovers lost commits from",
 		Alternative: "git gc",
 	}, {
@@ -119,7 +119,7 @@ var Rules = []Rule{
 		Reason:      "delete the whole work tree",
 		Alternative: "git stash push --include-untracked && git rm -r PATH",
 	}, {
-		ID: removeGitDir, Stops: "Recursive or bulk removal of or in `.git`, lock files aside",
+		ID: removeGitDir, Stops: "Recursive or bulk removal of or in `.git`, apart from locks, sample hooks and the state of a rebase",
 		Reason:      "delete the repository's history, branches and stashes",
 		Alternative: "mv .git ../git-backup",
 	}, {
@@ -171,11 +171,11 @@ var Rules = []Rule{
 		Reason:      "delete the stopped containers of every project on this machine",
 		Alternative: "docker builder prune",
 	}, {
-		ID: dockerVolumes, Stops: "`docker volume rm` and `prune`; `compose down` or `rm` with `--volumes`",
+		ID: dockerVolumes, Stops: "`docker volume rm` and `prune`; `--volumes` given to `compose down`, `compose rm`, or a `docker rm` of unknown containers",
 		Reason:      "delete volumes and the data in them",
 		Alternative: "docker compose down",
 	}, {
-		ID: kubectlDelete, Stops: "`kubectl delete` of namespaces, workloads, volumes or CRDs, by manifest, or with `--all`",
+		ID: kubectlDelete, Stops: "`kubectl delete` of namespaces, workloads, volumes or CRDs, by a manifest that holds one or cannot be read, or with `--all`",
 		Reason:      "delete cluster resources and what they hold",
 		Alternative: "kubectl scale deployment NAME --replicas=0",
 	}, {

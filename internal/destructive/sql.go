@@ -1,6 +1,7 @@
 package destructive
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -11,32 +12,38 @@ import (
 // punctuation. Each string or quoted name is one quoted token, and comments are gone.
 type statement []string
 
-const quoted = "'"
+const (
+	quoted = "'"
+	// maxTokens bounds how much of one statement is kept.
+	maxTokens = 50_000
+)
 
-func sqlStatements(text string, mysql bool) []statement {
-	var (
-		all     []statement
-		current statement
-		// inBlock is set within the body of DO $$ ... $$, which runs at once.
-		inBlock bool
-	)
-	for text != "" {
-		token, n := sqlToken(text, mysql, len(current) == 0)
-		if tag := dollarTag(text); tag != "" {
-			if inBlock || slices.Equal(current, statement{"DO"}) {
-				token, n, inBlock = ";", len(tag), !inBlock
-			} else {
-				token, n = quoted, lengthThrough(text, len(tag), tag)
+// sqlStatements yields each statement of text, valid until the next.
+func sqlStatements(text string, mysql bool) iter.Seq[statement] {
+	return func(yield func(statement) bool) {
+		var current statement
+		inBlock := false // within the body of DO $$ ... $$, which runs at once
+		for rest := text; rest != ""; {
+			token, n := sqlToken(rest, mysql, len(current) == 0)
+			if tag := dollarTag(rest); tag != "" {
+				if inBlock || slices.Equal(current, statement{"DO"}) {
+					token, n, inBlock = ";", len(tag), !inBlock
+				} else {
+					token, n = quoted, lengthThrough(rest, len(tag), tag)
+				}
+			}
+			switch rest = rest[n:]; {
+			case token == ";" || token == "GO" || inBlock && shell.OneOf(token, "BEGIN THEN ELSE LOOP"):
+				if !yield(current) {
+					return
+				}
+				current = current[:0]
+			case token != "" && len(current) < maxTokens:
+				current = append(current, token)
 			}
 		}
-		switch text = text[n:]; {
-		case token == ";" || token == "GO" || inBlock && shell.OneOf(token, "BEGIN THEN ELSE LOOP"):
-			all, current = append(all, current), nil
-		case token != "":
-			current = append(current, token)
-		}
+		yield(current)
 	}
-	return append(all, current)
 }
 
 // sqlToken reads the token that text begins with, which is "" for space, a
@@ -93,7 +100,7 @@ func quotedLength(text string, backslashEscapes bool) int {
 }
 
 func (s statement) rule() string {
-	if len(s) > 1 && s[0] == "EXPLAIN" && s[1] == "ANALYZE" { // runs the statement
+	if len(s) > 1 && (s[0] == "USE" || s[0] == "EXPLAIN" && s[1] == "ANALYZE") { // what follows is run
 		s = s[2:]
 	}
 	if len(s) < 2 || s[1] == "." || s[1] == "-" { // a name such as drop.db

@@ -1,11 +1,11 @@
 package destructive
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"pawl/internal/fspath"
@@ -13,12 +13,18 @@ import (
 	"pawl/internal/shell"
 )
 
-// maxPathspecs is where asking git about a whole tree beats naming each path.
-const maxPathspecs = 64
+const (
+	// maxPathspecs is where asking git about a whole tree beats naming each path.
+	maxPathspecs = 64
+	// maxLosses bounds the memory for one line's targets.
+	maxLosses = 50_000
+)
+
+var errTooMany = errors.New("it names more than the limit of 50,000 paths")
 
 // loss is a removal at or below an existing path in the work tree.
 type loss struct {
-	command shell.Command
+	command *shell.Command
 	path    string
 	// selects narrows it to what a find command selects.
 	selects func(path string, mode fs.FileMode) bool
@@ -27,7 +33,9 @@ type loss struct {
 }
 
 func (j *judgement) suspect(l loss) {
-	if l.command = j.command; fspath.Exists(l.path) {
+	if len(j.losses) >= maxLosses {
+		j.err = errTooMany
+	} else if l.command = j.command; fspath.Exists(l.path) {
 		j.losses = append(j.losses, l)
 	}
 }
@@ -59,6 +67,9 @@ func (j *judgement) uncommitted() error {
 		}
 		var lost []string
 		for _, change := range changes {
+			if j.outOfTime() {
+				break
+			}
 			path := filepath.Join(group.tree.Root, change.Path)
 			if l, ok := group.taking(path, change.Untracked); ok && (!change.Untracked || wasThere(path)) {
 				if lost = append(lost, path); len(lost) == 1 {
@@ -71,7 +82,7 @@ func (j *judgement) uncommitted() error {
 			return nil
 		}
 	}
-	return nil
+	return j.err
 }
 
 // wasThere returns a test of whether an untracked file predates the session. Where that is not known, each does.
@@ -143,22 +154,4 @@ func (g treeLosses) taking(path string, untracked bool) (loss, bool) {
 		}
 	}
 	return loss{}, false
-}
-
-// buildFolders hold what a build or an install makes again.
-const buildFolders = "node_modules build dist out target bin obj vendor coverage tmp temp cache venv __pycache__ " +
-	".venv .tox .cache .next .nuxt .gradle .terraform .pytest_cache .mypy_cache .ruff_cache .turbo"
-
-// unversioned judges removals outside git, where only a name can tell work from
-// build output. Wildcards and searches that a name narrows pass.
-func (j *judgement) unversioned() {
-	for _, l := range j.losses {
-		rel, _ := fspath.Within(j.folders().root, l.path)
-		built := slices.ContainsFunc(strings.Split(rel, "/"), func(name string) bool { return shell.OneOf(name, buildFolders) })
-		narrowed := l.shallow || l.selects != nil && !l.selects(filepath.Join(l.path, anyName), 0)
-		if entries, _ := os.ReadDir(l.path); len(entries) > 0 && !built && !narrowed {
-			j.command = l.command
-			j.report(removeUnversioned, l.path)
-		}
-	}
 }

@@ -27,6 +27,8 @@ type Verdict struct {
 	Action Action
 	// Gate names who decided, for the log: tests, workflow, handoff, ownership, commands or parallel.
 	Gate string
+	// Rule is the id of the command guard's rule that decided, if one did.
+	Rule string
 	// Reason is for the agent.
 	Reason string
 	// Subject is the command or path that was judged, for the log.

@@ -12,13 +12,14 @@ import (
 // expandBraces gives the parts of each word that {a,b} and {1..3} make of one.
 // A brace that would take it past maxFields words is unknown.
 func (w *walker) expandBraces(word *syntax.Word) [][]syntax.WordPart {
-	braces := 0
+	braces, commas := 0, 0
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
 			braces += strings.Count(lit.Value, "{")
+			commas += strings.Count(lit.Value, ",")
 		}
 	}
-	if braces > maxNesting {
+	if braces > maxNesting || braces > 0 && commas > maxFields {
 		return [][]syntax.WordPart{append(holeParts(), word.Parts...)}
 	}
 	split := *word // SplitBraces rewrites its word, which a loop may meet again

@@ -31,17 +31,10 @@ func (w *walker) run(words []Word) {
 	if len(words) == 0 {
 		return
 	}
-	c := w.record(programName(words[0].Text), words[1:])
+	c := w.record(w.newCommand(programName(words[0].Text), words[1:]))
 	if !w.builtin(c) && !w.unwrap(c) && w.stdout != nil {
 		w.print(c)
 	}
-}
-
-func (w *walker) record(name string, args []Word) Command {
-	c := Command{Name: name, Args: args, Dir: w.dir, Fallback: w.fallback, Where: w.where, stdin: w.stdin, reads: &w.reads}
-	w.busy = w.busy || !OneOf(name, "cd echo ls pwd rm >")
-	w.script.Commands = append(w.script.Commands, c)
-	return c
 }
 
 func programName(path string) string {
@@ -55,10 +48,13 @@ func programName(path string) string {
 // eval follows text that this shell is handed to run.
 func (w *walker) eval(text Word) {
 	w.nested(func() {
-		w.spend(4 * len(text.Text))
+		w.spend(64)
 		outer := w.search
 		w.search = text.search
-		w.stmts(w.parse(text.Text))
+		w.unchecked = ""
+		for stmt := range w.parse(text.Text) {
+			w.listed(stmt)
+		}
 		w.search = outer
 	})
 }
@@ -88,6 +84,12 @@ func (w *walker) builtin(c Command) bool {
 		if o := Read(c.Args, "o=", Leading); o.Dashes == 0 || len(o.Operands) > 0 && !strings.HasPrefix(o.Word(0), "+") {
 			w.args = append([]Word{}, o.Operands...)
 		}
+	case "printf":
+		name, assigns := Read(c.Args, "v=", Leading).Value("v")
+		if assigns {
+			w.set(name.Text, unknown())
+		}
+		return assigns
 	case "shift":
 		w.shift(c.Args)
 	default:
@@ -117,12 +119,16 @@ func (w *walker) changeDir(c Command) {
 		w.dirStack = append(w.dirStack, w.dir)
 	}
 	w.spend(len(dir))
-	w.dir, w.oldDir, w.fallback = dir, w.dir, ""
+	w.dir, w.oldDir, w.fallback, w.unchecked = dir, w.dir, "", ""
+	if !w.trustsCd && c.Name == "cd" && !c.PowerShell {
+		w.unchecked = w.oldDir
+	}
 }
 
 func (w *walker) read(c Command) {
 	o := Read(c.Args, "a= d= n= N= p= u=", Leading)
 	value := unknown()
+	w.spend(w.stdin.size())
 	if names := w.stdin.items("\n"); w.stdin != nil && len(names) == 1 && len(o.Operands) == 1 {
 		value = names[0]
 	}
@@ -198,12 +204,12 @@ func (w *walker) declareFunc(decl *syntax.FuncDecl) {
 func (w *walker) callFunc(words []Word) bool {
 	name := words[0].Text
 	body, ok := w.funcs[name]
-	if !ok || slices.ContainsFunc(w.calls, func(c call) bool { return c.name == name }) {
+	if !ok || slices.ContainsFunc(w.calls, func(c funcCall) bool { return c.name == name }) {
 		return ok
 	}
 	w.spend(rereading(body))
 	outer, hidden := w.args, map[string][]Word{}
-	w.args, w.calls = words[1:], append(w.calls, call{name, hidden})
+	w.args, w.calls = words[1:], append(w.calls, funcCall{name, hidden})
 	w.stmt(body)
 	w.args, w.calls = outer, w.calls[:len(w.calls)-1]
 	for name, values := range hidden {

@@ -22,9 +22,12 @@ func (w *walker) fields(words []*syntax.Word) []Word {
 		for _, parts := range w.expandBraces(word) {
 			w.parts(&f, parts)
 			f.end()
+			w.spend(64)
 		}
 	}
-	w.spend(8 * len(f.done))
+	if w.spend(8 * len(f.done)); len(f.done) > maxWords {
+		w.fail(ErrTooMany)
+	}
 	return f.done
 }
 
@@ -98,13 +101,16 @@ func (w *walker) noteHoles(f *fieldList, text string) {
 // insert adds an expansion's values, each as a word of its own.
 func (w *walker) insert(f *fieldList, values []Word, quoted bool) {
 	for i, value := range values {
+		if len(f.text)+len(value.Text) > maxWordBytes {
+			w.fail(ErrTooMany)
+		}
 		if w.spend(len(value.Text) + 8); w.err != nil {
 			return
 		}
 		if i > 0 {
 			f.end()
 		}
-		if !value.Known || value.content != nil {
+		if !value.Known || value.Many || value.content != nil {
 			f.carried = value
 		}
 		switch {
@@ -114,6 +120,9 @@ func (w *walker) insert(f *fieldList, values []Word, quoted bool) {
 			f.quoted(value.Text)
 		default:
 			f.split(value.Text)
+		}
+		if len(f.done) > maxWords {
+			w.fail(ErrTooMany)
 		}
 	}
 }
@@ -189,4 +198,12 @@ func (w *walker) heredoc(r *syntax.Redirect) string {
 		trimmed.WriteString(strings.TrimLeft(line, "\t"))
 	}
 	return trimmed.String()
+}
+
+// splitWords splits a word at its spaces, as a program does that is given a command in one argument.
+func (w *walker) splitWords(word Word) []Word {
+	var f fieldList
+	w.insert(&f, []Word{word}, false)
+	f.end()
+	return f.done
 }

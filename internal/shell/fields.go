@@ -19,7 +19,9 @@ type fieldList struct {
 func (f *fieldList) quoted(text string) {
 	f.open = true
 	f.text = append(f.text, text...)
-	f.pattern = append(f.pattern, escape(text, wildcards+`\`)...)
+	if !f.whole {
+		f.pattern = append(f.pattern, escape(text, wildcards+`\`)...)
+	}
 }
 
 func (f *fieldList) bare(text string) {
@@ -31,7 +33,7 @@ func (f *fieldList) bare(text string) {
 
 // split adds an unquoted value, in which space ends a word.
 func (f *fieldList) split(text string) {
-	for {
+	for len(f.done) <= maxWords {
 		i := strings.IndexAny(text, " \t\n")
 		if i < 0 {
 			f.bare(text)

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,24 @@ type Search struct {
 	minDepth, maxDepth int
 	// action indexes the test that acts, or is -1 for the printing that find does unasked.
 	action int
+	// filters are the tests that each printed name must then pass, such as a grep's.
+	filters []func(name string) bool
+	// bare means that names are printed without the leading "./".
+	bare bool
+	// inexact means that the command picks among these files by rules of its own.
+	inexact bool
+}
+
+func (s Search) narrowed(filter func(name string) bool) Search {
+	s.filters = append(slices.Clip(s.filters), filter)
+	return s
+}
+
+func (s *Search) passesFilters(path string) bool {
+	if s.bare {
+		path = strings.TrimPrefix(path, "./")
+	}
+	return !slices.ContainsFunc(s.filters, func(keeps func(string) bool) bool { return !keeps(path) })
 }
 
 // findTest is one test, action or operator of an expression.
@@ -78,7 +97,7 @@ func isExec(name string) bool { return OneOf(name, "-exec -execdir -ok -okdir") 
 // results is a word for the files that reach the action at an index.
 func (s Search) results(action int) Word {
 	s.action = action
-	if len(s.tests) > maxFindTests {
+	if len(s.tests)+len(s.filters) > maxFindTests {
 		return unknownNames()
 	}
 	return Word{Text: Hole, Many: true, search: &s}
@@ -132,7 +151,7 @@ func (s *Search) Selects(root Word, rel string, mode fs.FileMode, folders bool) 
 		if last {
 			e.mode = mode
 		}
-		if e.reachesAction() && (last || folders) {
+		if e.reachesAction() && (last || folders) && s.passesFilters(path) {
 			return true
 		}
 		if e.pruned {
@@ -150,8 +169,14 @@ func (s *Search) OnlyEmpty() bool {
 
 // paths lists the files that the search selects now, as far as maxReads goes.
 func (s *Search) paths() []string {
+	if s.inexact {
+		return nil
+	}
 	var paths []string
 	for _, root := range s.Roots {
+		if *s.Find.reads <= 0 {
+			break
+		}
 		for _, top := range s.Find.Paths(root) {
 			_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // unreadable folders are left out
 				rel, _ := filepath.Rel(top, path)

@@ -3,7 +3,6 @@ package shell
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 )
 
@@ -119,8 +118,8 @@ func matches(pattern Word, text string) truth {
 
 // matchesRegexp reads groups and alternatives with or without their backslashes, as find's dialects differ.
 func matchesRegexp(pattern Word, text string) truth {
-	re, err := regexp.Compile("^(?:" + unescape(pattern.Text, "(|)") + ")$")
-	if err != nil || !pattern.Known {
+	re := compile("^(?:"+unescape(pattern.Text, "(|)")+")$", false)
+	if re == nil {
 		return perhaps
 	}
 	return truthOf(re.MatchString(text))

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Style is how a program reads its arguments. The zero value is the commonest
 // way: short options cluster, and options may follow operands.
@@ -49,7 +52,7 @@ func Read(args []Word, grammar string, style Style) Options {
 				r.Operands = args[len(args)-len(r.rest)-1:]
 				return r.Options
 			}
-			r.Operands = append(r.Operands, arg)
+			r.Operands = append(slices.Grow(r.Operands, 1+len(r.rest)), arg)
 		case arg.Text[1] == '-':
 			r.long(arg.from(2))
 		case style&SingleDash != 0:
@@ -109,7 +112,7 @@ func (r *reader) cluster(arg Word) {
 		case takes != "":
 			r.given = append(r.given, option{name, arg.from(i + 1)})
 			return
-		default:
+		case strings.IndexByte(arg.Text[1:i], arg.Text[i]) < 0: // a repeat adds nothing
 			r.given = append(r.given, option{name, Literal("")})
 		}
 	}

@@ -131,6 +131,9 @@ func replaced(value, old, with Word, all bool) Word {
 
 // matchText matches a shell pattern, in which a slash is a character like any other.
 func matchText(pattern, text string) bool {
+	if len(pattern) > maxPathBytes {
+		return false
+	}
 	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "[!", "[^"), "/", "\x00")
 	ok, _ := path.Match(pattern, strings.ReplaceAll(text, "/", "\x00")) // a malformed pattern matches nothing
 	return ok

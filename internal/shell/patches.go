@@ -1,81 +1,12 @@
 package shell
 
 import (
-	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 
 	"pawl/internal/patch"
 )
-
-// maxPatchBytes bounds a patch file that is read for its paths.
-const maxPatchBytes = 8 << 20
-
-func (l *writeList) git() {
-	l.Command = l.Subcommand()
-	switch l.Name {
-	case "mv":
-		if o := l.read("n|dry-run"); !o.Has("dry-run") {
-			l.transfer(transfer{operands: o.Operands, recursive: true, moves: true})
-		}
-	case "rm":
-		if o := l.read("n|dry-run cached"); !o.Has("dry-run", "cached") {
-			l.addPathspecs(Write{Removes: true, Recursive: o.Has("r")}, o.Operands)
-		}
-	case "checkout", "restore":
-		l.addPathspecs(Write{Recursive: true}, l.RestoredPaths())
-	case "apply", "am":
-		l.gitApply()
-	case "diff", "log", "show":
-		l.addOutputs(Read(l.Args, "output=", 0))
-	}
-}
-
-// RestoredPaths lists the pathspecs whose files git's checkout or restore, as
-// Subcommand gives it, would overwrite. A lone operand of checkout is a path if
-// it looks like one or such a file exists, and otherwise a branch.
-func (c Command) RestoredPaths() []Word {
-	o := Read(c.Args, "b|B|orphan|branch= s|source= S|staged W|worktree pathspec-from-file= conflict=", Abbreviated)
-	switch {
-	case c.Name == "restore" && o.Has("staged") && !o.Has("worktree"), o.Has("branch"):
-		return nil
-	case o.Has("pathspec-from-file"):
-		return []Word{unknown()}
-	case c.Name == "restore":
-		return o.Operands
-	case o.Dashes >= 0:
-		return o.After(o.Dashes)
-	case len(o.Operands) > 0 && c.namesFiles(o.Operands[0]):
-		return o.Operands
-	}
-	return o.After(1)
-}
-
-func (c Command) namesFiles(word Word) bool {
-	text := word.Text
-	if word.Many && word.search != nil || strings.ContainsAny(text, wildcards) || strings.HasSuffix(text, "/") ||
-		strings.HasPrefix(text, ".") || strings.HasPrefix(text, "/") || strings.HasPrefix(text, ":") {
-		return true // no branch can be named so
-	}
-	_, err := os.Lstat(c.Path(word))
-	return err == nil
-}
-
-// addPathspecs matches quoted wildcards as git does, at any depth.
-func (l *writeList) addPathspecs(kind Write, pathspecs []Word) {
-	for _, spec := range pathspecs {
-		switch {
-		case strings.HasPrefix(spec.Text, ":"):
-		case spec.Known && spec.Pattern == "" && strings.Contains(spec.Text, "*"):
-			find := l.Command
-			find.Args = literals([]string{"-type", "f", "-path", "./" + strings.TrimPrefix(spec.Text, "./")})
-			l.add(kind, readFind(find).results(-1))
-		default:
-			l.add(kind, spec)
-		}
-	}
-}
 
 func (l *writeList) gitApply() {
 	o := l.read("p= C= directory= exclude= include= whitespace= check stat numstat summary cached apply")
@@ -86,18 +17,18 @@ func (l *writeList) gitApply() {
 	if err != nil {
 		strip = 1
 	}
-	for _, name := range patch.Stripped(l.patchText(o.Operands), strip) {
+	for _, name := range patch.Stripped(l.Input(o.Operands), strip) {
 		l.add(Write{}, Literal(filepath.Join(Join(o.Values("directory")), name)))
 	}
 }
 
 func (l *writeList) patch() {
 	if l.Name != "patch" {
-		l.add(Write{}, literals(patch.Paths(Join(l.Args)+"\n"+l.patchText(nil)))...)
+		l.addPatched(patch.Paths(Join(l.Args) + "\n" + l.Input(nil)))
 		return
 	}
 	o := l.read("p|strip= i|input= o|output= d|directory= r|reject-file= F|fuzz= B|prefix= z|suffix= dry-run")
-	text := l.patchText(append(o.Values("input"), o.After(1)...))
+	text := l.Input(append(o.Values("input"), o.After(1)...))
 	if dir, ok := o.Value("directory"); ok {
 		l.Dir = l.Path(dir)
 	}
@@ -109,31 +40,15 @@ func (l *writeList) patch() {
 	case len(o.Operands) > 0:
 		l.add(Write{}, o.Operands[0])
 	case err != nil: // without -p, patch keeps only base names
-		l.add(Write{}, literals(patch.Stripped(text, len(text)))...)
+		l.addPatched(patch.Stripped(text, len(text)))
 	default:
-		l.add(Write{}, literals(patch.Stripped(text, strip))...)
+		l.addPatched(patch.Stripped(text, strip))
 	}
 }
 
-// patchText is the content of the files, or of standard input if there are none.
-func (l *writeList) patchText(files []Word) string {
-	if len(files) == 0 {
-		files = []Word{Literal("-")}
+func (l *writeList) addPatched(names []string) {
+	l.writes = slices.Grow(l.writes, len(names))
+	for _, name := range names {
+		l.add(Write{}, Literal(name))
 	}
-	var text strings.Builder
-	for _, file := range files {
-		content := l.contentOf(file)
-		if content == nil {
-			continue
-		}
-		text.WriteString(content.String() + "\n")
-		for _, path := range l.Paths(content.file) {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxPatchBytes && *l.reads > 0 {
-				*l.reads -= readsPerFolder + int(info.Size()>>10)
-				data, _ := os.ReadFile(path) // an unreadable patch changes nothing
-				text.Write(data)
-			}
-		}
-	}
-	return text.String()
 }

@@ -12,22 +12,31 @@ const (
 	maxReads = 200_000
 	// readsPerFolder is what opening a folder counts as.
 	readsPerFolder = 8
+	// bytesPerRead is how much of a command's input counts as one entry.
+	bytesPerRead = 64
+	// A path past maxPathBytes, which is all that Linux takes, or maxPathDepth is unknown.
+	maxPathBytes = 4096
+	maxPathDepth = 64
 )
 
 // Path is the absolute path that a word names, wildcards left as they are, or
 // "" if the word or the folder it depends on is unknown.
 func (c Command) Path(word Word) string {
-	if !word.Known || word.Text == "" {
+	if !word.Known || word.Text == "" || isOverlong(word.Text) {
 		return ""
 	}
 	text := c.slashed(word.Text)
 	switch {
 	case c.isRooted(text):
 		return filepath.Clean(text)
-	case c.Dir == "":
+	case c.Dir == "" || isOverlong(c.Dir):
 		return ""
 	}
 	return filepath.Join(c.Dir, text)
+}
+
+func isOverlong(path string) bool {
+	return len(path) > maxPathBytes || strings.Count(path, "/")+strings.Count(path, `\`) > maxPathDepth
 }
 
 func (c Command) slashed(text string) string {
@@ -138,13 +147,17 @@ func (w *walker) matched(words []Word) []Word {
 	var items []Word
 	for _, word := range words {
 		var matches []string
-		if word.Known && word.Pattern != "" && w.where == Local && w.dir != "" {
+		if word.Known && word.Pattern != "" && !isOverlong(word.Text) && w.where == Local && w.dir != "" {
 			matches = Command{Dir: w.dir, reads: &w.reads}.glob(word.Pattern)
 		}
 		if len(matches) == 0 || len(matches) > maxFields {
 			items = append(items, word)
-		} else {
-			items = append(items, literals(matches)...)
+			continue
+		}
+		for _, match := range matches {
+			item := Literal(match)
+			item.Many = true
+			items = append(items, item)
 		}
 	}
 	return items

@@ -9,17 +9,27 @@ import (
 // a command, so what a block or a subexpression holds is seen as well.
 func (w *walker) powerShell(text string) {
 	w.nested(func() {
-		w.spend(4 * len(text))
+		w.spend(len(text))
 		s := psScanner{walker: w, rest: text}
 		for s.rest != "" && w.err == nil {
+			assigned := s.assignment()
+			isString := s.rest != "" && strings.ContainsAny(s.rest[:1], `"'@$`)
 			words, end := s.command()
 			stdout, piped := w.stdout, (*stream)(nil)
-			if end == '|' {
+			if end == '|' || assigned != "" {
 				piped = &stream{}
 				w.stdout = piped
 			}
 			w.powerShellCommand(words)
 			w.stdin, w.stdout = piped, stdout
+			if assigned != "" && end != '|' {
+				w.stdin = nil
+				if isString && len(words) == 1 {
+					w.set(assigned, words[0])
+				} else if piped.size() > 0 || piped.onlyNames() {
+					w.set(assigned, piped.substituted()...)
+				}
+			}
 		}
 	})
 }
@@ -63,7 +73,7 @@ func (w *walker) powerShellCommand(words []Word) {
 func (w *walker) printCmdlet(c Command, first Word) {
 	switch {
 	case c.Name == "get-childitem":
-		w.childItems(c)
+		w.stdout.names = append(w.stdout.names, c.childItems())
 	case c.Name == "join-path":
 		w.write(strings.Join(texts(Read(c.Args, "", Cmdlet).Operands), "/"))
 	case OneOf(c.Name, "where-object select-object sort-object"):
@@ -76,20 +86,26 @@ func (w *walker) printCmdlet(c Command, first Word) {
 }
 
 func (w *walker) recordCmdlet(name string, args []Word) Command {
-	w.record(name, args)
-	c := &w.script.Commands[len(w.script.Commands)-1]
+	c := w.newCommand(name, args)
 	c.PowerShell = true
-	return *c
+	return w.record(c)
 }
 
-// childItems prints Get-ChildItem's results as those of the find command that is like it.
-func (w *walker) childItems(c Command) {
-	o := Read(c.Args, "recurse literalpath|path= filter= include= exclude= depth= ea|erroraction= force file directory", Cmdlet)
+// itemParameters is the grammar that Get-ChildItem and Remove-Item share.
+const itemParameters = "force whatif literalpath|lp|path= filter= include= exclude= " +
+	"ea|erroraction= ev|errorvariable= ov|outvariable= wa|warningaction="
+
+// childItems gives Get-ChildItem's results as those of the find command that is like it.
+func (c Command) childItems() Word {
+	o := Read(c.Args, "recurse "+itemParameters+" depth= file directory", Cmdlet)
 	roots := append(o.Values("path"), o.Operands...)
 	names := slices.Concat(o.Values("filter"), o.Values("include"), after(roots, 1))
 	roots = roots[:min(1, len(roots))]
 	if len(roots) == 1 && roots[0].Pattern != "" && !strings.Contains(roots[0].Pattern, "/") {
-		roots, names = nil, append(names, roots[0])
+		if len(names) == 0 || roots[0].Text != "*" {
+			names = append(names, roots[0])
+		}
+		roots = nil
 	}
 	args := append(slices.Clone(roots), Literal("-mindepth"), Literal("1"))
 	if !o.Has("recurse") {
@@ -102,7 +118,7 @@ func (w *walker) childItems(c Command) {
 		args = append(args, Literal("-iname"), name)
 	}
 	c.Args = args
-	w.stdout.names = append(w.stdout.names, readFind(c).results(-1))
+	return readFind(c).results(-1)
 }
 
 // cmdletName gives one name to each command's aliases and spellings.
@@ -129,6 +145,8 @@ func cmdletName(word Word) string {
 		return "copy-item"
 	case "mv", "move", "mi":
 		return "move-item"
+	case "ren", "rni":
+		return "rename-item"
 	case "ni":
 		return "new-item"
 	}

@@ -20,8 +20,10 @@ const (
 
 // command reads up to and including the character that ends a command, and returns that too.
 func (s *psScanner) command() (words []Word, end byte) {
-	assigned := s.assignment()
-	for end == 0 {
+	for end == 0 && s.err == nil {
+		if s.spend(8); len(words) > maxWords {
+			s.fail(ErrTooMany)
+		}
 		s.lists = len(words) > 0 && strings.Contains(cmdletName(words[0]), "-")
 		if s.rest = strings.TrimLeft(s.rest, psSpace); s.rest == "" {
 			break
@@ -46,14 +48,11 @@ func (s *psScanner) command() (words []Word, end byte) {
 			words = append(words, s.word())
 		}
 	}
-	if assigned != "" && len(words) == 1 {
-		s.set(assigned, words[0])
-	}
 	return words, end
 }
 
 // assignment reads "$name =" if the command begins so. The variable is unknown
-// until its value turns out to be one string.
+// until its value has been read.
 func (s *psScanner) assignment() string {
 	rest, ok := strings.CutPrefix(strings.TrimLeft(s.rest, psSpace), "$")
 	name := variableName(rest)
@@ -63,9 +62,6 @@ func (s *psScanner) assignment() string {
 	}
 	name, s.rest = strings.ToLower(name), strings.TrimLeft(rest, psSpace)
 	s.set(name, unknown())
-	if strings.IndexAny(s.rest, `"'@$`) != 0 {
-		return ""
-	}
 	return name
 }
 

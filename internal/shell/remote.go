@@ -1,5 +1,10 @@
 package shell
 
+import (
+	"path"
+	"strings"
+)
+
 // dockerRunOptions lists the options of run and exec that take a value.
 const dockerRunOptions = "e|env= env-file= u|user= w|workdir= v|volume|mount|volumes-from|mounts= name= network|net= " +
 	"p|publish= entrypoint= platform= l|label= h|hostname= m|memory= cpus= add-host= cap-add= cap-drop= device= dns= " +
@@ -20,8 +25,29 @@ func (w *walker) docker(c Command) bool {
 	if sub.Name == "run" && !composed && !o.Has("mounts") {
 		where = Throwaway
 	}
-	w.elsewhere(where, func() { w.runApart(append(o.Values("entrypoint"), o.After(1)...)) })
+	words := append(o.Values("entrypoint"), o.After(1)...)
+	for _, mount := range o.Values("mounts") {
+		if w.spend(8 * len(words)); w.err == nil {
+			c.unmount(words, mount)
+		}
+	}
+	w.elsewhere(where, func() { w.runApart(words) })
 	return true
+}
+
+// unmount respells each word that lies in a bind mount, given as HOST:CONTAINER, as the path on this machine.
+func (c Command) unmount(words []Word, mount Word) {
+	outer, inner, _ := strings.Cut(mount.Text, ":")
+	inner, _, _ = strings.Cut(inner, ":")
+	folder := c.Path(Literal(outer))
+	if folder == "" || !strings.ContainsAny(outer[:1], "./") || !strings.HasPrefix(inner, "/") {
+		return
+	}
+	for i, word := range words {
+		if rest, ok := strings.CutPrefix(word.Text+"/", strings.TrimSuffix(inner, "/")+"/"); ok {
+			words[i] = Literal(path.Join(folder, rest))
+		}
+	}
 }
 
 func (w *walker) kubectl(c Command) bool {

@@ -42,7 +42,7 @@ func (c Command) Removals() []Removal {
 }
 
 func removals(targets []Word, recursive bool) []Removal {
-	var all []Removal
+	all := make([]Removal, 0, len(targets))
 	for _, target := range targets {
 		if target.Text != "" {
 			all = append(all, Removal{target, recursive})
@@ -53,7 +53,7 @@ func removals(targets []Word, recursive bool) []Removal {
 
 // removedItems reads Remove-Item, under whose aliases cmd's rd /s and del /s and a Unix rm -rf arrive too.
 func (c Command) removedItems() []Removal {
-	o := Read(c.Args, "rf|fr|recurse force whatif literalpath|lp|path= filter= include= exclude= ea|erroraction=", Cmdlet)
+	o := Read(c.Args, "rf|fr|recurse "+itemParameters, Cmdlet)
 	if o.Has("whatif") {
 		return nil
 	}
@@ -64,6 +64,8 @@ func (c Command) removedItems() []Removal {
 	})
 	if len(targets) == 0 {
 		targets = c.stdin.items("\n")
+	} else if len(targets) == 1 && o.Has("filter", "include") {
+		targets = []Word{c.childItems()}
 	}
 	return removals(targets, recursive)
 }

@@ -11,7 +11,9 @@ import (
 type scope struct {
 	dir, oldDir string
 	dirStack    []string
-	fallback    string
+	// fallback is the next command's Fallback. A cd proposes one in unchecked,
+	// which takes effect if its statement ends without testing the cd.
+	fallback, unchecked string
 	// vars holds what the line assigned: one word, or an array's.
 	vars map[string][]Word
 	// args are $1 and on. They are unknown when nil.
@@ -28,42 +30,25 @@ type scope struct {
 // walker follows a line's syntax tree and records the commands that it meets.
 type walker struct {
 	scope
+	budget
 	script *Script
 	funcs  map[string]*syntax.Stmt
 	// calls holds the functions being followed, each with the values that its locals hide.
-	calls       []call
-	depth, work int
-	err         error
-	reads       int
-	// busy is set once a command has run that may have made a folder, or made a failure end the line.
-	busy bool
+	calls []funcCall
+	reads int
+	// recorded holds the keys of a long line's commands, so that a repeat is left out.
+	recorded map[string]bool
+	// trustsCd is set once a command has run that may have made a folder, or made a failure end the line.
+	trustsCd bool
 }
 
-type call struct {
+type funcCall struct {
 	name   string
 	hidden map[string][]Word
 }
 
 func newWalker(env Env) *walker {
 	return &walker{scope: scope{dir: env.Dir}, script: &Script{env: env}, reads: maxReads}
-}
-
-func (w *walker) spend(work int) {
-	if w.work += work; w.work > maxWork && w.err == nil {
-		w.err = ErrTooLarge
-	}
-}
-
-// nested runs f one level down, unless a limit has been passed.
-func (w *walker) nested(f func()) {
-	if w.depth >= maxNesting && w.err == nil {
-		w.err = ErrTooDeep
-	}
-	if w.err == nil {
-		w.depth++
-		f()
-		w.depth--
-	}
 }
 
 // apart runs f in a copy of the scope, and returns what f made of the copy.

@@ -4,27 +4,10 @@
 package shell
 
 import (
-	"errors"
 	"os"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-)
-
-const (
-	maxBytes   = 1 << 20
-	maxNesting = 64
-	// maxWork bounds, in bytes or their equal, what variables and functions may multiply a line to.
-	maxWork = 16 << 20
-	// maxFields bounds one brace expansion or loop. Past it, the words are unknown.
-	maxFields = 256
-)
-
-// The limits that Parse refuses a line for.
-var (
-	ErrTooLong  = errors.New("the command is longer than the limit of 1 MiB")
-	ErrTooDeep  = errors.New("the command is nested deeper than the limit of 64 levels")
-	ErrTooLarge = errors.New("the command's variables and functions expand past the limit of 16 MiB")
 )
 
 // Env is what a line starts from. An empty field is unknown.
@@ -44,16 +27,18 @@ func NewEnv(dir, root string, powerShell bool) Env {
 // Script is what a line would do.
 type Script struct {
 	// Commands holds each command that may run, in order. A wrapper such as sudo
-	// is followed by the command that it wraps.
+	// is followed by the command that it wraps. Past the first thousand, repeats
+	// and the builtins that only print or test are left out.
 	Commands []Command
 	// Partial means that some of the line did not parse and was left out.
 	Partial bool
 	// Temporary holds the paths that stand for what mktemp would make.
 	Temporary []string
 
-	line   string
-	env    Env
-	stmts  []*syntax.Stmt
+	line string
+	env  Env
+	// only is the line's statement, if it has just one.
+	only   *syntax.Stmt
 	endDir string
 }
 
@@ -82,7 +67,7 @@ type Command struct {
 }
 
 // Stdin is the text that the line hands the command, with Hole for unknown parts.
-func (c Command) Stdin() string { return c.stdin.String() }
+func (c Command) Stdin() string { return c.textOf(c.stdin) }
 
 // String is the command as people would read it.
 func (c Command) String() string {
@@ -113,8 +98,13 @@ func Parse(line string, env Env) (*Script, error) {
 		w.script.line = line
 		w.powerShell(line)
 	} else {
-		w.script.stmts = w.parse(line)
-		w.stmts(w.script.stmts)
+		first := true
+		for stmt := range w.parse(line) {
+			if w.script.only = nil; first {
+				w.script.only, first = stmt, false
+			}
+			w.listed(stmt)
+		}
 		w.script.endDir = w.dir
 		w.runTraps()
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,7 @@ func TestExpansionAgreesWithBash(t *testing.T) {
 		"x=v; see \"$(cat <<END\n$x \\$x \"q\"\nEND\n)\" \"$(cat <<-'END'\n\t$x\\\n\tEND\n)\"",
 		`eval 'cd sub;' see "'a b'"; see`,
 		`trap 'see $x' EXIT; x=late`,
+		"read x <<A; see $x; read x <<B; \\\nsee $x\none\nA\ntwo\nB\nsee end",
 	} {
 		bash := exec.CommandContext(t.Context(), "bash", "-c", `see() { local IFS='|'; set -- "$PWD" "$@"; echo "$*"; }; `+line)
 		bash.Dir = home
@@ -152,17 +154,43 @@ func TestLimits(t *testing.T) {
 		"defaults":      {"a " + repeat("${a:-", 100_000), ErrTooDeep},
 		"wrappers":      {repeat("sudo ", 10_000) + "a", ErrTooDeep},
 		"evals":         {repeat("eval ", 100) + "a", ErrTooDeep},
-		"doubling":      {"a=x; " + repeat("a=$a$a; ", 60), ErrTooLarge},
+		"doubling":      {"a=x; " + repeat("a=$a$a; ", 60), ErrTooMany},
 		"functions":     {bomb + "f25", ErrTooLarge},
 		"braces":        {"a " + repeat("{a,b}", 60), nil},
 		"loops":         {repeat("for a in {1..200}; do ", 8) + "a" + repeat("; done", 8), nil},
-		"list":          {repeat("a && ", 20_000) + "a", nil},
-		"pipeline":      {repeat("a | ", 20_000) + "a", nil},
+		"list":          {repeat("a && ", 10_000) + "a", nil},
+		"pipeline":      {repeat("a | ", 10_000) + "a", nil},
+		"statements":    {repeat("a b;", 250_000), nil},
+		"document":      {"a \"$(cat <<'END'\n" + repeat("some text\n", 100_000) + "END\n)\"", nil},
+		"one statement": {"{ " + repeat("a;", 400_000) + "}", ErrTooMany},
+		"words":         {repeat("a ", 400_000), ErrTooMany},
+		"one command":   {repeat("a ", maxWords+1), ErrTooMany},
+		"split words":   {"a='" + repeat("b ", 400_000) + "'; c $a", ErrTooMany},
 		"quoted data":   {"cat <<'END'\n" + repeat("$(", 400_000) + "\nEND", nil},
 	} {
+		runtime.GC() // garbage from the case before would be room for this one
 		if _, err := Parse(c.line, testEnv); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
+	}
+}
+
+func TestALongLineKeepsEachDifferentCommand(t *testing.T) {
+	script := parse(t, strings.Repeat("true; ", 5000)+strings.Repeat("see a; ", 5000)+"see b; cd c; see a", testEnv)
+	if got, want := runsOf(script), "/no/project|a\n/no/project|b\n/no/project/c|a\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnInputThatManyCommandsShareIsNotReadWithoutEnd(t *testing.T) {
+	script := parse(t, "{ "+strings.Repeat("a;", 500)+"} <<END\n"+strings.Repeat("text\n", 100_000)+"END", testEnv)
+	first := script.Commands[0].Stdin()
+	last := first
+	for _, c := range script.Commands {
+		last = c.Stdin()
+	}
+	if len(first) != 500_000 || last != Hole {
+		t.Errorf("the first command read %d bytes and the last %d", len(first), len(last))
 	}
 }
 

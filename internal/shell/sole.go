@@ -9,10 +9,10 @@ func (s *Script) Sole() (argv []string, dir string, ok bool) {
 	if s.env.PowerShell {
 		return s.solePowerShell()
 	}
-	if s.Partial || len(s.stmts) != 1 || s.endDir == "" || !isPlain(s.stmts[0]) {
+	if s.Partial || s.only == nil || s.endDir == "" || !isPlain(s.only) {
 		return nil, "", false
 	}
-	last := s.stmts[0]
+	last := s.only
 	if chain, ok := last.Cmd.(*syntax.BinaryCmd); ok {
 		if chain.Op != syntax.AndStmt || !onlyChangesDir(chain.X) {
 			return nil, "", false
@@ -26,10 +26,10 @@ func (s *Script) Sole() (argv []string, dir string, ok bool) {
 // Words splits a line that is one plain command whose words are all known.
 func Words(line string) ([]string, bool) {
 	script, err := Parse(line, Env{})
-	if err != nil || script.Partial || len(script.stmts) != 1 {
+	if err != nil || script.Partial || script.only == nil {
 		return nil, false
 	}
-	return plainWords(script.stmts[0], Env{})
+	return plainWords(script.only, Env{})
 }
 
 func onlyChangesDir(stmt *syntax.Stmt) bool {
@@ -68,13 +68,4 @@ func plainWords(stmt *syntax.Stmt, env Env) ([]string, bool) {
 		return nil, false
 	}
 	return texts(words), true
-}
-
-func allKnown(words []Word) bool {
-	for _, word := range words {
-		if !word.Known {
-			return false
-		}
-	}
-	return true
 }

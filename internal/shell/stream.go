@@ -1,10 +1,12 @@
 package shell
 
 import (
-	"path/filepath"
-	"slices"
+	"os"
 	"strings"
 )
+
+// maxInputBytes bounds what is read of a command's patches or manifests.
+const maxInputBytes = 2 << 20
 
 // stream is what flows through a pipe or a substitution. A nil stream is empty.
 type stream struct {
@@ -35,7 +37,56 @@ func (c Command) contentOf(file Word) *stream {
 }
 
 // Content is the text that the line itself supplies for a file argument, with Hole for the rest.
-func (c Command) Content(file Word) string { return c.contentOf(file).String() }
+func (c Command) Content(file Word) string { return c.textOf(c.contentOf(file)) }
+
+// textOf charges a stream to maxReads, since any number of commands may share it.
+func (c Command) textOf(s *stream) string {
+	cost := s.size() / bytesPerRead
+	if cost > 0 && *c.reads <= 0 {
+		return Hole
+	}
+	*c.reads -= cost
+	return s.String()
+}
+
+// Input is the text of the files, or of standard input if there are none, as
+// the line supplies it or the disk holds it now. Hole stands for the rest.
+func (c Command) Input(files []Word) string {
+	if len(files) == 0 {
+		files = []Word{Literal("-")}
+	}
+	var text strings.Builder
+	for _, file := range files {
+		content := c.contentOf(file)
+		if content == nil {
+			continue
+		}
+		if text.Len()+content.size() > maxInputBytes {
+			return text.String() + Hole
+		}
+		paths := c.Paths(content.file)
+		if len(paths) == 0 || content.size() > len(Hole) {
+			text.WriteString(c.textOf(content) + "\n")
+		}
+		for _, path := range paths {
+			text.WriteString(c.readFile(path, maxInputBytes-text.Len()) + "\n")
+		}
+	}
+	return text.String()
+}
+
+func (c Command) readFile(path string, most int) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > int64(most) || *c.reads <= 0 || c.Where != Local {
+		return Hole
+	}
+	*c.reads -= readsPerFolder + int(info.Size()/bytesPerRead)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Hole
+	}
+	return string(data)
+}
 
 func (s *stream) String() string {
 	switch {
@@ -76,7 +127,12 @@ func (s *stream) items(separators string) []Word {
 	if s.onlyNames() {
 		return s.names
 	}
-	items := literals(strings.FieldsFunc(s.String(), func(r rune) bool { return strings.ContainsRune(separators, r) }))
+	var items []Word
+	for text := range strings.FieldsFuncSeq(s.String(), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if items = append(items, Literal(text)); len(items) > maxFields {
+			break
+		}
+	}
 	if len(items) == 0 || len(items) > maxFields || !allKnown(items) {
 		return []Word{unknownNames()}
 	}
@@ -97,143 +153,4 @@ func (w *walker) copyOut(from *stream) {
 	w.stdout.text = append(w.stdout.text, from.text...)
 	w.stdout.names = append(w.stdout.names, from.names...)
 	w.stdout.file, w.stdout.conditional = from.file, w.stdout.conditional || from.conditional
-}
-
-// print adds what a command would print to the stream being read.
-func (w *walker) print(c Command) {
-	switch c.Name {
-	case "true", "false", ":", "test", "[", "mkdir", "exit":
-	case "echo":
-		w.write(echoed(c.Args))
-	case "printf":
-		w.printf(Read(c.Args, "v=", Leading).Operands)
-	case "cat":
-		files := Read(c.Args, "", 0).Operands
-		if len(files) == 0 {
-			w.copyOut(c.stdin)
-		}
-		for _, file := range files {
-			w.copyOut(c.contentOf(file))
-		}
-	case "tee", "envsubst":
-		w.copyOut(c.stdin)
-	case "grep", "egrep", "sort", "uniq", "head", "tail", "tac":
-		if c.stdin.onlyNames() { // some of the names, so no more than all of them
-			w.copyOut(c.stdin)
-		} else {
-			w.write(Hole)
-		}
-	case "ls":
-		w.list(Read(c.Args, "", 0).Operands)
-	default:
-		if c.Name == "git" && c.Subcommand().Name == "ls-files" {
-			w.list(nil)
-			return
-		}
-		w.write(orUnknown(w.printedPath(c)).Text + "\n")
-	}
-}
-
-// list stands for ls by its wildcards. What it prints for a folder is unknown.
-func (w *walker) list(operands []Word) {
-	if len(operands) == 0 || slices.ContainsFunc(operands, func(word Word) bool { return word.Pattern == "" }) {
-		operands = []Word{unknownNames()}
-	}
-	w.stdout.names = append(w.stdout.names, operands...)
-}
-
-func echoed(args []Word) string {
-	escapes, end := false, "\n"
-	for len(args) > 0 && len(args[0].Text) > 1 && args[0].Text[0] == '-' && strings.Trim(args[0].Text[1:], "neE") == "" {
-		escapes = escapes || strings.Contains(args[0].Text, "e")
-		if strings.Contains(args[0].Text, "n") {
-			end = ""
-		}
-		args = args[1:]
-	}
-	if escapes {
-		return decodeEscapes(Join(args)) + end
-	}
-	return Join(args) + end
-}
-
-// printf uses its format again while arguments are left. It ignores widths.
-func (w *walker) printf(args []Word) {
-	if len(args) == 0 {
-		return
-	}
-	format, args := decodeEscapes(args[0].Text), args[1:]
-	for left := len(args) + 1; len(args) < left && left > 0 && w.err == nil; {
-		left = len(args)
-		for rest := format; rest != ""; {
-			before, verb, found := strings.Cut(rest, "%")
-			w.write(before)
-			if verb = strings.TrimLeft(verb, "-+ #.0123456789"); !found || verb == "" {
-				break
-			}
-			if rest = verb[1:]; verb[0] == '%' {
-				w.write("%")
-			} else if len(args) > 0 {
-				w.write(args[0].Text)
-				args = args[1:]
-			}
-		}
-		if len(args) == 0 {
-			return
-		}
-	}
-}
-
-// printedPath is the path that a command prints, or "" if that is unknown.
-func (w *walker) printedPath(c Command) string {
-	switch c.Name {
-	case "pwd":
-		return c.Dir
-	case "mktemp":
-		name := w.tempName(c)
-		w.script.Temporary = append(w.script.Temporary, c.Path(Literal(name)))
-		return name
-	case "git":
-		git, root := c.Subcommand(), w.script.env.Root
-		inTree := strings.HasPrefix(git.Dir+string(filepath.Separator), root+string(filepath.Separator))
-		if inTree && git.Name == "rev-parse" && Join(git.Args) == "--show-toplevel" {
-			return root
-		}
-	case "which":
-		return Join(c.Args)
-	case "dirname", "basename", "realpath", "readlink":
-		return derivedPath(c)
-	}
-	return ""
-}
-
-func derivedPath(c Command) string {
-	o := Read(c.Args, "", 0)
-	switch {
-	case len(o.Operands) == 0 || !allKnown(o.Operands):
-	case c.Name == "dirname":
-		return filepath.Dir(filepath.Clean(o.Word(0)))
-	case c.Name == "basename":
-		return strings.TrimSuffix(filepath.Base(o.Word(0)), o.Word(1))
-	case c.Name == "realpath" || o.Has("f", "m", "e"):
-		return c.Path(o.Operands[0])
-	}
-	return ""
-}
-
-// tempName is mktemp's template in its folder, which is all that matters of the name.
-func (w *walker) tempName(c Command) string {
-	o := Read(c.Args, "p= tmpdir? suffix=", Abbreviated)
-	folder, name := joined(w.get("TMPDIR")), "tmp.XXXXXXXXXX"
-	if len(o.Operands) > 0 {
-		if name = o.Word(0); !o.Has("t", "p", "tmpdir") {
-			return name
-		}
-	}
-	for _, given := range append(o.Values("p"), o.Values("tmpdir")...) {
-		if given.Text != "" {
-			folder = given
-		}
-	}
-	return folder.Text + "/" + strings.ReplaceAll(name, Hole, "X")
 }

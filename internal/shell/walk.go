@@ -1,19 +1,24 @@
 package shell
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// stmts follows the body of a compound command, which runs only if a cd that leads to it worked.
 func (w *walker) stmts(stmts []*syntax.Stmt) {
+	w.unchecked = ""
 	for _, stmt := range stmts {
-		w.stmt(stmt)
-		if !w.busy && stmt != nil && callName(stmt) == "cd" && len(stmts) > 1 {
-			w.fallback = w.oldDir
-		}
+		w.listed(stmt)
 	}
+}
+
+// listed follows the next statement of a list, which runs even if the one before it failed.
+func (w *walker) listed(stmt *syntax.Stmt) {
+	w.fallback, w.unchecked = cmp.Or(w.unchecked, w.fallback), ""
+	w.stmt(stmt)
 }
 
 func (w *walker) stmt(stmt *syntax.Stmt) {
@@ -66,57 +71,6 @@ func (w *walker) command(cmd syntax.Command) {
 	default:
 		w.substitutionsIn(cmd)
 	}
-}
-
-// chain follows a list or pipeline. It loops, since a long one is a deep tree but no nesting.
-func (w *walker) chain(last *syntax.BinaryCmd) {
-	links := []*syntax.BinaryCmd{last}
-	for {
-		left := links[len(links)-1].X
-		link, ok := left.Cmd.(*syntax.BinaryCmd)
-		if !ok || isPipe(link) != isPipe(last) || len(left.Redirs) > 0 {
-			break
-		}
-		links = append(links, link)
-	}
-	slices.Reverse(links)
-	if isPipe(last) {
-		w.pipeline(links)
-		return
-	}
-	w.stmt(links[0].X)
-	for _, link := range links {
-		if link.Op == syntax.AndStmt {
-			w.stmt(link.Y)
-			continue
-		}
-		stdout := w.stdout
-		if len(links) == 1 && stdout.isKnown() { // the left side was understood, so it worked
-			w.stdout = nil
-		}
-		w.maybe(link.Y)
-		w.stdout = stdout
-	}
-}
-
-func isPipe(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
-
-func (w *walker) pipeline(links []*syntax.BinaryCmd) {
-	piped := w.stdin
-	for _, link := range links {
-		stage := link.X
-		if link != links[0] {
-			stage = link.X.Cmd.(*syntax.BinaryCmd).Y
-		}
-		piped = w.captured(func() {
-			w.stdin = piped
-			w.stmt(stage)
-		})
-	}
-	w.subshell(func() {
-		w.stdin = piped
-		w.stmt(links[len(links)-1].Y)
-	})
 }
 
 // branch adds the state that the statements leave to outcomes, unless they leave the script.
@@ -221,7 +175,7 @@ func (w *walker) redirect(r *syntax.Redirect) {
 	default:
 		for _, target := range w.fields([]*syntax.Word{r.Word}) {
 			if r.Op != syntax.DplOut || strings.Trim(target.Text, "0123456789-") != "" {
-				w.record(Redirect, []Word{target})
+				w.record(w.newCommand(Redirect, []Word{target}))
 			}
 		}
 		if toStdout {
@@ -246,7 +200,7 @@ func (w *walker) substitutionsIn(root syntax.Node) {
 			return false
 		}
 		if depth >= maxFrames {
-			w.err = ErrTooDeep
+			w.fail(ErrTooDeep)
 			return false
 		}
 		depth++

@@ -6,12 +6,15 @@ import "strings"
 // line. It is a private-use character, so it survives being parsed again.
 const Hole = "\uE000"
 
+// CurrentBranch is the text of what git prints when asked for the branch that it is on.
+const CurrentBranch = Hole + "HEAD"
+
 // Word is one argument, after expansion and without its quotes.
 type Word struct {
 	Text string
 	// Known means that Text holds no Hole.
 	Known bool
-	// Many marks a word that xargs or find replaces with any number of names.
+	// Many marks a word that stands for any number of names in turn, as in xargs, find or a loop over a wildcard.
 	Many bool
 	// Pattern is set when the shell would match the word against file names.
 	Pattern string
@@ -87,4 +90,13 @@ func OneOf(name, names string) bool {
 		}
 	}
 	return false
+}
+
+func allKnown(words []Word) bool {
+	for _, word := range words {
+		if !word.Known {
+			return false
+		}
+	}
+	return true
 }

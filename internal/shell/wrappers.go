@@ -19,8 +19,10 @@ type wrapper struct {
 func wrapperNamed(name string) (wrapper, bool) {
 	switch name {
 	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "cross-env",
-		"microk8s", "k3s":
+		"microk8s", "k3s", "fakeroot", "arch", "xcrun", "unshare":
 		return wrapper{}, true
+	case "pkexec", "run0", "systemd-run", "nsenter", "sshpass":
+		return wrapper{grammar: "user= unit= p|property= E|setenv= t|target= f="}, true
 	case "sudo", "doas":
 		return wrapper{grammar: "u|user= g|group= h|host= p|prompt= C|close-from= D|chdir= R|chroot= r|role= t|type= " +
 			"T|command-timeout= U|other-user= l|list|e|edit|inert"}, true
@@ -52,7 +54,7 @@ func wrapperNamed(name string) (wrapper, bool) {
 		return wrapper{grammar: "d|distribution= u|user= cd|chdir="}, true
 	case "npm", "pnpm", "yarn", "bun", "bundle", "asdf", "rbenv", "pyenv":
 		return wrapper{verb: "exec dlx x", grammar: "package= c|call|command= C|dir|prefix|cwd|chdir= F|filter= w|workspace="}, true
-	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "op", "doppler":
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "op", "doppler", "railway", "infisical", "dotenvx", "pixi", "devbox":
 		return wrapper{verb: "run", grammar: "with= p|python= project= directory|chdir= group= extra= env-file= n|name="}, true
 	case "direnv", "aws-vault":
 		return wrapper{verb: "exec", skip: 1}, true
@@ -65,8 +67,24 @@ func (w *walker) unwrap(c Command) bool {
 	switch c.Name {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish":
 		w.shell(c)
-	case "su", "runuser", "script", "nix-shell":
-		w.runOption(Read(c.Args, "c|run|command= s|shell= g|group= u|user=", 0))
+	case "su", "runuser", "script", "nix-shell", "vagrant":
+		if o := Read(c.Args, "c|run|command= s|shell= g|group= u|user=", 0); !w.runOption(o) && o.Has("user") {
+			w.runApart(o.Operands)
+		}
+	case "nix":
+		if i := slices.IndexFunc(c.Args, func(arg Word) bool { return OneOf(arg.Text, "-c --command") }); i >= 0 {
+			w.runApart(c.Args[i+1:])
+		}
+	case "minikube":
+		if o := Read(c.Args, "p|profile=", 0); o.Begins("kubectl") {
+			w.runApart(o.Operands)
+		}
+	case "tmux":
+		if o := Read(c.Args, "L= S= f= s= n= t= c= e= x= y= l=", 0); o.Begins("new new-session new-window neww split-window") {
+			w.runText(joined(o.After(1)), nil)
+		}
+	case "fd", "fdfind":
+		w.fd(c)
 	case "watch":
 		w.runText(joined(Read(c.Args, "n|interval= d|differences?", Leading).Operands), nil)
 	case "pwsh", "powershell":
@@ -99,8 +117,9 @@ func (w *walker) unwrap(c Command) bool {
 }
 
 func (w *walker) wrapped(c Command, wrapper wrapper) bool {
-	args := c.Args
+	args, style := c.Args, Leading|Abbreviated
 	if wrapper.verb != "" {
+		style = Leading
 		o := Read(args, wrapper.grammar, Leading)
 		if !o.Begins(wrapper.verb) {
 			return false
@@ -108,7 +127,7 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 		verb := len(args) - len(o.Operands)
 		args = slices.Concat(args[:verb], args[verb+1:])
 	}
-	o := Read(args, wrapper.grammar, Leading)
+	o := Read(args, wrapper.grammar, style)
 	words := o.After(wrapper.skip)
 	if wrapper.skip > 0 {
 		later := Read(words, wrapper.grammar, Leading)
@@ -118,7 +137,7 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 		words = later.Operands
 	}
 	if split, ok := o.Value("split-string"); ok {
-		words = append(literals(strings.Fields(split.Text)), words...)
+		words = append(w.splitWords(split), words...)
 	}
 	switch {
 	case o.Has("inert"):
@@ -148,55 +167,6 @@ func (w *walker) pastAssignments(words []Word) []Word {
 		}
 	}
 	return words
-}
-
-// runApart follows a command that another program starts.
-func (w *walker) runApart(words []Word) {
-	w.subshell(func() { w.nested(func() { w.run(words) }) })
-}
-
-// runText follows text that a new shell is handed, with its positional arguments.
-func (w *walker) runText(text Word, args []Word) {
-	w.subshell(func() {
-		w.args = args
-		w.eval(text)
-	})
-}
-
-// runOption follows the text of the option named command, if it was given.
-func (w *walker) runOption(o Options) bool {
-	text, ok := o.Value("command")
-	if ok {
-		w.runText(text, nil)
-	}
-	return ok
-}
-
-func (w *walker) shell(c Command) {
-	args := slices.Clone(c.Args)
-	for i, arg := range args {
-		if OneOf(arg.Text, "+x +e +u +o +O") { // turns an option off
-			args[i] = Literal("-" + arg.Text[1:])
-		}
-	}
-	o := Read(args, "o= O= rcfile= init-file= c|command n|noexec", Leading)
-	switch {
-	case o.Has("noexec"):
-	case o.Has("command") && len(o.Operands) > 0:
-		w.runText(o.Operands[0], o.After(2))
-	case o.Has("s") || len(o.Operands) == 0:
-		w.runInput(c.stdin, o.Operands)
-	default:
-		w.runInput(c.contentOf(o.Operands[0]), o.After(1))
-	}
-}
-
-// runInput follows a script that a shell reads from a pipe or a document.
-func (w *walker) runInput(script *stream, args []Word) {
-	w.apart(func() {
-		w.stdin = nil
-		w.runText(Literal(script.String()), args)
-	})
 }
 
 // git follows the commands that git runs: an alias given in the line, and those

@@ -79,6 +79,8 @@ func (l *writeList) collect() {
 		l.add(Write{}, l.read("s|size= r|reference=").Operands...)
 	case "mkdir", "rmdir":
 		l.add(Write{Folder: true, Removes: l.Name == "rmdir"}, l.read("m|mode=").Operands...)
+	case "ddrescue":
+		l.add(Write{}, l.read("b= c= i= o= r= s=").After(1)...)
 	case "dd":
 		for _, arg := range l.Args {
 			if strings.HasPrefix(arg.Text, "of=") {
@@ -118,7 +120,7 @@ func (l *writeList) edit() {
 	switch l.Name {
 	case "sed", "gsed":
 		o := l.read("e|expression|f|file|script= i|I|in-place? l|line-length=")
-		if o.Word(0) == "" || o.Word(0) == ".bak" { // BSD's -i takes its suffix apart
+		if o.Word(0) == "" || o.Word(0) == ".bak" || strings.HasPrefix(o.Word(0), ".") && !o.Has("script") { // BSD's -i takes its suffix apart
 			o.Operands = o.After(1)
 		}
 		l.inPlace(o)
@@ -135,6 +137,10 @@ func (l *writeList) edit() {
 	case "gofmt", "goimports", "gofumpt", "shfmt", "prettier":
 		if o := Read(l.Args, "w|write r= i= local= config= ignore-path= log-level=", SingleDash); o.Has("write") {
 			l.addFiles(o.Operands)
+		}
+	case "ed":
+		if script := l.Stdin() + "\n"; strings.Contains(script, "\nw\n") || strings.Contains(script, "\nwq\n") {
+			l.add(Write{}, l.read("p=").Operands...)
 		}
 	case "sort":
 		l.addOutputs(l.read("o|output= k|key= t|field-separator= S= T="))
@@ -181,6 +187,8 @@ func (l *writeList) cmdlet() {
 	case len(paths) == 0:
 	case OneOf(l.Name, "set-content add-content clear-content out-file tee-object new-item"):
 		l.add(Write{Folder: strings.EqualFold(Join(o.Values("itemtype")), "directory")}, paths[0])
+	case l.Name == "rename-item":
+		l.add(Write{Removes: true, Recursive: true}, paths[0])
 	case l.Name == "copy-item" || l.Name == "move-item":
 		l.transfer(transfer{operands: paths, recursive: true, moves: l.Name == "move-item"})
 	}

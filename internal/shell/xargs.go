@@ -13,6 +13,7 @@ func (w *walker) xargs(c Command) {
 	if o.Has("J", "replace", "null", "delimiter") || c.Name == "parallel" {
 		separators = "\x00\n"
 	}
+	w.spend(c.stdin.size())
 	words, items := o.Operands, c.stdin.items(separators)
 	if o.Has("arg-file") {
 		items = []Word{unknownNames()}
@@ -26,7 +27,7 @@ func (w *walker) xargs(c Command) {
 			words, items = words[:i], words[i+1:]
 		}
 		if len(words) == 1 {
-			words = literals(strings.Fields(words[0].Text))
+			words = w.splitWords(words[0])
 		}
 		replaces = strings.Contains(Join(words), "{}")
 	}

@@ -1,0 +1,149 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// searchLike is the search of a find command with these arguments, in c's folder.
+func (c Command) searchLike(roots []Word, tests ...string) Search {
+	c.Args = slices.Concat(roots, literals(tests))
+	return readFind(c)
+}
+
+// list stands for ls by its wildcards, or by the folder that it runs in. What it prints for another is unknown.
+func (w *walker) list(c Command) {
+	o := Read(c.Args, "a|A|almost-all|all", 0)
+	names := o.Operands
+	if len(names) == 0 {
+		s := c.searchLike(nil, "-mindepth", "1", "-maxdepth", "1")
+		s.bare = true
+		if !o.Has("all") {
+			s = s.narrowed(func(name string) bool { return !strings.HasPrefix(name, ".") })
+		}
+		names = []Word{s.results(-1)}
+	} else if slices.ContainsFunc(names, func(word Word) bool { return word.Pattern == "" }) {
+		names = []Word{unknownNames()}
+	}
+	w.stdout.names = append(w.stdout.names, names...)
+}
+
+// listedNames gives a word for the files or resources that a command prints the names of.
+func (c Command) listedNames() (Word, bool) {
+	switch c.Name {
+	case "git":
+		return c.Subcommand().gitNames()
+	case "kubectl", "oc":
+		o := Read(c.Args, KubectlOptions, 0)
+		return Word{Text: o.Word(1) + "/" + Hole, Many: true}, o.Begins("get") && Join(o.Values("output")) == "name"
+	}
+	return Word{}, false
+}
+
+// gitNames covers ls-files and diff --name-only, which print some of the files that their pathspecs match.
+func (c Command) gitNames() (Word, bool) {
+	o := Read(c.Args, "x|exclude= X|exclude-from=", 0)
+	var tests []string
+	switch {
+	case c.Name == "ls-files":
+		for _, spec := range o.Operands {
+			name := "./" + strings.Trim(strings.TrimPrefix(path.Clean(spec.Text)+"/", "./"), "/")
+			if !spec.Known || name == "./" || strings.HasPrefix(spec.Text, ":") || strings.HasPrefix(spec.Text, "..") || path.IsAbs(spec.Text) {
+				return unknownNames(), true
+			}
+			tests = append(tests, "-o", "-path", name, "-o", "-path", name+"/*")
+		}
+	case c.Name != "diff" || !o.Has("name-only"):
+		return Word{}, false
+	}
+	s := c.searchLike(nil, tests[min(1, len(tests)):]...)
+	s.bare, s.inexact = true, true
+	return s.results(-1), true
+}
+
+// passNames follows a filter that prints some of the names that it reads, and so no more than all of them.
+func (w *walker) passNames(c Command) {
+	if !c.stdin.onlyNames() || c.Name == "tr" && Join(c.Args) != `\n \0` {
+		w.write(Hole)
+		return
+	}
+	keeps := c.grepTest()
+	for _, name := range c.stdin.names {
+		if w.spend(64); keeps != nil && name.Text == Hole && name.search != nil {
+			name = name.search.narrowed(keeps).results(name.search.action)
+		}
+		w.stdout.names = append(w.stdout.names, name)
+	}
+}
+
+// grepTest gives the test that a plain grep puts to each line, or nil for any other command.
+func (c Command) grepTest() func(line string) bool {
+	if !strings.HasSuffix(c.Name, "grep") {
+		return nil
+	}
+	o := Read(c.Args, "e|regexp= f|file|A|B|C|context= m= v|invert-match i|ignore-case E|P|extended-regexp F|fixed-strings", 0)
+	patterns := append(o.Values("regexp"), o.Operands...)
+	if len(patterns) == 0 || !allKnown(patterns) || o.Has("context") || o.Has("invert-match") && o.Has("w", "x") {
+		return nil
+	}
+	sources := texts(patterns)
+	for i, source := range sources {
+		switch {
+		case c.Name == "fgrep" || o.Has("fixed-strings"):
+			sources[i] = regexp.QuoteMeta(source)
+		case c.Name == "grep" && !o.Has("extended-regexp"):
+			sources[i] = unescape(source, "(|)+?")
+		}
+	}
+	re := compile(strings.Join(sources, "|"), o.Has("ignore-case"))
+	if re == nil {
+		return nil
+	}
+	return func(line string) bool { return re.MatchString(line) != o.Has("invert-match") }
+}
+
+// maxRegexpBytes bounds a regular expression that is compiled, which takes many times its size.
+const maxRegexpBytes = 256
+
+// compile returns nil for an expression that is too long, or not in a dialect that Go reads.
+func compile(source string, anyCase bool) *regexp.Regexp {
+	if len(source) > maxRegexpBytes || strings.ContainsAny(source, "{"+Hole) || strings.Contains(source, `\<`) || strings.Contains(source, `\>`) {
+		return nil
+	}
+	if anyCase {
+		source = "(?i)" + source
+	}
+	re, _ := regexp.Compile(source)
+	return re
+}
+
+// fd follows fd as the find command that is like it.
+func (w *walker) fd(c Command) {
+	exec := slices.IndexFunc(c.Args, func(arg Word) bool { return OneOf(arg.Text, "-x -X --exec --exec-batch") })
+	if exec < 0 {
+		exec = len(c.Args)
+	}
+	o := Read(c.Args[:exec], "e|extension= t|type= E|exclude= d|max-depth= S|size= changed-within= changed-before= g|glob p|full-path", 0)
+	s := c.searchLike(o.After(1), "-mindepth", "1")
+	s.inexact = true
+	if re := compile(o.Word(0), true); o.Has("glob") && !o.Has("full-path") {
+		s = s.narrowed(func(name string) bool { return matches(Literal(o.Word(0)), path.Base(name)) != no })
+	} else if re != nil && !o.Has("full-path") {
+		s = s.narrowed(func(name string) bool { return re.MatchString(path.Base(name)) })
+	}
+	if extensions := o.Values("extension"); len(extensions) > 0 && allKnown(extensions) {
+		s = s.narrowed(func(name string) bool {
+			return slices.ContainsFunc(extensions, func(e Word) bool { return strings.HasSuffix(name, "."+strings.TrimPrefix(e.Text, ".")) })
+		})
+	}
+	switch words := after(c.Args, exec+1); {
+	case len(words) > 0 && strings.Contains(Join(words), "{"):
+		w.runApart(w.substitute(words, "{}", s.results(-1)))
+	case len(words) > 0:
+		w.runApart(append(slices.Clone(words), s.results(-1)))
+	case w.stdout != nil:
+		w.stdout.names = append(w.stdout.names, s.results(-1))
+	}
+}
