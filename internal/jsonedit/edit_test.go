@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"pawl/internal/jsonfile"
-
 	"pawl/internal/testkit"
 )
 
