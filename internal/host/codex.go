@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/jsonedit"
@@ -118,17 +120,36 @@ func codexEntry(decode func(any) bool) entry {
 	return entry{compaction: l.Type == "compacted"}
 }
 
+// codexConfig is what Codex's config.toml says about hooks.
+type codexConfig struct {
+	Features struct{ Hooks *bool }
+	Projects map[string]struct {
+		Trust string `toml:"trust_level"`
+	}
+	Hooks struct {
+		State map[string]struct {
+			Hash    string `toml:"trusted_hash"`
+			Enabled *bool
+		}
+	}
+}
+
+func isOff(setting *bool) bool { return setting != nil && !*setting }
+
 func codexObstacles(s Site, doc *jsonedit.Document) []Obstacle {
 	file := filepath.Join(s.in(User).folder(), "config.toml")
 	data, _ := os.ReadFile(file) // no file, no trust
-	config := readTOML(string(jsonfile.Text(data)))
 	obstacles := s.unreadable(doc, dialect{})
+	var config codexConfig
+	if err := toml.Unmarshal(jsonfile.Text(data), &config); err != nil {
+		return append(obstacles, Obstacle{Problem: "Codex's settings do not parse: " + err.Error(), Fix: "Mend " + file})
+	}
 	for _, key := range doc.Keys(nil) {
 		if key != "hooks" && key != "description" {
 			obstacles = append(obstacles, Obstacle{Problem: "Codex skips a hooks file that has the key " + key + ".", Fix: "Remove it from " + s.File()})
 		}
 	}
-	if config.get("features", "hooks") == "false" {
+	if isOff(config.Features.Hooks) {
 		obstacles = append(obstacles, Obstacle{Problem: "Codex's hooks feature is switched off.", Fix: "Remove hooks = false from " + file})
 	}
 	if s.Scope == Project && !codexTrustsProject(config, s.Project) {
@@ -148,16 +169,16 @@ func codexObstacles(s Site, doc *jsonedit.Document) []Obstacle {
 	return obstacles
 }
 
-func codexTrustsProject(config tomlValues, project string) bool {
-	level := config.get("projects", project, "trust_level")
+func codexTrustsProject(config codexConfig, project string) bool {
+	level := config.Projects[project].Trust
 	if tree := git.Find(project); tree != nil {
-		level = cmp.Or(level, config.get("projects", tree.Root, "trust_level"), config.get("projects", tree.MainRoot(), "trust_level"))
+		level = cmp.Or(level, config.Projects[tree.Root].Trust, config.Projects[tree.MainRoot()].Trust)
 	}
 	return level == "trusted"
 }
 
 // codexTrustsHook compares Codex's record with the hash that it takes of a hook: its fields as JSON, in order of name.
-func codexTrustsHook(config tomlValues, file string, hook Hook) bool {
+func codexTrustsHook(config codexConfig, file string, hook Hook) bool {
 	type command struct {
 		Async   bool   `json:"async"`
 		Command string `json:"command"`
@@ -171,8 +192,7 @@ func codexTrustsHook(config tomlValues, file string, hook Hook) bool {
 		Matcher string     `json:"matcher,omitzero"`
 	}{event, [1]command{{hook.Async, hook.Command, int(hook.Timeout.Seconds()), "command"}}, hook.Matcher})))
 	id := strings.Join([]string{file, event, hook.at[2], hook.at[4]}, ":")
-	return config.get("hooks", "state", id, "trusted_hash") == "sha256:"+hex.EncodeToString(sum[:]) &&
-		config.get("hooks", "state", id, "enabled") != "false"
+	return config.Hooks.State[id].Hash == "sha256:"+hex.EncodeToString(sum[:]) && !isOff(config.Hooks.State[id].Enabled)
 }
 
 func snakeCase(name string) string {
