@@ -71,11 +71,21 @@ func (h host) event(s *stage, dir, name string, fields ...object) trial {
 	for _, more := range fields {
 		maps.Copy(payload, more)
 	}
-	t := trial{args: []string{"hook", "--host", h.name}, stdin: encode(payload), dir: dir}
+	t := trial{args: []string{"hook", "--host", h.name}, stdin: encodePayload(payload), dir: dir}
 	if name == "PreToolUse" || name == "SubagentStart" {
 		t.says = h.allow
 	}
 	return t
+}
+
+// encodePayload names the tool before its input, as every host does.
+func encodePayload(payload object) string {
+	input, isCall := payload["tool_input"]
+	if !isCall {
+		return encode(payload)
+	}
+	delete(payload, "tool_input")
+	return strings.TrimSuffix(encode(payload), "}\n") + `,"tool_input":` + strings.TrimSpace(encode(input)) + "}\n"
 }
 
 func (h host) prompt(s *stage) trial {
