@@ -2,9 +2,11 @@ package parallel
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
@@ -14,14 +16,14 @@ import (
 
 // recoverFromKill clears the way after a merge that was killed. The worktree was
 // pawl's alone, so the locks that remain in it are those of a dead git, and one
-// on the index means a checkout that was cut short.
-func (r *Run) recoverFromKill(ctx context.Context, s *state, w *worker) (notes []string, err error) {
+// on the index means a checkout that was cut short, if the caller does not know so already.
+func (r *Run) recoverFromKill(ctx context.Context, s *state, w *worker, cutShort bool) (notes []string, err error) {
 	r.awaitOrphans()
 	tree := r.worktreeOf(w)
 	if tree == nil {
 		return nil, nil
 	}
-	cutShort := fspath.Exists(filepath.Join(tree.GitDir, "index.lock"))
+	cutShort = cutShort || fspath.Exists(filepath.Join(tree.GitDir, "index.lock"))
 	for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE"} {
 		_ = os.Remove(filepath.Join(tree.GitDir, name+".lock")) // git names one that stays
 	}
@@ -29,6 +31,28 @@ func (r *Run) recoverFromKill(ctx context.Context, s *state, w *worker) (notes [
 		return nil, nil
 	}
 	return r.forceOntoBranch(ctx, s, w, tree)
+}
+
+// backOut undoes a merge that failed, and returns the cause with all that the person should know.
+func (r *Run) backOut(ctx context.Context, s *state, id string, status Status, cause error, notes []string) error {
+	w := s.worker(id)
+	summary := w.Summary
+	if refusal, ok := errors.AsType[*Refusal](cause); ok && status != Passed {
+		summary = note(strings.TrimSuffix(refusal.Why, "."))
+	}
+	// An interrupted git takes its lock away, but not the files that it had written.
+	if failed, ok := errors.AsType[*git.Error](cause); ok && failed.Code < 0 {
+		saved, err := r.recoverFromKill(ctx, s, w, true)
+		if err != nil {
+			return errors.Join(cause, err)
+		}
+		notes = append(notes, saved...)
+	}
+	_, saved, err := r.undoTrial(ctx, s, id, status, summary)
+	for _, line := range append(notes, saved...) {
+		cause = errors.Join(errors.New(line), cause)
+	}
+	return errors.Join(cause, err)
 }
 
 // undoTrial puts a worker's worktree back on its branch after a merge that did

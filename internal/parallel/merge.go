@@ -2,7 +2,6 @@ package parallel
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,7 +36,7 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 	s, w, err := r.loadWorker(id)
 	var notes []string
 	if err == nil && w.Merging {
-		notes, err = r.recoverFromKill(ctx, s, w)
+		notes, err = r.recoverFromKill(ctx, s, w, false)
 	}
 	if err != nil {
 		return nil, err
@@ -62,15 +61,7 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 	}
 	status, err := r.try(ctx, s, id)
 	if err != nil {
-		summary := s.worker(id).Summary
-		if refusal, ok := errors.AsType[*Refusal](err); ok && status != Passed {
-			summary = note(strings.TrimSuffix(refusal.Why, "."))
-		}
-		_, more, undoErr := r.undoTrial(context.WithoutCancel(ctx), s, id, status, summary)
-		for _, line := range append(notes, more...) {
-			err = errors.Join(errors.New(line), err)
-		}
-		return nil, errors.Join(err, undoErr)
+		return nil, r.backOut(context.WithoutCancel(ctx), s, id, status, err, notes)
 	}
 	return r.finishMerge(context.WithoutCancel(ctx), s, id, notes)
 }

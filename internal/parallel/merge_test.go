@@ -179,3 +179,15 @@ func TestAReplanFollowsARenamedBranch(t *testing.T) {
 	must(s.merge("cart"))(t)
 	s.wantFile("cart/api.txt", "cart\n")
 }
+
+func TestAGitInterruptedInACheckoutLeavesNoStray(t *testing.T) {
+	s := newShop(t, shopPlan)
+	cart := s.start("cart")
+	cart.finish("cart", "cart/api.txt")
+	unmoved := cart.untouched()
+	s.Write(".git/hooks/post-checkout", "#!/bin/sh\nrm \"$0\"; echo half > pay/api.txt; kill -TERM $PPID\n")
+	testkit.Must(t, os.Chmod(s.Path(".git/hooks/post-checkout"), 0o755))
+	refused(s.merge("cart"))(t, "signal", "saved in")
+	unmoved()
+	must(s.merge("cart"))(t)
+}
