@@ -22,7 +22,7 @@ func resolve(path string, links *int) string {
 		return resolved
 	}
 	// Split, unlike Dir, leaves "link/.." for the file system to interpret.
-	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if parent == "" || name == "" {
 		return filepath.Clean(path)
 	}

@@ -51,12 +51,9 @@ func (r Report) Facts() string {
 	} else {
 		facts = append(facts, [2]string{"file", r.Path})
 	}
-	const indent = "             "
 	var table strings.Builder
 	for _, fact := range facts {
-		if value := text.Wrap(oneLine(fact[1]), width, indent); value != "" {
-			fmt.Fprintln(&table, fact[0]+value[len(fact[0]):])
-		}
+		table.WriteString(text.Hang(fmt.Sprintf("%-13s", fact[0]), oneLine(fact[1]), width))
 	}
 	return table.String()
 }

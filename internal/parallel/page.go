@@ -3,7 +3,6 @@ package parallel
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"pawl/internal/text"
 )
@@ -27,11 +26,7 @@ func (p *page) line(format string, args ...any) {
 }
 
 // paragraph wraps what does not fit, and hangs it after a label.
-func (p *page) paragraph(label, s string) {
-	if indent := strings.Repeat(" ", utf8.RuneCountInString(label)); strings.TrimSpace(s) != "" {
-		p.WriteString(label + strings.TrimPrefix(text.Wrap(text.Line(s), columns, indent), indent) + "\n")
-	}
-}
+func (p *page) paragraph(label, s string) { p.WriteString(text.Hang(label, text.Line(s), columns)) }
 
 func (p *page) notes(notes []string) {
 	for _, note := range notes {

@@ -119,7 +119,7 @@ func Duration(d time.Duration) string {
 	case d < time.Minute:
 		return d.Round(100 * time.Millisecond).String()
 	}
-	return d.Round(time.Second).String()
+	return strings.Replace(d.Round(time.Second).String(), "m0s", "m", 1)
 }
 
 // Ago says how long ago t was, in its largest unit.
@@ -155,4 +155,13 @@ func Wrap(s string, width int, indent string) string {
 		column += len(lead) + length
 	}
 	return b.String()
+}
+
+// Hang wraps s into whole lines that hang after a label. A blank s gives none.
+func Hang(label, s string, width int) string {
+	indent := strings.Repeat(" ", utf8.RuneCountInString(label))
+	if wrapped := Wrap(s, width, indent); wrapped != "" {
+		return label + wrapped[len(indent):] + "\n"
+	}
+	return ""
 }

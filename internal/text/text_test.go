@@ -3,6 +3,7 @@ package text
 import (
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 )
 
@@ -16,6 +17,8 @@ func TestWording(t *testing.T) {
 		{List([]string{"a"}, 2), "a"},
 		{List([]string{"a", "b", "c", "d"}, 2), "a, b and 2 more"},
 		{Count(1, "file") + Count(0, "file"), "1 file0 files"},
+		{Duration(2*time.Minute) + " " + Duration(125*time.Second), "2m 2m5s"},
+		{Hang("Fix: ", "one two", 9) + Hang("None: ", " ", 9), "Fix: one\n     two\n"},
 		{Wrap("one two three averyverylongword", 10, "  "), "  one two\n  three\n  averyverylongword"},
 	} {
 		if c.got != c.want {
