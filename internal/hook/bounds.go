@@ -42,9 +42,11 @@ type look struct {
 }
 
 // idle reports whether a continued stop holds just what a gate has seen already.
-func (c *call) idle(t *turn, gate string) bool {
+func (c *call) idle(t *turn, gate string) bool { return t.continued && c.seenAlready(t, gate) }
+
+func (c *call) seenAlready(t *turn, gate string) bool {
 	last, looked := t.Attempts.Looks[gate]
-	if !t.continued || !looked {
+	if !looked {
 		return false
 	}
 	if last.Snapshot == nil && last.Stamp == "" && t.Start != nil {

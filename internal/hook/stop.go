@@ -22,7 +22,9 @@ func (c *call) stop() host.Verdict {
 	}
 	t, unlock := c.lockTurn(stopPatience)
 	defer unlock()
-	if !t.Prompted && t.Last.isTwin(c) {
+	if c.isTwin(t) {
+		t.Last.Installs = append(t.Last.Installs, install())
+		t.save()
 		return host.Verdict{}
 	}
 	if c.Continued && !t.recorded {

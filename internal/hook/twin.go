@@ -2,6 +2,7 @@ package hook
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -12,23 +13,30 @@ const twinDelay = 2 * time.Second
 // stopStamp tells one stop from the next. With pawl installed twice, the host
 // reports each stop to both installs, and only the first may act on it.
 type stopStamp struct {
-	Install   string    `json:"install"`
+	// Installs lists those that have heard of this stop.
+	Installs  []string  `json:"installs"`
 	Continued bool      `json:"continued"`
 	Answered  time.Time `json:"answered"`
 }
 
 func stampOf(c *call) stopStamp {
-	return stopStamp{Install: install(), Continued: c.Continued, Answered: time.Now()}
+	return stopStamp{Installs: []string{install()}, Continued: c.Continued, Answered: time.Now()}
 }
 
 // install tells installs apart by how each starts pawl.
 func install() string { return strings.Join(os.Args, " ") + " " + os.Getenv("CLAUDE_PLUGIN_ROOT") }
 
-// isTwin reports whether c is about the stop that was stamped.
-func (s stopStamp) isTwin(c *call) bool {
-	if s.Continued != c.Continued || s.Answered.After(time.Now()) { // the latter is a clock that was set back
+// isTwin reports whether the call is about the stop that was last answered: it
+// began before that answer, or is another install's first word of the same content.
+func (c *call) isTwin(t *turn) bool {
+	last := t.Last
+	if t.Prompted || last.Continued != c.Continued || last.Answered.After(time.Now()) { // the last is a clock that was set back
 		return false
 	}
-	delay := c.began.Sub(s.Answered)
-	return delay < 0 || delay < twinDelay && s.Install != install()
+	delay := c.began.Sub(last.Answered)
+	if delay < 0 {
+		return true
+	}
+	_, looked := t.Attempts.Looks[gateTests]
+	return delay < twinDelay && !slices.Contains(last.Installs, install()) && (!looked || c.seenAlready(t, gateTests))
 }
