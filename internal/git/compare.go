@@ -2,9 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -109,26 +106,3 @@ func (t *Tree) Walk(ctx context.Context, s Snapshot, visit func(path, id string)
 		}
 	})
 }
-
-// Fingerprint names what a snapshot holds through the lens. It depends on
-// content alone, so a commit leaves it unchanged.
-func (t *Tree) Fingerprint(ctx context.Context, s Snapshot, lens Lens) (string, error) {
-	var total sum
-	err := t.Walk(ctx, s, func(path, id string) {
-		if id = lens(path, id); id != "" {
-			total.add(path, id)
-		}
-	})
-	return total.String(), err
-}
-
-// sum is a hash of a set of files that does not depend on their order.
-type sum [2]uint64
-
-func (s *sum) add(path, id string) {
-	digest := sha256.Sum256([]byte(id + "\x00" + path))
-	s[0] += binary.BigEndian.Uint64(digest[:8])
-	s[1] += binary.BigEndian.Uint64(digest[8:])
-}
-
-func (s *sum) String() string { return fmt.Sprintf("%016x%016x", s[0], s[1]) }

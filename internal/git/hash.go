@@ -84,13 +84,11 @@ func (h *hasher) repository(ctx context.Context, root string) string {
 	if err != nil {
 		return id(modeSubmodule, "unreadable")
 	}
-	var changes sum
+	var changes Sum
 	for path, f := range s.Files {
-		if f.ID != f.Base {
-			changes.add(path, f.ID)
-		}
+		changes.replace(path, f.Base, f.ID)
 	}
-	if changes == (sum{}) {
+	if changes == (Sum{}) {
 		return id(modeSubmodule, s.Head)
 	}
 	return id(modeSubmodule, s.Head+"+"+changes.String())

@@ -30,8 +30,9 @@ func read(t *testing.T, root string, earlier reading) reading {
 	testkit.Must(t, err)
 	var r reading
 	testkit.Must(t, r.UnmarshalText(stored))
-	r.fingerprint, err = tree.Fingerprint(t.Context(), r.Snapshot, asItIs)
+	head, err := tree.CommitSum(t.Context(), r.Head, asItIs)
 	testkit.Must(t, err)
+	r.fingerprint = r.Fingerprint(head, asItIs)
 	return r
 }
 

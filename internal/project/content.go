@@ -125,28 +125,6 @@ func (c *Content) Since(ctx context.Context, old git.Snapshot) ([]git.Change, er
 	return c.project.Tree.Diff(ctx, old, c.Snapshot, c.lens)
 }
 
-// Fingerprint names the content of the paths that the patterns from the
-// settings match, or of all paths if there are none. A commit does not change it.
-func (c *Content) Fingerprint(ctx context.Context, paths glob.Set) (string, error) {
-	key := strings.Join(paths, "\x00")
-	if known, ok := c.fingerprints[key]; ok {
-		return known, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, gitPatience)
-	defer cancel()
-	fingerprint, err := c.project.Tree.Fingerprint(ctx, c.Snapshot, func(file, id string) string {
-		if len(paths) > 0 && !c.Covers(paths, file) {
-			return ""
-		}
-		return c.lens(file, id)
-	})
-	if err != nil {
-		return "", err
-	}
-	c.fingerprints[key] = fingerprint
-	return fingerprint, nil
-}
-
 // Samples lists one file from each folder that has any that count, relative to the root.
 func (c *Content) Samples(ctx context.Context) ([]string, error) {
 	var files []string
