@@ -28,7 +28,13 @@ type File struct {
 // Snapshot reads the work tree, but for the paths that skip picks. It reads
 // again only the hidden files and those touched since earlier, and writes nothing.
 func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, hidden Hidden, skip func(path string) bool) (Snapshot, error) {
-	head, changes, err := t.status(ctx, nil)
+	var changes []Status
+	crowded := crowds{}
+	head, err := t.status(ctx, nil, func(change Status) {
+		if !skip(change.Path) && !crowded.absorb(t.Root, change) {
+			changes = append(changes, change)
+		}
+	})
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -39,9 +45,6 @@ func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, hidden Hidden, sk
 	s := Snapshot{Head: head, Files: make(map[string]File, len(changes))}
 	h := hasher{tree: t, earlier: earlier, skip: skip, sha256: len(head) == 64}
 	for _, change := range append(changes, suspects...) {
-		if skip(change.Path) {
-			continue
-		}
 		file := File{ID: change.staged, Base: change.head, Untracked: change.Untracked}
 		if change.Untracked {
 			file.Base = s.Files[change.Path].Base // git rm --cached lists a path twice
@@ -51,6 +54,7 @@ func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, hidden Hidden, sk
 		}
 		s.Files[change.Path] = file
 	}
+	crowded.addTo(s.Files)
 	err = h.finish(ctx, s.Files)
 	for _, path := range hidden.Paths {
 		if file := s.Files[path]; file.ID == file.Base {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -152,6 +153,22 @@ func TestALargeFileIsKnownByItsStamp(t *testing.T) {
 	testkit.Must(t, os.Truncate(repo.Path("big"), 1<<40+1))
 	if after := read(t, repo.Root, before); after.fingerprint == before.fingerprint {
 		t.Error("the change was missed")
+	}
+}
+
+func TestUnignoredDependenciesKeepASnapshotSmall(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	for i := range maxListed + 50 {
+		repo.Write(fmt.Sprintf("web/node_modules/a/%04d.js", i), "")
+	}
+	before := read(t, repo.Root, reading{})
+	if again := read(t, repo.Root, before); len(before.Files) != maxListed+1 || again.fingerprint != before.fingerprint {
+		t.Fatalf("listed %d files, and went from %s to %s untouched", len(before.Files), before.fingerprint, again.fingerprint)
+	}
+	repo.Write(fmt.Sprintf("web/node_modules/a/%04d.js", maxListed+20), "edited")
+	changes, err := Find(repo.Root).Diff(t.Context(), before.Snapshot, read(t, repo.Root, before).Snapshot, asItIs)
+	if err != nil || len(changes) != 1 || changes[0].Path != "web/node_modules/…" {
+		t.Errorf("got %q, %v", changes, err)
 	}
 }
 

@@ -21,20 +21,21 @@ type Status struct {
 // Changes lists what git status does, at or below the given paths, with every
 // untracked file whatever git is set to show.
 func (t *Tree) Changes(ctx context.Context, paths ...string) ([]Status, error) {
-	_, changes, err := t.status(ctx, paths)
+	var changes []Status
+	_, err := t.status(ctx, paths, func(change Status) { changes = append(changes, change) })
 	return changes, err
 }
 
-func (t *Tree) status(ctx context.Context, paths []string) (head string, changes []Status, err error) {
+func (t *Tree) status(ctx context.Context, paths []string, visit func(Status)) (head string, err error) {
 	args := []string{"status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=none", "--branch", "--no-ahead-behind", "--"}
 	err = t.eachRecord(ctx, func(record string) {
 		if oid, ok := strings.CutPrefix(record, "# branch.oid "); ok && oid != "(initial)" {
 			head = oid
 		} else if status, ok := parseStatus(record); ok {
-			changes = append(changes, status)
+			visit(status)
 		}
 	}, append(args, paths...)...)
-	return head, changes, err
+	return head, err
 }
 
 func parseStatus(record string) (Status, bool) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pawl/internal/git"
 	"pawl/internal/store"
 )
 
@@ -36,6 +37,9 @@ func (a artefacts) replaced(file, id string) string {
 
 // IsArtefact reports whether a path is untracked and just as a test run left it.
 func (c *Content) IsArtefact(file string) bool {
+	if _, listed := c.Snapshot.Files[file]; !listed {
+		file = git.Crowd(file)
+	}
 	f := c.Snapshot.Files[file]
 	return f.Untracked && c.artefacts.replaced(file, f.ID) != f.ID
 }
