@@ -100,32 +100,22 @@ func save(path string, v any, durable bool) error {
 	return replace(path, append(data, '\n'), 0o600, durable)
 }
 
-// Update changes a record under its lock, starting from the zero value if
-// there is none. It never overwrites one that it cannot read, and saves
-// nothing when change fails.
-func Update[T any](path string, change func(*T) error) error {
-	return locked(path, func() error {
-		var v T
-		if err := Load(path, &v); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if err := change(&v); err != nil {
-			return err
-		}
-		return Save(path, &v)
-	})
-}
-
-// UpdateCache is Update for a record that pawl can do without: a damaged one starts afresh.
+// UpdateCache changes, under its lock, a record that pawl can do without. A
+// missing or damaged one starts from the zero value; a newer one is left alone.
 func UpdateCache[T any](path string, change func(*T)) error {
-	return locked(path, func() error {
-		v, err := Cached[T](path)
-		if _, newer := errors.AsType[*NewerError](err); newer {
-			return err
-		}
-		change(&v)
-		return Cache(path, &v)
-	})
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	unlock, err := Lock(ctx, path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	v, err := Cached[T](path)
+	if _, newer := errors.AsType[*NewerError](err); newer {
+		return err
+	}
+	change(&v)
+	return Cache(path, &v)
 }
 
 // Cached is Load that gives the zero value, never a half-read one, with its error.
@@ -135,15 +125,4 @@ func Cached[T any](path string) (T, error) {
 		return zero, err
 	}
 	return v, nil
-}
-
-func locked(path string, do func() error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
-	defer cancel()
-	unlock, err := Lock(ctx, path+".lock")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return do()
 }

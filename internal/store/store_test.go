@@ -17,7 +17,7 @@ func TestConcurrentUpdatesAreAllKept(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 64 {
 		writers.Go(func() {
-			if err := Update(path, func(n *int) error { *n++; return nil }); err != nil {
+			if err := UpdateCache(path, func(n *int) { *n++ }); err != nil {
 				t.Error(err)
 			}
 		})
@@ -33,19 +33,20 @@ func TestConcurrentUpdatesAreAllKept(t *testing.T) {
 	}
 }
 
-func TestUnreadableRecordsAreReportedAndKept(t *testing.T) {
+func TestUnreadableRecordsAreToldApart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "record.json")
 	for content, newer := range map[string]bool{``: false, `{}`: false, `null`: false, `{"version":1}`: false, `{"version":1,"da`: false,
 		`{"version":1,"data":null}`: false, `{"version":2,"data":"another shape"}`: true} {
 		testkit.Write(t, path, content)
-		err := Update(path, func(*int) error { return nil })
+		err := Load(path, new(int))
 		_, isNewer := errors.AsType[*NewerError](err)
 		_, isDamaged := errors.AsType[*DamagedError](err)
-		if after, _ := os.ReadFile(path); isNewer != newer || isDamaged == newer || string(after) != content {
-			t.Errorf("%q: got %v, and the file holds %q", content, err, after)
+		if isNewer != newer || isDamaged == newer {
+			t.Errorf("%q: got %v", content, err)
 		}
-		if err := UpdateCache(path, func(*int) {}); (err != nil) != newer {
-			t.Errorf("%q as a cache: got %v", content, err)
+		err = UpdateCache(path, func(*int) {})
+		if after, _ := os.ReadFile(path); (err != nil) != newer || (string(after) == content) != newer {
+			t.Errorf("%q as a cache: got %v, and the file holds %q", content, err, after)
 		}
 	}
 }
