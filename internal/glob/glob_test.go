@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pawl/internal/testkit"
 )
 
 func TestMatch(t *testing.T) {
@@ -72,7 +74,7 @@ func TestOverlapIsTheTrueIntersection(t *testing.T) {
 			paths = append(paths, paths[i]+"/"+name)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 300, func(t *rapid.T) {
 		a, b := anyPattern().Draw(t, "a"), anyPattern().Draw(t, "b")
 		if example, ok := Overlap(a, b); ok {
 			if !Match(a, example) || !Match(b, example) {

@@ -19,7 +19,7 @@ import (
 
 func TestALongCommandArrivesWhole(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{`x`, `a`, ` `, `\n`, `\\`, `\"`, `é`, `😀`, `\ud83d\ude00`, `\ud83d`, `\u0041`, "\xff"})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		unit := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "unit"), "")
 		literal := `"` + strings.Repeat(unit, rapid.IntRange(1, 12*longString/len(unit)).Draw(t, "times")) + `"`
 		var want string
@@ -56,7 +56,7 @@ func patchPayload(escapedBody string) string {
 func TestEveryFileOfALongPatchIsFound(t *testing.T) {
 	bodies := rapid.SampledFrom([]string{`+x\n`, `+\"\n`, `+\\\n`, `+\\n*** Add File: decoy\n`, `+é\r\n`, `+` + strings.Repeat("x", 5000) + `\n`})
 	headers := rapid.SampledFrom([]string{`*** Add File: `, ` *** Move to: `, `*\u002a* Delete File: `})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		var body strings.Builder
 		want := []string{"/p/first"}
 		for i := range rapid.IntRange(1, 4).Draw(t, "files") {

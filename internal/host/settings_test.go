@@ -77,7 +77,7 @@ func TestWindowsLaunchers(t *testing.T) {
 
 func TestALauncherReadsBack(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", "'", "’", `"`, "$", ";", "(", " hook", "; else ", "; fi", " }", "=", "é"})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		h := rapid.SampledFrom(All()).Draw(t, "host")
 		l := newLauncher(h, rapid.SampledFrom(h.Kinds()).Draw(t, "kind"), "/"+strings.Join(rapid.SliceOf(pieces).Draw(t, "folder"), "")+"/pawl")
 		command := l.forSystem(rapid.Bool().Draw(t, "windows"))

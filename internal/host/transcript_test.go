@@ -102,7 +102,7 @@ func checkLines(text string) error {
 
 func TestLinesBackwardAreTheLines(t *testing.T) {
 	lengths := rapid.SampledFrom([]int{0, 1, 300, blockSize / 2, blockSize - 2, blockSize - 1, blockSize, blockSize + 1, 2 * blockSize})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		var lines []string
 		for i, length := range rapid.SliceOfN(lengths, 1, 6).Draw(t, "lengths") {
 			lines = append(lines, strings.Repeat(string(rune('a'+i)), length))

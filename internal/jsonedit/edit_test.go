@@ -68,7 +68,7 @@ func TestRemoveUndoesAnAdditionInAnyLayout(t *testing.T) {
 	encodings := []encoding.Encoding{
 		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 200, func(t *rapid.T) {
 		var text string
 		for _, token := range []string{"{", `"a"`, ":", "[", "1", "?", "]", "?", "}", ""} {
 			if token == "?" {

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -145,9 +144,8 @@ func (w *witness) checkInvariants(t *rapid.T) {
 }
 
 func TestNoRouteToDoneWithoutCurrentEvidenceAndApproval(t *testing.T) {
-	testkit.Must(t, flag.Set("rapid.seed", "1"))
 	putPawlOnPath(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		step, _ := begin("id", Brief{Goal: "Export invoices", Graph: rapid.SampledFrom(Graphs()).Draw(t, "graph")}, time.Unix(0, 0))
 		w := &witness{step: step, content: "content 0", proof: map[[2]string]string{}}
 		for range rapid.IntRange(0, len(step.Nodes)-1).Draw(t, "head start") {
