@@ -45,7 +45,7 @@ func (r Runner) updateHistory(result *Result) error {
 		h.Outcome, h.At, h.DurationMs = result.Outcome, time.Now(), result.DurationMs
 		h.EverPassed = h.EverPassed || result.Outcome == Passed
 	}
-	return store.UpdateCache(result.historyPath(r.Project), apply)
+	return store.Update(result.historyPath(r.Project), store.Save, apply)
 }
 
 // discount takes known failures out of a failed result. It passes if they were all that was wrong.
@@ -67,6 +67,6 @@ func (r *Result) discount(known []string) {
 // forgetKnown ends the known failures of a check whose remembered pass had none.
 func (r Result) forgetKnown(p *project.Project) {
 	if len(r.Known) == 0 && len(r.History(p).Known) > 0 {
-		_ = store.UpdateCache(r.historyPath(p), func(h *History) { h.Known = nil }) // its next real pass tries again
+		_ = store.Update(r.historyPath(p), store.Save, func(h *History) { h.Known = nil }) // its next real pass tries again
 	}
 }

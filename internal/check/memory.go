@@ -77,7 +77,7 @@ func savedPath(p *project.Project) string { return p.StorePath("saved.json") }
 // CountSaved adds to the number of runs that pawl knew it could do without.
 func CountSaved(p *project.Project, runs int) {
 	if runs > 0 {
-		_ = store.UpdateCache(savedPath(p), func(n *int) { *n += runs })
+		_ = store.Update(savedPath(p), store.Cache, func(n *int) { *n += runs })
 	}
 }
 

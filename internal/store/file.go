@@ -64,11 +64,12 @@ func replace(path string, data []byte, perm fs.FileMode, durable bool) error {
 	if err == nil && perm != 0o600 {
 		err = f.Chmod(perm)
 	}
+	install := swapIn
 	if err == nil && durable {
-		err = f.Sync()
+		err, install = f.Sync(), os.Rename
 	}
 	if err = cmp.Or(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
+		err = install(f.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())

@@ -100,9 +100,9 @@ func save(path string, v any, durable bool) error {
 	return replace(path, append(data, '\n'), 0o600, durable)
 }
 
-// UpdateCache changes, under its lock, a record that pawl can do without. A
+// Update changes a record under its lock, and stores it with Save or Cache. A
 // missing or damaged one starts from the zero value; a newer one is left alone.
-func UpdateCache[T any](path string, change func(*T)) error {
+func Update[T any](path string, keep func(string, any) error, change func(*T)) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
 	unlock, err := Lock(ctx, path+".lock")
@@ -115,7 +115,7 @@ func UpdateCache[T any](path string, change func(*T)) error {
 		return err
 	}
 	change(&v)
-	return Cache(path, &v)
+	return keep(path, &v)
 }
 
 // Cached is Load that gives the zero value, never a half-read one, with its error.

@@ -17,7 +17,7 @@ func TestConcurrentUpdatesAreAllKept(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 64 {
 		writers.Go(func() {
-			if err := UpdateCache(path, func(n *int) { *n++ }); err != nil {
+			if err := Update(path, Cache, func(n *int) { *n++ }); err != nil {
 				t.Error(err)
 			}
 		})
@@ -44,7 +44,7 @@ func TestUnreadableRecordsAreToldApart(t *testing.T) {
 		if isNewer != newer || isDamaged == newer {
 			t.Errorf("%q: got %v", content, err)
 		}
-		err = UpdateCache(path, func(*int) {})
+		err = Update(path, Cache, func(*int) {})
 		if after, _ := os.ReadFile(path); (err != nil) != newer || (string(after) == content) != newer {
 			t.Errorf("%q as a cache: got %v, and the file holds %q", content, err, after)
 		}
