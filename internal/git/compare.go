@@ -20,6 +20,15 @@ func (c Change) ModeOnly() bool {
 	return from == to
 }
 
+// Paths lists the path of each change.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
 // Diff lists, in order, the paths that differ between two snapshots through
 // the lens. It starts git only when their commits differ.
 func (t *Tree) Diff(ctx context.Context, old, now Snapshot, lens Lens) ([]Change, error) {

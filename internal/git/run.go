@@ -76,6 +76,12 @@ func redirectsGit(variable string) bool {
 	return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" || name == "GIT_COMMON_DIR"
 }
 
+// List returns the paths that a command run with -z prints, also when it fails.
+func (t *Tree) List(ctx context.Context, args ...string) (paths []string, err error) {
+	err = t.eachRecord(ctx, func(path string) { paths = append(paths, path) }, args...)
+	return paths, err
+}
+
 // eachRecord hands each NUL-ended record of a command's output to visit, as it arrives.
 func (t *Tree) eachRecord(ctx context.Context, visit func(string), args ...string) error {
 	return t.stream(ctx, "", &recordWriter{visit: visit}, args...)

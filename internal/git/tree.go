@@ -3,7 +3,6 @@
 package git
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,13 +108,4 @@ func (t *Tree) Worktrees() []*Tree {
 		}
 	}
 	return trees
-}
-
-// Branch returns the branch that is checked out, or "" when HEAD is detached.
-func (t *Tree) Branch() string {
-	branch := readLine(filepath.Join(t.GitDir, "HEAD"), "ref: refs/heads/")
-	if branch == ".invalid" { // the reftable format keeps HEAD elsewhere
-		branch, _ = t.Run(context.Background(), "branch", "--show-current")
-	}
-	return branch
 }

@@ -104,11 +104,7 @@ func (r *record) noteContent(ctx context.Context, p *project.Project) error {
 
 func changedSince(ctx context.Context, content *project.Content, old git.Snapshot) ([]string, error) {
 	changes, err := content.Since(ctx, old)
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	return paths, err
+	return git.Paths(changes), err
 }
 
 func branch(p *project.Project) string {

@@ -132,9 +132,5 @@ func place(branch string) string {
 
 // descends takes commit ids, which a snapshot guarantees to be hexadecimal.
 func descends(ctx context.Context, tree *git.Tree, head, ancestor string) bool {
-	if ancestor == "" || ancestor == head {
-		return true
-	}
-	_, err := tree.Run(ctx, "merge-base", "--is-ancestor", ancestor, head)
-	return err == nil
+	return ancestor == "" || ancestor == head || tree.IsAncestor(ctx, ancestor, head)
 }

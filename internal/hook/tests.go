@@ -81,11 +81,7 @@ func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
 	case len(changes) == 0 && len(content.Snapshot.Files) > 0 && t.Phase == open:
 		check.CountSaved(c.project, 1)
 	}
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	return check.Due(c.project, content, paths), changes, host.Verdict{}
+	return check.Due(c.project, content, git.Paths(changes)), changes, host.Verdict{}
 }
 
 // guardAccept leaves it to the person to say that failing tests may stay so.

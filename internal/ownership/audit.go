@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pawl/internal/fspath"
+	"pawl/internal/git"
 	"pawl/internal/text"
 )
 
@@ -29,7 +30,7 @@ type Audit struct {
 // ref: by default the plan's branch or, without a plan, any other branch.
 // It leaves out untracked files that setup or, by isArtefact, a test run made.
 func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path string) bool) (*Audit, error) {
-	merging := Merging(b.Tree)
+	merging := b.Tree.Merging()
 	base, err := b.mergeBase(ctx, ref, merging)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path s
 	if merging {
 		compared, others = []string{base}, untracked
 	}
-	tracked, err := Differing(ctx, b.Tree, compared...)
+	tracked, err := b.Tree.Differing(ctx, compared...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +73,11 @@ func (b *Boundary) mergeBase(ctx context.Context, ref string, merging bool) (str
 	switch {
 	case ref != "":
 	case b.Plan != nil:
-		ref = BranchRef(b.Plan.Branch)
+		ref = git.BranchRef(b.Plan.Branch)
 	case merging:
 		ref = "MERGE_HEAD"
 	default:
-		_, base, err := OwnCommits(ctx, b.Tree)
+		_, base, err := b.Tree.OwnCommits(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -153,4 +154,10 @@ func (a *Audit) List(most int) string {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// IsBehindOn reports whether the plan's branch has a change to path that a planned worker's lacks.
+func (b *Boundary) IsBehindOn(ctx context.Context, path string) bool {
+	changed, _ := b.Tree.Differing(ctx, "HEAD..."+git.BranchRef(b.Plan.Branch)) // no list is no finding
+	return slices.Contains(changed, path)
 }

@@ -46,7 +46,7 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 	}
 	// What was added goes first: it may stand where a file or a folder comes back.
 	for _, kind := range []string{"--diff-filter=A", "--diff-filter=a"} {
-		paths, err := Differing(ctx, b.Tree, kind, "--cached", base)
+		paths, err := b.Tree.Differing(ctx, kind, "--cached", base)
 		if err == nil {
 			err = onStrays(paths, "restore", "--source="+base, "--staged", "--worktree", "--ignore-skip-worktree-bits")
 		}
@@ -55,10 +55,10 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 		}
 	}
 	// A merge that is under way takes no partial commit, and its own will record the undoing.
-	if Merging(b.Tree) {
+	if b.Tree.Merging() {
 		return nil
 	}
-	committed, err := Differing(ctx, b.Tree, base, "HEAD")
+	committed, err := b.Tree.Differing(ctx, base, "HEAD")
 	if err != nil {
 		return err
 	}

@@ -107,8 +107,8 @@ func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
 		return Ruling{}
 	}
 	tree := git.Find(filepath.Dir(dir))
-	out, _ := tree.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir) // no list is no finding
-	for _, file := range SplitPaths(out) {
+	files, _ := tree.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir) // no list is no finding
+	for _, file := range files {
 		rel, _ := b.relative(filepath.Join(tree.Root, file))
 		if r := b.Decide(rel); r.Reason != Allowed && fspath.Exists(filepath.Join(b.Root, rel)) {
 			return r

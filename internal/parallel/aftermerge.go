@@ -61,11 +61,11 @@ func (r *Run) backOut(ctx context.Context, s *state, id string, status Status, c
 func (r *Run) undoTrial(ctx context.Context, s *state, id string, status Status, summary string) (_ *state, notes []string, err error) {
 	w := s.worker(id)
 	if tree := r.worktreeOf(w); tree != nil {
-		if ownership.Merging(tree) {
+		if tree.Merging() {
 			_, _ = tree.Run(ctx, "merge", "--abort") // if it fails, so does the switch
 		}
 		// A git that was killed can leave the index moved, and HEAD not.
-		staged, _ := ownership.Differing(ctx, tree, "--cached") // if it fails, so does the switch
+		staged, _ := tree.Differing(ctx, "--cached") // if it fails, so does the switch
 		if _, err = tree.Run(ctx, "switch", "--quiet", w.Branch); err != nil || len(staged) > 0 {
 			notes, err = r.forceOntoBranch(ctx, s, w, tree)
 		}
@@ -119,20 +119,20 @@ func (r *Run) finishMerge(ctx context.Context, s *state, id string, notes []stri
 
 // tidy removes a merged worker's worktrees and branches, and says why it kept any that holds work.
 func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
-	plan, branch := ownership.BranchRef(s.Branch), ownership.BranchRef(w.Branch)
+	plan, branch := git.BranchRef(s.Branch), git.BranchRef(w.Branch)
 	unlock, err := r.lock(ctx, "worktrees")
 	if err != nil {
 		return []string{"Its worktree was kept: " + err.Error()}
 	}
 	defer unlock()
 	for _, dir := range w.Vacated {
-		if old := r.worktreeAt(dir); old != nil && s.boundTo(old) == nil && old.Branch() == "" && isAncestor(ctx, old, "HEAD", plan) {
+		if old := r.worktreeAt(dir); old != nil && s.boundTo(old) == nil && old.Branch() == "" && old.IsAncestor(ctx, "HEAD", plan) {
 			_ = runWhole(ctx, r.tree, "worktree", "remove", "--", dir) // git keeps one that is not clean
 		}
 	}
 	if tree := r.worktreeOf(w); tree != nil {
 		audit, err := r.audit(ctx, s, w)
-		if err == nil && (len(audit.Uncommitted) > 0 || !isAncestor(ctx, tree, "HEAD", plan) || holdsRepository(tree)) {
+		if err == nil && (len(audit.Uncommitted) > 0 || !tree.IsAncestor(ctx, "HEAD", plan) || holdsRepository(tree)) {
 			return []string{"Its worktree was kept, as it may hold work that is not merged: " + text.Line(tree.Root)}
 		}
 		if err == nil { // forced only past what setup and the checks left
@@ -148,7 +148,7 @@ func (r *Run) tidy(ctx context.Context, s *state, w *worker) (kept []string) {
 	if !r.hasBranch(ctx, w.Branch) {
 		return nil
 	}
-	if !isAncestor(ctx, r.tree, branch, plan) {
+	if !r.tree.IsAncestor(ctx, branch, plan) {
 		return []string{"Its branch " + w.Branch + " is not part of " + s.Branch + ", and was left alone."}
 	}
 	if err := runWhole(ctx, r.tree, "branch", "--quiet", "-D", "--", w.Branch); err != nil {

@@ -31,7 +31,7 @@ func checkClaim(ctx context.Context, s *state, id string, tree *git.Tree) error 
 	if len(paths) > 0 {
 		return refuse("worker start "+id, "This worktree holds work of its own: changes to %s. Claim a fresh one.", text.List(paths, 5))
 	}
-	hasCommits, _, err := ownership.OwnCommits(ctx, tree)
+	hasCommits, _, err := tree.OwnCommits(ctx)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (r *Run) commitLeftovers(ctx context.Context, s *state, w *worker) error {
 		return err
 	}
 	tree := r.worktreeOf(w)
-	if tree.Branch() == w.Branch && !ownership.Merging(tree) && ownership.Stage(ctx, tree, audit.Uncommitted) == nil &&
+	if tree.Branch() == w.Branch && !tree.Merging() && ownership.Stage(ctx, tree, audit.Uncommitted) == nil &&
 		runWhole(ctx, tree, "commit", "--quiet", "--no-verify", "--message=Keep the unfinished work of "+w.ID) == nil {
 		return nil
 	}

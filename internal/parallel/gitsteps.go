@@ -13,7 +13,6 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
-	"pawl/internal/ownership"
 	"pawl/internal/proc"
 	"pawl/internal/text"
 )
@@ -47,12 +46,7 @@ func (r *Run) awaitOrphans() {
 }
 
 func (r *Run) hasBranch(ctx context.Context, branch string) bool {
-	_, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(branch))
-	return err == nil
-}
-
-func isAncestor(ctx context.Context, tree *git.Tree, commit, of string) bool {
-	_, err := tree.Run(ctx, "merge-base", "--is-ancestor", commit, of)
+	_, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", git.BranchRef(branch))
 	return err == nil
 }
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"pawl/internal/fspath"
+	"pawl/internal/git"
 	"pawl/internal/glob"
-	"pawl/internal/ownership"
 	"pawl/internal/text"
 )
 
@@ -165,7 +165,7 @@ func (r *Run) grant(ctx context.Context, s *state, l *Lock) error {
 	}
 	w := s.worker(l.Worker)
 	// This only informs, so a branch that is gone does not stop the grant.
-	since, _ := ownership.Differing(ctx, r.tree, ownership.BranchRef(w.Branch)+"..."+ownership.BranchRef(s.Branch))
+	since, _ := r.tree.Differing(ctx, git.BranchRef(w.Branch)+"..."+git.BranchRef(s.Branch))
 	l.Status, l.Attempt, l.Changed = Granted, w.Attempts, matching(l.Path, since)
 	w.Released = w.Released || w.Status == SharedCodeRequired && s.answered(w)
 	return nil
@@ -205,7 +205,7 @@ func (r *Run) Release(ctx context.Context, number string) (*LockReport, error) {
 func (r *Run) checkUnused(ctx context.Context, s *state, l *Lock) error {
 	w := s.worker(l.Worker)
 	// A branch that is gone changes nothing.
-	changed, _ := ownership.Differing(ctx, r.tree, ownership.BranchRef(s.Branch)+"..."+ownership.BranchRef(w.Branch))
+	changed, _ := r.tree.Differing(ctx, git.BranchRef(s.Branch)+"..."+git.BranchRef(w.Branch))
 	if r.worktreeOf(w) != nil {
 		audit, err := r.audit(ctx, s, w)
 		if err != nil {

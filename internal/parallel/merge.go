@@ -8,7 +8,6 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
-	"pawl/internal/ownership"
 	"pawl/internal/text"
 )
 
@@ -42,7 +41,7 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 		return nil, err
 	}
 	switch {
-	case w.Trial != "" && isAncestor(ctx, r.tree, w.Trial, ownership.BranchRef(s.Branch)):
+	case w.Trial != "" && r.tree.IsAncestor(ctx, w.Trial, git.BranchRef(s.Branch)):
 		return r.finishMerge(ctx, s, id, append(notes, "An interrupted merge had reached "+s.Branch+", and is now finished."))
 	case w.Merging:
 		var more []string
@@ -102,7 +101,7 @@ func (r *Run) readyToMerge(ctx context.Context, s *state, id string) (*state, er
 // try merges, checks and lands. With an error it gives the status to leave the worker in.
 func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 	w := s.worker(id)
-	tree, branch := r.worktreeOf(w), ownership.BranchRef(w.Branch)
+	tree, branch := r.worktreeOf(w), git.BranchRef(w.Branch)
 	tip, err := r.tip(ctx, s)
 	if err != nil {
 		return Passed, err
@@ -117,7 +116,7 @@ func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 	// Git's own wording, which commit-message hooks know to let through.
 	message := "--message=Merge branch '" + w.Branch + "' into " + s.Branch
 	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", message, branch); err != nil {
-		conflicts, _ := ownership.Differing(ctx, tree, "--diff-filter=U")
+		conflicts, _ := tree.Differing(ctx, "--diff-filter=U")
 		if len(conflicts) == 0 {
 			return Passed, err
 		}
@@ -128,7 +127,7 @@ func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 		return Passed, err
 	}
 	// Either side's changes can break the other's checks.
-	changed, err := ownership.Differing(ctx, tree, base, trial)
+	changed, err := tree.Differing(ctx, base, trial)
 	if err != nil {
 		return Passed, err
 	}
@@ -156,7 +155,7 @@ func (r *Run) land(ctx context.Context, s *state, id, tip, trial string) error {
 		return err
 	}
 	if home == nil {
-		return runWhole(ctx, r.tree, "update-ref", "-m", "merge workstream "+id, ownership.BranchRef(s.Branch), trial, tip)
+		return runWhole(ctx, r.tree, "update-ref", "-m", "merge workstream "+id, git.BranchRef(s.Branch), trial, tip)
 	}
 	if err := runWhole(ctx, home, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", trial); err != nil {
 		return refuse("worker merge "+id, "The work tree of %s cannot take the merge, so nothing was merged. "+
@@ -175,7 +174,7 @@ func (r *Run) homeOf(branch, id string) (*git.Tree, error) {
 		}
 		for _, name := range []string{"rebase-merge", "rebase-apply"} {
 			rebased, _ := os.ReadFile(filepath.Join(tree.GitDir, name, "head-name"))
-			busy = busy || strings.TrimSpace(string(rebased)) == ownership.BranchRef(branch)
+			busy = busy || strings.TrimSpace(string(rebased)) == git.BranchRef(branch)
 		}
 		if busy {
 			return nil, refuse("worker merge "+id, "%s is in the middle of a rebase, merge or cherry-pick. Finish or abort that first.", branch).

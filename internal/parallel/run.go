@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"pawl/internal/git"
-	"pawl/internal/ownership"
 	"pawl/internal/project"
 	"pawl/internal/store"
 	"pawl/internal/text"
@@ -168,7 +167,7 @@ func (r *Run) asWorker(id string) error {
 
 // tip returns the commit at the tip of the plan's branch.
 func (r *Run) tip(ctx context.Context, s *state) (string, error) {
-	commit, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(s.Branch))
+	commit, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", git.BranchRef(s.Branch))
 	if failed, ok := errors.AsType[*git.Error](err); ok && failed.Code == 1 {
 		return "", refuse("plan set FILE", "The plan's branch %s is gone. Restore it, or set the plan again on the branch that replaces it.", s.Branch)
 	}

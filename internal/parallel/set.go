@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"pawl/internal/git"
-	"pawl/internal/ownership"
 	"pawl/internal/store"
 )
 
@@ -70,7 +69,7 @@ func (r *Run) currentBranch(ctx context.Context) (string, error) {
 			Next: "git switch -c BRANCH",
 		}
 	}
-	if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", ownership.BranchRef(branch)); git.NotInstalled(err) {
+	if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", git.BranchRef(branch)); git.NotInstalled(err) {
 		return "", err
 	} else if err != nil {
 		return "", &Refusal{Why: "Workers start from a commit, and " + branch + " has none yet.", Next: "git commit"}

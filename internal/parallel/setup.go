@@ -6,7 +6,6 @@ import (
 
 	"pawl/internal/digest"
 	"pawl/internal/git"
-	"pawl/internal/ownership"
 	"pawl/internal/proc"
 	"pawl/internal/redact"
 	"pawl/internal/text"
@@ -18,8 +17,7 @@ const maxSetupOutput = 3000
 // was there from the start, so that the audit does not blame the worker.
 func (r *Run) setUp(ctx context.Context, tree *git.Tree, w *worker, setup string) error {
 	untracked := func() ([]string, error) {
-		out, err := tree.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-		return ownership.SplitPaths(out), err
+		return tree.List(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
 	}
 	var own []string
 	if w.Used {

@@ -126,11 +126,11 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 // catchUp merges the plan's tip into a retried worker's branch, and reports
 // whether the branch now has it. It leaves uncommitted work and conflicts to the worker.
 func catchUp(ctx context.Context, tree *git.Tree, branch, tip string) bool {
-	if isAncestor(ctx, tree, tip, "HEAD") {
+	if tree.IsAncestor(ctx, tip, "HEAD") {
 		return true
 	}
 	changes, err := tree.Changes(ctx)
-	if err != nil || slices.ContainsFunc(changes, func(c git.Status) bool { return !c.Untracked }) || ownership.Merging(tree) {
+	if err != nil || slices.ContainsFunc(changes, func(c git.Status) bool { return !c.Untracked }) || tree.Merging() {
 		return false
 	}
 	if _, err = tree.Run(ctx, "merge", "--ff", "--message=Merge branch '"+branch+"'", tip); err != nil {
