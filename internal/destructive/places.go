@@ -57,10 +57,9 @@ func resolved(path string) string {
 	return fspath.Resolve(path)
 }
 
-// holds reports whether path is folder or lies below it.
+// holds is fspath.Holds for paths that may be unknown.
 func holds(folder, path string) bool {
-	_, ok := fspath.Within(folder, path)
-	return ok && folder != "" && path != ""
+	return folder != "" && path != "" && fspath.Holds(folder, path)
 }
 
 // of places a path by the innermost folder that holds it, since a work tree or a

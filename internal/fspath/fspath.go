@@ -50,8 +50,26 @@ func Within(root, path string) (string, bool) {
 	return rel, true
 }
 
+// Holds reports whether path is root or lies below it, as Within judges that.
+func Holds(root, path string) bool {
+	_, ok := Within(root, path)
+	return ok
+}
+
 // Exists reports whether anything has that name, a dangling symlink included.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsLink reports whether path is a symlink, dangling or not.
+func IsLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
+// IsFolder reports whether path is a folder, and not a link to one.
+func IsFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }

@@ -49,7 +49,7 @@ func cursorWorkspace(p *payload) string {
 			continue
 		}
 		root = absolute("", root)
-		if _, inside := fspath.Within(root, absolute("", cmp.Or(p.input.path, p.input.dir, p.cwd))); inside {
+		if fspath.Holds(root, absolute("", cmp.Or(p.input.path, p.input.dir, p.cwd))) {
 			return root
 		}
 		first = cmp.Or(first, root)

@@ -22,8 +22,7 @@ func (s Site) Obstacles(doc *jsonedit.Document) []Obstacle {
 
 // liesIn reports whether the project is a folder, or lies below it.
 func (s Site) liesIn(folder string) bool {
-	_, inside := fspath.Within(fspath.Resolve(folder), fspath.Resolve(s.Project))
-	return inside
+	return fspath.Holds(fspath.Resolve(folder), fspath.Resolve(s.Project))
 }
 
 // setting returns a value from the first of the files that sets it, and that file.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,15 +101,10 @@ func (b *Boundary) judgeChange(path string) Ruling {
 		return Ruling{Reason: Unowned}
 	}
 	r := b.Decide(rel)
-	if r.Reason == Unowned && isFolder(filepath.Join(b.Root, rel)) {
+	if r.Reason == Unowned && fspath.IsFolder(filepath.Join(b.Root, rel)) {
 		return b.Decide(rel + "/*/*")
 	}
 	return r
-}
-
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
 }
 
 // isEquipment picks what was put in the work tree for the worker: pawl's own files and setup's.

@@ -79,7 +79,7 @@ func (b *Boundary) inOtherWorktree(target string) bool {
 	if b.Tree == nil {
 		return false
 	}
-	if _, inside := fspath.Within(b.Tree.CommonDir, target); inside {
+	if fspath.Holds(b.Tree.CommonDir, target) {
 		return true
 	}
 	for tree := git.Find(target); tree != nil; tree = tree.Outer() {

@@ -79,7 +79,7 @@ func ignoreQuestions(tree *git.Tree, rel string, asFolder bool) (names, keys []s
 		restOn(filepath.Join(tree.Root, name, ".gitignore"))
 		name += "/" + segment
 		// Git would take a folder that does not exist yet for a file.
-		if isFolder(filepath.Join(tree.Root, name)) {
+		if fspath.IsFolder(filepath.Join(tree.Root, name)) {
 			ask(name, "folder")
 		} else if name == "./"+rel {
 			ask(name, "file")

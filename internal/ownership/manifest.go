@@ -36,7 +36,7 @@ func FindManifest(dir, top string) string {
 	if dir != top {
 		dir = fspath.Resolve(dir)
 	}
-	if _, inside := fspath.Within(top, dir); !inside {
+	if !fspath.Holds(top, dir) {
 		dir = top
 	}
 	for ; ; dir = filepath.Dir(dir) {

@@ -70,7 +70,7 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 // at one of its folders. Git refuses to read such a path from the work tree.
 func isDisplaced(tree *git.Tree, path string) bool {
 	file := filepath.Join(tree.Root, path)
-	return isFolder(file) && !fspath.Exists(filepath.Join(file, ".git")) || fspath.Resolve(filepath.Dir(file)) != filepath.Dir(file)
+	return fspath.IsFolder(file) && !fspath.Exists(filepath.Join(file, ".git")) || fspath.Resolve(filepath.Dir(file)) != filepath.Dir(file)
 }
 
 // Stage puts paths in the index as the work tree has them, ignored or not.

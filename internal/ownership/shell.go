@@ -73,12 +73,12 @@ func (b *Boundary) target(w shell.Write) string {
 
 // firstProtectedIn finds the manifest or a work tree inside a folder that is to be removed.
 func (b *Boundary) firstProtectedIn(folder string) Ruling {
-	if _, holds := fspath.Within(b.fold(folder), b.fold(filepath.Join(b.Root, ManifestPath))); holds {
+	if fspath.Holds(b.fold(folder), b.fold(filepath.Join(b.Root, ManifestPath))) {
 		return Ruling{Path: ManifestPath, Reason: Protected}
 	}
 	if rel, inside := b.relative(folder); b.Tree != nil && (!inside || !b.Tree.Linked() || strings.HasPrefix(rel, ".claude")) {
 		for _, tree := range b.Tree.Worktrees() {
-			if _, holds := fspath.Within(folder, tree.Root); holds {
+			if fspath.Holds(folder, tree.Root) {
 				return Ruling{Path: tree.Root, Reason: OtherWorktree}
 			}
 		}
@@ -87,11 +87,7 @@ func (b *Boundary) firstProtectedIn(folder string) Ruling {
 }
 
 func (b *Boundary) inOwnTree(target string) bool {
-	if b.Tree == nil {
-		return false
-	}
-	_, inside := fspath.Within(b.Tree.Root, target)
-	return inside
+	return b.Tree != nil && fspath.Holds(b.Tree.Root, target)
 }
 
 // judgeContents rules on the removal of a folder by the files in it that git does not ignore.
@@ -136,7 +132,6 @@ func IsDevice(path string) bool {
 
 func isTemp(target string) bool {
 	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}, func(temp string) bool {
-		_, inside := fspath.Within(fspath.Resolve(temp), target)
-		return inside
+		return fspath.Holds(fspath.Resolve(temp), target)
 	})
 }

@@ -146,7 +146,7 @@ func (p *Project) MakeStateDir() error {
 		return nil
 	}
 	for _, path := range []string{p.StateDir(), ignore} {
-		if _, err := os.Readlink(path); err == nil { // through it, the file could hide a folder of sources from git
+		if fspath.IsLink(path) { // through it, the file could hide a folder of sources from git
 			return fmt.Errorf("%s is a symbolic link, which pawl does not write through", path)
 		}
 	}

@@ -53,7 +53,7 @@ func removeEmptyFolders(dir, base string) {
 }
 
 func isEmptyFolder(dir string) bool {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+	if !fspath.IsFolder(dir) {
 		return false
 	}
 	entries, err := os.ReadDir(dir)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"pawl/internal/fspath"
 	"pawl/internal/host"
 	"pawl/internal/jsonedit"
 	"pawl/internal/proc"
@@ -134,7 +135,7 @@ func withoutHooks(site host.Site, doc *jsonedit.Document) ([]byte, error) {
 	if err := site.Host.Uninstall(doc); err != nil {
 		return nil, err
 	}
-	if linkTarget, _ := os.Readlink(site.File()); doc.Blank() && linkTarget == "" {
+	if doc.Blank() && !fspath.IsLink(site.File()) {
 		return nil, nil
 	}
 	return doc.Bytes(), nil

@@ -4,6 +4,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"pawl/internal/fspath"
 )
 
 // transfer is a copy, move or link of sources to the last operand.
@@ -34,7 +36,7 @@ func (l *writeList) copy() {
 	case l.Name == "ln" && len(t.operands) == 1:
 		t.operands = append(t.operands, Literal("."))
 	case l.Name == "ln" && o.Has("n") && len(t.operands) == 2:
-		t.onto = !strings.HasSuffix(o.Word(1), "/") && isLink(l.Path(o.Operands[1]))
+		t.onto = !strings.HasSuffix(o.Word(1), "/") && fspath.IsLink(l.Path(o.Operands[1]))
 	}
 	l.transfer(t)
 }
@@ -55,7 +57,7 @@ func (l *writeList) sync() {
 	recursive, rsync := o.Has("recursive"), l.Name == "rsync"
 	l.transfer(transfer{
 		operands: o.Operands, recursive: recursive, moves: o.Has("remove-source-files"),
-		into: rsync && recursive && isFolder(l.Path(o.Operands[0])), slashMeansContent: rsync,
+		into: rsync && recursive && leadsToFolder(l.Path(o.Operands[0])), slashMeansContent: rsync,
 	})
 }
 
@@ -91,5 +93,5 @@ func (l *writeList) transfer(t transfer) {
 
 // willBeFolder reports whether path is a folder, or one that the line has made by now.
 func (l *writeList) willBeFolder(path string) bool {
-	return l.made[path] || isFolder(path)
+	return l.made[path] || leadsToFolder(path)
 }

@@ -163,12 +163,7 @@ func (w *walker) matched(words []Word) []Word {
 	return items
 }
 
-func isFolder(path string) bool {
+func leadsToFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }

@@ -155,7 +155,7 @@ func (l *writeList) edit() {
 func (l *writeList) addFiles(words []Word) {
 	for _, word := range words {
 		for _, path := range l.Paths(word) {
-			if !isFolder(path) && filepath.Base(path) != "..." {
+			if !leadsToFolder(path) && filepath.Base(path) != "..." {
 				l.writes = append(l.writes, Write{Path: path})
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"pawl/internal/fspath"
 	"pawl/internal/project"
 )
 
@@ -21,16 +22,11 @@ var (
 func OwnPath(p *project.Project, elem ...string) (string, error) {
 	path := p.StateDir()
 	for _, name := range append([]string{""}, elem...) {
-		if path = filepath.Join(path, name); isLink(path) {
+		if path = filepath.Join(path, name); fspath.IsLink(path) {
 			return "", &fs.PathError{Op: "write", Path: path, Err: errLink}
 		}
 	}
 	return path, p.MakeStateDir()
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 // ReadOwn reads a file of the state folder, provided that it is a regular one.

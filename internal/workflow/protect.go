@@ -16,7 +16,7 @@ import (
 // unfinished work. A path of any other name costs one system call.
 func Protected(p *project.Project, w shell.Write) string {
 	path := w.Path
-	if !w.Removes && isLink(path) {
+	if !w.Removes && fspath.IsLink(path) {
 		path = fspath.Resolve(path)
 	}
 	switch strings.ToLower(filepath.Base(path)) {
