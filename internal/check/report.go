@@ -70,7 +70,7 @@ func (r Result) detail() string {
 	case r.Outcome == NotRun:
 		return text.Line(r.Why)
 	case r.Outcome == Failed:
-		output := strings.Join(strings.Fields(r.digest.Text(200)), " ")
+		output := text.Squeeze(r.digest.Text(200))
 		return cmp.Or(text.List(r.digest.IDs(), 5), fmt.Sprintf("exit %d, %s", r.Code, text.Line(output)))
 	case r.Void:
 		return "files changed while it ran"

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"pawl/internal/project"
+	"pawl/internal/text"
 )
 
 // app is what all commands share: their streams, and how they print.
@@ -53,7 +54,7 @@ func (a *app) width() int {
 			return columns
 		}
 	}
-	return 80
+	return text.Columns
 }
 
 // style is a terminal's code for a colour or weight.

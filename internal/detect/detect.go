@@ -40,7 +40,7 @@ type Check struct {
 
 // Matches reports whether argv is c's command.
 func (c Check) Matches(argv []string) bool {
-	return shellLine(argv) == c.Command || SameCommand(strings.Fields(c.Command), argv)
+	return proc.QuoteAll(argv) == c.Command || SameCommand(strings.Fields(c.Command), argv)
 }
 
 // SameCommand reports whether a pass of one command line proves exactly what a pass of the other does.
@@ -91,18 +91,10 @@ func (f folder) project() *project {
 }
 
 func (p *project) check(root, rel string) Check {
-	command := shellLine(p.argv)
+	command := proc.QuoteAll(p.argv)
 	name := command
 	if rel != "." {
 		name += " in " + rel
 	}
 	return Check{Name: name, Command: command, Dir: filepath.Join(root, rel), Kind: p.kind, Recipe: p.recipe}
-}
-
-func shellLine(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = proc.Quote(word)
-	}
-	return strings.Join(words, " ")
 }

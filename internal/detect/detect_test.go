@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"pawl/internal/proc"
 	"pawl/internal/testkit"
 )
 
@@ -49,7 +50,7 @@ func TestProject(t *testing.T) {
 		"script before make":       {files{"package.json": script, "Makefile": makeRule}, "npm test"},
 		"make before cargo":        {files{"Makefile": makeRule, "Cargo.toml": crate}, "make test"},
 		"make, CRLF and BOM":       {files{"Makefile": "\ufefftest:\r\n\ttrue\r\n"}, "make test"},
-		"make, test is a folder":   {files{"Makefile": makeRule, "test/a": ""}, shellLine([]string{"make", "test", forceTest()})},
+		"make, test is a folder":   {files{"Makefile": makeRule, "test/a": ""}, proc.QuoteAll([]string{"make", "test", forceTest()})},
 		"make, a phony need":       {files{"Makefile": ".PHONY: all\ntest: all\n\ttrue\n", "test/a": ""}, "make test"},
 		"make, phony folder":       {files{"Makefile": ".PHONY: test\n" + makeRule, "test/a": ""}, "make test"},
 		"cargo":                    {files{"Cargo.toml": crate}, cargo},

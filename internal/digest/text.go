@@ -67,7 +67,7 @@ func fitting(failures []Failure, room int) []Failure {
 
 // brief is full with the message cut to one line.
 func (f Failure) brief() string {
-	f.Message = text.Clip(strings.Join(strings.Fields(f.Message), " "), briefWidth)
+	f.Message = text.Clip(text.Squeeze(f.Message), briefWidth)
 	return f.full()
 }
 

@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	width = 80
 	// mostFiles and maxFact keep the facts short, and leave the notes most of a briefing.
 	mostFiles = 20
 	maxFact   = 600
@@ -53,7 +52,7 @@ func (r Report) Facts() string {
 	}
 	var table strings.Builder
 	for _, fact := range facts {
-		table.WriteString(text.Hang(fmt.Sprintf("%-13s", fact[0]), oneLine(fact[1]), width))
+		table.WriteString(text.Hang(fmt.Sprintf("%-13s", fact[0]), oneLine(fact[1]), text.Columns))
 	}
 	return table.String()
 }

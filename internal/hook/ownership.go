@@ -218,4 +218,4 @@ func (c *call) guardUnclaimed() host.Verdict {
 }
 
 // oneLine fits an error that was laid out for a terminal into a notice.
-func oneLine(err error) string { return text.Line(strings.Join(strings.Fields(err.Error()), " ")) }
+func oneLine(err error) string { return text.Line(text.Squeeze(err.Error())) }

@@ -7,11 +7,8 @@ import (
 	"pawl/internal/text"
 )
 
-const (
-	columns = 80
-	// shownSteps is what fits a screen. --json has the rest.
-	shownSteps = 6
-)
+// shownSteps is what fits a screen. --json has the rest.
+const shownSteps = 6
 
 // page gathers lines that fit the screen. Everything put on it is made safe to show.
 type page struct{ strings.Builder }
@@ -19,14 +16,16 @@ type page struct{ strings.Builder }
 // line cuts what does not fit.
 func (p *page) line(format string, args ...any) {
 	line := []rune(strings.TrimRight(text.Line(fmt.Sprintf(format, args...)), " "))
-	if len(line) > columns {
-		line = append(line[:columns-1], '…')
+	if len(line) > text.Columns {
+		line = append(line[:text.Columns-1], '…')
 	}
 	p.WriteString(string(line) + "\n")
 }
 
 // paragraph wraps what does not fit, and hangs it after a label.
-func (p *page) paragraph(label, s string) { p.WriteString(text.Hang(label, text.Line(s), columns)) }
+func (p *page) paragraph(label, s string) {
+	p.WriteString(text.Hang(label, text.Line(s), text.Columns))
+}
 
 func (p *page) notes(notes []string) {
 	for _, note := range notes {

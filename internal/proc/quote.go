@@ -13,6 +13,15 @@ func Quote(s string) string {
 	return QuotePOSIX(s)
 }
 
+// QuoteAll returns the words as a line for this system's shell.
+func QuoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
 // QuotePOSIX is Quote for sh, on any system.
 func QuotePOSIX(s string) string {
 	if isPlain(s, "_-./:@%+,") {

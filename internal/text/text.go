@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -26,70 +25,8 @@ func Clip(s string, n int) string {
 	return s[:n] + ellipsis
 }
 
-// Clean returns s as valid UTF-8 without terminal escape sequences or control
-// characters, but for newlines and tabs.
-func Clean(s string) string {
-	var b strings.Builder
-	b.Grow(len(s))
-	for i := 0; i < len(s); {
-		r, size := utf8.DecodeRuneInString(s[i:])
-		switch {
-		case r == '\x1b':
-			size = escapeLength(s[i:])
-		case r == '\n' || r == '\t' || !disturbs(r):
-			b.WriteRune(r)
-		}
-		i += size
-	}
-	return b.String()
-}
-
-// escapeLength measures the ECMA-48 sequence that starts s. One that is never
-// closed ends with its line.
-func escapeLength(s string) int {
-	if len(s) < 2 {
-		return 1
-	}
-	last, first := byte(0x2f), 1
-	switch s[1] {
-	case ']', 'P', '_', '^':
-		end := strings.IndexAny(s[1:], "\a\x1b\n")
-		if end < 0 {
-			return len(s)
-		}
-		return end + 1
-	case '[':
-		last, first = 0x3f, 2
-	}
-	i := first
-	for i < len(s) && s[i] >= 0x20 && s[i] <= last {
-		i++
-	}
-	if i < len(s) && s[i] > last && s[i] < 0x7f {
-		i++
-	}
-	return i
-}
-
-// disturbs reports whether r could move a terminal's cursor or reorder a line.
-func disturbs(r rune) bool {
-	return unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
-}
-
-// Line returns s on one line, with each control character spelled as an escape.
-func Line(s string) string {
-	var b strings.Builder
-	b.Grow(len(s))
-	for _, r := range s {
-		if disturbs(r) {
-			quoted := strconv.QuoteRuneToASCII(r)
-			b.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
+// Squeeze trims s, and reduces each run of white space in it to one blank.
+func Squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // List names at most the first few items on one line: "a, b and 3 more".
 func List(items []string, most int) string {
@@ -134,34 +71,4 @@ func Ago(t time.Time) string {
 	default:
 		return Count(int(d.Hours()/24), "day") + " ago"
 	}
-}
-
-// Wrap breaks one paragraph at spaces into lines of at most width characters,
-// each starting with indent. A longer word stays whole.
-func Wrap(s string, width int, indent string) string {
-	var b strings.Builder
-	column := 0
-	for word := range strings.FieldsSeq(s) {
-		length := utf8.RuneCountInString(word)
-		if column > 0 && column+1+length > width {
-			b.WriteByte('\n')
-			column = 0
-		}
-		lead := " "
-		if column == 0 {
-			lead = indent
-		}
-		b.WriteString(lead + word)
-		column += len(lead) + length
-	}
-	return b.String()
-}
-
-// Hang wraps s into whole lines that hang after a label. A blank s gives none.
-func Hang(label, s string, width int) string {
-	indent := strings.Repeat(" ", utf8.RuneCountInString(label))
-	if wrapped := Wrap(s, width, indent); wrapped != "" {
-		return label + wrapped[len(indent):] + "\n"
-	}
-	return ""
 }

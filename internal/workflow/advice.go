@@ -11,9 +11,6 @@ import (
 	"pawl/internal/text"
 )
 
-// width is that of the narrowest terminal in common use.
-const width = 80
-
 func command(verb string, options ...string) string {
 	return strings.Join(append([]string{proc.Self(), "workflow", verb}, options...), " ")
 }
@@ -32,7 +29,7 @@ func (a Advice) String() string {
 }
 
 // Paragraph wraps prose to the width of every workflow message.
-func Paragraph(prose string) string { return text.Wrap(prose, width, "") }
+func Paragraph(prose string) string { return text.Wrap(prose, text.Columns, "") }
 
 // word is stored text as one word of a command.
 func word(s string) string { return proc.Quote(brief(s)) }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pawl/internal/testkit"
+	"pawl/internal/text"
 )
 
 // witness issues any commands at all, and keeps its own account of what has
@@ -137,7 +138,7 @@ func (w *witness) checkInvariants(t *rapid.T) {
 	}
 	shown := w.step.Drawing(w.content) + w.step.Sketch("  ") + "\n" + w.step.Next(w.content).String()
 	for line := range strings.Lines(shown) {
-		if utf8.RuneCountInString(line) > width+1 && !strings.HasPrefix(line, "  pawl ") {
+		if utf8.RuneCountInString(line) > text.Columns+1 && !strings.HasPrefix(line, "  pawl ") {
 			t.Fatalf("too wide: %s", line)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"pawl/internal/check"
@@ -70,9 +69,9 @@ func Observe(ctx context.Context, p *project.Project, session string, t Trial) (
 func commandLine(argv []string) string {
 	words := make([]string, len(argv))
 	for i, arg := range argv {
-		words[i] = proc.Quote(redact.String(arg))
+		words[i] = redact.String(arg)
 	}
-	return strings.Join(words, " ")
+	return proc.QuoteAll(words)
 }
 
 func execute(ctx context.Context, p *project.Project, t Trial) (Observation, error) {

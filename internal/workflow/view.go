@@ -42,7 +42,7 @@ func (s *State) Sketch(indent string) string {
 	for i, n := range s.Nodes {
 		marks[i] = s.mark(n) + glue + brief(n.Name)
 	}
-	return strings.ReplaceAll(text.Wrap(strings.Join(marks, glue+"→ "), width, indent), glue, " ")
+	return strings.ReplaceAll(text.Wrap(strings.Join(marks, glue+"→ "), text.Columns, indent), glue, " ")
 }
 
 func (s *State) mark(n *Node) string {
@@ -77,7 +77,7 @@ func (s *State) Drawing(content string) string {
 		line := fmt.Sprintf("  %s %-*s  %-7s  %-7s  %s", mark, nameWidth, name, status, attempt, evidence)
 		fmt.Fprintln(&b, strings.TrimRight(line, " "))
 	}
-	room := width - nameWidth - len("  x   pending  attempt  ")
+	room := text.Columns - nameWidth - len("  x   pending  attempt  ")
 	row(" ", "node", "state", "attempt", "evidence")
 	for _, n := range s.Nodes {
 		cells := s.evidenceCells(n, content, room)
@@ -136,7 +136,7 @@ func (s *State) waiverNote() string {
 	note := ""
 	for _, st := range s.Waivers() {
 		note = cmp.Or(note, "Waived:") + fmt.Sprintf("\n  %s at %s\n", brief(st.Kind), brief(st.Node)) +
-			text.Wrap(inFull(st.Record.Pawl.Waiver), width, "    ")
+			text.Wrap(inFull(st.Record.Pawl.Waiver), text.Columns, "    ")
 	}
 	return note
 }
