@@ -53,7 +53,7 @@ func (r Runner) Run(ctx context.Context, content *project.Content, checks []Chec
 	if r.Force || !r.Remembers(ctx, content, checks) {
 		// Whoever is testing this work tree already may be about to prove the same.
 		waiting, cancel := r.bound(ctx, began, Check{})
-		unlock, err := store.Lock(waiting, r.Project.StorePath("trees", store.Name(r.Project.Root()), "run.lock"))
+		unlock, err := store.Lock(waiting, r.Project.TreePath("run.lock"))
 		cancel()
 		if err == nil {
 			defer unlock()

@@ -14,7 +14,6 @@ import (
 	"pawl/internal/git"
 	"pawl/internal/project"
 	"pawl/internal/store"
-	"pawl/internal/workflow"
 )
 
 // What is kept: a task's latest handoffs, and the latest tasks.
@@ -83,7 +82,7 @@ func latestOfEach(p *project.Project) []string {
 
 // lock admits one writer at a time to the handoffs and the reminders.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	path, err := workflow.OwnPath(p, lockName)
+	path, err := p.MakeStatePath(lockName)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +99,7 @@ func save(ctx context.Context, p *project.Project, r *record) (string, error) {
 	defer unlock()
 	dir := taskFolder(p, r.Task)
 	earlier := numbers(dir)
-	path, err := workflow.OwnPath(p, handoffsName, tasksName, store.Name(r.Task), fileName(slices.Max(append(earlier, 0))+1))
+	path, err := p.MakeStatePath(handoffsName, tasksName, store.Name(r.Task), fileName(slices.Max(append(earlier, 0))+1))
 	if err == nil {
 		err = store.Save(path, r)
 	}

@@ -113,7 +113,7 @@ func (r *Reminder) save(ctx context.Context, m mark) error {
 	if err != nil {
 		return err
 	}
-	path, err := workflow.OwnPath(r.project, handoffsName, marksName)
+	path, err := r.project.MakeStatePath(handoffsName, marksName)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (r *Reminder) save(ctx context.Context, m mark) error {
 // readMarks takes a damaged file for an empty one, at the cost of one more reminder.
 func readMarks(p *project.Project) map[string]mark {
 	var marks map[string]mark
-	data, _ := workflow.ReadOwn(filepath.Join(p.StateDir(), handoffsName, marksName))
+	data, _ := project.ReadStateFile(filepath.Join(p.StateDir(), handoffsName, marksName))
 	if json.Unmarshal(jsonfile.Text(data), &marks) != nil || marks == nil {
 		return map[string]mark{}
 	}

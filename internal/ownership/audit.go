@@ -10,6 +10,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
+	"pawl/internal/project"
 	"pawl/internal/text"
 )
 
@@ -109,7 +110,7 @@ func (b *Boundary) judgeChange(path string) Ruling {
 
 // isEquipment picks what was put in the work tree for the worker: pawl's own files and setup's.
 func (b *Boundary) isEquipment(path string) bool {
-	if strings.Contains("/"+path, "/.claude/asterweave/") || strings.HasPrefix(path, ".claude/worktrees/") {
+	if strings.Contains("/"+path, "/"+project.StateFolder+"/") || strings.HasPrefix(path, project.WorktreesFolder+"/") {
 		return true
 	}
 	return b.Plan != nil && !b.holds(b.Write, path) && slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {

@@ -12,12 +12,13 @@ import (
 	"pawl/internal/git"
 	"pawl/internal/glob"
 	"pawl/internal/jsonfile"
+	"pawl/internal/project"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
 
 // ManifestPath is where a manifest lies, relative to the folder that it rules.
-const ManifestPath = ".claude/asterweave/completion-worker.json"
+const ManifestPath = project.StateFolder + "/completion-worker.json"
 
 // Manifest is a boundary in the form that people and Asterweave write.
 type Manifest struct {

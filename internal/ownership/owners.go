@@ -9,13 +9,14 @@ import (
 
 	"pawl/internal/git"
 	"pawl/internal/glob"
+	"pawl/internal/project"
 )
 
 const ownersHeader = "pawl-owners 1\n"
 
 // OwnersPath is where the list of every workstream's patterns lies.
 func OwnersPath(tree *git.Tree) string {
-	return filepath.Join(tree.CommonDir, "pawl", "parallel", "owners")
+	return filepath.Join(project.StoreOf(tree), "parallel", "owners")
 }
 
 // Owners is the content of the list of who owns what, which only a denial reads.

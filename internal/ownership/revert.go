@@ -10,6 +10,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
+	"pawl/internal/project"
 	"pawl/internal/store"
 )
 
@@ -105,6 +106,6 @@ func SavePatch(ctx context.Context, tree *git.Tree, base string, paths []string)
 		patch = append(patch, part...)
 	}
 	name := time.Now().UTC().Format("20060102-150405-") + store.Name(string(patch))[:8] + ".patch"
-	file := filepath.Join(tree.CommonDir, "pawl", "patches", name)
+	file := filepath.Join(project.StoreOf(tree), "patches", name)
 	return file, store.WriteFile(file, patch, 0o600)
 }

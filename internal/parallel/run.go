@@ -33,7 +33,7 @@ func Open(p *project.Project) (*Run, error) {
 }
 
 func (r *Run) path(name string) string {
-	return filepath.Join(r.tree.CommonDir, "pawl", "parallel", name)
+	return filepath.Join(project.StoreOf(r.tree), "parallel", name)
 }
 
 func (r *Run) statePath() string { return r.path("plan.json") }

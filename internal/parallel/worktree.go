@@ -12,6 +12,7 @@ import (
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/ownership"
+	"pawl/internal/project"
 	"pawl/internal/store"
 )
 
@@ -110,7 +111,7 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 			return tree, nil
 		}
 	}
-	parent := filepath.Join(cmp.Or(r.tree.MainRoot(), r.tree.Root), ".claude", "worktrees")
+	parent := filepath.Join(cmp.Or(r.tree.MainRoot(), r.tree.Root), project.WorktreesFolder)
 	if ignore := filepath.Join(parent, ".gitignore"); !fspath.Exists(ignore) {
 		if err := store.WriteFile(ignore, []byte("*\n"), 0o644); err != nil {
 			return nil, err

@@ -68,7 +68,7 @@ func (c *Content) AfterRun(ctx context.Context) (*Content, error) {
 		return after, nil
 	}
 	// Without the record the artefacts count as changes, which is the safe side.
-	_ = store.Update(c.project.treePath("artefacts"), store.Cache, func(all *artefacts) {
+	_ = store.Update(c.project.TreePath("artefacts.json"), store.Cache, func(all *artefacts) {
 		for file, versions := range *all {
 			if len(*all) < keptPaths || after.Snapshot.Files[file].Untracked {
 				versions = append(left[file], versions...)

@@ -42,7 +42,7 @@ func (p *Project) Content(ctx context.Context) (*Content, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
-	cache := p.treePath("snapshot")
+	cache := p.TreePath("snapshot.json")
 	earlier := p.latest
 	if earlier.Files == nil {
 		earlier, _ = store.Cached[git.Snapshot](cache)
@@ -64,7 +64,7 @@ func (p *Project) Content(ctx context.Context) (*Content, error) {
 }
 
 func (p *Project) hidden(ctx context.Context) git.Hidden {
-	cache := p.treePath("hidden")
+	cache := p.TreePath("hidden.json")
 	earlier, _ := store.Cached[git.Hidden](cache)
 	now := p.Tree.Hidden(ctx, earlier)
 	if now.Index != earlier.Index {
@@ -78,13 +78,8 @@ func (p *Project) Recall(snapshot git.Snapshot) *Content {
 	settings, _ := p.Settings()
 	c := &Content{Snapshot: snapshot, project: p, ignore: settings.StopGate.Ignore, fingerprints: map[string]string{}}
 	c.base, _ = fspath.Within(p.Root(), p.SettingsDir())
-	c.artefacts, _ = store.Cached[artefacts](p.treePath("artefacts"))
+	c.artefacts, _ = store.Cached[artefacts](p.TreePath("artefacts.json"))
 	return c
-}
-
-// treePath returns the path of a record about this work tree alone.
-func (p *Project) treePath(kind string) string {
-	return p.StorePath("trees", store.Name(p.Root()), kind+".json")
 }
 
 // isOwn reports whether a path is in a folder that pawl or the host writes for itself.
@@ -93,7 +88,7 @@ func isOwn(file string) bool {
 		return false
 	}
 	file = "/" + file
-	return strings.Contains(file, "/"+StateFolder+"/") || strings.Contains(file, "/.claude/worktrees/")
+	return strings.Contains(file, "/"+StateFolder+"/") || strings.Contains(file, "/"+WorktreesFolder+"/")
 }
 
 // Covers reports whether patterns from the settings match a path that is relative to the root.

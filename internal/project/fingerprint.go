@@ -44,7 +44,7 @@ func (c *Content) headSum(ctx context.Context, scope string, lens git.Lens) (git
 			view = append(view, file, fmt.Sprint(c.artefacts[file]))
 		}
 	}
-	key, cache := store.Name(view...), c.project.treePath("sums")
+	key, cache := store.Name(view...), c.project.TreePath("sums.json")
 	sums, _ := store.Cached[map[string]git.Sum](cache)
 	if sum, ok := sums[key]; ok {
 		return sum, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pawl/internal/fspath"
+	"pawl/internal/project"
 	"pawl/internal/store"
 )
 
@@ -21,17 +22,9 @@ type receipt struct {
 	Text   []byte `json:"text,omitzero"`
 }
 
-func cacheFolder() string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return os.TempDir()
-	}
-	return cache
-}
-
 // receiptPath is in the user's cache: a mark in the file itself would be committed, and some hosts refuse unknown keys.
 func receiptPath(path string) string {
-	return filepath.Join(cacheFolder(), "pawl", "receipts", store.Name(fspath.Resolve(path))+".json")
+	return filepath.Join(project.CacheFolder(), "pawl", "receipts", store.Name(fspath.Resolve(path))+".json")
 }
 
 func keepReceipt(file string, before, undone []byte) error {
@@ -64,7 +57,7 @@ func discardReceipt(path string) error {
 	if err := os.Remove(file); err != nil {
 		return err
 	}
-	removeEmptyFolders(filepath.Dir(file), filepath.Dir(cacheFolder()))
+	removeEmptyFolders(filepath.Dir(file), filepath.Dir(project.CacheFolder()))
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
+	"pawl/internal/ownership"
 	"pawl/internal/project"
 	"pawl/internal/store"
 	"pawl/internal/text"
@@ -55,7 +56,7 @@ func trials(h *host.Host) []trial {
 	return append(list, trial{
 		gate: "ownership guard", does: "denies a write outside the boundary", word: "theirs.txt",
 		sample:  host.Sample{Write: "theirs.txt"},
-		prepare: writing(project.StateFolder+"/completion-worker.json", `{"workstreamId": "self-test", "write": ["mine/**"]}`),
+		prepare: writing(ownership.ManifestPath, `{"workstreamId": "self-test", "write": ["mine/**"]}`),
 	}, trial{
 		gate: "command guard", does: "denies git reset --hard", word: "reset",
 		settings: `"commandGuard": {"enabled": true, "allow": []}`,

@@ -32,7 +32,9 @@ var ErrNone = errors.New("there is no workflow in this project")
 // UnreadableError reports a state.json that exists but cannot be used. It is left as it is.
 type UnreadableError struct{ Err error }
 
-func (e *UnreadableError) Error() string { return ".claude/asterweave/state.json " + e.Err.Error() }
+func (e *UnreadableError) Error() string {
+	return project.StateFolder + "/" + stateName + " " + e.Err.Error()
+}
 func (e *UnreadableError) Unwrap() error { return e.Err }
 
 // folder holds one workflow's files.
@@ -48,7 +50,7 @@ func folderOf(p *project.Project) folder { return folder(p.StateDir()) }
 func (f folder) path(elem ...string) string { return filepath.Join(string(f), filepath.Join(elem...)) }
 
 func (f folder) read(name string) (*State, error) {
-	data, err := ReadOwn(f.path(name))
+	data, err := project.ReadStateFile(f.path(name))
 	if store.Missing(err) {
 		return nil, ErrNone
 	} else if err != nil {
@@ -63,7 +65,7 @@ func (f folder) read(name string) (*State, error) {
 
 // lock waits for other writers, and then settles any change that one left half made.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	path, err := OwnPath(p, lockName)
+	path, err := p.MakeStatePath(lockName)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +104,7 @@ func (f folder) settle() error {
 // eventsWritten measures the part of a staged state's events that the ledger
 // ends with. They bear its time, which tells them from another program's.
 func (f folder) eventsWritten(staged *State) int64 {
-	ledger, _ := ReadOwn(f.path(ledgerName)) // one that cannot be read holds none
+	ledger, _ := project.ReadStateFile(f.path(ledgerName)) // one that cannot be read holds none
 	events, size := staged.Pawl.Ledger, int64(len(ledger))
 	if events.From < 0 || size < events.From || size > events.To ||
 		!bytes.HasPrefix(ledger[events.From:], []byte(`{"at":"`+staged.UpdatedAt+`"`)) {
@@ -186,11 +188,11 @@ func (f folder) restart(step *Step) error {
 func archive(p *project.Project, name string) (dir string, err error) {
 	for _, file := range []string{stateName, ledgerName} {
 		path := folderOf(p).path(file)
-		data, readErr := ReadOwn(path)
+		data, readErr := project.ReadStateFile(path)
 		if store.Missing(readErr) {
 			continue
 		}
-		if dir, err = OwnPath(p, archiveName, name); err != nil {
+		if dir, err = p.MakeStatePath(archiveName, name); err != nil {
 			return "", err
 		}
 		if readErr == nil {

@@ -99,7 +99,7 @@ func execute(ctx context.Context, p *project.Project, t Trial) (Observation, err
 
 // saveLog returns "" if it could not. The run counts all the same.
 func saveLog(p *project.Project, log *check.Log) string {
-	path, err := OwnPath(p, logsName, time.Now().Format("0102-150405-")+newID()[:8]+".log")
+	path, err := p.MakeStatePath(logsName, time.Now().Format("0102-150405-")+newID()[:8]+".log")
 	if err != nil || log.Save(path) != nil {
 		return ""
 	}
