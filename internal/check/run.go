@@ -20,6 +20,9 @@ import (
 	"pawl/internal/text"
 )
 
+// Gate is the test gate's name in the journal.
+const Gate = "tests"
+
 // sideBySide is how many folders' checks run at once.
 const sideBySide = 8
 
@@ -173,7 +176,7 @@ func (r Runner) record(ctx context.Context, before *project.Content, results []*
 	entries := make([]journal.Entry, len(results))
 	for i, result := range results {
 		result.remember(ctx, r.Project, before, after)
-		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: "tests", Session: r.Session, Subject: result.Label(),
+		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: Gate, Session: r.Session, Subject: result.Label(),
 			Reason: result.detail(), DurationMs: result.DurationMs}
 	}
 	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"pawl/internal/hook"
 	"pawl/internal/journal"
 	"pawl/internal/text"
 )
@@ -21,7 +22,7 @@ func logCommand(a *app) *cobra.Command {
 		follow, full bool
 	)
 	kinds := []string{journal.Block, journal.Continue, journal.Deny, journal.Ask, journal.Notice, journal.Passed, journal.Failed, journal.NotRun}
-	gates := []string{"tests", "workflow", "handoff", "ownership", "commands", "parallel", "settings"}
+	gates := hook.Gates()
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show what the hooks decided",

@@ -19,6 +19,12 @@ import (
 // ownFile is the one settings file in which every key is pawl's business.
 const ownFile = "pawl.json"
 
+// The variables that switch a guard off when they are 1.
+const (
+	DisableOwnershipGuard = "ASTERWEAVE_DISABLE_OWNERSHIP_GUARD"
+	DisableCommandGuard   = "ASTERWEAVE_DISABLE_DESTRUCTIVE_GUARD"
+)
+
 // File is a settings file as it was read.
 type File struct {
 	Path string

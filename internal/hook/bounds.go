@@ -88,14 +88,6 @@ func (c *call) block(t *turn, gate string, f finding, idle bool) host.Verdict {
 	return v
 }
 
-func (c *call) gateAudit(t *turn) host.Verdict {
-	f := c.auditWorker()
-	if f.Reason == "" {
-		return host.Notice(gateOwnership, f.Notices...)
-	}
-	return c.block(t, gateOwnership, f, c.idle(t, gateOwnership))
-}
-
 // nudge keeps the turn going for unfinished work, as long as that work moves.
 func (t *turn) nudge(gate string, h hold) host.Verdict {
 	v := host.Notice(gate, h.Notices...)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"os"
 	"runtime/debug"
-	"strconv"
 	"sync"
 	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/config"
 	"pawl/internal/host"
 	"pawl/internal/journal"
@@ -17,7 +17,7 @@ import (
 
 // The gates, as the log names them.
 const (
-	gateTests     = "tests"
+	gateTests     = check.Gate
 	gateWorkflow  = "workflow"
 	gateHandoff   = "handoff"
 	gateOwnership = "ownership"
@@ -25,6 +25,11 @@ const (
 	gateParallel  = "parallel"
 	gateSettings  = "settings"
 )
+
+// Gates lists the names that a verdict's Gate can have.
+func Gates() []string {
+	return []string{gateTests, gateWorkflow, gateHandoff, gateOwnership, gateCommands, gateParallel, gateSettings}
+}
 
 // call is one event being decided. What costs time is read on first use, once.
 type call struct {
@@ -129,24 +134,6 @@ func (c *call) greet() host.Verdict {
 		v.Reason += "\n\n" + handoff.Reason
 	}
 	return v
-}
-
-// settingsProblems names what was left out of the settings, once a session for each kind of event.
-func (c *call) settingsProblems() host.Verdict {
-	_, problems := c.project.Settings()
-	var v host.Verdict
-	for _, problem := range problems {
-		v = v.And(c.noticeOnce(gateSettings, strconv.Itoa(int(c.Kind)), problem))
-	}
-	return v
-}
-
-// noticeOnce tells the user a line unless this session already has, on the same occasion.
-func (c *call) noticeOnce(gate, occasion, line string) host.Verdict {
-	if c.project.Once(c.Session, occasion+"\n"+line) {
-		return host.Notice(gate, line)
-	}
-	return host.Verdict{}
 }
 
 // log records all that a verdict says. A silent pass writes nothing.

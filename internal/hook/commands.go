@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"pawl/internal/config"
 	"pawl/internal/destructive"
 	"pawl/internal/host"
 	"pawl/internal/shell"
@@ -21,7 +22,7 @@ const (
 // guardCommands stops a shell command that destroys what cannot be got back,
 // or that is past the shell's limits.
 func (c *call) guardCommands() (v host.Verdict) {
-	if c.Tool.Command == "" || os.Getenv("ASTERWEAVE_DISABLE_DESTRUCTIVE_GUARD") == "1" || !c.settings().CommandGuard.Enabled {
+	if c.Tool.Command == "" || os.Getenv(config.DisableCommandGuard) == "1" || !c.settings().CommandGuard.Enabled {
 		return v
 	}
 	stop := host.Verdict{Action: host.Deny, Gate: gateCommands, Subject: c.Tool.Command}

@@ -4,25 +4,21 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"pawl/internal/config"
 	"pawl/internal/fspath"
-	"pawl/internal/git"
 	"pawl/internal/host"
 	"pawl/internal/ownership"
-	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/store"
-	"pawl/internal/text"
 )
 
 // ownershipPatience bounds the questions to git about what one command writes.
 const ownershipPatience = 10 * time.Second
 
-func ownershipDisabled() bool { return os.Getenv("ASTERWEAVE_DISABLE_OWNERSHIP_GUARD") == "1" }
+func ownershipDisabled() bool { return os.Getenv(config.DisableOwnershipGuard) == "1" }
 
 // guardOwnership holds a worker's file tools and shell commands to its boundary.
 func (c *call) guardOwnership() host.Verdict {
@@ -49,46 +45,6 @@ func (c *call) guardOwnership() host.Verdict {
 		return v.And(c.guardVisitor())
 	}
 	return v
-}
-
-// isWorkerAgent knows pawl's worker agent, as pawl init installs it and as the plugin's.
-func (c *call) isWorkerAgent() bool {
-	name, fromPlugin := strings.CutPrefix(c.AgentType, "pawl:")
-	return name == "pawl-worker" || fromPlugin && name == "worker"
-}
-
-// plannedBoundary returns the boundary that a plan set on the work tree that
-// the agent is in, or was started in.
-func (c *call) plannedBoundary() (*ownership.Boundary, error) {
-	tree := c.project.Tree
-	b, err := parallel.PlannedBoundary(tree)
-	switch {
-	case b != nil || err != nil || tree == nil || c.ProjectDir == tree.Root:
-		return b, err
-	case c.ProjectDir != "":
-		return parallel.PlannedBoundary(git.Find(c.ProjectDir))
-	case !tree.Linked(): // the agent may be in a repository that is nested in its worktree
-		return parallel.PlannedBoundary(tree.Outer())
-	}
-	return nil, nil
-}
-
-// manifestBoundary reads the manifest that rules root, if there is a root, and
-// tells the user of what is wrong with it.
-func (c *call) manifestBoundary(root string, tree *git.Tree) (b *ownership.Boundary, v host.Verdict) {
-	if root == "" {
-		return nil, v
-	}
-	file := filepath.Join(root, ownership.ManifestPath)
-	b, warnings, err := ownership.ReadManifest(file, root, tree)
-	if err != nil && len(c.placesWritten()) > 0 {
-		return nil, host.Notice(gateOwnership, fmt.Sprintf("%s cannot be used, so this write was not checked: %s. Fix or remove the file.",
-			text.Line(file), oneLine(err)))
-	}
-	if len(warnings) > 0 {
-		v = c.noticeOnce(gateOwnership, "guard", fmt.Sprintf("%s: %s. The rest is enforced.", text.Line(file), text.List(warnings, 3)))
-	}
-	return b, v
 }
 
 // placesWritten lists the files that the call writes, and the folders that it changes with git.
@@ -176,39 +132,6 @@ func (c *call) verdictOn(b *ownership.Boundary, r ownership.Ruling) host.Verdict
 	return denyWrite(r.Path, b.OutdatedGrant(r.Path)+"\nThe grant stands, and this is said once: repeat the write after that.")
 }
 
-// guardVisitor holds a subagent to the boundary of each worker whose worktree it reaches into.
-func (c *call) guardVisitor() (v host.Verdict) {
-	seen := map[string]bool{c.project.Root(): true}
-	for _, place := range c.placesWritten() {
-		for tree := git.Find(place); tree != nil && !seen[tree.Root]; tree = tree.Outer() {
-			seen[tree.Root] = true
-			if tree.Linked() {
-				v = v.And(c.visit(tree))
-				break
-			}
-		}
-	}
-	return v
-}
-
-func (c *call) visit(tree *git.Tree) (v host.Verdict) {
-	b, _ := parallel.PlannedBoundary(tree) // if the plan is damaged, the manifest stands in
-	if b == nil {
-		b, v = c.manifestBoundary(ownership.FindManifest(tree.Root, tree.Root), tree)
-	}
-	if b == nil {
-		return v
-	}
-	if b.Plan != nil && !c.rehearsal && !fspath.Exists(c.visitorMark()) {
-		_ = store.Cache(c.visitorMark(), b.Worker) // without it the commands still refuse in the worktree
-	}
-	return v.And(c.holdTo(b, true))
-}
-
-// visitorMark is the file that says that this subagent does a planned worker's
-// work, though the host reports it in its parent's folder.
-func (c *call) visitorMark() string { return c.project.SessionPath(c.Session, "visitor", c.Agent) }
-
 // guardUnclaimed denies the worker agent every write until it has a boundary.
 func (c *call) guardUnclaimed() host.Verdict {
 	if places := c.placesWritten(); len(places) > 0 {
@@ -216,6 +139,3 @@ func (c *call) guardUnclaimed() host.Verdict {
 	}
 	return host.Verdict{}
 }
-
-// oneLine fits an error that was laid out for a terminal into a notice.
-func oneLine(err error) string { return text.Line(text.Squeeze(err.Error())) }

@@ -1,25 +1,16 @@
 package hook
 
 import (
-	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
-	"pawl/internal/ownership"
 	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/shell"
 	"pawl/internal/store"
 	"pawl/internal/text"
-)
-
-const (
-	auditPatience = time.Minute
-	// shownStrays keeps a finding short enough for its way out to be read.
-	shownStrays = 20
 )
 
 // guardParallel keeps the orchestrator's commands from workers, and the person's from agents.
@@ -90,57 +81,6 @@ func (c *call) guardImpersonation(command shell.Command) host.Verdict {
 	}
 	return host.Verdict{Action: host.Deny, Gate: gateParallel, Subject: command.String(), Reason: fmt.Sprintf(
 		"Worker %s runs this command only in its own worktree. Go there first:\n  cd %s", own.Name(), proc.Quote(text.Line(own.Root)))}
-}
-
-// boundaryToAudit returns nil for a stop that is no worker's. A hand-written
-// manifest counts only for a subagent, whose worktree holds nobody else's work.
-func (c *call) boundaryToAudit() (*ownership.Boundary, error) {
-	b, err := parallel.PlannedBoundary(c.project.Tree)
-	switch {
-	case b != nil && b.Plan.Dropped:
-		return nil, nil
-	case b == nil && err == nil && c.Kind == host.SubagentStop:
-		b, _ = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
-	}
-	return b, err
-}
-
-// auditWorker finds what a stopping worker changed outside its boundary.
-func (c *call) auditWorker() finding {
-	b, err := c.boundaryToAudit()
-	if ownershipDisabled() || b == nil && err == nil {
-		return finding{}
-	}
-	unchecked := func(err error) finding {
-		return finding{Notices: []string{"pawl could not audit this worker's changes. " + oneLine(err)}}
-	}
-	if err != nil {
-		return unchecked(err)
-	}
-	ctx, cancel := context.WithTimeout(c.ctx, auditPatience)
-	defer cancel()
-	content, err := c.content()
-	if err != nil {
-		return unchecked(err)
-	}
-	audit, err := b.Audit(ctx, "", content.IsArtefact)
-	if err != nil {
-		return unchecked(err)
-	}
-	if len(audit.Strays) == 0 {
-		return finding{}
-	}
-	undo := proc.Self() + " audit --revert"
-	undoFromOutside := undo + " --worker " + b.Name()
-	if b.Plan == nil {
-		undoFromOutside = "cd " + proc.Quote(text.Line(b.Root)) + " && " + undo
-	}
-	return finding{
-		Reason: fmt.Sprintf("%s\n%s\nThe work is not done while these remain. This undoes them, and saves them as a patch:\n  %s",
-			audit.Heading(), audit.List(shownStrays), undo),
-		Summary: fmt.Sprintf("Worker %s changed %s outside its boundary. To undo that: %s",
-			b.Name(), text.Clip(text.List(audit.StrayPaths(), 3), 500), undoFromOutside),
-	}
 }
 
 // holdOrchestrator keeps the orchestrator going while a request or a merge awaits it.

@@ -23,7 +23,7 @@ func (c *call) stop() host.Verdict {
 	t, unlock := c.lockTurn(stopPatience)
 	defer unlock()
 	if c.isTwin(t) {
-		t.Last.Installs = append(t.Last.Installs, install())
+		t.Last.Installs = append(t.Last.Installs, installID())
 		t.save()
 		return host.Verdict{}
 	}
@@ -125,12 +125,4 @@ func (c *call) uncounted(v host.Verdict, fault error) host.Verdict {
 	}
 	headline, _, _ := strings.Cut(v.Reason, "\n")
 	return host.Notice(v.Gate, append(v.Notices, fmt.Sprintf("pawl cannot count its blocks (%s), so it let the turn end. %s", cause, text.Line(headline)))...)
-}
-
-// settingsChanges tells the user of settings that changed under the pinned ones.
-func (c *call) settingsChanges() (v host.Verdict) {
-	for _, path := range c.project.ChangedSincePinned() {
-		v = v.And(host.Notice(gateSettings, text.Line(path)+" changed during this turn. pawl applies the change from your next prompt."))
-	}
-	return v
 }

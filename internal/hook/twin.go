@@ -20,11 +20,11 @@ type stopStamp struct {
 }
 
 func stampOf(c *call) stopStamp {
-	return stopStamp{Installs: []string{install()}, Continued: c.Continued, Answered: time.Now()}
+	return stopStamp{Installs: []string{installID()}, Continued: c.Continued, Answered: time.Now()}
 }
 
-// install tells installs apart by how each starts pawl.
-func install() string { return strings.Join(os.Args, " ") + " " + os.Getenv("CLAUDE_PLUGIN_ROOT") }
+// installID tells installs apart by how each starts pawl.
+func installID() string { return strings.Join(os.Args, " ") + " " + os.Getenv("CLAUDE_PLUGIN_ROOT") }
 
 // isTwin reports whether the call is about the stop that was last answered: it
 // began before that answer, or is another install's first word of the same content.
@@ -38,5 +38,5 @@ func (c *call) isTwin(t *turn) bool {
 		return true
 	}
 	_, looked := t.Attempts.Looks[gateTests]
-	return delay < twinDelay && !slices.Contains(last.Installs, install()) && (!looked || c.seenAlready(t, gateTests))
+	return delay < twinDelay && !slices.Contains(last.Installs, installID()) && (!looked || c.seenAlready(t, gateTests))
 }

@@ -25,7 +25,7 @@ const (
 // Verdict is pawl's one answer to an event. The zero value is a silent pass.
 type Verdict struct {
 	Action Action
-	// Gate names who decided, for the log: tests, workflow, handoff, ownership, commands or parallel.
+	// Gate names who decided, for the log.
 	Gate string
 	// Rule is the id of the command guard's rule that decided, if one did.
 	Rule string

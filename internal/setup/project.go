@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pawl/internal/check"
+	"pawl/internal/config"
 	"pawl/internal/host"
 	"pawl/internal/project"
 	"pawl/internal/shell"
@@ -31,7 +32,7 @@ func examineProject(ctx context.Context, p *project.Project, home string) Sectio
 	if !settings.CommandGuard.Enabled {
 		warn("The command guard is switched off.", "Set commandGuard.enabled to true.")
 	}
-	for _, name := range []string{"ASTERWEAVE_DISABLE_OWNERSHIP_GUARD", "ASTERWEAVE_DISABLE_DESTRUCTIVE_GUARD"} {
+	for _, name := range []string{config.DisableOwnershipGuard, config.DisableCommandGuard} {
 		if os.Getenv(name) != "" {
 			warn(name+" is set, which can switch that guard off.", "Unset it.")
 		}
