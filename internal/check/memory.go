@@ -2,10 +2,12 @@ package check
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"time"
 
+	"pawl/internal/journal"
 	"pawl/internal/project"
 	"pawl/internal/store"
 )
@@ -87,10 +89,23 @@ func Saved(p *project.Project) int {
 	return n
 }
 
-// maxTimeouts is how many times running a check that has never passed may time out in a session.
-const maxTimeouts = 2
-
-// timeoutsPath names a session's count. A new time limit starts a new one.
-func (c Check) timeoutsPath(p *project.Project, session string, limit time.Duration) string {
-	return p.SessionPath(session, "timeouts", c.Command, c.Dir, limit.String())
+// record remembers and logs results that were seen on the content before.
+func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) {
+	if len(results) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+		return
+	}
+	var after *project.Content
+	if before != nil {
+		after, _ = before.AfterRun(ctx) // not knowing it voids the passes
+	}
+	entries := make([]journal.Entry, len(results))
+	for i, result := range results {
+		result.remember(ctx, r.Project, before, after)
+		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: Gate, Session: r.Session, Subject: result.Label(),
+			Reason: result.detail(), DurationMs: result.DurationMs}
+	}
+	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest
+	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
+	journal.Append(r.Project, entries...)
+	Prune(r.Project)
 }

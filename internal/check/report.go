@@ -61,9 +61,6 @@ func (c Check) fullLabel() string {
 	return c.Label() + " [" + text.Clip(text.Line(c.Command), 200) + "]"
 }
 
-// Failures lists the tests that failed and are not known.
-func (r Result) Failures() []digest.Failure { return r.digest.Failures }
-
 // detail says in a clause what there is to say beyond the outcome.
 func (r Result) detail() string {
 	switch {

@@ -1,9 +1,7 @@
 package check
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +11,7 @@ import (
 	"time"
 
 	"pawl/internal/digest"
-	"pawl/internal/journal"
+	"pawl/internal/host"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/store"
@@ -92,19 +90,14 @@ func (r Runner) Run(ctx context.Context, content *project.Content, checks []Chec
 	return report
 }
 
-// limit is how long a check may take: its own limit, or else the gate's.
-func (r Runner) limit(c Check) time.Duration {
-	settings, _ := r.Project.Settings()
-	return time.Duration(cmp.Or(c.TimeoutMs, settings.StopGate.TimeoutMs)) * time.Millisecond
-}
-
-// bound ends ctx at a check's limit, or sooner at the cap on a run that began
-// earlier. Only a check's own longer limit stretches that cap.
-func (r Runner) bound(ctx context.Context, began time.Time, c Check) (context.Context, context.CancelFunc) {
-	if !r.Capped {
-		return context.WithCancel(ctx)
+// Verify makes, with no time cap, the checks that changes to the given paths
+// call for. Paths are relative to the root; those that never count are left out.
+func Verify(ctx context.Context, p *project.Project, changed []string) Report {
+	content, err := p.Content(ctx)
+	if err != nil {
+		return Report{{Check: Check{Name: "git status", Dir: "."}, Outcome: NotRun, Why: fmt.Sprint(err)}}
 	}
-	return context.WithTimeout(ctx, min(r.limit(c), time.Until(began.Add(max(r.limit(c), r.limit(Check{}))))))
+	return Runner{Project: p, Session: host.ShellSession()}.Run(ctx, content, Due(p, content, content.Counted(changed)))
 }
 
 func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log *Log) {
@@ -162,25 +155,4 @@ func (r *Result) judge(ended proc.Result, output digest.Result) {
 	default:
 		r.Why = why
 	}
-}
-
-// record remembers and logs results that were seen on the content before.
-func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) {
-	if len(results) == 0 || errors.Is(ctx.Err(), context.Canceled) {
-		return
-	}
-	var after *project.Content
-	if before != nil {
-		after, _ = before.AfterRun(ctx) // not knowing it voids the passes
-	}
-	entries := make([]journal.Entry, len(results))
-	for i, result := range results {
-		result.remember(ctx, r.Project, before, after)
-		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: Gate, Session: r.Session, Subject: result.Label(),
-			Reason: result.detail(), DurationMs: result.DurationMs}
-	}
-	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest
-	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
-	journal.Append(r.Project, entries...)
-	Prune(r.Project)
 }

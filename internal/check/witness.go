@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"pawl/internal/host"
@@ -51,14 +50,4 @@ func (w *Watcher) Finish(ctx context.Context, passed bool) (fingerprint string, 
 	}
 	changes, err := after.Since(ctx, w.before.Snapshot)
 	return fingerprint, err == nil && len(changes) == 0
-}
-
-// Verify makes, with no time cap, the checks that changes to the given paths
-// call for. Paths are relative to the root; those that never count are left out.
-func Verify(ctx context.Context, p *project.Project, changed []string) Report {
-	content, err := p.Content(ctx)
-	if err != nil {
-		return Report{{Check: Check{Name: "git status", Dir: "."}, Outcome: NotRun, Why: fmt.Sprint(err)}}
-	}
-	return Runner{Project: p, Session: host.ShellSession()}.Run(ctx, content, Due(p, content, content.Counted(changed)))
 }

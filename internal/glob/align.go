@@ -4,14 +4,14 @@ package glob
 // both levels an element matches one item, or is a gap that matches any run.
 type element[T any] interface {
 	*T
-	IsGap() bool
-	Meets(*T) bool
+	isGap() bool
+	meets(*T) bool
 }
 
 type letter rune
 
-func (l *letter) IsGap() bool              { return *l == '*' }
-func (l *letter) Meets(other *letter) bool { return *l == *other || *l == '?' || *other == '?' }
+func (l *letter) isGap() bool              { return *l == '*' }
+func (l *letter) meets(other *letter) bool { return *l == *other || *l == '?' || *other == '?' }
 
 type segment struct {
 	text    string
@@ -19,9 +19,9 @@ type segment struct {
 	letters []letter
 }
 
-func (s *segment) IsGap() bool { return s.text == "**" }
+func (s *segment) isGap() bool { return s.text == "**" }
 
-func (s *segment) Meets(other *segment) bool {
+func (s *segment) meets(other *segment) bool {
 	if s.literal && other.literal {
 		return s.text == other.text
 	}
@@ -35,16 +35,16 @@ func align[T any, E element[T]](a, b []T, emit func(x, y *T)) bool {
 	if emit == nil {
 		emit = func(_, _ *T) {}
 	}
-	for len(a) > 0 && len(b) > 0 && !E(&a[0]).IsGap() && !E(&b[0]).IsGap() {
-		if !E(&a[0]).Meets(&b[0]) {
+	for len(a) > 0 && len(b) > 0 && !E(&a[0]).isGap() && !E(&b[0]).isGap() {
+		if !E(&a[0]).meets(&b[0]) {
 			return false
 		}
 		emit(&a[0], &b[0])
 		a, b = a[1:], b[1:]
 	}
 	i, j := len(a), len(b)
-	for ; i > 0 && j > 0 && !E(&a[i-1]).IsGap() && !E(&b[j-1]).IsGap(); i, j = i-1, j-1 {
-		if !E(&a[i-1]).Meets(&b[j-1]) {
+	for ; i > 0 && j > 0 && !E(&a[i-1]).isGap() && !E(&b[j-1]).isGap(); i, j = i-1, j-1 {
+		if !E(&a[i-1]).meets(&b[j-1]) {
 			return false
 		}
 	}
@@ -65,17 +65,17 @@ func alignMiddles[T any, E element[T]](a, b []T, emit func(x, y *T)) bool {
 		// Each side's gaps can swallow all that the other side demands.
 		demand := func(part []T) {
 			for i := range part {
-				if !E(&part[i]).IsGap() {
+				if !E(&part[i]).isGap() {
 					emit(&part[i], nil)
 				}
 			}
 		}
-		if E(&a[0]).IsGap() {
+		if E(&a[0]).isGap() {
 			a, b = b, a
 		}
 		gap := nextGap[T, E](a)
 		last := len(b)
-		for !E(&b[last-1]).IsGap() {
+		for !E(&b[last-1]).isGap() {
 			last--
 		}
 		demand(a[:gap])
@@ -117,7 +117,7 @@ func place[T any, E element[T]](loose, fixed []T, emit func(x, y *T)) bool {
 
 func startsWith[T any, E element[T]](fixed, run []T) bool {
 	for i := range run {
-		if i >= len(fixed) || !E(&fixed[i]).Meets(&run[i]) {
+		if i >= len(fixed) || !E(&fixed[i]).meets(&run[i]) {
 			return false
 		}
 	}
@@ -127,7 +127,7 @@ func startsWith[T any, E element[T]](fixed, run []T) bool {
 // nextGap returns the index of the first gap, or the length if there is none.
 func nextGap[T any, E element[T]](s []T) int {
 	for i := range s {
-		if E(&s[i]).IsGap() {
+		if E(&s[i]).isGap() {
 			return i
 		}
 	}
