@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"pawl/internal/project"
@@ -22,8 +23,16 @@ type app struct {
 	started        bool
 }
 
-// project returns the project of the working folder.
-func (a *app) project() (*project.Project, error) { return project.Here() }
+// withProject is a command's work, given the project.
+func withProject(run func(*cobra.Command, *project.Project, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		p, err := project.Here()
+		if err != nil {
+			return err
+		}
+		return run(cmd, p, args)
+	}
+}
 
 // print writes value under --json, and otherwise the text for people, in which
 // the caller has passed other people's words through text.Line or text.Clean.
@@ -75,3 +84,5 @@ func (a *app) paint(st style, s string) string {
 	}
 	return "\x1b[" + string(st) + "m" + s + "\x1b[0m"
 }
+
+func padded(s string, width int) string { return s + strings.Repeat(" ", max(width-len(s), 1)) }

@@ -23,11 +23,7 @@ func checkCommand(a *app) *cobra.Command {
 limit. The next stop honours the pass.`,
 		Example: "  pawl check\n  pawl check --accept    # the tests that fail now stop blocking",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.project()
-			if err != nil {
-				return err
-			}
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			a.warnOfSettings(p)
 			content, _ := p.Content(cmd.Context()) // without it the checks run, and are not remembered
 			checks := check.All(cmd.Context(), p, content)
@@ -41,7 +37,7 @@ limit. The next stop honours the pass.`,
 			report := runner.Run(cmd.Context(), content, checks)
 			progress.stop()
 			return a.showReport(report, runner.Accept)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&runner.Force, "force", false, "run the checks that already passed too")
 	cmd.Flags().BoolVar(&runner.Accept, "accept", false, "record the tests that fail now as known")

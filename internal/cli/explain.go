@@ -11,6 +11,7 @@ import (
 
 	"pawl/internal/hook"
 	"pawl/internal/host"
+	"pawl/internal/project"
 	"pawl/internal/redact"
 	"pawl/internal/shell"
 	"pawl/internal/text"
@@ -30,7 +31,7 @@ type explanation struct {
 	Partial bool `json:"partial"`
 }
 
-func explainCommands(a *app) []*cobra.Command {
+func explainCommand(a *app) *cobra.Command {
 	var (
 		path  string
 		event = host.Event{Kind: host.BeforeTool}
@@ -68,11 +69,11 @@ if an agent in this folder had tried it. Nothing is run, written or logged.`,
 	cmd.Flags().StringVar(&path, "path", "", "explain a write to this `FILE`")
 	cmd.Flags().BoolVar(&event.Tool.PowerShell, "powershell", false, "read the command as PowerShell")
 	cmd.Flags().BoolVar(&event.Attended, "attended", false, "decide as if someone were at the keyboard")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) explain(cmd *cobra.Command, event host.Event) (explanation, error) {
-	p, err := a.project()
+	p, err := project.Here()
 	if err != nil {
 		return explanation{}, err
 	}

@@ -11,14 +11,14 @@ import (
 	"pawl/internal/text"
 )
 
-func handoffCommands(a *app) []*cobra.Command {
+func handoffCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "handoff",
 		Short:   "Carry work to the next conversation",
 		Example: "  pawl handoff write < notes.md\n  pawl handoff resume",
 	}
 	cmd.AddCommand(handoffWrite(a), handoffResume(a))
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func handoffWrite(a *app) *cobra.Command {
@@ -30,7 +30,7 @@ func handoffWrite(a *app) *cobra.Command {
 workflow node and last check. Secrets are removed. A task's last five are kept.`,
 		Example: "  pawl handoff write < notes.md\n  pawl handoff write --task invoices < notes.md",
 		Args:    cobra.NoArgs,
-		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			if isTerminal(a.stdin) {
 				return usagef("the notes are read from standard input: pipe them in")
 			}
@@ -59,7 +59,7 @@ func handoffResume(a *app) *cobra.Command {
 stale (too old), conflict (another branch or history), untrusted or missing.`,
 		Example: "  pawl handoff resume\n  pawl handoff resume --task invoices --json",
 		Args:    cobra.NoArgs,
-		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			report, err := handoff.Resume(cmd.Context(), p, task)
 			if err != nil {
 				return err

@@ -12,10 +12,6 @@ import (
 	"pawl/internal/text"
 )
 
-func setupCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{initCommand(a), uninstallCommand(a), doctorCommand(a)}
-}
-
 func initCommand(a *app) *cobra.Command {
 	var flags siteFlags
 	cmd := &cobra.Command{
@@ -94,5 +90,3 @@ func (a *app) describePlan(at place, plan setup.Plan) string {
 	}
 	return out.String()
 }
-
-func padded(s string, width int) string { return s + strings.Repeat(" ", max(width-len(s), 1)) }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"pawl/internal/hook"
 	"pawl/internal/journal"
+	"pawl/internal/project"
 	"pawl/internal/text"
 )
 
@@ -46,7 +46,7 @@ Gates: ` + strings.Join(gates, ", "),
 			if a.json && !cmd.Flags().Changed("last") {
 				filter.Last = 0
 			}
-			p, err := a.project()
+			p, err := project.Here()
 			if err != nil {
 				return err
 			}
@@ -76,14 +76,6 @@ Gates: ` + strings.Join(gates, ", "),
 	flags.BoolVar(&full, "full", false, "show each reason whole")
 	flags.BoolVarP(&follow, "follow", "f", false, "keep showing new entries; with --json, one a line")
 	return cmd
-}
-
-// among refuses a flag's value that could match nothing, which would look like an empty log.
-func among(flag string, given, known []string) error {
-	if slices.ContainsFunc(given, func(value string) bool { return !slices.Contains(known, value) }) {
-		return usagef("%s takes one of: %s", flag, strings.Join(known, ", "))
-	}
-	return nil
 }
 
 func (a *app) followEntry(e journal.Entry, full bool) {

@@ -4,70 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"pawl/internal/host"
 	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/text"
 )
 
-func parallelCommands(a *app) []*cobra.Command {
-	plan := &cobra.Command{
+func planCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "plan",
 		Short:   "Split a goal into workstreams for parallel workers",
 		Example: "  pawl plan set plan.json\n  pawl plan status",
 	}
-	plan.AddCommand(planSet(a), planApprove(a), planStatus(a), planAbort(a))
-	return []*cobra.Command{plan, workerCommand(a), lockCommand(a), auditCommand(a)}
-}
-
-// shown is a result that can word itself for people.
-type shown interface{ Text() string }
-
-// onRun does one thing to the repository's parallel run, and prints the result.
-func onRun[T shown](a *app, do func(*parallel.Run) (T, error)) error {
-	p, err := a.project()
-	if err != nil {
-		return err
-	}
-	run, err := parallel.Open(p)
-	if err != nil {
-		return err
-	}
-	result, err := do(run)
-	if err != nil {
-		return err
-	}
-	return a.print(result, result.Text())
-}
-
-// steerRun is onRun for the orchestrator's commands, whose session is the one to hold from then on.
-func steerRun[T shown](a *app, do func(*parallel.Run) (T, error)) error {
-	return onRun(a, func(run *parallel.Run) (T, error) {
-		result, err := do(run)
-		if err == nil {
-			run.Steer(host.ShellSession())
-		}
-		return result, err
-	})
-}
-
-// needText declares a string flag that must be given, and not blank.
-func needText(cmd *cobra.Command, name, usage string) *string {
-	value, before := cmd.Flags().String(name, "", usage+" (required)"), cmd.PreRunE
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		if strings.TrimSpace(*value) == "" {
-			return usagef("--%s is required", name)
-		}
-		if before == nil {
-			return nil
-		}
-		return before(cmd, args)
-	}
-	return value
+	cmd.AddCommand(planSet(a), planApprove(a), planStatus(a), planAbort(a))
+	return cmd
 }
 
 func planSet(a *app) *cobra.Command {

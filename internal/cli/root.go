@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -92,10 +91,10 @@ commands.`,
 			root.AddCommand(cmd)
 		}
 	}
-	add("Set up:", setupCommands(a)...)
-	add("See and check:", append([]*cobra.Command{statusCommand(a), logCommand(a), checkCommand(a)}, explainCommands(a)...)...)
-	add("Carry work through:", slices.Concat(workflowCommands(a), handoffCommands(a))...)
-	add("Work in parallel:", parallelCommands(a)...)
+	add("Set up:", initCommand(a), uninstallCommand(a), doctorCommand(a))
+	add("See and check:", statusCommand(a), logCommand(a), checkCommand(a), explainCommand(a))
+	add("Carry work through:", workflowCommand(a), handoffCommand(a))
+	add("Work in parallel:", planCommand(a), workerCommand(a), lockCommand(a), auditCommand(a))
 	root.AddCommand(hookHelp())
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

@@ -89,7 +89,7 @@ type place struct {
 }
 
 func (a *app) place() (place, error) {
-	p, err := a.project()
+	p, err := project.Here()
 	if err != nil {
 		return place{}, err
 	}

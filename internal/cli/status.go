@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,11 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/check"
-	"pawl/internal/handoff"
-	"pawl/internal/parallel"
-	"pawl/internal/project"
 	"pawl/internal/text"
-	"pawl/internal/workflow"
 )
 
 func statusCommand(a *app) *cobra.Command {
@@ -33,7 +28,7 @@ handoff, and how many test runs pawl could do without. It runs no test.`,
 			if watch {
 				return a.watchStatus(cmd.Context())
 			}
-			o, err := a.survey(cmd.Context())
+			o, err := survey(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -44,60 +39,6 @@ handoff, and how many test runs pawl could do without. It runs no test.`,
 	cmd.Flags().BoolVar(&line, "line", false, "print one short line")
 	cmd.MarkFlagsMutuallyExclusive("watch", "line")
 	return cmd
-}
-
-// overview is all that status shows.
-type overview struct {
-	Project   string           `json:"project"`
-	GateOn    bool             `json:"gateEnabled"`
-	Checks    []check.Standing `json:"checks"`
-	RunsSaved int              `json:"runsSaved"`
-	Workflow  *workflow.Report `json:"workflow"`
-	Plan      *parallel.Board  `json:"plan"`
-	Handoff   *handoff.Report  `json:"handoff"`
-	Problems  []string         `json:"problems"`
-
-	state *workflow.State
-}
-
-func (a *app) survey(ctx context.Context) (*overview, error) {
-	p, err := a.project()
-	if err != nil {
-		return nil, err
-	}
-	o := work(p)
-	o.Checks, o.RunsSaved = check.Standings(ctx, p), check.Saved(p)
-	if o.state != nil {
-		content, err := workflow.Content(ctx, p, o.state)
-		o.note(err)
-		o.Workflow = new(o.state.Report(content))
-	}
-	report, err := handoff.Newest(ctx, p)
-	if o.note(err); err == nil && report.Verdict != handoff.Missing {
-		o.Handoff = &report
-	}
-	return o, nil
-}
-
-// work gathers the part of an overview that needs no git process.
-func work(p *project.Project) *overview {
-	settings, problems := p.Settings()
-	o := &overview{Project: p.Dir, GateOn: settings.StopGate.Enabled, Problems: problems}
-	state, err := workflow.Load(p)
-	if err == nil {
-		o.state = state
-	} else if !errors.Is(err, workflow.ErrNone) {
-		o.note(err)
-	}
-	o.Plan, err = parallel.BoardOf(p)
-	o.note(err)
-	return o
-}
-
-func (o *overview) note(err error) {
-	if err != nil {
-		o.Problems = append(o.Problems, text.Clean(err.Error()))
-	}
 }
 
 const inset = "  "
@@ -166,7 +107,7 @@ func (a *app) checkLines(o *overview) []string {
 func (a *app) watchStatus(ctx context.Context) error {
 	const clearScreen = "\x1b[H\x1b[2J"
 	for shown := ""; ; {
-		o, err := a.survey(ctx)
+		o, err := survey(ctx)
 		if ctx.Err() == nil && err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ func (a *app) statusLine() error {
 	if err != nil {
 		return err
 	}
-	o := work(p)
+	o := quickSurvey(p)
 	tests := "tests not run yet"
 	if last, ok := check.Latest(p); !o.GateOn {
 		tests = "test gate off"
@@ -43,7 +43,7 @@ func (a *app) statusLine() error {
 // or, if none comes at once, of the working folder.
 func (a *app) hostProject() (*project.Project, error) {
 	if isTerminal(a.stdin) {
-		return a.project()
+		return project.Here()
 	}
 	found := make(chan *project.Project, 1)
 	go func() {
@@ -59,5 +59,5 @@ func (a *app) hostProject() (*project.Project, error) {
 		}
 	case <-time.After(100 * time.Millisecond):
 	}
-	return a.project()
+	return project.Here()
 }

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"pawl/internal/parallel"
-	"pawl/internal/text"
 )
 
 func workerCommand(a *app) *cobra.Command {
@@ -65,17 +62,6 @@ func workerComplete(a *app) *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-func checkChoice[T ~string](name, given string, choices []T) error {
-	if slices.Contains(choices, T(given)) {
-		return nil
-	}
-	listed := ""
-	for _, choice := range choices {
-		listed += "\n  " + string(choice)
-	}
-	return usagef("%s cannot be %q. It is one of:%s", name, text.Clip(given, 40), listed)
 }
 
 func workerMerge(a *app) *cobra.Command {

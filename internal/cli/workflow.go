@@ -17,7 +17,7 @@ import (
 	"pawl/internal/workflow"
 )
 
-func workflowCommands(a *app) []*cobra.Command {
+func workflowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "workflow",
 		Short: "Take one change from plan to done, node by node",
@@ -27,7 +27,7 @@ Every command ends by printing the next one.`,
 	}
 	cmd.AddCommand(workflowInit(a), workflowEnter(a), workflowEvidence(a), workflowRun(a), workflowComplete(a), workflowApprove(a),
 		workflowPause(a), workflowResume(a), workflowAbort(a), workflowStatus(a), workflowValidate(a))
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // workflowReply is what every workflow command prints under --json.
@@ -43,23 +43,12 @@ func (a *app) tell(reply workflowReply, said string) error {
 	return a.print(reply, fmt.Sprintf("%s\n%s", said, reply.Advice))
 }
 
-// withProject is a command's work, given the project.
-func (a *app) withProject(run func(*cobra.Command, *project.Project, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		p, err := a.project()
-		if err != nil {
-			return err
-		}
-		return run(cmd, p, args)
-	}
-}
-
 // move makes one change. It is given the content's fingerprint, and says what it did.
 type move func(s *workflow.Step, content string) (said string, err error)
 
 // makeMove applies a move. Only one that can pass a node pays for the fingerprint.
 func (a *app) makeMove(cmd *cobra.Command, passes bool, m move) error {
-	p, err := a.project()
+	p, err := project.Here()
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func workflowInit(a *app) *cobra.Command {
 		Args: func(cmd *cobra.Command, args []string) error {
 			return cmp.Or(cobra.NoArgs(cmd, args), checkChoice("--graph", brief.Graph, workflow.Graphs()))
 		},
-		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			brief.Goal = *goal
 			s, archive, err := workflow.Init(cmd.Context(), p, host.ShellSession(), brief, force)
 			if err != nil {
@@ -94,7 +94,7 @@ func workflowStatus(a *app) *cobra.Command {
 		Short:   "Draw the graph with each node's state, attempts and evidence",
 		Example: "  pawl workflow status\n  pawl workflow status --json",
 		Args:    cobra.NoArgs,
-		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			s, err := workflow.Load(p)
 			if errors.Is(err, workflow.ErrNone) {
 				none := workflow.Report{Status: "none", Advice: workflow.Remedy(err)}
@@ -117,7 +117,7 @@ func workflowValidate(a *app) *cobra.Command {
 		Short:   "Check that the state is sound and agrees with its ledger",
 		Example: "  pawl workflow validate",
 		Args:    cobra.NoArgs,
-		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			s, faults, err := workflow.Validate(cmd.Context(), p)
 			if err != nil {
 				return workflowRefusal(err, nil, "")

@@ -90,7 +90,7 @@ content that it ran on. It exits with the command's own code.`,
 			}
 			return nil
 		},
-		RunE: a.withProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
 			dir, err := os.Getwd()
 			if err != nil {
 				return err
