@@ -31,7 +31,6 @@ const (
 
 // Check is a project's test command.
 type Check struct {
-	Name    string // the command, and its folder if that is not the root
 	Command string // a line for the shell
 	Dir     string // absolute
 	Kind    Kind
@@ -91,10 +90,5 @@ func (f folder) project() *project {
 }
 
 func (p *project) check(root, rel string) Check {
-	command := proc.QuoteAll(p.argv)
-	name := command
-	if rel != "." {
-		name += " in " + rel
-	}
-	return Check{Name: name, Command: command, Dir: filepath.Join(root, rel), Kind: p.kind, Recipe: p.recipe}
+	return Check{Command: proc.QuoteAll(p.argv), Dir: filepath.Join(root, rel), Kind: p.kind, Recipe: p.recipe}
 }

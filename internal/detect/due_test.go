@@ -49,10 +49,11 @@ func TestDue(t *testing.T) {
 		root := c.files.tree(t)
 		var got []string
 		for _, check := range Due(root, strings.Fields(c.changed)) {
-			got = append(got, check.Name)
-			if _, rel, _ := strings.Cut(check.Name, " in "); check.Dir != filepath.Join(root, rel) {
-				t.Errorf("%s: %s runs in %s", name, check.Name, check.Dir)
+			rel, err := filepath.Rel(root, check.Dir)
+			if err != nil {
+				t.Fatal(err)
 			}
+			got = append(got, strings.TrimSuffix(check.Command+" in "+filepath.ToSlash(rel), " in ."))
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
