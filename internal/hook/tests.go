@@ -2,9 +2,6 @@ package hook
 
 import (
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"pawl/internal/check"
 	"pawl/internal/git"
@@ -34,7 +31,7 @@ func (c *call) gateTests(t *turn) host.Verdict {
 
 	var report check.Report
 	if len(checks) > 0 {
-		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+		ctx, stop := proc.UntilSignalled(c.ctx)
 		defer stop()
 		report = runner.Run(ctx, content, checks)
 		c.interrupted = ctx.Err() != nil
