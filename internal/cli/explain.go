@@ -77,6 +77,7 @@ func (a *app) explain(cmd *cobra.Command, event host.Event) (explanation, error)
 	if err != nil {
 		return explanation{}, err
 	}
+	event.ProjectDir = p.Dir
 	v := hook.Explain(cmd.Context(), event)
 	_, problems := p.Settings()
 	e := explanation{Decision: "pass", Rule: v.Rule, Notices: append(v.Notices, problems...), Writes: event.Tool.Writes}
