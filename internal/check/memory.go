@@ -90,11 +90,11 @@ func Saved(p *project.Project) int {
 }
 
 // record remembers and logs results that were seen on the content before.
-func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) {
+// It returns the content that they left, or nil if that is not known.
+func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) (after *project.Content) {
 	if len(results) == 0 || errors.Is(ctx.Err(), context.Canceled) {
-		return
+		return nil
 	}
-	var after *project.Content
 	if before != nil {
 		after, _ = before.AfterRun(ctx) // not knowing it voids the passes
 	}
@@ -108,4 +108,5 @@ func (r Runner) record(ctx context.Context, before *project.Content, results []*
 	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
 	journal.Append(r.Project, entries...)
 	Prune(r.Project)
+	return after
 }

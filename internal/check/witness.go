@@ -9,10 +9,11 @@ import (
 )
 
 // Witness counts a passing run that pawl saw but did not start, on the content before it.
-func Witness(ctx context.Context, p *project.Project, session string, before *project.Content, c Check, took time.Duration) {
+// It returns the content that the run left, or nil if that is not known.
+func Witness(ctx context.Context, p *project.Project, session string, before *project.Content, c Check, took time.Duration) *project.Content {
 	r, result := Runner{Project: p, Session: session}, &Result{Check: c, Outcome: Passed, DurationMs: took.Milliseconds()}
 	_ = r.updateHistory(result) // the pass stands without it
-	r.record(ctx, before, []*Result{result})
+	return r.record(ctx, before, []*Result{result})
 }
 
 // Watcher observes the work tree around a command that its caller runs.
@@ -24,10 +25,9 @@ type Watcher struct {
 	began   time.Time
 }
 
-// Watch reads the content before argv runs in dir.
-func Watch(ctx context.Context, p *project.Project, dir string, argv []string) *Watcher {
-	w := &Watcher{project: p}
-	w.before, _ = p.Content(ctx) // Finish reports content that is not known
+// Watch begins just before argv runs in dir, on content that is nil if not known.
+func Watch(p *project.Project, before *project.Content, dir string, argv []string) *Watcher {
+	w := &Watcher{project: p, before: before}
 	w.check, w.isCheck = Recognise(p, dir, "", argv)
 	w.began = time.Now()
 	return w
@@ -40,12 +40,14 @@ func (w *Watcher) Finish(ctx context.Context, passed bool) (fingerprint string, 
 	if w.before == nil {
 		return "", true
 	}
+	var after *project.Content
 	if passed && w.isCheck {
-		Witness(ctx, w.project, host.ShellSession(), w.before, w.check, time.Since(w.began))
+		after = Witness(ctx, w.project, host.ShellSession(), w.before, w.check, time.Since(w.began))
+	} else {
+		after, _ = w.before.AfterRun(ctx)
 	}
 	fingerprint, _ = w.before.Fingerprint(ctx, nil)
-	after, err := w.before.AfterRun(ctx)
-	if err != nil {
+	if after == nil {
 		return fingerprint, false
 	}
 	changes, err := after.Since(ctx, w.before.Snapshot)

@@ -33,14 +33,15 @@ func Content(ctx context.Context, p *project.Project, s *State) (string, error) 
 // watch starts before a run. Its result ends with the run, and gives the
 // fingerprint of what it ran on, or "" if that has changed or cannot be told.
 func watch(ctx context.Context, p *project.Project, dir string, argv []string) func(passed bool) string {
-	if _, err := p.Content(ctx); errors.Is(err, project.ErrNoGit) {
+	content, err := p.Content(ctx)
+	if errors.Is(err, project.ErrNoGit) {
 		before := stamp(p)
 		return func(bool) string {
 			_ = store.Cache(leftoversPath(p), leftovers{Before: before, After: p.Stamp()}) // or else the run is stale
 			return before
 		}
 	}
-	watcher := check.Watch(ctx, p, dir, argv)
+	watcher := check.Watch(p, content, dir, argv)
 	return func(passed bool) string {
 		if fingerprint, intact := watcher.Finish(ctx, passed); intact {
 			return fingerprint
