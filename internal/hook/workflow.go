@@ -20,7 +20,7 @@ func (c *call) guardWorkflow() host.Verdict {
 	if err != nil {
 		return host.Verdict{} // the command guard refuses it
 	}
-	writes := slices.Clip(script.Writes())
+	writes := script.Writes()
 	for _, path := range c.Tool.Writes {
 		writes = append(writes, shell.Write{Path: path})
 	}

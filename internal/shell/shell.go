@@ -6,6 +6,7 @@ package shell
 import (
 	"os"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -40,6 +41,9 @@ type Script struct {
 	// only is the line's statement, if it has just one.
 	only   *syntax.Stmt
 	endDir string
+
+	listWrites sync.Once
+	writes     []Write
 }
 
 // Redirect is the Name of the Command that stands for a redirection into a

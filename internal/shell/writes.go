@@ -20,7 +20,13 @@ type Write struct {
 
 // Writes lists the known paths that the line would write on this machine, with
 // wildcards and searches matched against the files that are there now.
+// It looks once, and callers share the list.
 func (s *Script) Writes() []Write {
+	s.listWrites.Do(func() { s.writes = slices.Clip(s.collectWrites()) })
+	return s.writes
+}
+
+func (s *Script) collectWrites() []Write {
 	l := writeList{made: map[string]bool{}}
 	for _, c := range s.Commands {
 		if c.Where == Local {
