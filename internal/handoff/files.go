@@ -82,13 +82,7 @@ func latestOfEach(p *project.Project) []string {
 
 // lock admits one writer at a time to the handoffs and the reminders.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	path, err := p.MakeStatePath(lockName)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	return store.Lock(ctx, path)
+	return p.LockState(ctx, lockName, lockPatience)
 }
 
 func save(ctx context.Context, p *project.Project, r *record) (string, error) {

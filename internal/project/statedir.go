@@ -1,11 +1,13 @@
 package project
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"pawl/internal/fspath"
 	"pawl/internal/store"
@@ -60,4 +62,15 @@ func ReadStateFile(path string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errIrregular}
 	}
 	return os.ReadFile(path)
+}
+
+// LockState waits at most patience for the lock file of that name in StateDir.
+func (p *Project) LockState(ctx context.Context, name string, patience time.Duration) (unlock func(), err error) {
+	path, err := p.MakeStatePath(name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return store.Lock(ctx, path)
 }

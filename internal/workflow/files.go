@@ -65,13 +65,7 @@ func (f folder) read(name string) (*State, error) {
 
 // lock waits for other writers, and then settles any change that one left half made.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	path, err := p.MakeStatePath(lockName)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	if unlock, err = store.Lock(ctx, path); err != nil {
+	if unlock, err = p.LockState(ctx, lockName, lockPatience); err != nil {
 		return nil, err
 	}
 	if err := folderOf(p).settle(); err != nil {
