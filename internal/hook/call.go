@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -48,9 +47,6 @@ type call struct {
 }
 
 func newCall(ctx context.Context, event host.Event) *call {
-	if event.Cwd == "" {
-		event.Cwd, _ = os.Getwd()
-	}
 	c := &call{Event: event, ctx: ctx, project: project.Find(event.Cwd, event.ProjectDir)}
 	c.project.UsePinned(c.Session)
 	c.content = sync.OnceValues(func() (*project.Content, error) { return c.project.Content(c.ctx) })
