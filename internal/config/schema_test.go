@@ -31,7 +31,7 @@ func TestSchemaIsTrueToSettings(t *testing.T) {
 
 // compare checks one value against its schema. place is a settings file with %s where the value goes.
 func compare(t *testing.T, s schema, v reflect.Value, place string) {
-	types := map[reflect.Kind]string{reflect.Struct: "object", reflect.Slice: "array", reflect.Bool: "boolean",
+	types := map[reflect.Kind]string{reflect.Struct: "object", reflect.Map: "object", reflect.Slice: "array", reflect.Bool: "boolean",
 		reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number"}
 	if s.Type != types[v.Kind()] {
 		t.Fatalf("%s: the schema says %q of a %s", place, s.Type, v.Kind())
@@ -51,6 +51,7 @@ func compare(t *testing.T, s schema, v reflect.Value, place string) {
 			}
 			compare(t, s.Properties[key], value, fmt.Sprintf(place, `{`+others+`"`+key+`": %s}`))
 		}
+	case reflect.Map: // it has no default and no fixed keys
 	case reflect.Slice:
 		compare(t, *s.Items, reflect.New(v.Type().Elem()).Elem(), fmt.Sprintf(place, "[%s]"))
 	case reflect.Int, reflect.Float64:

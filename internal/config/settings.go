@@ -19,7 +19,17 @@ type StopGate struct {
 	MaxBlocks     int      `json:"maxBlocks"`
 	Ignore        []string `json:"ignore"`
 	Checks        []Check  `json:"checks"`
+	// Select lets a stop run only the tests that the turn's changes can reach.
+	Select bool `json:"select"`
+	// Kinds holds those of [AllKinds] that run.
+	Kinds []string `json:"kinds"`
+	// Env holds variables for the checks, which win over all others. Its values can be
+	// secrets: do not print them or store them under .git.
+	Env map[string]string `json:"env"`
 }
+
+// AllKinds returns the kinds of check that pawl detects.
+func AllKinds() []string { return []string{"test", "types", "lint"} }
 
 // Check is a named command that is due when its paths change.
 type Check struct {
@@ -28,6 +38,8 @@ type Check struct {
 	Dir       string   `json:"dir"`
 	Paths     []string `json:"paths"`
 	TimeoutMs int      `json:"timeoutMs"`
+	// JUnit names the JUnit XML file that the command writes, relative to Dir.
+	JUnit string `json:"junit"`
 }
 
 // Workflow sets up workflows and plans.
@@ -73,7 +85,14 @@ type DenyRule struct {
 // Default returns the settings that hold when no file says otherwise.
 func Default() Settings {
 	return Settings{
-		StopGate:     StopGate{Enabled: true, TimeoutMs: 120_000, OnlyWhenDirty: true, MaxBlocks: 3},
+		StopGate: StopGate{
+			Enabled:       true,
+			TimeoutMs:     120_000,
+			OnlyWhenDirty: true,
+			MaxBlocks:     3,
+			Select:        true,
+			Kinds:         AllKinds(),
+		},
 		Workflow:     Workflow{RequireApproval: true},
 		Handoff:      Handoff{StaleAfterHours: 24},
 		Completion:   Completion{Parallelism{MaxWorkers: 3}},

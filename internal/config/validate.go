@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,50 +14,93 @@ import (
 // pawl init gives the host is longer still.
 const MaxTimeoutMs = 3_000_000
 
+// faults collects a clause for each value that was left out.
+type faults []string
+
+func (f *faults) add(format string, args ...any) { *f = append(*f, fmt.Sprintf(format, args...)) }
+
 // dropInvalid gives each value that is out of range its earlier one back, drops
-// incomplete list entries, and says what it did.
+// unusable list entries, and says what it did.
 func (s *Settings) dropInvalid(before *Settings) []string {
 	const unbounded = 1<<31 - 1
-	gate, budget := &s.StopGate, &s.Handoff.ContextBudget
-	faults := slices.Concat(
-		bound("stopGate.timeoutMs", &gate.TimeoutMs, before.StopGate.TimeoutMs, 1, MaxTimeoutMs),
-		bound("stopGate.maxBlocks", &gate.MaxBlocks, before.StopGate.MaxBlocks, 0, 100),
-		bound("handoff.contextBudget.warnAtTokens", &budget.WarnAtTokens, before.Handoff.ContextBudget.WarnAtTokens, 0, unbounded),
-		bound("handoff.contextBudget.warnAtPercent", &budget.WarnAtPercent, before.Handoff.ContextBudget.WarnAtPercent, 0, 100),
-		bound("handoff.staleAfterHours", &s.Handoff.StaleAfterHours, before.Handoff.StaleAfterHours, 0, 1_000_000),
-		bound("completion.parallelism.maxWorkers", &s.Completion.Parallelism.MaxWorkers, before.Completion.Parallelism.MaxWorkers, 1, 1000),
-	)
-	blank := func(key, command string) bool {
-		if strings.TrimSpace(command) != "" {
-			return false
-		}
-		faults = append(faults, "an entry of "+key+" has no command")
-		return true
-	}
-	gate.Command = strings.TrimSpace(gate.Command)
-	gate.Checks = slices.DeleteFunc(gate.Checks, func(c Check) bool { return blank("stopGate.checks", c.Command) })
-	s.CommandGuard.Deny = slices.DeleteFunc(s.CommandGuard.Deny, func(r DenyRule) bool { return blank("commandGuard.deny", r.Command) })
-	usable := func(key string, patterns []string) []string {
-		return slices.DeleteFunc(patterns, func(pattern string) bool {
-			err := glob.Validate(pattern)
-			if err != nil {
-				faults = append(faults, fmt.Sprintf("the pattern %s in %s is unusable (%v)", text.Clip(text.Line(pattern), 80), key, err))
-			}
-			return err != nil
-		})
-	}
-	gate.Ignore = usable("stopGate.ignore", gate.Ignore)
-	for i := range gate.Checks {
-		gate.Checks[i].Paths = usable("stopGate.checks", gate.Checks[i].Paths)
-		faults = append(faults, bound("timeoutMs in stopGate.checks", &gate.Checks[i].TimeoutMs, 0, 0, MaxTimeoutMs)...)
-	}
-	return faults
+	var f faults
+	s.StopGate.dropInvalid(&f, &before.StopGate)
+
+	budget, earlier := &s.Handoff.ContextBudget, before.Handoff.ContextBudget
+	bound(&f, "handoff.contextBudget.warnAtTokens",
+		&budget.WarnAtTokens, earlier.WarnAtTokens, 0, unbounded)
+	bound(&f, "handoff.contextBudget.warnAtPercent",
+		&budget.WarnAtPercent, earlier.WarnAtPercent, 0, 100)
+	bound(&f, "handoff.staleAfterHours",
+		&s.Handoff.StaleAfterHours, before.Handoff.StaleAfterHours, 0, 1_000_000)
+	bound(&f, "completion.parallelism.maxWorkers",
+		&s.Completion.Parallelism.MaxWorkers, before.Completion.Parallelism.MaxWorkers, 1, 1000)
+
+	s.CommandGuard.Deny = slices.DeleteFunc(s.CommandGuard.Deny, func(rule DenyRule) bool {
+		return f.lacksCommand("commandGuard.deny", rule.Command)
+	})
+	return f
 }
 
-func bound[T int | float64](key string, value *T, earlier T, least, most int) []string {
-	if *value >= T(least) && *value <= T(most) {
-		return nil
+func (g *StopGate) dropInvalid(f *faults, before *StopGate) {
+	bound(f, "stopGate.timeoutMs", &g.TimeoutMs, before.TimeoutMs, 1, MaxTimeoutMs)
+	bound(f, "stopGate.maxBlocks", &g.MaxBlocks, before.MaxBlocks, 0, 100)
+	g.Command = strings.TrimSpace(g.Command)
+	g.Ignore = f.usablePatterns("stopGate.ignore", g.Ignore)
+
+	g.Checks = slices.DeleteFunc(g.Checks, func(check Check) bool {
+		return f.lacksCommand("stopGate.checks", check.Command)
+	})
+	for i := range g.Checks {
+		check := &g.Checks[i]
+		check.Paths = f.usablePatterns("stopGate.checks", check.Paths)
+		check.JUnit = strings.TrimSpace(check.JUnit)
+		bound(f, "timeoutMs in stopGate.checks", &check.TimeoutMs, 0, 0, MaxTimeoutMs)
 	}
-	*value = earlier
-	return []string{fmt.Sprintf("%s must be from %d to %d", key, least, most)}
+
+	// The whole list is left out, because dropping only a misspelt "tests" would stop the tests.
+	for _, kind := range g.Kinds {
+		if !slices.Contains(AllKinds(), kind) {
+			f.add("stopGate.kinds can hold test, types and lint, but not %s", shown(kind))
+			g.Kinds = before.Kinds
+			break
+		}
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(g.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(g.Env[name], "\x00") {
+			beforeValue, _, _ := strings.Cut(name, "=")
+			f.add("the variable %s in stopGate.env has no name, an = in its name, or a NUL",
+				shown(beforeValue))
+			delete(g.Env, name)
+		}
+	}
 }
+
+func (f *faults) lacksCommand(key, command string) bool {
+	blank := strings.TrimSpace(command) == ""
+	if blank {
+		f.add("an entry of %s has no command", key)
+	}
+	return blank
+}
+
+func (f *faults) usablePatterns(key string, patterns []string) []string {
+	return slices.DeleteFunc(patterns, func(pattern string) bool {
+		err := glob.Validate(pattern)
+		if err != nil {
+			f.add("the pattern %s in %s is unusable (%v)", shown(pattern), key, err)
+		}
+		return err != nil
+	})
+}
+
+func bound[T int | float64](f *faults, key string, value *T, earlier T, least, most int) {
+	if *value < T(least) || *value > T(most) {
+		*value = earlier
+		f.add("%s must be from %d to %d", key, least, most)
+	}
+}
+
+// shown makes a value from a file fit for a one-line message.
+func shown(value string) string { return text.Clip(text.Line(value), 80) }

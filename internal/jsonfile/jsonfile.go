@@ -48,8 +48,8 @@ func Text(data []byte) []byte {
 
 // Decode sets the fields of the struct at v that the file names, and leaves
 // the others as they are. A null counts as an absent key, and $schema is
-// accepted. After an error v is unchanged. Fields are structs, slices, strings,
-// bools, ints and float64s.
+// accepted. After an error v is unchanged. Fields are structs, slices, maps by
+// string, strings, bools, ints and float64s.
 func Decode(data []byte, v any) ([]Problem, error) {
 	if len(data) > MaxSize {
 		return nil, errors.New("the file is over the limit of 1 MiB")
@@ -114,6 +114,16 @@ func (d *decoder) set(target reflect.Value, value hujson.Value, key string) bool
 		for _, member := range object.Members {
 			d.setField(target, member, key)
 		}
+	case isObject && target.Kind() == reflect.Map:
+		if target.IsNil() {
+			target.Set(reflect.MakeMap(target.Type()))
+		}
+		for _, member := range object.Members {
+			name, item := memberName(member), reflect.New(target.Type().Elem()).Elem()
+			if d.set(item, member.Value, key+"."+name) {
+				target.SetMapIndex(reflect.ValueOf(name), item)
+			}
+		}
 	case isArray && target.Kind() == reflect.Slice:
 		items := reflect.MakeSlice(target.Type(), 0, len(array.Elements))
 		for i, element := range array.Elements {
@@ -154,10 +164,14 @@ func setScalar(target reflect.Value, literal hujson.Literal) bool {
 	return true
 }
 
-func (d *decoder) setField(target reflect.Value, member hujson.ObjectMember, parent string) {
+func memberName(member hujson.ObjectMember) string {
 	literal, _ := member.Name.Value.(hujson.Literal)    // names always are
 	unquoted, _ := jsontext.AppendUnquote(nil, literal) // one that is not UTF-8 is unknown
-	name := string(unquoted)
+	return string(unquoted)
+}
+
+func (d *decoder) setField(target reflect.Value, member hujson.ObjectMember, parent string) {
+	name := memberName(member)
 	key := strings.TrimPrefix(parent+"."+name, ".")
 	for i := range target.NumField() {
 		if tag, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ","); tag == name && tag != "" && tag != "-" {
@@ -178,7 +192,7 @@ func describe(t reflect.Type) string {
 		return "a string in UTF-8"
 	case reflect.Slice:
 		return "a list"
-	case reflect.Struct:
+	case reflect.Struct, reflect.Map:
 		return "an object"
 	case reflect.Float64:
 		return "a number"

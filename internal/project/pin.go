@@ -11,6 +11,7 @@ import (
 
 	"pawl/internal/config"
 	"pawl/internal/jsonfile"
+	"pawl/internal/redact"
 	"pawl/internal/store"
 )
 
@@ -22,7 +23,35 @@ type pin struct {
 	Problems []string `json:"problems,omitempty"`
 	// Sums holds a hash of each file's name and content, by its path.
 	Sums map[string]string `json:"sums,omitempty"`
+	// Private names the record in [privatePins] that holds the [commands], if Values lacks them.
+	Private string `json:"private,omitempty"`
 }
+
+// commands is the part of the settings that can hold secrets. When it may, it is kept in
+// the user's own folder, because .git gets copied into images and archives.
+type commands struct {
+	Command string            `json:"command"`
+	Checks  []config.Check    `json:"checks"`
+	Env     map[string]string `json:"env"`
+}
+
+func commandsOf(gate config.StopGate) commands {
+	return commands{gate.Command, gate.Checks, gate.Env}
+}
+
+func (c commands) putIn(gate *config.StopGate) {
+	gate.Command, gate.Checks, gate.Env = c.Command, c.Checks, c.Env
+}
+
+func (c commands) mayHoldSecrets() bool {
+	lines := c.Command
+	for _, check := range c.Checks {
+		lines += "\n" + check.Command
+	}
+	return len(c.Env) > 0 || redact.String(lines) != lines
+}
+
+func privatePins() string { return filepath.Join(CacheFolder(), "pawl", "pins") }
 
 // UsePinned makes Settings give what was last pinned for a session, if anything was.
 func (p *Project) UsePinned(session string) {
@@ -47,8 +76,16 @@ func (p *Project) PinForSubagent() error {
 func (p *Project) savePin(s *settings) (err error) {
 	p.settings = nil
 	record := pin{Base: s.base, Problems: s.problems, Sums: s.sums}
+	values := s.values
+	if private := commandsOf(values.StopGate); private.mayHoldSecrets() {
+		commands{}.putIn(&values.StopGate)
+		record.Private = store.Name(p.pinPath(p.Dir)) + ".json"
+		// If this fails, as in a host's sandbox, loadPin takes them from the files.
+		_ = store.Cache(filepath.Join(privatePins(), record.Private), private)
+		store.Prune(privatePins(), keptSessions, sessionAge)
+	}
 	if len(s.sums) > 0 {
-		if record.Values, err = json.Marshal(s.values); err != nil {
+		if record.Values, err = json.Marshal(values); err != nil {
 			return err
 		}
 	}
@@ -60,13 +97,13 @@ func (p *Project) pinned() *settings {
 	if !p.usesPin {
 		return nil
 	}
-	if s := loadPin(p.pinPath(p.Dir)); s != nil {
+	if s := p.loadPin(p.pinPath(p.Dir)); s != nil {
 		return s
 	}
 	return p.inherited(time.Time{})
 }
 
-func loadPin(path string) *settings {
+func (p *Project) loadPin(path string) *settings {
 	record, err := store.Cached[pin](path)
 	if err != nil || record.Base == "" {
 		return nil
@@ -76,6 +113,13 @@ func loadPin(path string) *settings {
 		if _, err := jsonfile.Decode(record.Values, &s.values); err != nil {
 			return nil
 		}
+	}
+	if record.Private != "" {
+		private, err := store.Cached[commands](filepath.Join(privatePins(), record.Private))
+		if err != nil {
+			private = commandsOf(p.readSettings().values.StopGate)
+		}
+		private.putIn(&s.values.StopGate)
 	}
 	return s
 }
@@ -91,7 +135,7 @@ func (p *Project) inherited(trusted time.Time) *settings {
 	if start == "" {
 		return nil
 	}
-	s := loadPin(p.pinPath(start))
+	s := p.loadPin(p.pinPath(start))
 	if s == nil || s.base != Find(start, "").Root() { // a package's settings say nothing of the whole tree
 		return nil
 	}
