@@ -2,6 +2,7 @@ package host
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -53,7 +54,10 @@ func claudeEvent(p *payload) Event {
 		e.Tool.Succeeded = e.Kind == AfterTool && p.tool != "Monitor" && p.result.given && !p.result.doubtful && !p.input.background
 	case "Write", "Edit", "MultiEdit", "NotebookEdit":
 		e.writes(p.input.path)
+		e.Tool.Replaces = p.tool == "Write"
 	}
+	e.Tool.Ended, e.Tool.Output = e.Tool.Succeeded, p.result.text
+	e.Headless = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 	if e.Kind == toolFailure {
 		e.Kind = AfterTool
 	}
@@ -135,4 +139,16 @@ func ClaudePlugins(project, home string) (names []string) {
 		}
 	}
 	return names
+}
+
+// ShellEnvFiles lists the scripts that the host sources before each of the agent's commands, and
+// not before a hook: those that the session's SessionStart hooks wrote to CLAUDE_ENV_FILE.
+func (h *Host) ShellEnvFiles(e Event) []string {
+	if h != &claude || e.Session == "" {
+		return nil
+	}
+	home, _ := os.UserHomeDir()
+	folder := filepath.Join(h.settings.userFolder(home), "session-env", filepath.Base(e.Session))
+	files, _ := filepath.Glob(filepath.Join(folder, "*.sh"))
+	return files
 }

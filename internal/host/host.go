@@ -87,7 +87,8 @@ func commonEvent(p *payload, kind Kind) Event {
 	e := Event{
 		Kind: kind, name: p.event, Session: p.session, Agent: p.agent, AgentType: p.agentType,
 		Cwd: p.cwd, Transcript: p.transcript, Window: max(p.window, 0),
-		PlanMode: p.permissionMode == "plan", Continued: p.continued, Tool: Tool{ID: p.toolID},
+		PlanMode: p.permissionMode == "plan", Continued: p.continued, Tool: Tool{ID: p.toolID, Name: p.tool},
+		Prompt: p.prompt,
 	}
 	if !filepath.IsAbs(e.Cwd) {
 		e.Cwd, _ = filepath.Abs(e.Cwd) // without a working folder there is no project, and every gate passes
@@ -99,6 +100,8 @@ func commonEvent(p *payload, kind Kind) Event {
 		e.Source = Clear
 	case "compact":
 		e.Source = Compact
+	case "fork":
+		e.Source = Fork
 	}
 	e.FromPerson = kind == Prompt && !strings.Contains(p.prompt, feedbackMark)
 	return e

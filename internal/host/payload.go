@@ -192,7 +192,7 @@ func readToolResult(s *scanner) (result toolResult) {
 	result.given = s.next() == '{'
 	for key := range s.members() {
 		switch key {
-		case "llmContent", "text_result_for_llm", "textResultForLlm":
+		case "stdout", "llmContent", "text_result_for_llm", "textResultForLlm":
 			result.text = s.wholeText()
 		case "exitCode", "exit_code":
 			result.exitCode, result.hasExitCode = s.number()

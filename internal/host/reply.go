@@ -63,7 +63,8 @@ func fit(action Action, kind Kind) Action {
 	switch {
 	case kind == BeforeTool && action >= Ask,
 		(kind == Stop || kind == SubagentStop) && (action == Continue || action == Block),
-		(kind == SessionStart || kind == SubagentStart || kind == Prompt) && action == Inform:
+		(kind == SessionStart || kind == SubagentStart || kind == Prompt || kind == AfterTool) && action == Inform,
+		kind == ConfigChange && action == Block:
 		return action
 	}
 	return Pass

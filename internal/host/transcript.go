@@ -155,3 +155,9 @@ func lastNewline(block []byte) int {
 	}
 	return -1
 }
+
+// ToolCalls lists every call that a transcript records since it had the size offset. The list is
+// known to be whole only if the turn's prompt was found.
+func (h *Host) ToolCalls(transcript string, offset int64) (calls []Tool, known bool) {
+	return nil, false
+}
