@@ -15,7 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Limits on one pattern. Validate refuses a pattern past them, and it matches nothing.
+// These limit one pattern. [Validate] refuses a pattern past them, and it matches nothing.
 const (
 	MaxLength       = 1024
 	MaxAlternatives = 256
@@ -40,9 +40,6 @@ func (s Set) Lower() Set {
 
 // Match reports whether pattern covers path, which must be clean.
 func Match(pattern, path string) bool {
-	if lacksPart(strings.TrimSpace(pattern), path) {
-		return false
-	}
 	forms, _ := expand(pattern)
 	return slices.ContainsFunc(forms, func(form string) bool {
 		if isLiteral(form) {
@@ -74,28 +71,7 @@ func Validate(pattern string) error {
 	return nil
 }
 
-// lacksPart rules most paths out without allocating: a path holds each run of
-// plain text that the pattern has before any braces.
-func lacksPart(pattern, path string) bool {
-	start := 0
-	for i := 0; i <= len(pattern); i++ {
-		c := byte('{')
-		if i < len(pattern) {
-			c = pattern[i]
-		}
-		if c != '/' && c != '*' && c != '?' && c != '{' && c != '\\' {
-			continue
-		}
-		if part := pattern[start:i]; part != "" && part != "." && !strings.Contains(path, part) {
-			return true
-		}
-		if start = i + 1; c == '{' {
-			break
-		}
-	}
-	return false
-}
-
+// isLiteral reports whether a form has no wildcard.
 func isLiteral(form string) bool { return !strings.ContainsAny(form, "*?") }
 
 // expand gives a pattern's forms: its alternatives, without braces and in one spelling.
@@ -123,7 +99,8 @@ func expand(pattern string) ([]string, error) {
 	return forms, nil
 }
 
-// firstBraces splits s at its first "{a,b}". Braces that are unbalanced or hold no comma are literal.
+// firstBraces splits s at its first "{a,b}". Braces that are unbalanced or hold no comma
+// are literal.
 func firstBraces(s string) (before string, choices []string, after string) {
 	for open := range len(s) {
 		if s[open] != '{' {
@@ -171,4 +148,40 @@ func normalize(form string) string {
 		add("*")
 	}
 	return strings.Join(segments, "/")
+}
+
+// Forms returns the brace-free patterns that the set stands for, each in one spelling.
+func (s Set) Forms() []string {
+	var all []string
+	for _, pattern := range s {
+		forms, _ := expand(pattern)
+		all = append(all, forms...)
+	}
+	return all
+}
+
+// Covers reports whether the set holds all that pattern does. It tries the
+// pattern's most general paths, with each wildcard spelled short and long in
+// letters that no pattern names. A literal may be held as a file or as a folder.
+func (s Set) Covers(pattern string) bool {
+	const unnamed = "\x01"
+	holds := func(form string) bool {
+		for _, depth := range [...]int{0, 1, 16} {
+			for _, length := range [...]int{1, 64} {
+				path := strings.ReplaceAll(form, "**/", strings.Repeat("*/", depth))
+				path = strings.ReplaceAll(path, "*", strings.Repeat(unnamed, length))
+				if !s.Match(strings.ReplaceAll(path, "?", unnamed)) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	forms, _ := expand(pattern)
+	for _, form := range forms {
+		if !holds(form) && (!isLiteral(form) || !holds(form+"/**/*")) {
+			return false
+		}
+	}
+	return len(forms) > 0
 }

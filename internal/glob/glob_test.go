@@ -61,7 +61,8 @@ func TestAFileIsNoFolder(t *testing.T) {
 
 func anyPattern() *rapid.Generator[string] {
 	piece := rapid.SampledFrom([]string{"a", "b", "a", "b", "*", "?", "{a,b*}", "{b,a/a}"})
-	name := rapid.Map(rapid.SliceOfN(piece, 1, 3), func(s []string) string { return strings.Join(s, "") })
+	name := rapid.Map(rapid.SliceOfN(piece, 1, 3),
+		func(s []string) string { return strings.Join(s, "") })
 	segments := rapid.SliceOfN(rapid.OneOf(name, name, rapid.Just("**")), 1, 4)
 	return rapid.Map(segments, func(s []string) string { return strings.Join(s, "/") })
 }
@@ -95,11 +96,13 @@ func FuzzOverlap(f *testing.F) {
 	f.Add(`a\[b]\*`, "**", "a/[b]/c")
 	f.Fuzz(func(t *testing.T, a, b, name string) {
 		_, ok := Overlap(a, b)
-		plain := name == path.Clean("/" + name)[1:] && name != "" && strings.ToValidUTF8(a+"/"+b+"/"+name, "") == a+"/"+b+"/"+name
+		plain := name == path.Clean("/" + name)[1:] && name != "" &&
+			strings.ToValidUTF8(a+"/"+b+"/"+name, "") == a+"/"+b+"/"+name
 		if plain && Match(a, name) && Match(b, name) && !ok {
 			t.Fatalf("%q is in both %q and %q", name, a, b)
 		}
-		if dir := path.Dir(name); plain && Match(a, name) && Match(dir+"/**", name) && isLiteral(dir) && !strings.Contains(dir, "{") &&
+		if dir := path.Dir(name); plain && Match(a, name) && Match(dir+"/**", name) &&
+			isLiteral(dir) && !strings.Contains(dir, "{") &&
 			dir == strings.TrimSpace(dir) && !(Set{a}).Enters(dir) {
 			t.Fatalf("%q covers %q, yet does not enter its folder", a, name)
 		}
@@ -129,8 +132,10 @@ func BenchmarkOverlapOf100SetsOf20(b *testing.B) {
 func TestCovers(t *testing.T) {
 	core := Set{"core/**", "conf/*.yml", "go.mod"}
 	for pattern, want := range map[string]bool{
-		"core": true, "core/a.go": true, "core/**/*.go": true, "{core/*,go.mod}": true, "conf/db-*.yml": true,
-		"**": false, "conf/*": false, "conf/**/*.yml": false, "{core/a,go.sum}": false, "core*/a": false, "": false,
+		"core": true, "core/a.go": true, "core/**/*.go": true, "{core/*,go.mod}": true,
+		"conf/db-*.yml": true,
+		"**":            false, "conf/*": false, "conf/**/*.yml": false, "{core/a,go.sum}": false,
+		"core*/a": false, "": false,
 	} {
 		if got := core.Covers(pattern); got != want {
 			t.Errorf("Covers(%q) = %v", pattern, got)

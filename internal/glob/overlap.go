@@ -1,43 +1,32 @@
 package glob
 
 import (
-	"path"
-	"slices"
 	"strings"
 )
 
 // Region is the set of paths that some patterns cover, ready to be compared many times.
-type Region []shape
-
-// shape is one brace-free form. Every path it covers starts with head and ends with tail.
-type shape struct {
-	segments   []segment
-	head, tail string
-}
+// It holds the segments of each brace-free form.
+type Region [][]segment
 
 // Compile gives the region of a set. isFile, which may be nil, tells the
 // literals that name a file and so cover no folder.
 func (s Set) Compile(isFile func(literal string) bool) Region {
 	var region Region
 	for _, form := range s.Forms() {
-		region = append(region, newShape(form))
+		region = append(region, segmentsOf(form))
 		if isLiteral(form) && (isFile == nil || !isFile(form)) {
-			region = append(region, newShape(form+"/**/*"))
+			region = append(region, segmentsOf(form+"/**/*"))
 		}
 	}
 	return region
 }
 
-func newShape(form string) shape {
-	s := shape{head: form, tail: form}
-	if !isLiteral(form) {
-		s.head = form[:strings.IndexAny(form, "*?")]
-		s.tail = strings.TrimPrefix(form[strings.LastIndexAny(form, "*?")+1:], "/")
-	}
+func segmentsOf(form string) []segment {
+	var segments []segment
 	for text := range strings.SplitSeq(form, "/") {
-		s.segments = append(s.segments, segment{text: text, literal: isLiteral(text), letters: []letter(text)})
+		segments = append(segments, segment{text, isLiteral(text), []letter(text)})
 	}
-	return s
+	return segments
 }
 
 // Overlap returns a path that both patterns cover, if there is one.
@@ -47,38 +36,22 @@ func Overlap(a, b string) (example string, ok bool) {
 
 // Enters reports whether the set covers any path inside a folder.
 func (s Set) Enters(folder string) bool {
-	name := strings.TrimLeft(folder, "./")
-	return slices.ContainsFunc(s, func(pattern string) bool {
-		// Most patterns name another folder before their first wildcard, and need no compiling.
-		plain := strings.TrimSpace(pattern[:strings.IndexAny(pattern+"*", `*?{\`)])
-		if plain = strings.Trim(path.Clean(plain), "./"); !strings.HasPrefix(plain, name) && !strings.HasPrefix(name, plain) {
-			return false
-		}
-		_, overlaps := Overlap(pattern, folder+"/**")
-		return overlaps
-	})
+	_, overlaps := s.Compile(nil).Overlap(Set{folder + "/**"}.Compile(nil))
+	return overlaps
 }
 
 // Overlap returns a path that lies in both regions, if there is one.
 func (r Region) Overlap(other Region) (example string, ok bool) {
-	for i := range r {
-		for j := range other {
-			a, b := &r[i], &other[j]
-			if !a.endsAgree(b) || !align(a.segments, b.segments, nil) {
-				continue
+	for _, a := range r {
+		for _, b := range other {
+			if align(a, b, nil) {
+				var names []string
+				align(a, b, func(x, y *segment) { names = append(names, commonName(x, y)) })
+				return strings.Join(names, "/"), true
 			}
-			var names []string
-			align(a.segments, b.segments, func(x, y *segment) { names = append(names, commonName(x, y)) })
-			return strings.Join(names, "/"), true
 		}
 	}
 	return "", false
-}
-
-// endsAgree is a cheap test that nearly every disjoint pair fails.
-func (s *shape) endsAgree(other *shape) bool {
-	head, tail := min(len(s.head), len(other.head)), min(len(s.tail), len(other.tail))
-	return s.head[:head] == other.head[:head] && s.tail[len(s.tail)-tail:] == other.tail[len(other.tail)-tail:]
 }
 
 // commonName spells a name that two segments both match. Either may be nil, for "any".
@@ -106,38 +79,138 @@ func commonName(a, b *segment) string {
 	return string(name)
 }
 
-// Covers reports whether the set holds all that pattern does. It tries the
-// pattern's most general paths, with each wildcard spelled short and long in
-// letters that no pattern names. A literal may be held as a file or as a folder.
-func (s Set) Covers(pattern string) bool {
-	const stranger = "\x01"
-	holds := func(form string) bool {
-		for _, depth := range [...]int{0, 1, 16} {
-			for _, length := range [...]int{1, 64} {
-				path := strings.ReplaceAll(form, "**/", strings.Repeat("*/", depth))
-				path = strings.ReplaceAll(path, "*", strings.Repeat(stranger, length))
-				if !s.Match(strings.ReplaceAll(path, "?", stranger)) {
-					return false
-				}
-			}
-		}
-		return true
+// A form is a sequence of segments as a segment is a sequence of letters: at
+// both levels an element matches one item, or is a gap that matches any run.
+type element[T any] interface {
+	*T
+	isGap() bool
+	meets(*T) bool
+}
+
+// letter is one character of a segment, which may be a wildcard.
+type letter rune
+
+func (l *letter) isGap() bool              { return *l == '*' }
+func (l *letter) meets(other *letter) bool { return *l == *other || *l == '?' || *other == '?' }
+
+// segment is the part of a form between two slashes.
+type segment struct {
+	text    string
+	literal bool
+	letters []letter
+}
+
+func (s *segment) isGap() bool { return s.text == "**" }
+
+func (s *segment) meets(other *segment) bool {
+	if s.literal && other.literal {
+		return s.text == other.text
 	}
-	forms, _ := expand(pattern)
-	for _, form := range forms {
-		if !holds(form) && (!isLiteral(form) || !holds(form+"/**/*")) {
+	return align(s.letters, other.letters, nil)
+}
+
+// align reports whether some sequence matches both a and b. Where that is
+// known, pass emit to get the pair of elements behind each item of one such
+// sequence, with nil for a gap.
+func align[T any, E element[T]](a, b []T, emit func(x, y *T)) bool {
+	if emit == nil {
+		emit = func(_, _ *T) {}
+	}
+	for len(a) > 0 && len(b) > 0 && !E(&a[0]).isGap() && !E(&b[0]).isGap() {
+		if !E(&a[0]).meets(&b[0]) {
+			return false
+		}
+		emit(&a[0], &b[0])
+		a, b = a[1:], b[1:]
+	}
+	i, j := len(a), len(b)
+	for ; i > 0 && j > 0 && !E(&a[i-1]).isGap() && !E(&b[j-1]).isGap(); i, j = i-1, j-1 {
+		if !E(&a[i-1]).meets(&b[j-1]) {
 			return false
 		}
 	}
-	return len(forms) > 0
+	if !alignMiddles[T, E](a[:i], b[:j], emit) {
+		return false
+	}
+	for ; i < len(a); i, j = i+1, j+1 {
+		emit(&a[i], &b[j])
+	}
+	return true
 }
 
-// Forms returns the brace-free patterns that the set stands for, each in one spelling.
-func (s Set) Forms() []string {
-	var all []string
-	for _, pattern := range s {
-		forms, _ := expand(pattern)
-		all = append(all, forms...)
+// alignMiddles takes what is left once the common ends are gone: at each end,
+// one of the two has a gap.
+func alignMiddles[T any, E element[T]](a, b []T, emit func(x, y *T)) bool {
+	switch gapInA, gapInB := nextGap[T, E](a) < len(a), nextGap[T, E](b) < len(b); {
+	case gapInA && gapInB:
+		// Each side's gaps can swallow all that the other side demands.
+		demand := func(part []T) {
+			for i := range part {
+				if !E(&part[i]).isGap() {
+					emit(&part[i], nil)
+				}
+			}
+		}
+		if E(&a[0]).isGap() {
+			a, b = b, a
+		}
+		gap := nextGap[T, E](a)
+		last := len(b)
+		for !E(&b[last-1]).isGap() {
+			last--
+		}
+		demand(a[:gap])
+		demand(b[:last])
+		demand(a[gap:])
+		demand(b[last:])
+		return true
+	case gapInA:
+		return place[T, E](a, b, emit)
+	case gapInB:
+		return place[T, E](b, a, emit)
 	}
-	return all
+	return len(a) == 0 && len(b) == 0
+}
+
+// place fits each run between the gaps of loose at its first possible place in
+// fixed, which has no gap.
+func place[T any, E element[T]](loose, fixed []T, emit func(x, y *T)) bool {
+	for len(loose) > 0 {
+		run := loose[:nextGap[T, E](loose)]
+		loose = loose[min(len(run)+1, len(loose)):]
+		for !startsWith[T, E](fixed, run) {
+			if len(fixed) == 0 {
+				return false
+			}
+			emit(&fixed[0], nil)
+			fixed = fixed[1:]
+		}
+		for i := range run {
+			emit(&fixed[i], &run[i])
+		}
+		fixed = fixed[len(run):]
+	}
+	for i := range fixed {
+		emit(&fixed[i], nil)
+	}
+	return true
+}
+
+func startsWith[T any, E element[T]](fixed, run []T) bool {
+	for i := range run {
+		if i >= len(fixed) || !E(&fixed[i]).meets(&run[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// nextGap returns the index of the first gap, or the length if there is none.
+func nextGap[T any, E element[T]](s []T) int {
+	for i := range s {
+		if E(&s[i]).isGap() {
+			return i
+		}
+	}
+	return len(s)
 }

@@ -29,7 +29,8 @@ type Audit struct {
 // Audit compares the work tree, its index and HEAD with their merge-base with
 // ref: by default the plan's branch or, without a plan, any other branch.
 // It leaves out untracked files that setup or, by isArtefact, a test run made.
-func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path string) bool) (*Audit, error) {
+func (b *Boundary) Audit(ctx context.Context, ref string,
+	isArtefact func(path string) bool) (*Audit, error) {
 	merging := b.Tree.Merging()
 	base, err := b.mergeBase(ctx, ref, merging)
 	if err != nil {
@@ -42,7 +43,7 @@ func (b *Boundary) Audit(ctx context.Context, ref string, isArtefact func(path s
 	}
 	var untracked []string
 	for _, change := range changes {
-		if change.Untracked && (isArtefact(change.Path) || b.isEquipment(change.Path)) {
+		if change.Untracked && (isArtefact(change.Path) || b.isProvided(change.Path)) {
 			continue
 		}
 		a.Uncommitted = append(a.Uncommitted, change.Path)
@@ -89,7 +90,8 @@ func (b *Boundary) mergeBase(ctx context.Context, ref string, merging bool) (str
 	}
 	base, err := b.Tree.Run(ctx, args...)
 	if err != nil {
-		return "", fmt.Errorf("found no commit that HEAD shares with %q (a shallow clone may lack it): %w", ref, err)
+		return "", fmt.Errorf("found no commit that HEAD shares with %q (a shallow clone may "+
+			"lack it): %w", ref, err)
 	}
 	return base, nil
 }
@@ -108,14 +110,16 @@ func (b *Boundary) judgeChange(path string) Ruling {
 	return r
 }
 
-// isEquipment picks what was put in the work tree for the worker: pawl's own files and setup's.
-func (b *Boundary) isEquipment(path string) bool {
-	if strings.Contains("/"+path, "/"+project.StateFolder+"/") || strings.HasPrefix(path, project.WorktreesFolder+"/") {
+// isProvided reports whether pawl or setup put an untracked path in the work tree.
+func (b *Boundary) isProvided(path string) bool {
+	if strings.Contains("/"+path, "/"+project.StateFolder+"/") ||
+		strings.HasPrefix(path, project.WorktreesFolder+"/") {
 		return true
 	}
-	return b.Plan != nil && !b.holds(b.Write, path) && slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {
-		return strings.HasPrefix(path+"/", strings.TrimSuffix(installed, "/")+"/")
-	})
+	return b.Plan != nil && !b.holds(b.Write, path) &&
+		slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {
+			return strings.HasPrefix(path+"/", strings.TrimSuffix(installed, "/")+"/")
+		})
 }
 
 // StrayPaths lists the paths of the strays.
@@ -129,7 +133,8 @@ func (a *Audit) StrayPaths() []string {
 
 // Heading says in a sentence that the audit found strays.
 func (a *Audit) Heading() string {
-	return fmt.Sprintf("Worker %s changed %s outside its boundary:", text.Line(a.Worker), text.Count(len(a.Strays), "path"))
+	return fmt.Sprintf("Worker %s changed %s outside its boundary:", text.Line(a.Worker),
+		text.Count(len(a.Strays), "path"))
 }
 
 // List gives a line to each of the first strays, with the reason.
@@ -153,6 +158,7 @@ func (a *Audit) List(most int) string {
 
 // IsBehindOn reports whether the plan's branch has a change to path that a planned worker's lacks.
 func (b *Boundary) IsBehindOn(ctx context.Context, path string) bool {
-	changed, _ := b.Tree.Differing(ctx, "HEAD..."+git.BranchRef(b.Plan.Branch)) // no list is no finding
+	// If git fails, there is no finding.
+	changed, _ := b.Tree.Differing(ctx, "HEAD..."+git.BranchRef(b.Plan.Branch))
 	return slices.Contains(changed, path)
 }

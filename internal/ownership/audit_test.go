@@ -32,17 +32,20 @@ func TestRevertUndoesEveryKindOfStrayAndSavesIt(t *testing.T) {
 	main.Commit()
 
 	a := audit(t, b)
-	if want := []string{"-odd *\nname", "README.md", "core/log.go", "search/a.go", "search/gone.go"}; !slices.Equal(a.StrayPaths(), want) {
+	if want := []string{"-odd *\nname", "README.md", "core/log.go", "search/a.go",
+		"search/gone.go"}; !slices.Equal(a.StrayPaths(), want) {
 		t.Fatalf("strays: %q", a.StrayPaths())
 	}
 	patch, err := b.Revert(t.Context(), a)
 	testkit.Must(t, err)
 	a = audit(t, b)
-	if !slices.Equal(a.Changed, []string{"billing/a.go", "billing/log.go", "billing/staged.go"}) || len(a.Uncommitted) != 1 {
+	if !slices.Equal(a.Changed, []string{"billing/a.go", "billing/log.go", "billing/staged.go"}) ||
+		len(a.Uncommitted) != 1 {
 		t.Fatalf("after the revert: %+v", a)
 	}
 	work.Git("apply", patch)
-	if got, _ := os.ReadFile(work.Path("-odd *\nname")); string(got) != "\x00binary" || len(audit(t, b).Strays) != 4 {
+	if got, _ := os.ReadFile(work.Path("-odd *\nname")); string(got) != "\x00binary" ||
+		len(audit(t, b).Strays) != 4 {
 		t.Errorf("the patch does not bring the strays back: %q", audit(t, b).StrayPaths())
 	}
 }

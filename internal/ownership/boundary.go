@@ -1,10 +1,17 @@
-// Package ownership decides which paths a worker may write, before a write and
-// after it.
+// Package ownership decides which paths a worker may write.
+//
+// A [Boundary] holds one worker's patterns. It comes from a hand-written [Manifest] or from
+// a plan. Before a tool call, [Boundary.JudgeFile], [Boundary.JudgeShell] and
+// [Boundary.JudgeGit] give a [Ruling] on each write that the call shows. A script can write
+// more than it shows, so [Boundary.Audit] later holds everything that changed against the
+// same patterns, and [Boundary.Revert] undoes the strays: the changes outside the boundary.
 package ownership
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pawl/internal/git"
@@ -28,21 +35,23 @@ type Boundary struct {
 
 // Assignment is what a plan adds to a boundary.
 type Assignment struct {
-	// Branch is the plan's branch, and Revision counts its approvals.
-	Branch   string
-	Revision int
+	// Branch is the plan's branch.
+	Branch string
 	// Installed lists the untracked files and folders that setup left.
 	Installed []string
 	// Outdated lists the granted files that had changed on Branch since the worker's base.
 	Outdated []string
 	// Dropped means that a later plan gave the workstream up.
 	Dropped bool
+	// Owners returns the patterns of every workstream by its id. Only a refusal needs
+	// them, to say whose the path is. It may be nil.
+	Owners func() map[string]glob.Set
 }
 
 // Reason is why a path is not a worker's to write.
 type Reason string
 
-// The reasons, as --json gives them.
+// These are the reasons, as --json gives them.
 const (
 	Allowed       Reason = ""
 	Foreign       Reason = "another-workstream"
@@ -80,6 +89,21 @@ func (b *Boundary) decide(path string) Ruling {
 		r.Reason = SharedCode
 	default:
 		r.Reason = Unowned
+	}
+	return r
+}
+
+// withOwner says whose an Unowned path is, where the plan gives it to another workstream.
+func (b *Boundary) withOwner(r Ruling) Ruling {
+	if r.Reason != Unowned || b.Plan == nil || b.Plan.Owners == nil {
+		return r
+	}
+	owners := b.Plan.Owners()
+	for _, id := range slices.Sorted(maps.Keys(owners)) {
+		if id != b.Worker && b.holds(owners[id], r.Path) {
+			r.Reason, r.Owner = Foreign, id
+			break
+		}
 	}
 	return r
 }

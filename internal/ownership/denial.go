@@ -26,9 +26,11 @@ func (r Ruling) Why() string {
 	case Protected:
 		return "No boundary includes the manifest or git's own files."
 	case OutsideTree:
-		return "Path is outside this workstream's approved write boundary: it is not in the worker's worktree."
+		return "Path is outside this workstream's approved write boundary: " +
+			"it is not in the worker's worktree."
 	case OtherWorktree:
-		return "Path is outside this workstream's approved write boundary: it is in another of the repository's work trees."
+		return "Path is outside this workstream's approved write boundary: " +
+			"it is in another of the repository's work trees."
 	default:
 		return "Path is outside this workstream's approved write boundary."
 	}
@@ -37,7 +39,8 @@ func (r Ruling) Why() string {
 // Denial tells the agent why a write was refused, and what to do instead.
 func (b *Boundary) Denial(r Ruling) string {
 	path := shownPath(r.Path)
-	lines := []string{fmt.Sprintf("%s%s may not write %s. %s", denialStart, b.Name(), path, r.Why())}
+	lines := []string{fmt.Sprintf("%s%s may not write %s. %s", denialStart, b.Name(), path,
+		r.Why())}
 	if r.Owner != "" {
 		lines[0] += " Its owner is " + text.Line(r.Owner) + "."
 	}
@@ -45,18 +48,24 @@ func (b *Boundary) Denial(r Ruling) string {
 	case r.Reason == Stash:
 		lines = append(lines, "To set work aside, commit it:", "  git add -A && git commit -m WIP")
 	case b.Plan == nil:
-		lines = append(lines, b.paths(), "The boundary is set in "+text.Line(filepath.Join(b.Root, ManifestPath))+
-			". Only the orchestrator or the person changes it: tell them what you need.")
+		lines = append(lines, b.paths(),
+			"The boundary is set in "+text.Line(filepath.Join(b.Root, ManifestPath))+
+				". Only the orchestrator or the person changes it: tell them what you need.")
 	case b.Plan.Dropped:
-		lines = append(lines, "This workstream was dropped from the plan. Stop and report. See:", "  "+proc.Self()+" plan status")
+		lines = append(lines, "This workstream was dropped from the plan. Stop and report. See:",
+			"  "+proc.Self()+" plan status")
 	case r.Reason == SharedCode:
-		lines = append(lines, "Ask the orchestrator for a lock, and go on with your other tasks meanwhile:",
-			fmt.Sprintf(`  %s lock request --path %s --reason "..."`, proc.Self(), proc.Quote(path)))
+		lines = append(lines,
+			"Ask the orchestrator for a lock, and go on with your other tasks meanwhile:",
+			fmt.Sprintf(`  %s lock request --path %s --reason "..."`, proc.Self(),
+				proc.Quote(path)))
 	case r.Reason == Foreign || r.Reason == Unowned:
 		pawl := proc.Self()
-		lines = append(lines, b.paths(), "To undo a change already made there, run `"+pawl+" audit --revert`. "+
-			"If your tasks cannot be done without this path, commit and hand them back:",
-			fmt.Sprintf(`  %s worker complete %s ownership-conflict --summary "..."`, pawl, b.Worker))
+		lines = append(lines, b.paths(),
+			"To undo a change already made there, run `"+pawl+" audit --revert`. "+
+				"If your tasks cannot be done without this path, commit and hand them back:",
+			fmt.Sprintf(`  %s worker complete %s ownership-conflict --summary "..."`, pawl,
+				b.Worker))
 	default:
 		lines = append(lines, b.paths(), "Write below "+text.Line(b.Root)+" instead.")
 	}
@@ -65,13 +74,15 @@ func (b *Boundary) Denial(r Ruling) string {
 
 // OutdatedGrant tells a lock's holder that its copy of a file is behind the plan's branch.
 func (b *Boundary) OutdatedGrant(path string) string {
-	return fmt.Sprintf("Worker %s holds the lock on %s, which has changed on %s since its base. To avoid a conflict, commit and run: git merge %s",
+	return fmt.Sprintf("Worker %s holds the lock on %s, which has changed on %s since its base. "+
+		"To avoid a conflict, commit and run: git merge %s",
 		b.Name(), shownPath(path), text.Line(b.Plan.Branch), proc.Quote(text.Line(b.Plan.Branch)))
 }
 
 // UnclaimedDenial tells the worker agent that it has no boundary yet.
 func UnclaimedDenial(path string) string {
-	return fmt.Sprintf("WRITE DENIED: a worker may write nothing, %s included, until it has claimed the workstream named in its prompt. "+
+	return fmt.Sprintf("WRITE DENIED: a worker may write nothing, %s included, until it has "+
+		"claimed the workstream named in its prompt. "+
 		"Run this by itself:\n  %s worker claim ID", shownPath(path), proc.Self())
 }
 

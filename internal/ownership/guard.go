@@ -1,14 +1,11 @@
 package ownership
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
+	"pawl/internal/shell"
 )
 
 // JudgeFile rules on a file tool's write to an absolute path, by where it really leads.
@@ -16,34 +13,14 @@ func (b *Boundary) JudgeFile(path string) Ruling {
 	if named, inside := b.relative(path); inside && b.protects(named) {
 		return Ruling{Path: named, Reason: Protected}
 	}
-	return b.withOwner(b.judgeTarget(b.resolve(path)))
+	return b.withOwner(b.judgeTarget(fspath.Resolve(path)))
 }
 
-// resolve is fspath.Resolve, which it can skip for a plain path below the root.
-func (b *Boundary) resolve(path string) string {
-	const separator = string(filepath.Separator)
-	below, inside := strings.CutPrefix(path, b.Root+separator)
-	if !inside || !filepath.IsLocal(below) || filepath.Clean(below) != below || runtime.GOOS == "windows" {
-		return fspath.Resolve(path)
-	}
-	dir := b.Root
-	for name := range strings.SplitSeq(below, separator) {
-		dir += separator + name
-		info, err := os.Lstat(dir)
-		if err != nil {
-			break
-		}
-		if info.Mode()&fs.ModeSymlink != 0 {
-			return fspath.Resolve(path)
-		}
-	}
-	return path
-}
-
+// judgeTarget rules on a real path, which may lie anywhere.
 func (b *Boundary) judgeTarget(target string) Ruling {
 	rel, inside := b.relative(target)
 	switch {
-	case (!inside || b.Tree != nil && b.nestsRepository(rel)) && b.inOtherWorktree(target):
+	case b.inOtherWorktree(target):
 		return Ruling{Path: target, Reason: OtherWorktree}
 	case !inside:
 		return Ruling{Path: target, Reason: OutsideTree}
@@ -65,16 +42,8 @@ func (b *Boundary) Contains(path string) bool {
 	return inside
 }
 
-// nestsRepository looks for a .git on the way down to a path, which is cheaper than finding its work tree.
-func (b *Boundary) nestsRepository(rel string) bool {
-	for dir := rel; dir != "."; dir = filepath.Dir(dir) {
-		if fspath.Exists(filepath.Join(b.Root, dir, ".git")) {
-			return true
-		}
-	}
-	return false
-}
-
+// inOtherWorktree reports whether a real path lies in another of the repository's work
+// trees, or among git's own files. A worktree may be nested in the main checkout.
 func (b *Boundary) inOtherWorktree(target string) bool {
 	if b.Tree == nil {
 		return false
@@ -88,4 +57,45 @@ func (b *Boundary) inOtherWorktree(target string) bool {
 		}
 	}
 	return false
+}
+
+// GitChanges returns a script's git subcommands that change a work tree, its
+// index or the stash, whichever files that turns out to touch.
+func GitChanges(script *shell.Script) (subs []shell.Command) {
+	for _, c := range script.Commands {
+		if c.Name != "git" || c.Where != shell.Local {
+			continue
+		}
+		if sub := c.Subcommand(); changesTree(sub) {
+			subs = append(subs, sub)
+		}
+	}
+	return subs
+}
+
+func changesTree(sub shell.Command) bool {
+	if !shell.OneOf(sub.Name, "add am checkout cherry-pick clean commit merge pull rebase reset "+
+		"restore revert stash switch") {
+		return false
+	}
+	o := shell.Read(sub.Args, "h|help m|message=", 0)
+	onlyLooks := sub.Name == "stash" && o.Dashes != 0 && o.Begins("list show create")
+	return !o.Has("help") && !onlyLooks
+}
+
+// JudgeGit rules on what GitChanges found: it must stay out of the other work trees, and
+// off their common stash.
+func (b *Boundary) JudgeGit(sub shell.Command) Ruling {
+	dir := b.Root
+	if sub.Dir != "" {
+		dir = fspath.Resolve(sub.Dir)
+	}
+	elsewhere := dir != b.Root && b.judgeTarget(dir).Reason == OtherWorktree
+	switch {
+	case sub.Name == "stash" && (elsewhere || b.Contains(dir) || b.inOwnTree(dir)):
+		return Ruling{Path: "the stash", Reason: Stash}
+	case elsewhere:
+		return Ruling{Path: dir, Reason: OtherWorktree}
+	}
+	return Ruling{}
 }

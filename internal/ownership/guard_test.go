@@ -16,7 +16,8 @@ import (
 func billing(t *testing.T) (work, main *testkit.Repo, b *Boundary) {
 	t.Helper()
 	main = testkit.NewRepo(t)
-	for _, name := range []string{"billing/a.go", "billing/vat/a.go", "search/a.go", "core/log.go", "core/id.go", "dist/kept.js", "web/a.css"} {
+	for _, name := range []string{"billing/a.go", "billing/vat/a.go", "search/a.go", "core/log.go",
+		"core/id.go", "dist/kept.js", "web/a.css"} {
 		main.Write(name, "one\n")
 	}
 	main.Commit()
@@ -25,7 +26,8 @@ func billing(t *testing.T) (work, main *testkit.Repo, b *Boundary) {
 	work = main.Worktree("work")
 	return work, main, &Boundary{
 		Worker: "billing", Root: work.Root, Tree: git.Find(work.Root),
-		Write: glob.Set{"billing/**", "web/**/*.css"}, Deny: glob.Set{"search/**", "billing/vat/**"},
+		Write: glob.Set{"billing/**", "web/**/*.css"}, Deny: glob.Set{"search/**",
+			"billing/vat/**"},
 		Shared: glob.Set{"core/**"}, Granted: glob.Set{"core/id.go"},
 	}
 }
@@ -40,7 +42,8 @@ func TestFileWrites(t *testing.T) {
 		"search/a.go": Foreign, "billing/vat/a.go": Foreign, "billing/door/x/y.go": Foreign,
 		"core/log.go": SharedCode, "billing/dangling": SharedCode,
 		"billings/a.go": Unowned, "dist/new.js": Unowned,
-		ManifestPath: Protected, "billing/" + ManifestPath: Protected, "billing/.git/config": Protected, ".git": Protected,
+		ManifestPath: Protected, "billing/" +
+			ManifestPath: Protected, "billing/.git/config": Protected, ".git": Protected,
 		"../work-2/billing/a.go": OutsideTree, "../my project/billing/a.go": OtherWorktree,
 	} {
 		if got := b.JudgeFile(work.Path(path)); got.Reason != want {
@@ -60,7 +63,8 @@ func TestAWorktreeInsideTheBoundaryIsNotPartOfIt(t *testing.T) {
 
 func TestCaseFollowsTheFileSystem(t *testing.T) {
 	for ignoresCase, want := range map[bool]Reason{true: Foreign, false: Allowed} {
-		b := &Boundary{Write: glob.Set{"**"}, Deny: glob.Set{"Search/**"}, probed: true, ignoresCase: ignoresCase}
+		b := &Boundary{Write: glob.Set{"**"}, Deny: glob.Set{"Search/**"}, probed: true,
+			ignoresCase: ignoresCase}
 		if got := b.Decide("SEARCH/a.go").Reason; got != want {
 			t.Errorf("ignoring case %v: got %q", ignoresCase, got)
 		}
@@ -115,7 +119,8 @@ func TestEveryKindOfIgnoreListCounts(t *testing.T) {
 	work, main, b := billing(t)
 	work.Write("search/.gitignore", "\ufeff[Oo]bj/\r\n")
 	main.Write(".git/info/exclude", "*.bak\n")
-	for path, want := range map[string]bool{"search/obj/a": true, "core/a.bak": true, "core/obj/a": false, "core/a.swp": false} {
+	for path, want := range map[string]bool{"search/obj/a": true, "core/a.bak": true,
+		"core/obj/a": false, "core/a.swp": false} {
 		if got := b.ignored(t.Context(), work.Path(path), false); got != want {
 			t.Errorf("%s: ignored is %v", path, got)
 		}
@@ -127,38 +132,14 @@ func TestEveryKindOfIgnoreListCounts(t *testing.T) {
 	}
 }
 
-func TestGitsAnswerOnAnIgnoredFolderIsKeptUntilItCouldChange(t *testing.T) {
-	work, _, b := billing(t)
-	want := func(path string, ignored bool) {
-		t.Helper()
-		if got := b.ignored(t.Context(), work.Path(path), false); got != ignored {
-			t.Fatalf("%s: ignored is %v", path, got)
-		}
-	}
-	work.Write("cache/a/one", "")
-	want("cache/a/one", true)
-	withGit := os.Getenv("PATH")
-	t.Setenv("PATH", "")
-	want("cache/b/two", true)
-	t.Setenv("PATH", withGit)
-
-	work.Git("add", "--force", "cache/a/one")
-	want("cache/a/one", false)
-	want("cache/b/two", true)
-	work.Write(".gitignore", "")
-	want("cache/b/two", false)
-
-	work.Write(".gitignore", "*\n!*/\n!*.go\n")
-	want("new/a.txt", true)
-	want("new/a.go", false)
-}
-
 func TestGitStaysInItsOwnWorktree(t *testing.T) {
 	work, _, b := billing(t)
 	for line, want := range map[string]Reason{
-		"git stash": Stash, "git -C billing stash pop": Stash, "git stash -m list": Stash, "git stash -- list": Stash,
+		"git stash": Stash, "git -C billing stash pop": Stash, "git stash -m list": Stash, "git " +
+			"stash -- list": Stash,
 		`cd "$DIR" && git stash drop`: Stash, "git -C '../my project' merge work": OtherWorktree,
-		"git stash list": Allowed, "git stash show -p": Allowed, "git stash --help": Allowed, "git merge main": Allowed,
+		"git stash list": Allowed, "git stash show -p": Allowed, "git stash " +
+			"--help": Allowed, "git merge main": Allowed,
 		"git -C '../my project' log stash": Allowed, "cd ../scratch && git stash": Allowed,
 	} {
 		script, err := shell.Parse(line, shell.Env{Dir: work.Root})

@@ -78,12 +78,14 @@ func parseManifest(data []byte) (m Manifest, warnings []string, err error) {
 		warnings = append(warnings, problem.String())
 	}
 	// Without its write list a manifest would deny everything, and its own repair too.
-	if m.Write == nil && (len(warnings) > 0 || m.Deny == nil && m.Shared == nil && m.ApprovedShared == nil) {
+	if m.Write == nil &&
+		(len(warnings) > 0 || m.Deny == nil && m.Shared == nil && m.ApprovedShared == nil) {
 		return m, nil, errors.New(text.List(append(warnings, `it has no "write" list`), 3))
 	}
 	for _, pattern := range slices.Concat(m.Write, m.Deny, m.Shared, m.ApprovedShared) {
 		if err := glob.Validate(pattern); err != nil {
-			warnings = append(warnings, fmt.Sprintf("the pattern %q matches nothing: %v", text.Clip(pattern, 60), err))
+			warnings = append(warnings,
+				fmt.Sprintf("the pattern %q matches nothing: %v", text.Clip(pattern, 60), err))
 		}
 	}
 	return m, warnings, nil

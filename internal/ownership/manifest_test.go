@@ -1,11 +1,8 @@
 package ownership
 
 import (
-	"reflect"
 	"strings"
 	"testing"
-
-	"pawl/internal/glob"
 )
 
 func TestParseManifest(t *testing.T) {
@@ -23,7 +20,8 @@ func TestParseManifest(t *testing.T) {
 		if (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
 			t.Errorf("%s: error %v, want %q", c.content, err, c.err)
 		}
-		if got := strings.Join(warnings, ""); (got == "") != (c.warning == "") || !strings.Contains(got, c.warning) {
+		if got := strings.Join(warnings, ""); (got == "") != (c.warning == "") ||
+			!strings.Contains(got, c.warning) {
 			t.Errorf("%s: warnings %q, want %q", c.content, got, c.warning)
 		}
 	}
@@ -36,20 +34,6 @@ func FuzzManifest(f *testing.F) {
 		b := &Boundary{Write: m.Write, Granted: m.ApprovedShared, probed: true}
 		if b.Decide(".git/config").Reason == Allowed || b.Decide(ManifestPath).Reason == Allowed {
 			t.Fatal("a pattern granted a protected path")
-		}
-	})
-}
-
-func FuzzRecord(f *testing.F) {
-	f.Add("billing", "a b/**", "odd\nend\n", 30)
-	f.Fuzz(func(t *testing.T, id, pattern, installed string, cut int) {
-		want := &Boundary{Worker: "w" + id, Write: glob.Set{pattern}, Plan: &Assignment{Branch: "main", Installed: []string{installed}}}
-		record, got := want.Record(), &Boundary{Plan: &Assignment{}}
-		if !got.parseRecord(record) || !reflect.DeepEqual(got, want) {
-			t.Fatalf("%q was read as %+v", record, got)
-		}
-		if cut >= 0 && cut < len(record) && (&Boundary{Plan: &Assignment{}}).parseRecord(record[:cut]) {
-			t.Fatalf("%q passed for a whole record", record[:cut])
 		}
 	})
 }

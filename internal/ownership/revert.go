@@ -42,14 +42,16 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 		if len(paths) == 0 {
 			return nil
 		}
-		_, err := b.Tree.RunInput(ctx, strings.Join(paths, "\x00"), append(command, "--pathspec-from-file=-", "--pathspec-file-nul")...)
+		_, err := b.Tree.RunInput(ctx, strings.Join(paths, "\x00"),
+			append(command, "--pathspec-from-file=-", "--pathspec-file-nul")...)
 		return err
 	}
 	// What was added goes first: it may stand where a file or a folder comes back.
 	for _, kind := range []string{"--diff-filter=A", "--diff-filter=a"} {
 		paths, err := b.Tree.Differing(ctx, kind, "--cached", base)
 		if err == nil {
-			err = onStrays(paths, "restore", "--source="+base, "--staged", "--worktree", "--ignore-skip-worktree-bits")
+			err = onStrays(paths, "restore", "--source="+base, "--staged", "--worktree",
+				"--ignore-skip-worktree-bits")
 		}
 		if err != nil {
 			return err
@@ -63,15 +65,18 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 	if err != nil {
 		return err
 	}
-	committed = slices.DeleteFunc(committed, func(path string) bool { return isDisplaced(b.Tree, path) })
-	return onStrays(committed, "commit", "--only", "--no-verify", "--message=Revert changes outside the workstream")
+	committed = slices.DeleteFunc(committed,
+		func(path string) bool { return isDisplaced(b.Tree, path) })
+	return onStrays(committed, "commit", "--only", "--no-verify",
+		"--message=Revert changes outside the workstream")
 }
 
 // isDisplaced reports whether a plain folder stands at a file's path, or a link
 // at one of its folders. Git refuses to read such a path from the work tree.
 func isDisplaced(tree *git.Tree, path string) bool {
 	file := filepath.Join(tree.Root, path)
-	return fspath.IsFolder(file) && !fspath.Exists(filepath.Join(file, ".git")) || fspath.Resolve(filepath.Dir(file)) != filepath.Dir(file)
+	return fspath.IsFolder(file) && !fspath.Exists(filepath.Join(file, ".git")) ||
+		fspath.Resolve(filepath.Dir(file)) != filepath.Dir(file)
 }
 
 // Stage puts paths in the index as the work tree has them, ignored or not.
@@ -84,10 +89,12 @@ func Stage(ctx context.Context, tree *git.Tree, paths []string) error {
 			readable.WriteString(path + "\x00")
 		}
 	}
-	if _, err := tree.RunInput(ctx, displaced.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+	if _, err := tree.RunInput(ctx, displaced.String(), "update-index", "--force-remove", "-z",
+		"--stdin"); err != nil {
 		return err
 	}
-	_, err := tree.RunInput(ctx, readable.String(), "update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z", "--stdin")
+	_, err := tree.RunInput(ctx, readable.String(), "update-index", "--add", "--remove",
+		"--replace", "--ignore-skip-worktree-entries", "-z", "--stdin")
 	return err
 }
 
@@ -99,7 +106,8 @@ func SavePatch(ctx context.Context, tree *git.Tree, base string, paths []string)
 	}
 	var patch []byte
 	for some := range slices.Chunk(paths, pathsPerCommand) {
-		part, err := tree.RunInput(ctx, "", append([]string{"diff-index", "--cached", "--binary", base, "--"}, some...)...)
+		part, err := tree.RunInput(ctx, "",
+			append([]string{"diff-index", "--cached", "--binary", base, "--"}, some...)...)
 		if err != nil {
 			return "", err
 		}

@@ -29,7 +29,7 @@ func (b *Boundary) JudgeShell(ctx context.Context, w shell.Write) Ruling {
 	folder := err == nil && info.IsDir()
 	switch {
 	case w.Folder && !w.Removes && folder:
-		return Ruling{} // mkdir -p of what is there
+		return Ruling{} // This is mkdir -p of a folder that exists.
 	case r.Reason == Protected || r.Reason == OtherWorktree:
 		return r
 	case w.Removes && w.Recursive && folder:
@@ -45,8 +45,9 @@ func (b *Boundary) JudgeShell(ctx context.Context, w shell.Write) Ruling {
 		return r
 	case w.Removes && w.Recursive && folder:
 		return b.judgeContents(ctx, r)
-	case w.Removes && err != nil && strings.Contains(r.Path, "*") && b.withOwner(r).Reason == Unowned:
-		return Ruling{} // a wildcard that matched nothing
+	case w.Removes && err != nil && strings.Contains(r.Path, "*") &&
+		b.withOwner(r).Reason == Unowned:
+		return Ruling{} // The wildcard matched nothing.
 	case r.Reason == Allowed:
 		return r
 	}
@@ -68,7 +69,7 @@ func (b *Boundary) target(w shell.Write) string {
 	if dir, name := filepath.Split(w.Path); w.Removes && name != "" && name != "." && name != ".." {
 		return filepath.Join(fspath.Resolve(dir), name)
 	}
-	return b.resolve(w.Path)
+	return fspath.Resolve(w.Path)
 }
 
 // firstProtectedIn finds the manifest or a work tree inside a folder that is to be removed.
@@ -76,7 +77,8 @@ func (b *Boundary) firstProtectedIn(folder string) Ruling {
 	if fspath.Holds(b.fold(folder), b.fold(filepath.Join(b.Root, ManifestPath))) {
 		return Ruling{Path: ManifestPath, Reason: Protected}
 	}
-	if rel, inside := b.relative(folder); b.Tree != nil && (!inside || !b.Tree.Linked() || strings.HasPrefix(rel, ".claude")) {
+	if rel, inside := b.relative(folder); b.Tree != nil &&
+		(!inside || !b.Tree.Linked() || strings.HasPrefix(rel, ".claude")) {
 		for _, tree := range b.Tree.Worktrees() {
 			if fspath.Holds(folder, tree.Root) {
 				return Ruling{Path: tree.Root, Reason: OtherWorktree}
@@ -92,7 +94,8 @@ func (b *Boundary) inOwnTree(target string) bool {
 
 // judgeContents rules on the removal of a folder by the files in it that git does not ignore.
 func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
-	if name := b.fold(folder.Path); !b.foldAll(b.Deny).Enters(name) && b.foldAll(b.Write).Covers(name+"/**") {
+	if name := b.fold(folder.Path); !b.foldAll(b.Deny).Enters(name) &&
+		b.foldAll(b.Write).Covers(name+"/**") {
 		return Ruling{}
 	}
 	if b.Tree == nil {
@@ -103,7 +106,8 @@ func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
 		return Ruling{}
 	}
 	tree := git.Find(filepath.Dir(dir))
-	files, _ := tree.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir) // no list is no finding
+	// If git fails there is no finding, and the audit has the last word.
+	files, _ := tree.List(ctx, "ls-files", "-z", "-co", "--exclude-standard", "--", dir)
 	for _, file := range files {
 		rel, _ := b.relative(filepath.Join(tree.Root, file))
 		if r := b.Decide(rel); r.Reason != Allowed && fspath.Exists(filepath.Join(b.Root, rel)) {
@@ -120,18 +124,37 @@ func (b *Boundary) mayOwnPartOf(folder string) bool {
 		return true
 	}
 	enters := func(patterns glob.Set) bool { return b.foldAll(patterns).Enters(b.fold(folder)) }
-	return !b.holds(b.Deny, folder+"/*") && (enters(b.Write) || (b.Plan == nil || enters(b.Shared)) && enters(b.Granted))
+	return !b.holds(b.Deny, folder+"/*") &&
+		(enters(b.Write) || (b.Plan == nil || enters(b.Shared)) && enters(b.Granted))
 }
 
 // IsDevice reports whether writing to path changes no file.
 func IsDevice(path string) bool {
 	slashed := filepath.ToSlash(strings.TrimPrefix(filepath.Clean(path), filepath.VolumeName(path)))
-	return strings.HasPrefix(slashed, "/dev/") && !strings.HasPrefix(slashed, "/dev/shm/") || strings.HasPrefix(slashed, "/proc/self/fd/") ||
+	return strings.HasPrefix(slashed, "/dev/") && !strings.HasPrefix(slashed, "/dev/shm/") ||
+		strings.HasPrefix(slashed, "/proc/self/fd/") ||
 		runtime.GOOS == "windows" && strings.EqualFold(filepath.Base(path), "nul")
 }
 
 func isTemp(target string) bool {
-	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}, func(temp string) bool {
-		return fspath.Holds(fspath.Resolve(temp), target)
-	})
+	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"},
+		func(temp string) bool {
+			return fspath.Holds(fspath.Resolve(temp), target)
+		})
+}
+
+// ignored reports whether git ignores what is at an absolute path. With asFolder, a path
+// that does not exist yet is tried as a folder too, since git would take it for a file.
+func (b *Boundary) ignored(ctx context.Context, path string, asFolder bool) bool {
+	tree := git.Find(filepath.Dir(path))
+	if b.Tree == nil || tree == nil {
+		return false
+	}
+	rel, _ := fspath.Within(tree.Root, path)
+	names := "./" + rel
+	if asFolder && !fspath.Exists(path) {
+		names += "\x00" + names + "/"
+	}
+	_, err := tree.RunInput(ctx, names, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+	return err == nil
 }

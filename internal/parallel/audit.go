@@ -58,22 +58,27 @@ func (r *Run) Audit(ctx context.Context, request AuditRequest) (*AuditReport, er
 		}
 	}
 	report.Reverted = slices.DeleteFunc(report.Reverted, func(path string) bool {
-		return slices.ContainsFunc(audit.Strays, func(left ownership.Ruling) bool { return left.Path == path })
+		return slices.ContainsFunc(audit.Strays,
+			func(left ownership.Ruling) bool { return left.Path == path })
 	})
 	report.Audit = *audit
 	switch {
 	case len(audit.Strays) > 0 && request.Revert:
-		report.Next = []Step{{"These lie in a submodule or a nested repository. Ask the person to undo them.", gitIn(b.Tree, "status")}}
+		report.Next = []Step{{"These lie in a submodule or a nested repository. " +
+			"Ask the person to undo them.", gitIn(b.Tree, "status")}}
 	case len(audit.Strays) > 0:
-		report.Next = []Step{{"Undo them. They are saved as a patch.", command("audit --revert" + request.flags())}}
+		report.Next = []Step{{"Undo them. They are saved as a patch.",
+			command("audit --revert" + request.flags())}}
 	case b.Plan != nil:
-		report.Next = []Step{{"Once the work is done and committed:", command("worker complete " + b.Worker + " pass")}}
+		report.Next = []Step{{"Once the work is done and committed:",
+			command("worker complete " + b.Worker + " pass")}}
 	}
 	return report, nil
 }
 
 func (q AuditRequest) flags() (flags string) {
-	for _, flag := range [][2]string{{"worker", q.Worker}, {"manifest", q.Manifest}, {"base", q.Base}} {
+	for _, flag := range [][2]string{{"worker", q.Worker}, {"manifest", q.Manifest},
+		{"base", q.Base}} {
 		if flag[1] != "" {
 			flags += " --" + flag[0] + " " + proc.Quote(text.Line(flag[1]))
 		}
@@ -81,7 +86,9 @@ func (q AuditRequest) flags() (flags string) {
 	return flags
 }
 
-func (r *Run) boundaryFor(request AuditRequest) (b *ownership.Boundary, warnings []string, err error) {
+func (r *Run) boundaryFor(
+	request AuditRequest,
+) (b *ownership.Boundary, warnings []string, err error) {
 	if request.Worker != "" {
 		b, err = r.boundaryOf(request.Worker)
 		return b, nil, err
@@ -89,7 +96,8 @@ func (r *Run) boundaryFor(request AuditRequest) (b *ownership.Boundary, warnings
 	b, planErr := PlannedBoundary(r.tree)
 	// With its own choice of boundary or base, a worker could revert what is not its to touch.
 	if b != nil && request.Revert && request.Manifest+request.Base != "" {
-		return nil, nil, refuse("audit --revert", "A worker reverts only against the plan's boundary and branch.")
+		return nil, nil, refuse("audit --revert",
+			"A worker reverts only against the plan's boundary and branch.")
 	}
 	file, root := request.Manifest, r.tree.Root
 	if file == "" && b != nil {
@@ -97,7 +105,8 @@ func (r *Run) boundaryFor(request AuditRequest) (b *ownership.Boundary, warnings
 	}
 	if file == "" {
 		if root = ownership.FindManifest(r.project.Dir, r.tree.Root); root == "" {
-			return nil, nil, errors.Join(planErr, refuse("audit --worker ID", "This work tree has no worker and no manifest."))
+			return nil, nil, errors.Join(planErr,
+				refuse("audit --worker ID", "This work tree has no worker and no manifest."))
 		}
 		file = filepath.Join(root, ownership.ManifestPath)
 	}
@@ -118,7 +127,8 @@ func (r *Run) boundaryOf(id string) (*ownership.Boundary, error) {
 	if tree := r.worktreeOf(w); tree != nil && !w.Status.closed() {
 		return s.boundary(tree), nil
 	}
-	return nil, refuse("plan status", "%s has no worktree to audit: its status is %s.", id, w.Status)
+	return nil, refuse("plan status", "%s has no worktree to audit: its status is %s.", id,
+		w.Status)
 }
 
 // audit is for a worker that has a worktree.
@@ -135,7 +145,9 @@ func (r *Run) audit(ctx context.Context, s *state, w *worker) (*ownership.Audit,
 	return audit, nil
 }
 
-func auditBoundary(ctx context.Context, b *ownership.Boundary, request AuditRequest) (*ownership.Audit, error) {
+func auditBoundary(
+	ctx context.Context, b *ownership.Boundary, request AuditRequest,
+) (*ownership.Audit, error) {
 	content, err := project.Find(b.Tree.Root, "").Content(ctx)
 	if err != nil {
 		return nil, err
@@ -145,7 +157,10 @@ func auditBoundary(ctx context.Context, b *ownership.Boundary, request AuditRequ
 	if file, err := filepath.Abs(request.Manifest); err == nil && request.Manifest != "" {
 		manifest, _ = fspath.Within(b.Tree.Root, fspath.Resolve(file))
 	}
-	return b.Audit(ctx, request.Base, func(path string) bool { return path == manifest || content.IsArtefact(path) })
+	return b.Audit(ctx, request.Base, func(path string) bool {
+		return path == manifest ||
+			content.IsArtefact(path)
+	})
 }
 
 func union(a, b []string) []string {

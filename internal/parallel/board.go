@@ -76,8 +76,10 @@ func (r *Run) Status() (*Board, error) {
 func (r *Run) board(s *state) *Board {
 	plan := s.latest()
 	b := &Board{
-		Goal: plan.Goal, Branch: s.Branch, Approved: s.Proposed == nil, MaxWorkers: plan.MaxWorkers, Setup: plan.Setup,
-		Shared: plan.Shared, Waves: plan.waves(), Workers: s.rows(), Denials: r.denials(s), Next: s.steps(),
+		Goal: plan.Goal, Branch: s.Branch, Approved: s.Proposed == nil, MaxWorkers: plan.MaxWorkers,
+		Setup:  plan.Setup,
+		Shared: plan.Shared, Waves: plan.waves(), Workers: s.rows(), Denials: r.denials(s),
+		Next: s.steps(),
 	}
 	if b.Approved {
 		b.ApprovedBy = s.ApprovedBy
@@ -109,7 +111,8 @@ func (s *state) row(id string) Row {
 		row.Write, row.WaitingFor = stream.Write, s.unmerged(stream.DependsOn)
 	}
 	if w := s.worker(id); w != nil {
-		row.Status, row.Summary, row.Attempts, row.Branch, row.Worktree = w.Status, w.Summary, w.Attempts, w.Branch, w.Worktree
+		row.Status, row.Summary, row.Attempts = w.Status, w.Summary, w.Attempts
+		row.Branch, row.Worktree = w.Branch, w.Worktree
 	} else if len(row.WaitingFor) > 0 || s.Proposed != nil {
 		row.Status = Waiting
 	}
@@ -119,7 +122,8 @@ func (s *state) row(id string) Row {
 // Summary puts the board in one short line.
 func (b *Board) Summary() string {
 	if !b.Approved {
-		return "plan of " + text.Count(len(slices.Concat(b.Waves...)), "workstream") + " awaits approval"
+		return "plan of " + text.Count(len(slices.Concat(b.Waves...)), "workstream") +
+			" awaits approval"
 	}
 	var merged, running, passed, stopped, total int
 	for _, row := range b.Workers {
@@ -137,7 +141,8 @@ func (b *Board) Summary() string {
 		}
 		total++
 	}
-	pending := len(slices.DeleteFunc(slices.Clone(b.Locks), func(l Lock) bool { return l.Status != Pending }))
+	pending := len(slices.DeleteFunc(slices.Clone(b.Locks),
+		func(l Lock) bool { return l.Status != Pending }))
 	parts := []string{fmt.Sprintf("%d of %d merged", merged, total)}
 	add := func(n int, what string) {
 		if n > 0 {
@@ -153,8 +158,9 @@ func (b *Board) Summary() string {
 
 // denials reads this run's refused writes from the journal, which may have dropped the oldest.
 func (r *Run) denials(s *state) []Denial {
-	filter := journal.Filter{Kinds: []string{journal.Deny}, Since: s.Began.Truncate(time.Millisecond)}
-	entries, _ := journal.Read(r.project, filter) // the board is still right without them
+	filter := journal.Filter{Kinds: []string{journal.Deny},
+		Since: s.Began.Truncate(time.Millisecond)}
+	entries, _ := journal.Read(r.project, filter) // The board is still right without them.
 	var denials []Denial
 	for _, entry := range entries {
 		if id := ownership.DeniedWorker(entry.Reason); s.worker(id) != nil {

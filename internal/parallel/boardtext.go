@@ -10,7 +10,7 @@ import (
 	"pawl/internal/text"
 )
 
-// What fits a screen. --json has the rest.
+// This much fits a screen. --json has the rest.
 const (
 	shownWorkers = 10
 	shownLocks   = 10
@@ -35,14 +35,16 @@ func (b *Board) Glance() string {
 	b.drawHeading(&p)
 	rows := b.Workers
 	if len(rows) > shownWorkers {
-		rows = slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Status.closed() || row.Attempts == 0 })
+		rows = slices.DeleteFunc(slices.Clone(rows),
+			func(row Row) bool { return row.Status.closed() || row.Attempts == 0 })
 		rows = rows[:min(len(rows), shownWorkers)]
 	}
 	for _, row := range rows {
 		b.drawRow(&p, row)
 	}
 	if hidden := len(b.Workers) - len(rows); hidden > 0 {
-		p.WriteString("  " + text.Count(hidden, "workstream") + " not shown. See: " + command("plan status") + "\n")
+		p.WriteString("  " + text.Count(hidden, "workstream") + " not shown. See: " +
+			command("plan status") + "\n")
 	}
 	p.next(b.Next[:1])
 	return p.String()
@@ -54,7 +56,8 @@ func (b *Board) drawHeading(p *page) {
 	if b.Approved {
 		approval = "approved by " + b.ApprovedBy
 	}
-	p.paragraph("      ", fmt.Sprintf("into %s, %d at a time, %s", b.Branch, b.MaxWorkers, approval))
+	p.paragraph("      ",
+		fmt.Sprintf("into %s, %d at a time, %s", b.Branch, b.MaxWorkers, approval))
 	if b.Approved {
 		p.paragraph("      ", b.Summary())
 	} else {
@@ -67,7 +70,8 @@ func (b *Board) drawLocks(p *page) {
 	if len(b.Locks) > 0 {
 		p.WriteString("\nLocks\n")
 		locks := slices.Clone(b.Locks)
-		slices.SortStableFunc(locks, func(a, b Lock) int { return cmp.Compare(b.Status, a.Status) }) // pending ones first
+		// Pending ones come first.
+		slices.SortStableFunc(locks, func(a, b Lock) int { return cmp.Compare(b.Status, a.Status) })
 		for _, l := range locks[:min(len(locks), shownLocks)] {
 			p.lock(l)
 		}
@@ -120,9 +124,11 @@ func (b *Board) drawWaves(p *page) {
 func (b *Board) drawRow(p *page, row Row) {
 	idWidth, statusWidth := 0, 0
 	for _, other := range b.Workers {
-		idWidth, statusWidth = max(idWidth, utf8.RuneCountInString(other.ID)), max(statusWidth, len(other.Status))
+		idWidth, statusWidth = max(idWidth, utf8.RuneCountInString(other.ID)), max(statusWidth,
+			len(other.Status))
 	}
-	p.line("  %s %-*s  %-*s  %s", row.Status.mark(), min(idWidth, 24), row.ID, statusWidth, row.Status, row.detail(b.Approved))
+	p.line("  %s %-*s  %-*s  %s", row.Status.mark(), min(idWidth, 24), row.ID, statusWidth,
+		row.Status, row.detail(b.Approved))
 }
 
 func (s Status) mark() string {

@@ -1,10 +1,11 @@
 package parallel
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,34 +18,89 @@ import (
 	"pawl/internal/store"
 )
 
-// PlannedBoundary returns the boundary of the worker that a plan bound to tree,
-// or nil. It reads one small file, and the plan only when that is out of date.
+// record is one worker's boundary, copied beside its worktree's git files so that a tool
+// call need not read the whole plan. Git removes it with the worktree.
+type record struct {
+	Worker  string `json:"worker"`
+	Branch  string `json:"branch"`
+	Dropped bool   `json:"dropped,omitzero"`
+	// Revision counts approvals, so that each one has the manifest written afresh.
+	Revision  int      `json:"revision"`
+	Write     glob.Set `json:"write,omitempty"`
+	Shared    glob.Set `json:"shared,omitempty"`
+	Granted   glob.Set `json:"granted,omitempty"`
+	Outdated  []string `json:"outdated,omitempty"`
+	Installed []string `json:"installed,omitempty"`
+}
+
+func recordPath(tree *git.Tree) string { return filepath.Join(tree.GitDir, "pawl-boundary") }
+
+// PlannedBoundary returns the boundary of the worker that a plan bound to tree, or nil.
+// It reads the work tree's record, and the plan only when that is unusable.
 func PlannedBoundary(tree *git.Tree) (*ownership.Boundary, error) {
-	b, err := ownership.ReadRecord(tree)
-	if !errors.Is(err, ownership.ErrStaleRecord) {
-		return b, err
+	if tree == nil || !tree.Linked() {
+		return nil, nil
 	}
-	s, err := (&Run{tree: tree}).read()
+	copied, err := store.Cached[record](recordPath(tree))
+	if store.Missing(err) {
+		return nil, nil
+	}
+	run := &Run{tree: tree}
+	if copied.Worker != "" {
+		return copied.boundary(tree, sync.OnceValue(func() map[string]glob.Set {
+			s, _ := run.read() // Without the plan, the path is refused as nobody's.
+			return s.owners()
+		})), nil
+	}
+	s, err := run.read()
 	if s == nil {
 		return nil, err
 	}
 	return s.boundary(tree), nil
 }
 
-// boundary returns nil for a work tree that no worker is bound to.
-func (s *state) boundary(tree *git.Tree) *ownership.Boundary {
+func (c *record) boundary(tree *git.Tree, owners func() map[string]glob.Set) *ownership.Boundary {
+	return &ownership.Boundary{
+		Worker: c.Worker, Root: tree.Root, Tree: tree,
+		Write: c.Write, Shared: c.Shared, Granted: c.Granted,
+		Plan: &ownership.Assignment{
+			Branch: c.Branch, Dropped: c.Dropped, Owners: owners,
+			Installed: c.Installed, Outdated: c.Outdated,
+		},
+	}
+}
+
+// owners gives each workstream's patterns. A nil state has none.
+func (s *state) owners() map[string]glob.Set {
+	owners := map[string]glob.Set{}
+	if s != nil && s.Plan != nil {
+		for _, stream := range s.Plan.Workstreams {
+			owners[stream.ID] = stream.Write
+		}
+	}
+	return owners
+}
+
+// record returns nil for a work tree that no worker is bound to.
+func (s *state) record(tree *git.Tree) *record {
 	w := s.boundTo(tree)
 	if w == nil {
 		return nil
 	}
-	b := &ownership.Boundary{Worker: w.ID, Root: tree.Root, Tree: tree, Plan: &ownership.Assignment{
-		Branch: s.Branch, Revision: s.Revision, Installed: w.Installed, Dropped: w.Status == GivenUp,
-	}}
-	if !w.Status.closed() {
-		b.Write, b.Shared, b.Granted = s.Plan.workstream(w.ID).Write, s.Plan.Shared, s.granted(w.ID)
-		b.Plan.Outdated = s.outdated(w.ID)
+	c := &record{Worker: w.ID, Branch: s.Branch, Revision: s.Revision, Installed: w.Installed}
+	if c.Dropped = w.Status == GivenUp; !c.Dropped {
+		c.Write, c.Shared = s.Plan.workstream(w.ID).Write, s.Plan.Shared
+		c.Granted, c.Outdated = s.granted(w.ID), s.outdated(w.ID)
 	}
-	return b
+	return c
+}
+
+// boundary returns nil for a work tree that no worker is bound to.
+func (s *state) boundary(tree *git.Tree) *ownership.Boundary {
+	if c := s.record(tree); c != nil {
+		return c.boundary(tree, sync.OnceValue(s.owners))
+	}
+	return nil
 }
 
 func (s *state) boundTo(tree *git.Tree) *worker {
@@ -66,7 +122,8 @@ func (r *Run) worktreeOf(w *worker) *git.Tree {
 
 // worktreeAt returns the repository's work tree whose root is dir, or nil.
 func (r *Run) worktreeAt(dir string) *git.Tree {
-	if tree := git.Find(dir); tree != nil && tree.Root == dir && tree.CommonDir == r.tree.CommonDir {
+	if tree := git.Find(dir); tree != nil && tree.Root == dir &&
+		tree.CommonDir == r.tree.CommonDir {
 		return tree
 	}
 	return nil
@@ -78,7 +135,7 @@ func (r *Run) worktreeAt(dir string) *git.Tree {
 func (r *Run) noticeLostWorktrees(s *state) {
 	roots := map[string]string{}
 	for _, tree := range r.tree.Worktrees() {
-		if tree.Linked() && fspath.Exists(ownership.RecordPath(tree)) {
+		if tree.Linked() && fspath.Exists(recordPath(tree)) {
 			roots[filepath.Base(tree.GitDir)] = tree.Root
 		}
 	}
@@ -104,12 +161,12 @@ func (w *worker) unbind() {
 func (r *Run) publish(s *state, commit func() error) error {
 	var outdated []*git.Tree
 	for _, tree := range r.tree.Worktrees() {
-		have, err := os.ReadFile(ownership.RecordPath(tree))
-		b := s.boundary(tree)
-		if b == nil && store.Missing(err) || b != nil && b.Record() == string(have) {
+		have, err := store.Cached[record](recordPath(tree))
+		want := s.record(tree)
+		if want == nil && store.Missing(err) || want != nil && reflect.DeepEqual(*want, have) {
 			continue
 		}
-		if err := store.WriteFile(ownership.RecordPath(tree), nil, 0o600); err != nil {
+		if err := store.WriteFile(recordPath(tree), nil, 0o600); err != nil {
 			return err
 		}
 		outdated = append(outdated, tree)
@@ -119,22 +176,10 @@ func (r *Run) publish(s *state, commit func() error) error {
 	}
 	// The change is made. What fails from here on leaves a record empty, which
 	// is slow but right, and the next change tries again.
-	if len(outdated) > 0 && r.writeOwners(s) == nil {
-		for _, tree := range outdated {
-			_ = s.writeRecord(tree)
-		}
+	for _, tree := range outdated {
+		_ = s.writeRecord(tree)
 	}
 	return nil
-}
-
-func (r *Run) writeOwners(s *state) error {
-	var owners ownership.Owners
-	if s.Plan != nil {
-		for _, w := range s.Plan.Workstreams {
-			owners.Add(w.ID, w.Write)
-		}
-	}
-	return store.WriteFile(ownership.OwnersPath(r.tree), []byte(owners.String()), 0o600)
 }
 
 // writeRecord also keeps the manifest, which is only there for people and other tools to read.
@@ -145,9 +190,10 @@ func (s *state) writeRecord(tree *git.Tree) error {
 		if err := os.Remove(manifest); err != nil && !store.Missing(err) {
 			return err
 		}
-		return os.Remove(ownership.RecordPath(tree))
+		return os.Remove(recordPath(tree))
 	}
-	m := ownership.Manifest{WorkstreamID: b.Worker, Write: b.Write, Shared: b.Shared, ApprovedShared: b.Granted}
+	m := ownership.Manifest{WorkstreamID: b.Worker, Write: b.Write, Shared: b.Shared,
+		ApprovedShared: b.Granted}
 	for _, w := range s.Plan.Workstreams {
 		if w.ID == b.Worker {
 			m.Module = w.Module
@@ -171,5 +217,5 @@ func (s *state) writeRecord(tree *git.Tree) error {
 	if err := store.WriteFile(manifest, append(data, '\n'), 0o644); err != nil {
 		return err
 	}
-	return store.WriteFile(ownership.RecordPath(tree), []byte(b.Record()), 0o600)
+	return store.Save(recordPath(tree), s.record(tree))
 }

@@ -28,7 +28,9 @@ type Report struct {
 }
 
 // Complete records a worker's outcome. A pass is recorded only if it is proven.
-func (r *Run) Complete(ctx context.Context, id string, outcome Status, summary string) (*Report, error) {
+func (r *Run) Complete(
+	ctx context.Context, id string, outcome Status, summary string,
+) (*Report, error) {
 	if err := r.asWorker(id); err != nil {
 		return nil, err
 	}
@@ -73,7 +75,8 @@ func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
 		return err
 	}
 	if len(audit.Changed) == 0 {
-		return refuse(again, "%s has committed no change. Do its tasks and commit them, or report another outcome.", w.ID)
+		return refuse(again, "%s has committed no change. "+
+			"Do its tasks and commit them, or report another outcome.", w.ID)
 	}
 	tree := r.worktreeOf(w)
 	head, err := tree.Run(ctx, "rev-parse", "HEAD")
@@ -81,7 +84,8 @@ func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
 		return err
 	}
 	if report := verify(ctx, tree, audit.Changed); !report.Passed() {
-		return refuse(again, "%s cannot pass until its checks do. Fix them and commit, or report test-failure or environment-failure.", w.ID).
+		return refuse(again, "%s cannot pass until its checks do. "+
+			"Fix them and commit, or report test-failure or environment-failure.", w.ID).
 			with(report.Text())
 	}
 	if now, _ := tree.Run(ctx, "rev-parse", "HEAD"); now != head {
@@ -95,14 +99,18 @@ func verify(ctx context.Context, tree *git.Tree, changed []string) check.Report 
 }
 
 // inspect refuses work that is off its branch, outside its boundary or not committed.
-func (r *Run) inspect(ctx context.Context, s *state, w *worker, again string) (*ownership.Audit, error) {
+func (r *Run) inspect(
+	ctx context.Context, s *state, w *worker, again string,
+) (*ownership.Audit, error) {
 	tree := r.worktreeOf(w)
 	if tree == nil {
-		return nil, refuse("worker start "+w.ID, "%s has no worktree any more. Its commits are on %s.", w.ID, w.Branch)
+		return nil, refuse("worker start "+w.ID,
+			"%s has no worktree any more. Its commits are on %s.", w.ID, w.Branch)
 	}
 	if tree.Branch() != w.Branch {
 		return nil, &Refusal{
-			Why:  "The worktree of " + w.ID + " is not on its branch. Finish any rebase there, and bring the work to " + w.Branch + ".",
+			Why: "The worktree of " + w.ID + " is not on its branch. " +
+				"Finish any rebase there, and bring the work to " + w.Branch + ".",
 			Next: gitIn(tree, "switch "+w.Branch),
 		}
 	}
@@ -117,7 +125,8 @@ func (r *Run) inspect(ctx context.Context, s *state, w *worker, again string) (*
 		}
 		return nil, refuse(undo, "%s", audit.Heading()).with(audit.List(maxListed))
 	case len(audit.Uncommitted) > 0:
-		return nil, refuse(again, "%s has uncommitted changes to %s. Commit them first.", w.ID, text.List(audit.Uncommitted, 8))
+		return nil, refuse(again, "%s has uncommitted changes to %s. Commit them first.", w.ID,
+			text.List(audit.Uncommitted, 8))
 	}
 	return audit, nil
 }

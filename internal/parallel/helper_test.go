@@ -17,7 +17,8 @@ const shopPlan = `{"goal": "Shop", "shared": ["core/**"], "workstreams": [
 	{"id": "pay", "write": ["pay/**"]},
 	{"id": "checkout", "write": ["checkout/**", "cart/api.txt"], "dependsOn": ["cart", "pay"]}]}`
 
-// shop is a repository with an approved plan. Its check runs ~/check, which passes until a test replaces it.
+// shop is a repository with an approved plan. Its check runs ~/check, which passes until a
+// test replaces it.
 type shop struct {
 	*testkit.Repo
 	*Run

@@ -56,7 +56,8 @@ const (
 
 // Decisions lists the orchestrator's answers.
 func Decisions() []Decision {
-	return []Decision{ApproveExclusiveLock, CreateSharedWorkstream, DeferUntilNextWave, ReplanDependencies}
+	return []Decision{ApproveExclusiveLock, CreateSharedWorkstream, DeferUntilNextWave,
+		ReplanDependencies}
 }
 
 // LockReport is a lock after a command, and what follows.
@@ -73,21 +74,25 @@ func (r *Run) Request(dir, pattern, reason string) (*LockReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &LockReport{Next: []Step{{"The orchestrator decides. Go on with your other tasks, and look again later.", command("lock list")}}}
+	report := &LockReport{Next: []Step{{"The orchestrator decides. " +
+		"Go on with your other tasks, and look again later.", command("lock list")}}}
 	_, err = r.update(func(s *state) error {
 		w := s.worker(id)
 		if w == nil || w.Status.closed() {
-			return refuse("plan status", "Only a worker asks for a lock, from its own worktree, and none is at work in this one.")
+			return refuse("plan status", "Only a worker asks for a lock, from its own worktree, "+
+				"and none is at work in this one.")
 		}
 		pattern = r.fromRoot(s, dir, pattern)
 		if err := checkPatterns(glob.Set{pattern}); err != nil {
-			return refuse(`lock request --path PATH --reason "..."`, "The request was refused: %v.", err)
+			return refuse(`lock request --path PATH --reason "..."`, "The request was refused: %v.",
+				err)
 		}
 		if s.Plan.workstream(id).Write.Covers(pattern) {
 			return refuse("plan status", "%s owns %s already, and needs no lock.", id, pattern)
 		}
 		if !s.Plan.Shared.Covers(pattern) {
-			report.Notes = append(report.Notes, "This is not all shared code, so it cannot be granted as it is. The orchestrator can replan.")
+			report.Notes = append(report.Notes, "This is not all shared code, so it cannot be "+
+				"granted as it is. The orchestrator can replan.")
 		}
 		report.Lock = Lock{
 			ID: len(s.Locks) + 1, Worker: id, Path: pattern, Reason: note(reason),
@@ -99,7 +104,8 @@ func (r *Run) Request(dir, pattern, reason string) (*LockReport, error) {
 	return report, err
 }
 
-// fromRoot spells a requested path from the worktree's root. One outside it keeps a "..", and is refused.
+// fromRoot spells a requested path from the worktree's root. One outside it keeps a "..",
+// and is refused.
 func (r *Run) fromRoot(s *state, dir, pattern string) string {
 	if pattern = strings.TrimSpace(strings.ReplaceAll(pattern, `\`, "/")); pattern == "" {
 		return ""
@@ -109,14 +115,17 @@ func (r *Run) fromRoot(s *state, dir, pattern string) string {
 		return filepath.ToSlash(rel)
 	}
 	below, _ := fspath.Within(r.tree.Root, fspath.Resolve(dir))
-	if fromDir := path.Join(below, pattern); !s.Plan.Shared.Covers(pattern) && s.Plan.Shared.Covers(fromDir) {
+	if fromDir := path.Join(below, pattern); !s.Plan.Shared.Covers(pattern) &&
+		s.Plan.Shared.Covers(fromDir) {
 		return fromDir
 	}
 	return path.Clean(pattern)
 }
 
 // Decide answers a pending request. A refused decision leaves it pending.
-func (r *Run) Decide(ctx context.Context, number string, decision Decision, by string) (*LockReport, error) {
+func (r *Run) Decide(
+	ctx context.Context, number string, decision Decision, by string,
+) (*LockReport, error) {
 	if err := r.asOrchestrator("decide a lock request"); err != nil {
 		return nil, err
 	}
@@ -126,7 +135,8 @@ func (r *Run) Decide(ctx context.Context, number string, decision Decision, by s
 			return err
 		}
 		if l.Status != Pending {
-			return refuse("lock list", "Lock %d is %s, and only a pending request is decided.", l.ID, l.Status)
+			return refuse("lock list", "Lock %d is %s, and only a pending request is decided.",
+				l.ID, l.Status)
 		}
 		l.Decision, l.By = decision, note(by)
 		switch decision {
@@ -148,9 +158,11 @@ func (r *Run) Decide(ctx context.Context, number string, decision Decision, by s
 func (r *Run) grant(ctx context.Context, s *state, l *Lock) error {
 	decide := "lock decide " + strconv.Itoa(l.ID) + " --by WHO --decision "
 	if !s.Plan.Shared.Covers(l.Path) {
-		return refuse(decide+string(ReplanDependencies), "Only shared paths are granted, and the plan does not share all of %s.", l.Path)
+		return refuse(decide+string(ReplanDependencies),
+			"Only shared paths are granted, and the plan does not share all of %s.", l.Path)
 	}
-	held := slices.DeleteFunc(slices.Clone(s.Locks), func(other *Lock) bool { return other.Status != Granted || other.Worker == l.Worker })
+	held := slices.DeleteFunc(slices.Clone(s.Locks),
+		func(other *Lock) bool { return other.Status != Granted || other.Worker == l.Worker })
 	paths := glob.Set{l.Path}
 	for _, other := range held {
 		paths = append(paths, other.Path)
@@ -159,8 +171,10 @@ func (r *Run) grant(ctx context.Context, s *state, l *Lock) error {
 	wanted := layout.region(paths[:1])
 	for _, other := range held {
 		if example, ok := wanted.Overlap(layout.region(glob.Set{other.Path})); ok {
-			return refuse(decide+string(DeferUntilNextWave), "%s holds %s under lock %d, until it is merged. Request %d is still pending: "+
-				"decide it after that merge, or defer it.", other.Worker, example, other.ID, l.ID)
+			return refuse(decide+string(DeferUntilNextWave),
+				"%s holds %s under lock %d, until it is merged. Request %d is still pending: "+
+					"decide it after that merge, or defer it.", other.Worker, example, other.ID,
+				l.ID)
 		}
 	}
 	w := s.worker(l.Worker)
@@ -214,7 +228,8 @@ func (r *Run) checkUnused(ctx context.Context, s *state, l *Lock) error {
 		changed = union(changed, audit.Changed)
 	}
 	if changed = matching(l.Path, changed); len(changed) > 0 {
-		return refuse("plan status", "%s has changed %s, so it keeps lock %d until it is merged or given up.", w.ID, text.List(changed, 5), l.ID)
+		return refuse("plan status", "%s has changed %s, so it keeps lock %d until it is merged "+
+			"or given up.", w.ID, text.List(changed, 5), l.ID)
 	}
 	return nil
 }

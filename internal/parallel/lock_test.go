@@ -35,7 +35,8 @@ func TestAGrantIsExclusiveUntilTheMerge(t *testing.T) {
 	cart.finish("cart")
 	refused(s.Release(t.Context(), first))(t, "has changed core/money.txt")
 	must(s.merge("cart"))(t)
-	if said := must(s.grant(second))(t).Text(); !strings.Contains(said, "core/money.txt changed on main") {
+	if said := must(s.grant(second))(t).Text(); !strings.Contains(said,
+		"core/money.txt changed on main") {
 		t.Fatal(said)
 	}
 	must(pay.Release(t.Context(), second))(t)
@@ -45,13 +46,15 @@ func TestAGrantIsExclusiveUntilTheMerge(t *testing.T) {
 func TestOnlySharedPathsAreGranted(t *testing.T) {
 	s := newShop(t, shopPlan)
 	cart := s.start("cart")
-	for _, path := range []string{"pay/api.txt", "**", "{core,pay}/a", "core/../README.md", ".git/config"} {
+	for _, path := range []string{"pay/api.txt", "**", "{core,pay}/a", "core/../README.md",
+		".git/config"} {
 		refused(s.grant(cart.request(path)))(t, "Only shared paths")
 	}
 	refused(cart.Request(cart.Root, "../core/a", "r"))(t, `".."`)
 	refused(cart.Request(cart.Root, "cart/a", "r"))(t, "owns")
 	refused(s.Request(s.Root, "core/a", "r"))(t, "Only a worker")
-	if got := must(cart.Request(cart.Path("core"), "money.txt", "r"))(t).Path; got != "core/money.txt" {
+	if got := must(cart.Request(cart.Path("core"), "money.txt",
+		"r"))(t).Path; got != "core/money.txt" {
 		t.Fatalf("from a subfolder: %q", got)
 	}
 }
@@ -81,11 +84,13 @@ func TestConcurrentRequestsAreKeptAndOneGrantWins(t *testing.T) {
 	s := newShop(t, shopPlan)
 	roots := []string{s.start("cart").Root, s.start("pay").Root}
 	kept := race(64, func(i int) error {
-		_, err := runIn(t, roots[i%2]).Request(roots[i%2], fmt.Sprintf("core/%d.txt", i/2), "needed")
+		_, err := runIn(t, roots[i%2]).Request(roots[i%2], fmt.Sprintf("core/%d.txt", i/2),
+			"needed")
 		return err
 	})
 	granted := race(64, func(i int) error {
-		_, err := runIn(t, s.Root).Decide(t.Context(), strconv.Itoa(i+1), ApproveExclusiveLock, "tester")
+		_, err := runIn(t, s.Root).Decide(t.Context(), strconv.Itoa(i+1), ApproveExclusiveLock,
+			"tester")
 		return err
 	})
 	holders := map[string]int{}
@@ -105,7 +110,8 @@ func TestTheNextStepIsNoGrantThatWouldBeRefused(t *testing.T) {
 	must(cart.Request(cart.Root, "core/**", "rounding"))(t)
 	must(pay.Request(pay.Root, "core/money.txt", "may I?"))(t)
 	next := must(s.Decide(t.Context(), "1", ApproveExclusiveLock, "tester"))(t).Next[0]
-	if !strings.Contains(next.Command, "2 --decision defer-until-next-wave") || !strings.HasSuffix(next.Why, "cart holds until it is merged: may I?") {
+	if !strings.Contains(next.Command, "2 --decision defer-until-next-wave") ||
+		!strings.HasSuffix(next.Why, "cart holds until it is merged: may I?") {
 		t.Fatalf("%+v", next)
 	}
 }

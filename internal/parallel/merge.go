@@ -42,7 +42,8 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 	}
 	switch {
 	case w.Trial != "" && r.tree.IsAncestor(ctx, w.Trial, git.BranchRef(s.Branch)):
-		return r.finishMerge(ctx, s, id, append(notes, "An interrupted merge had reached "+s.Branch+", and is now finished."))
+		return r.finishMerge(ctx, s, id,
+			append(notes, "An interrupted merge had reached "+s.Branch+", and is now finished."))
 	case w.Merging:
 		var more []string
 		if s, more, err = r.undoTrial(ctx, s, id, w.Status, w.Summary); err != nil {
@@ -53,7 +54,8 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 		return nil, refuse("worker merge "+id, "No merge of %s is under way.", id)
 	}
 	if abort {
-		return &Report{Row: s.row(id), Notes: append(notes, "The interrupted merge is undone."), Next: s.steps()}, nil
+		return &Report{Row: s.row(id), Notes: append(notes, "The interrupted merge is undone."),
+			Next: s.steps()}, nil
 	}
 	if s, err = r.readyToMerge(ctx, s, id); err != nil {
 		return nil, err
@@ -72,19 +74,22 @@ func (r *Run) readyToMerge(ctx context.Context, s *state, id string) (*state, er
 	case w.Status.closed():
 		return nil, refuse("plan status", "%s is %s already.", id, w.Status)
 	case !w.Status.mergeable():
-		return nil, refuse("worker complete "+id+" pass", "Only a worker that has passed is merged, and the status of %s is %s.", id, w.Status)
+		return nil, refuse("worker complete "+id+" pass",
+			"Only a worker that has passed is merged, and the status of %s is %s.", id, w.Status)
 	}
 	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
-		return nil, refuse("plan status", "%s cannot be merged before %s.", id, text.List(waiting, 20))
+		return nil, refuse("plan status", "%s cannot be merged before %s.", id,
+			text.List(waiting, 20))
 	}
-	if _, err := r.homeOf(s.Branch, id); err != nil {
+	if _, err := r.checkoutOf(s.Branch, id); err != nil {
 		return nil, err
 	}
 	if r.worktreeOf(w) == nil {
 		if !r.hasBranch(ctx, w.Branch) {
-			return nil, refuse("worker complete "+id+" environment-failure", "The branch of %s, %s, is gone.", id, w.Branch)
+			return nil, refuse("worker complete "+id+" environment-failure",
+				"The branch of %s, %s, is gone.", id, w.Branch)
 		}
-		if _, err := r.furnish(ctx, s, id); err != nil {
+		if _, err := r.prepareWorktree(ctx, s, id); err != nil {
 			return nil, err
 		}
 	}
@@ -115,12 +120,14 @@ func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 	}
 	// Git's own wording, which commit-message hooks know to let through.
 	message := "--message=Merge branch '" + w.Branch + "' into " + s.Branch
-	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", message, branch); err != nil {
+	if _, err := tree.Run(ctx, "merge", "--no-ff", "--commit", "--no-squash", message,
+		branch); err != nil {
 		conflicts, _ := tree.Differing(ctx, "--diff-filter=U")
 		if len(conflicts) == 0 {
 			return Passed, err
 		}
-		return MergeConflict, refuse("worker start "+id, "%s conflicts with %s in %s, so nothing was merged.", id, s.Branch, text.List(conflicts, 8))
+		return MergeConflict, refuse("worker start "+id, "%s conflicts with %s in %s, so nothing "+
+			"was merged.", id, s.Branch, text.List(conflicts, 8))
 	}
 	trial, err := tree.Run(ctx, "rev-parse", "HEAD")
 	if err != nil {
@@ -134,7 +141,8 @@ func (r *Run) try(ctx context.Context, s *state, id string) (Status, error) {
 	if report := verify(ctx, tree, changed); ctx.Err() != nil {
 		return Passed, ctx.Err()
 	} else if !report.Passed() {
-		return MergeFailure, refuse("worker start "+id, "The checks do not pass with %s merged into %s, so nothing was merged.", id, s.Branch).
+		return MergeFailure, refuse("worker start "+id,
+			"The checks do not pass with %s merged into %s, so nothing was merged.", id, s.Branch).
 			with(report.Text())
 	}
 	if _, err := r.updateWorker(id, func(_ *state, w *worker) { w.Trial = trial }); err != nil {
@@ -148,25 +156,29 @@ func (r *Run) land(ctx context.Context, s *state, id, tip, trial string) error {
 	if now, err := r.tip(ctx, s); err != nil {
 		return err
 	} else if now != tip {
-		return refuse("worker merge "+id, "%s moved while the checks ran, so nothing was merged.", s.Branch)
+		return refuse("worker merge "+id, "%s moved while the checks ran, so nothing was merged.",
+			s.Branch)
 	}
-	home, err := r.homeOf(s.Branch, id)
+	home, err := r.checkoutOf(s.Branch, id)
 	if err != nil {
 		return err
 	}
 	if home == nil {
-		return runWhole(ctx, r.tree, "update-ref", "-m", "merge workstream "+id, git.BranchRef(s.Branch), trial, tip)
+		return runUninterrupted(ctx, r.tree, "update-ref", "-m", "merge workstream "+id,
+			git.BranchRef(s.Branch), trial, tip)
 	}
-	if err := runWhole(ctx, home, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", trial); err != nil {
-		return refuse("worker merge "+id, "The work tree of %s cannot take the merge, so nothing was merged. "+
-			"Commit or move what is in the way.", s.Branch).with(err.Error())
+	if err := runUninterrupted(ctx, home, "merge", "--quiet", "--ff-only", "--no-squash",
+		"--no-autostash", "--no-overwrite-ignore", trial); err != nil {
+		return refuse("worker merge "+id,
+			"The work tree of %s cannot take the merge, so nothing was merged. "+
+				"Commit or move what is in the way.", s.Branch).with(err.Error())
 	}
 	return nil
 }
 
-// homeOf returns the work tree that has a branch checked out, or nil. It
+// checkoutOf returns the work tree that has a branch checked out, or nil. It
 // refuses while git is in the middle of something on that branch.
-func (r *Run) homeOf(branch, id string) (*git.Tree, error) {
+func (r *Run) checkoutOf(branch, id string) (*git.Tree, error) {
 	for _, tree := range r.tree.Worktrees() {
 		home, busy := tree.Branch() == branch, false
 		for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
@@ -177,7 +189,8 @@ func (r *Run) homeOf(branch, id string) (*git.Tree, error) {
 			busy = busy || strings.TrimSpace(string(rebased)) == git.BranchRef(branch)
 		}
 		if busy {
-			return nil, refuse("worker merge "+id, "%s is in the middle of a rebase, merge or cherry-pick. Finish or abort that first.", branch).
+			return nil, refuse("worker merge "+id, "%s is in the middle of a rebase, merge or "+
+				"cherry-pick. Finish or abort that first.", branch).
 				with("Its work tree: " + text.Line(tree.Root))
 		}
 		if home {

@@ -34,7 +34,8 @@ func TestAConflictChangesNothingAndCanBeRetried(t *testing.T) {
 	main()
 	worker()
 
-	if said := must(s.Start(t.Context(), "cart"))(t).Text(); !strings.Contains(said, "git merge main") {
+	if said := must(s.Start(t.Context(), "cart"))(t).Text(); !strings.Contains(said,
+		"git merge main") {
 		t.Fatal(said)
 	}
 	cart.Git("merge", "-q", "-Xours", "main")
@@ -45,7 +46,8 @@ func TestAConflictChangesNothingAndCanBeRetried(t *testing.T) {
 
 func TestChecksRunOnTheMergedResult(t *testing.T) {
 	s := newShop(t, shopPlan)
-	s.checkWith("if grep -q cart cart/api.txt && grep -q pay pay/api.txt; then echo together they clash; exit 1; fi")
+	s.checkWith("if grep -q cart cart/api.txt && grep -q pay pay/api.txt; then echo together " +
+		"they clash; exit 1; fi")
 	cart, pay := s.start("cart"), s.start("pay")
 	cart.finish("cart", "cart/api.txt")
 	pay.finish("pay", "pay/api.txt")
@@ -53,7 +55,8 @@ func TestChecksRunOnTheMergedResult(t *testing.T) {
 		_, err := runIn(t, s.Root).Merge(t.Context(), []string{"cart", "pay"}[i], false)
 		return err
 	})
-	if summary := must(s.Status())(t).Summary(); merged != 1 || summary != "1 of 3 merged, 1 stopped" {
+	if summary := must(s.Status())(t).Summary(); merged != 1 ||
+		summary != "1 of 3 merged, 1 stopped" {
 		t.Fatalf("%d merged: %s", merged, summary)
 	}
 }
@@ -145,7 +148,8 @@ func TestAKilledMerge(t *testing.T) {
 				must(s.merge("cart"))(t)
 			}
 			s.wantFile("cart/api.txt", "cart\n")
-			if merges := s.Git("rev-list", "--count", "--merges", "main"); merges != "1" || fspath.Exists(cart.Root) {
+			if merges := s.Git("rev-list", "--count", "--merges", "main"); merges != "1" ||
+				fspath.Exists(cart.Root) {
 				t.Fatalf("%s merges; the worktree: %v", merges, must(os.ReadDir(cart.Root))(t))
 			}
 		})
@@ -185,7 +189,8 @@ func TestAGitInterruptedInACheckoutLeavesNoStray(t *testing.T) {
 	cart := s.start("cart")
 	cart.finish("cart", "cart/api.txt")
 	unmoved := cart.untouched()
-	s.Write(".git/hooks/post-checkout", "#!/bin/sh\nrm \"$0\"; echo half > pay/api.txt; kill -TERM $PPID\n")
+	s.Write(".git/hooks/post-checkout",
+		"#!/bin/sh\nrm \"$0\"; echo half > pay/api.txt; kill -TERM $PPID\n")
 	testkit.Must(t, os.Chmod(s.Path(".git/hooks/post-checkout"), 0o755))
 	refused(s.merge("cart"))(t, "signal", "saved in")
 	unmoved()

@@ -1,6 +1,14 @@
-// Package parallel runs a plan: workstreams that workers build side by side,
-// each in a worktree of its own, with locks on shared code and checked merges.
-// The run's state lies under git's common directory, where every worktree sees it.
+// Package parallel runs a plan: workstreams that workers build side by side, each in a
+// worktree of its own, with locks on shared code and checked merges.
+//
+// A [Run] has a method for each command. The orchestrator calls [Run.Set] and the person
+// [Run.Approve]. A worker begins with [Run.Start] or [Run.Claim], asks for shared code
+// with [Run.Request], and ends with [Run.Complete]. [Run.Merge] then lands its branch.
+// Every answer, and every [Refusal], ends with the command to run next.
+//
+// The whole run is one record under git's common directory, where every worktree sees it.
+// It is changed under a lock that is held only briefly; slow work, such as setup and the
+// checks, holds just the lock of the one worker. Any command may be killed and run again.
 package parallel
 
 import (
@@ -17,7 +25,7 @@ import (
 	"pawl/internal/text"
 )
 
-// Limits on a plan.
+// These limit the size of a plan.
 const (
 	maxWorkstreams = 1000
 	maxPatterns    = 10_000
@@ -94,7 +102,8 @@ func (p *Plan) checkParts() error {
 			return fmt.Errorf("workstream %s: %w", w.ID, err)
 		}
 		if patterns += len(w.Write.Forms()); patterns > maxPatterns {
-			return fmt.Errorf("a plan may have at most %d patterns, counting each alternative in braces", maxPatterns)
+			return fmt.Errorf("a plan may have at most %d patterns, counting each alternative in "+
+				"braces", maxPatterns)
 		}
 	}
 	return nil
@@ -112,7 +121,8 @@ func checkID(id string) error {
 		safe = safe && (plain || i > 0 && strings.ContainsRune("-_.", c))
 	}
 	if !safe {
-		return fmt.Errorf(`the id %q cannot name a branch: use up to %d letters and digits, with "-", "_" or "." between them`,
+		return fmt.Errorf(`the id %q cannot name a branch: `+
+			`use up to %d letters and digits, with "-", "_" or "." between them`,
 			text.Clip(id, 2*maxIDLength), maxIDLength)
 	}
 	return nil

@@ -11,7 +11,10 @@ import (
 	"pawl/internal/testkit"
 )
 
-func planOf(workstreams string) string { return `{"goal": "g", "workstreams": [` + workstreams + `]}` }
+func planOf(workstreams string) string {
+	return `{"goal": "g", "workstreams": [` + workstreams +
+		`]}`
+}
 
 func TestPlansThatAreRefused(t *testing.T) {
 	s := newShop(t, shopPlan)
@@ -23,17 +26,23 @@ func TestPlansThatAreRefused(t *testing.T) {
 		`{"goal": "g", "shared": ["a/x.go"], "workstreams": [{"id": "a", "write": ["a"]}]}`: {"shared", "a/x.go"},
 		planOf(`{"id": "a", "write": "a/**"}`):                                              {"write must be a list"},
 		planOf(`{"id": "a", "write": ["a"], "depends": ["b"]}`):                             {"unknown key", "depends"},
-		planOf(`{"id": "a", "write": ["a"], "dependsOn": ["b"]}`):                           {`"b"`, "not in the plan"},
-		planOf(`{"id": "a", "write": ["a"], "dependsOn": ["a"]}`):                           {"a -> a"},
-		planOf(`{"id": "a", "write": ["../a"]}`):                                            {`".."`},
-		planOf(`{"id": "a", "write": ["C:\\a"]}`):                                           {"relative"},
-		planOf(`{"id": "a", "write": ["src\new"]}`):                                         {"control character"},
-		planOf(`{"id": "--force", "write": ["a"]}`):                                         {"cannot name a branch"},
-		planOf(`{"id": "a/../b", "write": ["a"]}`):                                          {"cannot name a branch"},
-		planOf(`{"id": "a;b", "write": ["a"]}`):                                             {"cannot name a branch"},
-		planOf(`{"id": "a", "write": ["a"]}, {"id": "A", "write": ["b"]}`):                  {"two workstreams"},
-		planOf(`{"id": "a", "write": ["cart"]}, {"id": "b", "write": ["**/*.ts"]}`):         {"a and b", "cart/x.ts"},
-		planOf(`{"id": "a", "write": ["My.Lib"]}, {"id": "b", "write": ["My.Lib/*.cs"]}`):   {"My.Lib/x.cs"},
+		planOf(`{"id": "a", "write": ["a"], "dependsOn": ["b"]}`): {`"b"`,
+			"not in the plan"},
+		planOf(`{"id": "a", "write": ["a"], "dependsOn": ["a"]}`): {"a " +
+			"-> a"},
+		planOf(`{"id": "a", "write": ["../a"]}`):    {`".."`},
+		planOf(`{"id": "a", "write": ["C:\\a"]}`):   {"relative"},
+		planOf(`{"id": "a", "write": ["src\new"]}`): {"control character"},
+		planOf(`{"id": "--force", "write": ["a"]}`): {"cannot name a " +
+			"branch"},
+		planOf(`{"id": "a/../b", "write": ["a"]}`): {"cannot name a " +
+			"branch"},
+		planOf(`{"id": "a;b", "write": ["a"]}`): {"cannot name a " +
+			"branch"},
+		planOf(`{"id": "a", "write": ["a"]}, {"id": "A", "write": ["b"]}`): {"two workstreams"},
+		planOf(`{"id": "a", "write": ["cart"]}, {"id": "b", "write": ["**/*.ts"]}`): {"a " +
+			"and b", "cart/x.ts"},
+		planOf(`{"id": "a", "write": ["My.Lib"]}, {"id": "b", "write": ["My.Lib/*.cs"]}`): {"My.Lib/x.cs"},
 	} {
 		refused(s.propose(plan))(t, words...)
 	}
@@ -43,7 +52,8 @@ func TestPlansThatAreRefused(t *testing.T) {
 func TestWavesAndSharedOwnership(t *testing.T) {
 	s := newShop(t, planOf(`{"id": "c", "write": ["x/**"], "dependsOn": ["b"]}, {"id": "z", "write": ["z"]},
 		{"id": "b", "write": ["y/**"], "dependsOn": ["a"]}, {"id": "a", "write": ["x/a/**"]}`))
-	if got, want := must(s.Status())(t).Waves, [][]string{{"z", "a"}, {"b"}, {"c"}}; !reflect.DeepEqual(got, want) {
+	if got, want := must(s.Status())(t).Waves, [][]string{{"z", "a"}, {"b"},
+		{"c"}}; !reflect.DeepEqual(got, want) {
 		t.Fatalf("waves: %v", got)
 	}
 	a := s.start("a")
@@ -91,7 +101,8 @@ func TestAGlanceAtALargePlanIsShort(t *testing.T) {
 	s := newShop(t, planOf(strings.Join(workstreams, ",")))
 	s.start("w77")
 	glance := must(s.Status())(t).Glance()
-	if strings.Count(glance, "\n") > 12 || !strings.Contains(glance, "w77  running") || !strings.Contains(glance, "99 workstreams not shown") {
+	if strings.Count(glance, "\n") > 12 || !strings.Contains(glance, "w77  running") ||
+		!strings.Contains(glance, "99 workstreams not shown") {
 		t.Fatal(glance)
 	}
 }
@@ -120,7 +131,7 @@ func TestADamagedPlanIsKeptAndStillGuards(t *testing.T) {
 		refused(s.propose(shopPlan))(t, "plan.json", "abort --force")
 		refused(s.Abort(false))(t, "damaged")
 	}
-	cart.wantRuling("pay/api.txt", ownership.Foreign)
+	cart.wantRuling("pay/api.txt", ownership.Unowned)
 	cart.Write("pay/api.txt", "stray\n")
 	must(cart.Audit(t.Context(), AuditRequest{Revert: true}))(t)
 	cart.wantFile("pay/api.txt", "one\n")
@@ -165,7 +176,8 @@ func largePlan() string {
 		for j := range 20 {
 			patterns = append(patterns, fmt.Sprintf(`"src/*/module%d/part%d/**"`, i, j))
 		}
-		workstreams = append(workstreams, fmt.Sprintf(`{"id": "w%d", "write": [%s]}`, i, strings.Join(patterns, ",")))
+		workstreams = append(workstreams,
+			fmt.Sprintf(`{"id": "w%d", "write": [%s]}`, i, strings.Join(patterns, ",")))
 	}
 	return planOf(strings.Join(workstreams, ","))
 }

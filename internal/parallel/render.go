@@ -9,6 +9,49 @@ import (
 	"pawl/internal/text"
 )
 
+// shownSteps is what fits a screen. --json has the rest.
+const shownSteps = 6
+
+// page gathers lines that fit the screen. Everything put on it is made safe to show.
+type page struct{ strings.Builder }
+
+// line cuts what does not fit.
+func (p *page) line(format string, args ...any) {
+	line := []rune(strings.TrimRight(text.Line(fmt.Sprintf(format, args...)), " "))
+	if len(line) > text.Columns {
+		line = append(line[:text.Columns-1], '…')
+	}
+	p.WriteString(string(line) + "\n")
+}
+
+// paragraph wraps what does not fit, and hangs it after a label.
+func (p *page) paragraph(label, s string) {
+	p.WriteString(text.Hang(label, text.Line(s), text.Columns))
+}
+
+func (p *page) notes(notes []string) {
+	for _, note := range notes {
+		p.paragraph("", note)
+	}
+}
+
+func (p *page) next(steps []Step) {
+	p.WriteString("\nNext:\n" + StepsText(steps))
+}
+
+// StepsText shows the first few steps, each above its command.
+func StepsText(steps []Step) string {
+	var p page
+	if len(steps) > shownSteps {
+		p.line("  (the first %d of %d)", shownSteps, len(steps))
+	}
+	for _, step := range steps[:min(len(steps), shownSteps)] {
+		p.paragraph("  ", step.Why)
+		p.WriteString("    " + step.Command + "\n")
+	}
+	return p.String()
+}
+
 func (p *page) lock(l Lock) {
 	p.line("  %3d  %-12s  %-12s  %s", l.ID, l.Status, l.Worker, l.Path)
 }
@@ -26,7 +69,8 @@ func (locks LockList) Text() string {
 		p.line("No lock has been requested.")
 	}
 	next := Step{"No request awaits a decision.", command("plan status")}
-	if i := slices.IndexFunc(locks, func(l LockReport) bool { return l.Status == Pending }); i >= 0 {
+	if i := slices.IndexFunc(locks,
+		func(l LockReport) bool { return l.Status == Pending }); i >= 0 {
 		all := make([]*Lock, len(locks))
 		for j := range locks {
 			all[j] = &locks[j].Lock
@@ -60,7 +104,8 @@ func (r *Report) Text() string {
 // Text is the worker's briefing.
 func (b *Brief) Text() string {
 	var p page
-	p.paragraph("", fmt.Sprintf("Worker %s is running on %s (attempt %d), in", b.ID, b.Branch, b.Attempt))
+	p.paragraph("",
+		fmt.Sprintf("Worker %s is running on %s (attempt %d), in", b.ID, b.Branch, b.Attempt))
 	p.WriteString("  " + text.Line(b.Worktree) + "\n\n")
 	p.paragraph("Goal:    ", b.Goal)
 	p.paragraph("Module:  ", b.Module)
@@ -82,7 +127,8 @@ func (b *Brief) Text() string {
 // Text lists what an aborted run left.
 func (a *Aborted) Text() string {
 	var p page
-	p.WriteString("The plan is given up, and every boundary is lifted. Its record is now\n  " + text.Line(a.Record) + "\n")
+	p.WriteString("The plan is given up, and every boundary is lifted. Its record is now\n  " +
+		text.Line(a.Record) + "\n")
 	for _, row := range a.Kept {
 		p.paragraph("", fmt.Sprintf("The work of %s is kept on the branch %s.", row.ID, row.Branch))
 	}
@@ -105,7 +151,8 @@ func (r *AuditReport) Text() string {
 	if len(r.Strays) > 0 {
 		p.WriteString(r.Heading() + "\n" + r.List(len(r.Strays)) + "\n")
 	} else {
-		p.paragraph("", fmt.Sprintf("Worker %s is within its boundary, with %s changed.", r.Worker, text.Count(len(r.Changed), "path")))
+		p.paragraph("", fmt.Sprintf("Worker %s is within its boundary, with %s changed.", r.Worker,
+			text.Count(len(r.Changed), "path")))
 	}
 	if len(r.Next) > 0 {
 		p.next(r.Next)

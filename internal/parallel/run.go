@@ -15,8 +15,8 @@ import (
 	"pawl/internal/text"
 )
 
-// statePatience bounds the wait for the state's lock, which nobody holds for long.
-const statePatience = time.Minute
+// stateLockTimeout bounds the wait for the state's lock, which nobody holds for long.
+const stateLockTimeout = time.Minute
 
 // Run is a repository's parallel work, as seen from one of its work trees.
 type Run struct {
@@ -27,7 +27,8 @@ type Run struct {
 // Open gives access to the run of p's repository, whether or not it has a plan yet.
 func Open(p *project.Project) (*Run, error) {
 	if p.Tree == nil {
-		return nil, errors.New("parallel work needs git: run this in one of a repository's work trees")
+		return nil, errors.New("parallel work needs git: " +
+			"run this in one of a repository's work trees")
 	}
 	return &Run{project: p, tree: p.Tree}, nil
 }
@@ -44,7 +45,7 @@ func (r *Run) lock(ctx context.Context, name ...string) (unlock func(), err erro
 }
 
 func (r *Run) lockState() (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), statePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), stateLockTimeout)
 	defer cancel()
 	return r.lock(ctx, "state")
 }
@@ -63,8 +64,10 @@ func (r *Run) read() (*state, error) {
 		err = &store.DamagedError{Path: r.statePath(), Err: err}
 	}
 	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
-		return nil, refuse("plan abort --force", "The plan's record is damaged, and was left as it is. "+
-			"Repair it, or set it aside and plan again: every branch is kept.").with(text.Line(err.Error()))
+		return nil, refuse("plan abort --force",
+			"The plan's record is damaged, and was left as it is. "+
+				"Repair it, or set it aside and plan again: "+
+				"every branch is kept.").with(text.Line(err.Error()))
 	}
 	return nil, err
 }
@@ -160,7 +163,8 @@ func (r *Run) asOrchestrator(action string) error {
 func (r *Run) asWorker(id string) error {
 	caller, err := r.caller()
 	if caller != "" && caller != id {
-		return refuse("plan status", "This is the worktree of %s, which cannot act for %s.", caller, text.Line(id))
+		return refuse("plan status", "This is the worktree of %s, which cannot act for %s.", caller,
+			text.Line(id))
 	}
 	return err
 }
@@ -169,7 +173,8 @@ func (r *Run) asWorker(id string) error {
 func (r *Run) tip(ctx context.Context, s *state) (string, error) {
 	commit, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", git.BranchRef(s.Branch))
 	if failed, ok := errors.AsType[*git.Error](err); ok && failed.Code == 1 {
-		return "", refuse("plan set FILE", "The plan's branch %s is gone. Restore it, or set the plan again on the branch that replaces it.", s.Branch)
+		return "", refuse("plan set FILE", "The plan's branch %s is gone. "+
+			"Restore it, or set the plan again on the branch that replaces it.", s.Branch)
 	}
 	return commit, err
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"pawl/internal/git"
 	"pawl/internal/glob"
+	"pawl/internal/ownership"
 	"pawl/internal/proc"
 	"pawl/internal/text"
 )
@@ -74,7 +76,7 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 	if s, err = r.reserve(ctx, s, id, claimed); err != nil {
 		return nil, err
 	}
-	behind, err := r.furnish(ctx, s, id)
+	behind, err := r.prepareWorktree(ctx, s, id)
 	if err != nil {
 		_, saveErr := r.updateWorker(id, func(_ *state, w *worker) {
 			w.Status, w.Summary = EnvironmentFailure, "its worktree could not be prepared"
@@ -94,10 +96,12 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 	}
 	brief := s.brief(s.worker(id))
 	if last != nil && last.Status != Starting && last.Status != Ready {
-		brief.Notes = []string{withSummary("The last attempt ended in "+string(last.Status), last.Summary)}
+		brief.Notes = []string{withSummary("The last attempt ended in "+string(last.Status),
+			last.Summary)}
 	}
 	if behind {
-		why := s.Branch + " has moved on, and could not be merged in for you. Commit, merge it, and resolve any conflicts."
+		why := s.Branch + " has moved on, and could not be merged in for you. " +
+			"Commit, merge it, and resolve any conflicts."
 		brief.Next = slices.Insert(brief.Next, 0, Step{why, "git merge " + proc.Quote(s.Branch)})
 	}
 	return brief, nil
@@ -109,12 +113,15 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 		return s.unknown(id)
 	}
 	if s.Proposed != nil {
-		return refuse("plan approve --by WHO", "Nothing starts until the person has approved the plan.")
+		return refuse("plan approve --by WHO",
+			"Nothing starts until the person has approved the plan.")
 	}
 	for _, other := range s.Workers {
 		// A claim holds its worktree from the moment it is admitted, before it is bound.
-		if claimed != nil && other.ID != id && (s.boundTo(claimed) == other || other.Status == Starting && other.Worktree == claimed.Root) {
-			return refuse("worker start "+id, "This worktree belongs to %s, and a worktree holds one worker.", other.ID)
+		if claimed != nil && other.ID != id && (s.boundTo(claimed) == other ||
+			other.Status == Starting && other.Worktree == claimed.Root) {
+			return refuse("worker start "+id,
+				"This worktree belongs to %s, and a worktree holds one worker.", other.ID)
 		}
 	}
 	switch w := s.worker(id); {
@@ -122,28 +129,34 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 	case w.Status == Merged:
 		return refuse("plan status", "%s is merged already.", id)
 	case w.Merging:
-		return refuse("worker merge "+id, "The merge of %s was interrupted. Finish it, or undo it with --abort.", id)
+		return refuse("worker merge "+id,
+			"The merge of %s was interrupted. Finish it, or undo it with --abort.", id)
 	case w.Status == Passed:
 		return refuse("worker merge "+id, "%s has passed and awaits merging.", id)
 	case w.Status == Running:
 		return refuse("worker complete "+id+" environment-failure",
-			"%s is running already. If its agent is gone, end that attempt first.", id).with("Its worktree: " + text.Line(w.Worktree))
+			"%s is running already. If its agent is gone, end that attempt "+
+				"first.", id).with("Its worktree: " + text.Line(w.Worktree))
 	case w.blocked():
 		return s.unblock(w).refusal()
 	}
 	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
-		return refuse("plan status", "%s cannot start before the merge of %s.", id, text.List(waiting, 20))
+		return refuse("plan status", "%s cannot start before the merge of %s.", id,
+			text.List(waiting, 20))
 	}
 	others := slices.DeleteFunc(s.active(), func(other string) bool { return other == id })
 	if len(others) >= s.Plan.MaxWorkers {
-		return refuse("plan status", "%s must wait: maxWorkers is %d, and the places are taken by %s.",
+		return refuse("plan status",
+			"%s must wait: maxWorkers is %d, and the places are taken by %s.",
 			id, s.Plan.MaxWorkers, text.List(others, 8))
 	}
 	return nil
 }
 
 // reserve admits the worker again, now under the state's lock, and records where it will work.
-func (r *Run) reserve(ctx context.Context, seen *state, id string, claimed *git.Tree) (*state, error) {
+func (r *Run) reserve(
+	ctx context.Context, seen *state, id string, claimed *git.Tree,
+) (*state, error) {
 	fresh := &worker{ID: id}
 	if seen.worker(id) == nil {
 		var err error
@@ -173,8 +186,82 @@ func (r *Run) reserve(ctx context.Context, seen *state, id string, claimed *git.
 func (s *state) brief(w *worker) *Brief {
 	stream := s.Plan.workstream(w.ID)
 	return &Brief{
-		ID: w.ID, Goal: s.Plan.Goal, Module: stream.Module, Worktree: w.Worktree, Branch: w.Branch, Attempt: w.Attempts,
-		Write: stream.Write, Shared: s.Plan.Shared, Granted: s.granted(w.ID), Tasks: stream.Tasks,
-		Next: []Step{{"Do the work there, and commit it.", command("worker complete " + w.ID + " pass")}},
+		ID: w.ID, Goal: s.Plan.Goal, Module: stream.Module, Worktree: w.Worktree, Branch: w.Branch,
+		Attempt: w.Attempts,
+		Write:   stream.Write, Shared: s.Plan.Shared, Granted: s.granted(w.ID), Tasks: stream.Tasks,
+		Next: []Step{{"Do the work there, and commit it.",
+			command("worker complete " + w.ID + " pass")}},
 	}
+}
+
+// hostBranchPrefix starts the names that Claude Code gives its subagents' branches.
+const hostBranchPrefix = "worktree-agent-"
+
+// checkClaim refuses a work tree that is not a fresh linked one.
+func checkClaim(ctx context.Context, s *state, id string, tree *git.Tree) error {
+	last, branch := s.worker(id), tree.Branch()
+	if !tree.Linked() || branch == s.Branch {
+		return refuse("worker start "+id, "A worker needs a worktree of its own, and this is the "+
+			"main checkout or holds the plan's branch.")
+	}
+	changes, err := tree.Changes(ctx)
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, change := range changes {
+		// Hosts copy their settings in.
+		if !change.Untracked || !strings.HasPrefix(change.Path, ".claude/") {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) > 0 {
+		return refuse("worker start "+id, "This worktree holds work of its own: changes to %s. "+
+			"Claim a fresh one.", text.List(paths, 5))
+	}
+	hasCommits, _, err := tree.OwnCommits(ctx)
+	if err != nil {
+		return err
+	}
+	if hasCommits && (last == nil || branch != last.Branch) {
+		return refuse("worker start "+id, "This worktree holds work of its own: "+
+			"commits that no other branch has. Claim a fresh one.")
+	}
+	return nil
+}
+
+// commitLeftovers puts what a worker's last attempt left uncommitted on its
+// branch, so that the next attempt has it in another worktree.
+func (r *Run) commitLeftovers(ctx context.Context, s *state, w *worker) error {
+	if w == nil || r.worktreeOf(w) == nil {
+		return nil
+	}
+	audit, err := r.audit(ctx, s, w)
+	if err != nil || len(audit.Uncommitted) == 0 {
+		return err
+	}
+	tree := r.worktreeOf(w)
+	if tree.Branch() == w.Branch && !tree.Merging() &&
+		ownership.Stage(ctx, tree, audit.Uncommitted) == nil &&
+		runUninterrupted(ctx, tree, "commit", "--quiet", "--no-verify",
+			"--message=Keep the unfinished work of "+w.ID) == nil {
+		return nil
+	}
+	return refuse("worker start "+w.ID,
+		"The last attempt at %s left changes to %s that pawl cannot commit. "+
+			"The orchestrator can commit them, or start it again in that "+
+			"worktree.", w.ID, text.List(audit.Uncommitted, 5)).
+		with("Its worktree: " + text.Line(w.Worktree))
+}
+
+// moveTo makes a claimed work tree the worker's next one.
+func (w *worker) moveTo(tree *git.Tree) {
+	if w.Worktree != "" {
+		w.Vacated = append(w.Vacated, w.Worktree)
+	}
+	if branch := tree.Branch(); strings.HasPrefix(branch, hostBranchPrefix) {
+		w.HostBranches = append(w.HostBranches, branch)
+	}
+	w.unbind()
+	w.Worktree = tree.Root
 }

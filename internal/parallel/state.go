@@ -27,6 +27,7 @@ type state struct {
 	Updated time.Time `json:"updated"`
 }
 
+// worker is the progress of one workstream, over all of its attempts.
 type worker struct {
 	ID      string `json:"id"`
 	Status  Status `json:"status"`
@@ -41,7 +42,7 @@ type worker struct {
 	Slot string `json:"slot,omitzero"`
 	// Used means that the worker has been let into this worktree.
 	Used bool `json:"used,omitzero"`
-	// Setup is the command that equipped this worktree, and Installed what it left untracked.
+	// Setup is the setup command that last ran here, and Installed what it left untracked.
 	Setup     string   `json:"setup,omitzero"`
 	Installed []string `json:"installed,omitempty"`
 	// Vacated lists the worktrees of earlier attempts, and HostBranches the
@@ -58,7 +59,7 @@ type worker struct {
 // Status is where a workstream stands. A worker's outcome becomes its status.
 type Status string
 
-// The statuses that pawl gives.
+// These are the statuses that pawl gives.
 const (
 	Waiting       Status = "waiting"
 	Ready         Status = "ready"
@@ -71,7 +72,7 @@ const (
 	GivenUp       Status = "given-up"
 )
 
-// The outcomes that a worker reports.
+// These are the outcomes that a worker reports.
 const (
 	Pass                  Status = "pass"
 	ImplementationFailure Status = "implementation-failure"
@@ -99,7 +100,8 @@ func (s Status) mergeable() bool { return s == Passed || s == MergeConflict || s
 // blocked reports whether the worker waits for the orchestrator.
 func (w *worker) blocked() bool {
 	s := w.Status
-	return !w.Released && (s == DependencyDiscovered || s == OwnershipConflict || s == SharedCodeRequired || s == NeedsHuman)
+	return !w.Released && (s == DependencyDiscovered || s == OwnershipConflict ||
+		s == SharedCodeRequired || s == NeedsHuman)
 }
 
 // latest is the plan that was set last.
@@ -129,7 +131,8 @@ func (s *state) unknown(id string) error {
 	for _, w := range s.latest().Workstreams {
 		ids = append(ids, w.ID)
 	}
-	return refuse("plan status", "The plan has no workstream %q. It has %s.", text.Clip(id, 2*maxIDLength), text.List(ids, 8))
+	return refuse("plan status", "The plan has no workstream %q. It has %s.",
+		text.Clip(id, 2*maxIDLength), text.List(ids, 8))
 }
 
 func (s *state) merged(id string) bool {
@@ -153,7 +156,8 @@ func (s *state) active() []string {
 }
 
 func (s *state) finished() bool {
-	return s.Proposed == nil && !slices.ContainsFunc(s.Plan.Workstreams, func(w Workstream) bool { return !s.merged(w.ID) })
+	return s.Proposed == nil &&
+		!slices.ContainsFunc(s.Plan.Workstreams, func(w Workstream) bool { return !s.merged(w.ID) })
 }
 
 // close ends a worker for good, and its grants and requests with it.
@@ -168,7 +172,8 @@ func (s *state) close(w *worker, status Status) {
 
 // check refuses a record that parses but that pawl cannot have written.
 func (s *state) check() error {
-	if s.Branch == "" || s.latest() == nil || slices.Contains(s.Workers, nil) || slices.Contains(s.Locks, nil) {
+	if s.Branch == "" || s.latest() == nil || slices.Contains(s.Workers, nil) ||
+		slices.Contains(s.Locks, nil) {
 		return errors.New("it holds no usable plan")
 	}
 	for _, plan := range []*Plan{s.Plan, s.Proposed} {

@@ -94,7 +94,8 @@ func TestARetryMovesTheBranchToTheHostsNewWorktree(t *testing.T) {
 	s.Write("later.txt", "later\n")
 	s.Commit()
 
-	if brief := must(second.Claim(t.Context(), "cart"))(t); brief.Attempt != 2 || !strings.Contains(brief.Text(), "flaky") {
+	if brief := must(second.Claim(t.Context(), "cart"))(t); brief.Attempt != 2 ||
+		!strings.Contains(brief.Text(), "flaky") {
 		t.Fatal(brief.Text())
 	}
 	second.wantFile("cart/half.txt", "half\n")
@@ -132,7 +133,8 @@ func TestTheManifestStaysOutOfGitBesideATrackedIgnoreFile(t *testing.T) {
 }
 
 func TestSetup(t *testing.T) {
-	s := newShop(t, `{"goal": "g", "setup": "mkdir -p deps && date > deps/lib && cat ~/ready", "workstreams": [{"id": "cart", "write": ["cart"]}]}`)
+	s := newShop(t,
+		`{"goal": "g", "setup": "mkdir -p deps && date > deps/lib && cat ~/ready", "workstreams": [{"id": "cart", "write": ["cart"]}]}`)
 	refused(s.Start(t.Context(), "cart"))(t, "Setup failed", "ready")
 	s.wantStatus("cart", EnvironmentFailure)
 	testkit.Write(t, filepath.Join(os.Getenv("HOME"), "ready"), "")
@@ -167,7 +169,8 @@ func TestAPassMustBeProven(t *testing.T) {
 func TestOutcomesThatWait(t *testing.T) {
 	s := newShop(t, shopPlan)
 	cart := s.start("cart")
-	for _, outcome := range []Status{DependencyDiscovered, OwnershipConflict, SharedCodeRequired, NeedsHuman} {
+	for _, outcome := range []Status{DependencyDiscovered, OwnershipConflict, SharedCodeRequired,
+		NeedsHuman} {
 		must(cart.Complete(t.Context(), "cart", outcome, ""))(t)
 		refused(s.Start(t.Context(), "cart"))(t, string(outcome))
 		refused(cart.Complete(t.Context(), "cart", TestFailure, ""))(t, string(outcome))
@@ -192,5 +195,5 @@ func TestARecordNeverContradictsThePlan(t *testing.T) {
 	cart.wantRuling("core/money.txt", ownership.Allowed)
 
 	must(s.Approve("tester"))(t)
-	must(ownership.ReadRecord(cart.tree))(t)
+	must(store.Cached[record](recordPath(cart.tree)))(t)
 }

@@ -1,19 +1,26 @@
 package parallel
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"pawl/internal/digest"
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/ownership"
+	"pawl/internal/proc"
 	"pawl/internal/project"
+	"pawl/internal/redact"
 	"pawl/internal/store"
+	"pawl/internal/text"
 )
 
 // freeBranch names a branch for a workstream, passing over those that earlier runs left.
@@ -26,7 +33,8 @@ func (r *Run) freeBranch(ctx context.Context, s *state, id string) (string, erro
 		}
 	}
 	return firstFree("pawl-"+id, func(name string) bool {
-		return slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(name, other) })
+		return slices.ContainsFunc(taken,
+			func(other string) bool { return strings.EqualFold(name, other) })
 	}), err
 }
 
@@ -38,10 +46,10 @@ func firstFree(name string, taken func(string) bool) string {
 	return free
 }
 
-// furnish leaves a worker bound to a worktree that has its branch checked out
+// prepareWorktree leaves a worker bound to a worktree that has its branch checked out
 // and is set up, and reports whether that branch is still behind the plan's.
 // Each step can be run twice.
-func (r *Run) furnish(ctx context.Context, s *state, id string) (behind bool, err error) {
+func (r *Run) prepareWorktree(ctx context.Context, s *state, id string) (behind bool, err error) {
 	tip, err := r.tip(ctx, s)
 	if err != nil {
 		return false, err
@@ -52,7 +60,10 @@ func (r *Run) furnish(ctx context.Context, s *state, id string) (behind bool, er
 		if tree, err = r.checkOut(ctx, w, tip); err != nil {
 			return false, err
 		}
-		s, err = r.updateWorker(id, func(_ *state, w *worker) { w.Worktree, w.Slot = tree.Root, filepath.Base(tree.GitDir) })
+		s, err = r.updateWorker(id, func(_ *state, w *worker) {
+			w.Worktree, w.Slot = tree.Root,
+				filepath.Base(tree.GitDir)
+		})
 		if err != nil {
 			return false, err
 		}
@@ -70,10 +81,12 @@ func (r *Run) furnish(ctx context.Context, s *state, id string) (behind bool, er
 // excludeManifest keeps the manifest out of commits where the repository
 // tracks a .gitignore of its own in the place of pawl's.
 func excludeManifest(ctx context.Context, tree *git.Tree) error {
-	if _, err := tree.Run(ctx, "--no-literal-pathspecs", "check-ignore", "--quiet", ownership.ManifestPath); err == nil {
+	if _, err := tree.Run(ctx, "--no-literal-pathspecs", "check-ignore", "--quiet",
+		ownership.ManifestPath); err == nil {
 		return nil
 	}
-	file, line := filepath.Join(tree.CommonDir, "info", "exclude"), "\n/"+ownership.ManifestPath+"\n"
+	file, line := filepath.Join(tree.CommonDir, "info", "exclude"), "\n/"+ownership.ManifestPath+
+		"\n"
 	rules, err := os.ReadFile(file)
 	if err != nil && !store.Missing(err) || strings.Contains(string(rules), line) {
 		return err
@@ -91,23 +104,24 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 	}
 	defer unlock()
 	if !r.hasBranch(ctx, w.Branch) {
-		if err := runWhole(ctx, r.tree, "branch", "--no-track", w.Branch, tip); err != nil {
+		if err := runUninterrupted(ctx, r.tree, "branch", "--no-track", w.Branch, tip); err != nil {
 			return nil, err
 		}
 	}
 	for _, dir := range w.Vacated {
 		if old := r.worktreeAt(dir); old != nil && dir != w.Worktree && old.Branch() == w.Branch {
-			if err := runWhole(ctx, old, "switch", "--quiet", "--detach"); err != nil {
+			if err := runUninterrupted(ctx, old, "switch", "--quiet", "--detach"); err != nil {
 				return nil, err
 			}
 		}
 	}
 	// A deleted folder still holds its branch in git's eyes, hence the overrides below.
 	if tree := r.worktreeAt(w.Worktree); tree != nil {
-		return tree, runWhole(ctx, tree, "switch", "--quiet", "--ignore-other-worktrees", w.Branch)
+		return tree,
+			runUninterrupted(ctx, tree, "switch", "--quiet", "--ignore-other-worktrees", w.Branch)
 	}
 	for _, tree := range r.tree.Worktrees() {
-		if tree.Linked() && tree.Branch() == w.Branch { // a start that was killed made it
+		if tree.Linked() && tree.Branch() == w.Branch { // A start that was killed made it.
 			return tree, nil
 		}
 	}
@@ -118,7 +132,8 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 		}
 	}
 	dir := firstFree(filepath.Join(parent, w.Branch), fspath.Exists)
-	if err := runWhole(ctx, r.tree, "worktree", "add", "--quiet", "--force", "--", dir, w.Branch); err != nil {
+	if err := runUninterrupted(ctx, r.tree, "worktree", "add", "--quiet", "--force", "--", dir,
+		w.Branch); err != nil {
 		return nil, err
 	}
 	return git.Find(dir), nil
@@ -131,11 +146,100 @@ func catchUp(ctx context.Context, tree *git.Tree, branch, tip string) bool {
 		return true
 	}
 	changes, err := tree.Changes(ctx)
-	if err != nil || slices.ContainsFunc(changes, func(c git.Status) bool { return !c.Untracked }) || tree.Merging() {
+	if err != nil || slices.ContainsFunc(changes,
+		func(c git.Status) bool { return !c.Untracked }) || tree.Merging() {
 		return false
 	}
-	if _, err = tree.Run(ctx, "merge", "--ff", "--message=Merge branch '"+branch+"'", tip); err != nil {
-		_, _ = tree.Run(context.WithoutCancel(ctx), "merge", "--abort") // fails when the merge never began
+	if _, err = tree.Run(ctx, "merge", "--ff", "--message=Merge branch '"+branch+"'",
+		tip); err != nil {
+		// This fails if the merge never began.
+		_, _ = tree.Run(context.WithoutCancel(ctx), "merge", "--abort")
 	}
 	return err == nil
+}
+
+const maxSetupOutput = 3000
+
+// setUp runs the plan's setup, and records what is untracked because of it or
+// was there from the start, so that the audit does not blame the worker.
+func (r *Run) setUp(ctx context.Context, tree *git.Tree, w *worker, setup string) error {
+	untracked := func() ([]string, error) {
+		return tree.List(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory",
+			"--no-empty-directory")
+	}
+	var own []string
+	if w.Used {
+		var err error
+		if own, err = untracked(); err != nil {
+			return err
+		}
+	}
+	var result proc.Result
+	output := digest.New(tree.Root)
+	if setup != "" {
+		result = proc.Run(ctx, proc.Command{Line: setup, Dir: tree.Root, Output: output})
+	}
+	left, err := untracked()
+	if err != nil {
+		return err
+	}
+	_, err = r.updateWorker(w.ID, func(_ *state, w *worker) {
+		w.Installed = append(w.Installed, slices.DeleteFunc(left,
+			func(path string) bool { return slices.Contains(own, path) })...)
+		if result.Code == 0 {
+			w.Setup = setup
+		}
+	})
+	if err == nil && result.Code != 0 {
+		return refuse("worker start "+w.ID, "Setup failed in the worktree of %s: "+
+			"`%s` ended with exit %d. Fix the cause and try again.",
+			w.ID, text.Line(redact.String(setup)), result.Code).
+			with(redact.String(output.Result().Text(maxSetupOutput)))
+	}
+	return err
+}
+
+// A git process that outlived a killed pawl gets this long to take its locks, and then to
+// let them go.
+const (
+	orphanGrace   = 250 * time.Millisecond
+	orphanTimeout = 2 * time.Second
+)
+
+// runUninterrupted runs a git command that must not stop half way, because it changes
+// what every work tree shares or the person's own checkout. It gets its own
+// process group, out of reach of an interrupt or a kill that is meant for pawl.
+func runUninterrupted(ctx context.Context, tree *git.Tree, args ...string) error {
+	var out bytes.Buffer
+	result := proc.Run(context.WithoutCancel(ctx),
+		proc.Command{Argv: append([]string{"git"}, args...), Dir: tree.Root, Output: &out})
+	if result.Code == 0 {
+		return nil
+	}
+	cause := cmp.Or(result.Err, errors.New("exit status "+strconv.Itoa(result.Code)))
+	return &git.Error{Command: args[0], Code: result.Code, Stderr: strings.TrimSpace(out.String()),
+		Err: cause}
+}
+
+// awaitOrphans lets any git command that outlived a killed pawl come to its end.
+func (r *Run) awaitOrphans() {
+	busy := func(tree *git.Tree) bool {
+		return fspath.Exists(filepath.Join(tree.GitDir,
+			"index.lock"))
+	}
+	time.Sleep(orphanGrace)
+	for began := time.Now(); time.Since(began) < orphanTimeout &&
+		slices.ContainsFunc(r.tree.Worktrees(), busy); {
+		time.Sleep(orphanGrace)
+	}
+}
+
+func (r *Run) hasBranch(ctx context.Context, branch string) bool {
+	_, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", git.BranchRef(branch))
+	return err == nil
+}
+
+// gitIn spells a git command for someone to run in a work tree.
+func gitIn(tree *git.Tree, args string) string {
+	return "git -C " + proc.Quote(text.Line(tree.Root)) + " " + args
 }

@@ -2,11 +2,15 @@ package parallel
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"pawl/internal/git"
 	"pawl/internal/store"
+	"pawl/internal/text"
 )
 
 // Ended runs are kept for a while, for whoever wants to know what happened.
@@ -22,7 +26,7 @@ func (r *Run) Set(ctx context.Context, plan *Plan) (*Board, error) {
 		return nil, err
 	}
 	if plan.MaxWorkers == unset {
-		settings, _ := r.project.Settings() // the hooks and doctor report the problems
+		settings, _ := r.project.Settings() // The hooks and doctor report any problems.
 		plan.MaxWorkers = max(settings.Completion.Parallelism.MaxWorkers, 1)
 	}
 	unlock, err := r.lockState()
@@ -65,14 +69,17 @@ func (r *Run) currentBranch(ctx context.Context) (string, error) {
 	branch := r.tree.Branch()
 	if branch == "" {
 		return "", &Refusal{
-			Why:  "A plan needs a branch to merge into, and HEAD is detached. Finish any rebase, or make a branch.",
+			Why: "A plan needs a branch to merge into, and HEAD is detached. " +
+				"Finish any rebase, or make a branch.",
 			Next: "git switch -c BRANCH",
 		}
 	}
-	if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify", git.BranchRef(branch)); git.NotInstalled(err) {
+	if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify",
+		git.BranchRef(branch)); git.NotInstalled(err) {
 		return "", err
 	} else if err != nil {
-		return "", &Refusal{Why: "Workers start from a commit, and " + branch + " has none yet.", Next: "git commit"}
+		return "", &Refusal{Why: "Workers start from a commit, and " + branch + " has none yet.",
+			Next: "git commit"}
 	}
 	return branch, nil
 }
@@ -121,4 +128,54 @@ func (r *Run) Approve(by string) (*Board, error) {
 func (r *Run) pastPath() string {
 	store.Prune(r.path("past"), keptRuns, keptRunAge)
 	return filepath.Join(r.path("past"), time.Now().UTC().Format("20060102-150405.000")+".json")
+}
+
+// Aborted is what is left of a run that was given up.
+type Aborted struct {
+	// Record is where the run's record now lies.
+	Record string `json:"record"`
+	// Kept lists the workers whose work is not merged.
+	Kept []Row `json:"kept"`
+}
+
+// Abort ends the run and frees its worktrees, keeping them and their branches.
+// With force it also sets aside a record that is damaged.
+func (r *Run) Abort(force bool) (*Aborted, error) {
+	if err := r.asOrchestrator("abort the plan"); err != nil {
+		return nil, err
+	}
+	unlock, err := r.lockState()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	s, err := r.read()
+	if _, damaged := errors.AsType[*Refusal](err); err != nil && (!damaged || !force) {
+		return nil, err
+	}
+	if s == nil && err == nil {
+		// Records can outlive a plan that was deleted by hand.
+		return nil, errors.Join(r.publish(&state{}, func() error { return nil }),
+			refuse("plan set FILE", "There is no plan."))
+	}
+	aborted := &Aborted{Record: r.pastPath()}
+	if s != nil {
+		r.noticeLostWorktrees(s)
+		if i := slices.IndexFunc(s.Workers, func(w *worker) bool { return w.Merging }); i >= 0 &&
+			!force {
+			id := s.Workers[i].ID
+			return nil, refuse("worker merge "+id+" --abort", "The merge of %s has not ended.",
+				text.Line(id))
+		}
+		aborted.Kept = slices.DeleteFunc(s.rows(), func(row Row) bool {
+			return row.Branch == "" ||
+				row.Status == Merged
+		})
+	}
+	return aborted, r.publish(&state{}, func() error {
+		if err := os.MkdirAll(filepath.Dir(aborted.Record), 0o700); err != nil {
+			return err
+		}
+		return os.Rename(r.statePath(), aborted.Record)
+	})
 }
