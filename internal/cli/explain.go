@@ -6,10 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"pawl/internal/hook"
+	"pawl/internal/gate"
 	"pawl/internal/host"
 	"pawl/internal/project"
 	"pawl/internal/redact"
@@ -78,9 +79,15 @@ func (a *app) explain(cmd *cobra.Command, event host.Event) (explanation, error)
 		return explanation{}, err
 	}
 	event.ProjectDir = p.Dir
-	v := hook.Explain(cmd.Context(), event)
+	v := gate.Explain(gate.NewCall(cmd.Context(), host.Default(), event, time.Now()))
 	_, problems := p.Settings()
-	e := explanation{Decision: "pass", Rule: v.Rule, Notices: append(v.Notices, problems...), Writes: event.Tool.Writes}
+	e := explanation{Decision: "pass", Notices: problems, Writes: event.Tool.Writes}
+	for _, notice := range v.Notices {
+		e.Notices = append(e.Notices, notice.Text)
+	}
+	if v.Gate == "commands" {
+		e.Rule = v.Code
+	}
 	switch v.Action {
 	case host.Ask:
 		e.Decision, e.Gate, e.Reason = "ask", v.Gate, v.Reason

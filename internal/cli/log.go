@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"pawl/internal/hook"
+	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/project"
 	"pawl/internal/text"
@@ -22,7 +22,7 @@ func logCommand(a *app) *cobra.Command {
 		follow, full bool
 	)
 	kinds := []string{journal.Block, journal.Continue, journal.Deny, journal.Ask, journal.Notice, journal.Passed, journal.Failed, journal.NotRun}
-	gates := hook.Gates()
+	gates := gate.Names()
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show what the hooks decided",

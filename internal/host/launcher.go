@@ -29,9 +29,9 @@ type launcher struct {
 func newLauncher(h *Host, kind Kind, program string) launcher {
 	var v Verdict
 	if kind == SessionStart && program == OnPath {
-		v = Notice("", notInstalled)
+		v = Tell("", "not-installed", notInstalled)
 	} else if kind == SessionStart {
-		v = Notice("", movedAway)
+		v = Tell("", "moved-away", movedAway)
 	}
 	reply := h.Reply(Event{Kind: kind, name: h.EventName(kind)}, v)
 	l := launcher{kind: kind, program: program, whenMissing: strings.TrimSpace(string(reply.Stdout))}

@@ -42,8 +42,8 @@ func (h *Host) Reply(e Event, v Verdict) Reply {
 		a.action, a.reason = Deny, a.reason+handOver(e.Tool.Command)
 	}
 	for _, notice := range v.Notices {
-		if notice = strings.TrimSpace(text.Clean(notice)); notice != "" {
-			a.notices = append(a.notices, signed(text.Clip(notice, maxNotices)))
+		if said := strings.TrimSpace(text.Clean(notice.Text)); said != "" {
+			a.notices = append(a.notices, signed(text.Clip(said, maxNotices)))
 		}
 	}
 	return h.reply(e, a)

@@ -7,7 +7,7 @@ import (
 )
 
 func TestReplies(t *testing.T) {
-	block := Verdict{Action: Block, Reason: "Red.\nMore.", Notices: []string{"N"}}
+	block := Verdict{Action: Block, Reason: "Red.\nMore.", Notices: []Notice{{Text: "N"}}}
 	do := func(action Action) Verdict { return Verdict{Action: action, Reason: "R"} }
 	refusal := quote("R" + handOver(""))
 	for _, c := range []struct {
@@ -18,7 +18,7 @@ func TestReplies(t *testing.T) {
 		code           int
 	}{
 		{&claude, Stop, Verdict{}, "", "", 0},
-		{&claude, Stop, Notice("", "a", "pawl: b"), `{"systemMessage":"pawl: a\npawl: b"}`, "", 0},
+		{&claude, Stop, Tell("", "", "a").And(Tell("", "", "pawl: b")), `{"systemMessage":"pawl: a\npawl: b"}`, "", 0},
 		{&claude, Stop, block, `{"systemMessage":"pawl: Red. | pawl: N"}`, "Red.\nMore.\n", 2},
 		{&claude, SubagentStop, do(Continue), `{"hookSpecificOutput":{"hookEventName":"SubagentStop","additionalContext":"R"}}`, "", 0},
 		{&claude, SessionStart, do(Inform), `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"R"}}`, "", 0},
@@ -32,7 +32,7 @@ func TestReplies(t *testing.T) {
 		{&copilot, BeforeTool, do(Deny), `{"permissionDecision":"deny","permissionDecisionReason":"R"}`, "", 0},
 		{&copilot, SessionStart, do(Inform), `{"additionalContext":"R"}`, "", 0},
 		{&cursor, Stop, do(Continue), `{"followup_message":"[pawl] R"}`, "", 0},
-		{&cursor, Stop, Notice("", "N"), "", "pawl: N\n", 0},
+		{&cursor, Stop, Tell("", "", "N"), "", "pawl: N\n", 0},
 		{&cursor, BeforeTool, Verdict{}, `{"permission":"allow"}`, "", 0},
 		{&cursor, BeforeTool, do(Ask), `{"permission":"deny","user_message":` + refusal + `,"agent_message":` + refusal + `}`, "", 0},
 		{&cursor, SessionStart, do(Inform), `{"additional_context":"R"}`, "", 0},

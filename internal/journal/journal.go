@@ -45,7 +45,9 @@ type Entry struct {
 	Time    time.Time `json:"time"`
 	Kind    string    `json:"kind"`
 	Gate    string    `json:"gate"`
-	Session string    `json:"session,omitempty"`
+	// Code is the reason code, which stays the same when the wording changes.
+	Code    string `json:"code,omitempty"`
+	Session string `json:"session,omitempty"`
 	// Subject is the command or path that was judged.
 	Subject    string `json:"subject,omitempty"`
 	Reason     string `json:"reason,omitempty"`

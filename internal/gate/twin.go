@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"os"
@@ -19,7 +19,7 @@ type stopStamp struct {
 	Answered  time.Time `json:"answered"`
 }
 
-func stampOf(c *call) stopStamp {
+func stampOf(c *Call) stopStamp {
 	return stopStamp{Installs: []string{installID()}, Continued: c.Continued, Answered: time.Now()}
 }
 
@@ -28,7 +28,7 @@ func installID() string { return strings.Join(os.Args, " ") + " " + os.Getenv("C
 
 // isTwin reports whether the call is about the stop that was last answered: it
 // began before that answer, or is another install's first word of the same content.
-func (c *call) isTwin(t *turn) bool {
+func (c *Call) isTwin(t *turn) bool {
 	last := t.Last
 	if t.Prompted || last.Continued != c.Continued || last.Answered.After(time.Now()) { // the last is a clock that was set back
 		return false

@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"context"
@@ -61,10 +61,10 @@ type attempts struct {
 	HandoffAsked time.Time         `json:"handoffAsked,omitzero"`
 }
 
-func (c *call) turnPath(agent string) string { return c.project.SessionPath(c.Session, "turn", agent) }
+func (c *Call) turnPath(agent string) string { return c.project.SessionPath(c.Session, "turn", agent) }
 
 // lockTurn returns the event's turn, which no other hook changes until unlock.
-func (c *call) lockTurn(patience time.Duration) (t *turn, unlock func()) {
+func (c *Call) lockTurn(patience time.Duration) (t *turn, unlock func()) {
 	agent := ""
 	if c.Kind == host.SubagentStart || c.Kind == host.SubagentStop {
 		agent = "agent " + c.Agent
@@ -101,14 +101,14 @@ func (t *turn) openSince() time.Time {
 	return t.Marked
 }
 
-// startPatience bounds the wait at a prompt, where the person is waiting too.
-const startPatience = 2 * time.Second
+// startTimeout bounds the wait at a prompt, where the person is waiting too.
+const startTimeout = 2 * time.Second
 
-func (c *call) startSession() {
+func (c *Call) startSession() {
 	content, _ := c.content()
 	c.project.BeginSession(c.Session, content, c.Source != host.Compact)
 	check.Prune(c.project)
-	t, unlock := c.lockTurn(startPatience)
+	t, unlock := c.lockTurn(startTimeout)
 	defer unlock()
 	if t.Phase != open && c.Source != host.Compact {
 		c.mark(t)
@@ -119,13 +119,13 @@ func (c *call) startSession() {
 
 // startTurn opens a turn. One that is open already keeps its start: whatever
 // interrupted it, its changes are still owed their check.
-func (c *call) startTurn() {
+func (c *Call) startTurn() (began bool) {
 	bySubagent := c.Kind == host.SubagentStart
 	if bySubagent && !c.inOwnWorktree() || !bySubagent && c.Agent != "" {
-		return
+		return false
 	}
 	fresh := c.FromPerson || bySubagent
-	t, unlock := c.lockTurn(startPatience)
+	t, unlock := c.lockTurn(startTimeout)
 	defer unlock()
 	switch { // without a pin the files apply as they are
 	case bySubagent:
@@ -136,7 +136,7 @@ func (c *call) startTurn() {
 	if fresh || t.Phase != open {
 		t.Attempts = attempts{}
 	}
-	if t.Phase != open && fresh {
+	if began = t.Phase != open && fresh; began {
 		c.mark(t)
 		content, _ := c.content()
 		if bySubagent {
@@ -147,10 +147,11 @@ func (c *call) startTurn() {
 	}
 	t.Phase, t.Prompted = open, true
 	t.save()
+	return began
 }
 
 // mark makes the work tree's present content the turn's start.
-func (c *call) mark(t *turn) {
+func (c *Call) mark(t *turn) {
 	earlier := t.Start
 	t.Root, t.Start, t.Marked = c.project.Root(), nil, time.Now()
 	if content, err := c.content(); err == nil {
@@ -160,7 +161,7 @@ func (c *call) mark(t *turn) {
 
 // inOwnWorktree reports whether a subagent works apart from its parent. The
 // pseudo-agent that compacts a conversation has no type.
-func (c *call) inOwnWorktree() bool {
+func (c *Call) inOwnWorktree() bool {
 	tree := c.project.Tree
 	if tree == nil || !tree.Linked() || c.AgentType == "" {
 		return false

@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"fmt"
@@ -10,14 +10,23 @@ import (
 	"pawl/internal/text"
 )
 
-// gateTests runs the checks that the turn's changes call for.
-func (c *call) gateTests(t *turn) host.Verdict {
+// testGate sends a turn back when it broke the tests.
+type testGate struct{ passive }
+
+func (testGate) Name() string { return gateTests }
+
+// Stop runs the checks that the turn's changes call for.
+func (testGate) Stop(c *Stop) host.Verdict {
+	if c.deferred() {
+		return host.Verdict{}
+	}
+	t := c.turn
 	t.Proven = false
 	settings := c.settings().StopGate
 	if !settings.Enabled {
 		return host.Verdict{}
 	}
-	idle, earlier := c.idle(t, gateTests), t.Attempts.Looks[gateTests].Summary
+	idle, earlier := c.idle(gateTests), t.Attempts.Looks[gateTests].Summary
 	if idle && earlier == "" {
 		return host.Verdict{}
 	}
@@ -26,7 +35,7 @@ func (c *call) gateTests(t *turn) host.Verdict {
 	runner := check.Runner{Project: c.project, Session: c.Session, Capped: true, Force: !settings.OnlyWhenDirty && !idle}
 	// An idle agent may yet have mended something outside the tree, and shown it with a run of its own.
 	if idle && (len(checks) == 0 || !runner.Remembers(c.ctx, content, checks)) {
-		return c.block(t, gateTests, finding{Reason: earlier, Summary: earlier}, true)
+		return c.block(gateTests, finding{Reason: earlier, Summary: earlier})
 	}
 
 	var report check.Report
@@ -37,15 +46,18 @@ func (c *call) gateTests(t *turn) host.Verdict {
 		c.interrupted = ctx.Err() != nil
 	}
 	t.Proven = report.Proven()
-	f := finding{Notices: report.Notices()}
+	f := finding{Code: "tests-failed"}
+	for _, line := range report.Notices() {
+		v = v.And(host.Tell(gateTests, "unchecked", line))
+	}
 	if report.Failed() {
 		f.Reason, f.Summary = report.Text()+"\n"+wayOut(), report.Summary()
 	} else if len(changes) > 0 {
 		if found := t.Start.Shortcuts(c.ctx, c.project, changes, checks); len(found) > 0 {
-			v = v.And(c.noticeOnce(gateTests, t.Start.At.UTC().String(), "pawl: this turn "+text.List(found, 8)+". Check that you meant that."))
+			v = v.And(c.tellOnce(gateTests, "shortcut", t.Start.At.UTC().String(), "pawl: this turn "+text.List(found, 8)+". Check that you meant that."))
 		}
 	}
-	return v.And(c.block(t, gateTests, f, false))
+	return v.And(c.block(gateTests, f))
 }
 
 func wayOut() string {
@@ -53,7 +65,7 @@ func wayOut() string {
 }
 
 // dueChecks returns the checks to make and the changes that call for them.
-func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
+func (c *Call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
 	var changes []git.Change
 	content, err := c.content()
 	if err == nil {
@@ -67,11 +79,11 @@ func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
 	case c.project.Tree == nil || git.NotInstalled(err) || git.Distrusted(err):
 		checks := check.Configured(c.project)
 		if c.project.Tree != nil && len(checks) == 0 {
-			return nil, nil, c.noticeOnce(gateTests, "", fmt.Sprintf("pawl runs no tests here (%s). Get git status working, or set stopGate.command in .claude/pawl.json.", cause))
+			return nil, nil, c.tellOnce(gateTests, "git-unusable", "", fmt.Sprintf("pawl runs no tests here (%s). Get git status working, or set stopGate.command in .claude/pawl.json.", cause))
 		}
 		return checks, nil, host.Verdict{}
 	case err != nil:
-		return check.All(c.ctx, c.project, content), nil, c.noticeOnce(gateTests, "",
+		return check.All(c.ctx, c.project, content), nil, c.tellOnce(gateTests, "git-unusable", "",
 			fmt.Sprintf("pawl could not tell what changed (%s), so it runs every check. See that git status works here.", cause))
 	case !c.settings().StopGate.OnlyWhenDirty:
 		return check.All(c.ctx, c.project, content), changes, host.Verdict{}
@@ -81,15 +93,15 @@ func (c *call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
 	return check.Due(c.project, content, git.Paths(changes)), changes, host.Verdict{}
 }
 
-// guardAccept leaves it to the person to say that failing tests may stay so.
-func (c *call) guardAccept() host.Verdict {
+// BeforeTool leaves it to the person to say that failing tests may stay so.
+func (testGate) BeforeTool(c *Call) host.Verdict {
 	script, err := c.script()
 	if err != nil {
 		return host.Verdict{}
 	}
 	for _, command := range script.Commands {
 		if args := command.Pawl(); args.Begins("check") && args.Has("accept") {
-			return host.Verdict{Action: host.Ask, Gate: gateTests, Subject: c.Tool.Command,
+			return host.Verdict{Action: host.Ask, Gate: gateTests, Code: "approval", Subject: c.Tool.Command,
 				Reason: "pawl check --accept stops the tests that fail now from blocking any turn. That is for the person to decide."}
 		}
 	}

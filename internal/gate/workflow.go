@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"errors"
@@ -14,8 +14,13 @@ import (
 	"pawl/internal/workflow"
 )
 
-// guardWorkflow denies hand edits of the state, and asks the person before what only they may decide.
-func (c *call) guardWorkflow() host.Verdict {
+// workflowGate keeps a workflow from being dropped, and its state from being edited by hand.
+type workflowGate struct{ passive }
+
+func (workflowGate) Name() string { return gateWorkflow }
+
+// BeforeTool denies hand edits of the state, and asks the person before what only they may decide.
+func (workflowGate) BeforeTool(c *Call) host.Verdict {
 	script, err := c.script()
 	if err != nil {
 		return host.Verdict{} // the command guard refuses it
@@ -36,11 +41,11 @@ func (c *call) guardWorkflow() host.Verdict {
 }
 
 func denyStateEdit(subject, dir string) host.Verdict {
-	return host.Verdict{Action: host.Deny, Gate: gateWorkflow, Subject: subject,
+	return host.Verdict{Action: host.Deny, Gate: gateWorkflow, Code: "state-edit", Subject: subject,
 		Reason: "WRITE DENIED: state.json and events.jsonl change only by workflow commands.\n" + workflow.Instead(dir)}
 }
 
-func (c *call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
+func (c *Call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 	failsFirst := false
 	for _, command := range script.Commands {
 		args := command.Pawl()
@@ -51,7 +56,7 @@ func (c *call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 		if command.Dir != "" && command.Dir != c.Cwd {
 			p = project.Find(command.Dir, c.ProjectDir)
 		}
-		if !c.rehearsal && c.Session != "" && c.Session != host.ShellSession() {
+		if !c.dryRun && c.Session != "" && c.Session != host.ShellSession() {
 			_ = workflow.NoteCommand(p, c.Session) // without an owner it holds any session
 		}
 		question := ""
@@ -64,7 +69,7 @@ func (c *call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 			question = renewalQuestion(p, failsFirst)
 		}
 		if question != "" && c.settings().Workflow.RequireApproval {
-			v = v.And(host.Verdict{Action: host.Ask, Gate: gateWorkflow, Subject: c.Tool.Command, Reason: question})
+			v = v.And(host.Verdict{Action: host.Ask, Gate: gateWorkflow, Code: "approval", Subject: c.Tool.Command, Reason: question})
 		}
 	}
 	return v
@@ -96,43 +101,49 @@ func renewalQuestion(p *project.Project, failsFirst bool) string {
 	return ""
 }
 
-// holdWorkflow keeps the session that drives an unfinished workflow going.
-func (c *call) holdWorkflow() hold {
+// Stop keeps the session that drives an unfinished workflow going.
+func (workflowGate) Stop(c *Stop) host.Verdict {
+	if !c.mayCarryOn() {
+		return host.Verdict{}
+	}
 	s, err := workflow.Load(c.project)
 	if err != nil {
-		return hold{Notices: c.workflowUnreadable(err).Notices}
+		return c.workflowUnreadable(err)
 	}
 	if !s.Driving() {
-		return hold{}
+		return host.Verdict{}
 	}
 	summary := fmt.Sprintf("The workflow %s. See: %s workflow status", s.Summary(), proc.Self())
 	switch owner := workflow.Owner(c.project, s); {
 	case owner != "" && owner != c.Session:
-		return hold{}
+		return host.Verdict{}
 	case owner == "" && s.Dormant(time.Now()):
 		if !c.project.Once("workflow "+s.ID, "dormant since "+string(s.UpdatedAt)) {
-			return hold{}
+			return host.Verdict{}
 		}
-		return hold{Notices: []string{"pawl holds no session to a workflow that has lain for over a day. " + summary}}
+		return host.Tell(gateWorkflow, "workflow-dormant",
+			"pawl holds no session to a workflow that has lain for over a day. "+summary)
 	}
 	content, _ := workflow.Content(c.ctx, c.project, s) // completing the node will report it
-	return hold{Reason: s.Nudge(content), Summary: summary, Position: s.Position()}
+	return c.nudge(gateWorkflow, unfinished{
+		Code: "workflow-unfinished", Reason: s.Nudge(content), Summary: summary, Position: s.Position(),
+	})
 }
 
-func (c *call) workflowUnreadable(err error) host.Verdict {
+func (c *Call) workflowUnreadable(err error) host.Verdict {
 	if errors.Is(err, workflow.ErrNone) {
 		return host.Verdict{}
 	}
-	return c.noticeOnce(gateWorkflow, "", fmt.Sprintf("pawl is not guarding the workflow: %s. See: %s workflow status",
+	return c.tellOnce(gateWorkflow, "workflow-unreadable", "", fmt.Sprintf("pawl is not guarding the workflow: %s. See: %s workflow status",
 		text.Clip(text.Line(err.Error()), 400), proc.Self()))
 }
 
-// greetWorkflow tells a new conversation of an unfinished workflow.
-func (c *call) greetWorkflow() host.Verdict {
+// SessionStart tells a new conversation of an unfinished workflow.
+func (workflowGate) SessionStart(c *Call) host.Verdict {
 	s, err := workflow.Load(c.project)
 	if err != nil || !s.Unfinished() {
 		return host.Verdict{} // the first stop reports a state that cannot be read
 	}
-	return host.Verdict{Action: host.Inform, Gate: gateWorkflow,
+	return host.Verdict{Action: host.Inform, Gate: gateWorkflow, Code: "workflow-waiting",
 		Reason: fmt.Sprintf("The unfinished workflow %s.\nIf the user wants it continued, start with: %s workflow status", s.Summary(), proc.Self())}
 }

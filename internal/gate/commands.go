@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"fmt"
@@ -15,13 +15,18 @@ import (
 const (
 	// limitRule is reported for a command that is past one of the shell's limits.
 	limitRule = "limit"
-	// removalPatience is how long a tool call may spend finding out what a removal would take.
-	removalPatience = 5 * time.Second
+	// removalTimeout is how long a tool call may spend finding out what a removal would take.
+	removalTimeout = 5 * time.Second
 )
 
-// guardCommands stops a shell command that destroys what cannot be got back,
+// commandGate stops commands that destroy work.
+type commandGate struct{ passive }
+
+func (commandGate) Name() string { return gateCommands }
+
+// BeforeTool stops a shell command that destroys what cannot be got back,
 // or that is past the shell's limits.
-func (c *call) guardCommands() (v host.Verdict) {
+func (commandGate) BeforeTool(c *Call) (v host.Verdict) {
 	if c.Tool.Command == "" || os.Getenv(config.DisableCommandGuard) == "1" || !c.settings().CommandGuard.Enabled {
 		return v
 	}
@@ -29,17 +34,17 @@ func (c *call) guardCommands() (v host.Verdict) {
 	script, err := c.script()
 	if err != nil {
 		stop.Reason = fmt.Sprintf("COMMAND DENIED: %v, so it cannot be checked. Split it up, or write long text with a file tool.", err)
-		stop.Rule = limitRule
+		stop.Code = limitRule
 		return stop
 	}
 	guard := destructive.Guard{
 		Env: shell.NewEnv(c.Tool.Dir, "", c.Tool.PowerShell), Tree: c.project.Tree, Dir: c.project.Dir,
-		Settings: c.settings().CommandGuard, Patience: removalPatience,
+		Settings: c.settings().CommandGuard, Patience: removalTimeout,
 		UntrackedAtStart: func() ([]string, bool) { return c.project.UntrackedAtStart(c.Session) },
 	}
 	finding, err := guard.Judge(c.ctx, script)
 	if err != nil {
-		return host.Notice(gateCommands, "pawl let a removal through without checking it for uncommitted work ("+
+		return host.Tell(gateCommands, "removal-unchecked", "pawl let a removal through without checking it for uncommitted work ("+
 			text.Line(err.Error())+"). See that git status works here.")
 	}
 	if finding == nil {
@@ -48,10 +53,11 @@ func (c *call) guardCommands() (v host.Verdict) {
 	if c.Attended && !finding.Rule.Always {
 		stop.Action = host.Ask
 	}
-	stop.Rule, stop.Reason = finding.Rule.ID, finding.Message(stop.Action == host.Ask, c.project.Root())
+	stop.Code, stop.Reason = finding.Rule.ID, finding.Message(stop.Action == host.Ask, c.project.Root())
 	for _, id := range guard.Settings.Allow {
 		if _, ok := destructive.Lookup(id); !ok {
-			stop.Notices = append(stop.Notices, fmt.Sprintf("pawl: commandGuard.allow names %q, which is no rule's id.", id))
+			stop = stop.And(host.Tell(gateCommands, "unknown-rule",
+				fmt.Sprintf("pawl: commandGuard.allow names %q, which is no rule's id.", id)))
 		}
 	}
 	return stop

@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"pawl/internal/fspath"
@@ -13,7 +13,7 @@ import (
 // writes in a worker's worktree.
 
 // guardVisitor holds a subagent to the boundary of each worker whose worktree it reaches into.
-func (c *call) guardVisitor() (v host.Verdict) {
+func (c *Call) guardVisitor() (v host.Verdict) {
 	seen := map[string]bool{c.project.Root(): true}
 	for _, place := range c.placesWritten() {
 		for tree := git.Find(place); tree != nil && !seen[tree.Root]; tree = tree.Outer() {
@@ -27,7 +27,7 @@ func (c *call) guardVisitor() (v host.Verdict) {
 	return v
 }
 
-func (c *call) visit(tree *git.Tree) (v host.Verdict) {
+func (c *Call) visit(tree *git.Tree) (v host.Verdict) {
 	b, _ := parallel.PlannedBoundary(tree) // if the plan is damaged, the manifest stands in
 	if b == nil {
 		b, v = c.manifestBoundary(ownership.FindManifest(tree.Root, tree.Root), tree)
@@ -35,11 +35,11 @@ func (c *call) visit(tree *git.Tree) (v host.Verdict) {
 	if b == nil {
 		return v
 	}
-	if b.Plan != nil && !c.rehearsal && !fspath.Exists(c.visitorMark()) {
+	if b.Plan != nil && !c.dryRun && !fspath.Exists(c.visitorMark()) {
 		_ = store.Cache(c.visitorMark(), b.Worker) // without it the commands still refuse in the worktree
 	}
 	return v.And(c.holdTo(b, true))
 }
 
 // visitorMark is the file that says that this subagent does a planned worker's work.
-func (c *call) visitorMark() string { return c.project.SessionPath(c.Session, "visitor", c.Agent) }
+func (c *Call) visitorMark() string { return c.project.SessionPath(c.Session, "visitor", c.Agent) }

@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"os"
@@ -7,6 +7,7 @@ import (
 
 	"pawl/internal/check"
 	"pawl/internal/git"
+	"pawl/internal/host"
 	"pawl/internal/store"
 )
 
@@ -20,12 +21,12 @@ type ownRun struct {
 	At     time.Time    `json:"at"`
 }
 
-func (c *call) ownRunPath() string {
+func (c *Call) ownRunPath() string {
 	return c.project.SessionPath(c.Session, "run", c.project.Root(), c.Agent, c.Tool.Command)
 }
 
 // ownCheck returns the check that the tool's command is, if it is exactly one.
-func (c *call) ownCheck() (check.Check, bool) {
+func (c *Call) ownCheck() (check.Check, bool) {
 	script, err := c.script()
 	if err != nil {
 		return check.Check{}, false
@@ -37,8 +38,8 @@ func (c *call) ownCheck() (check.Check, bool) {
 	return found, ok
 }
 
-// watchOwnRun notes the content before a command that is exactly a check's.
-func (c *call) watchOwnRun() {
+// ToolAllowed notes the content before a command that is exactly a check's.
+func (testGate) ToolAllowed(c *Call) {
 	if c.Tool.Command == "" || c.project.Tree == nil || !c.settings().StopGate.Enabled {
 		return
 	}
@@ -50,16 +51,16 @@ func (c *call) watchOwnRun() {
 	}
 }
 
-// finishOwnRun counts a watched command that was seen to succeed as its check's
+// AfterTool counts a watched command that was seen to succeed as its check's
 // pass. However it ended, what it left are artefacts and not the agent's changes.
-func (c *call) finishOwnRun() {
+func (testGate) AfterTool(c *Call) (v host.Verdict) {
 	if c.Tool.Command == "" {
-		return
+		return v
 	}
 	path := c.ownRunPath()
 	run, err := store.Cached[ownRun](path)
 	if err != nil || run.ToolID != c.Tool.ID || os.Remove(path) != nil {
-		return
+		return v
 	}
 	c.Tool.Dir = run.Dir
 	before := c.project.Recall(run.Before)
@@ -68,4 +69,5 @@ func (c *call) finishOwnRun() {
 	} else {
 		_, _ = before.AfterRun(c.ctx) // or else they count as changes
 	}
+	return v
 }

@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"context"
@@ -15,14 +15,19 @@ import (
 	"pawl/internal/store"
 )
 
-// ownershipPatience bounds the questions to git about what one command writes.
-const ownershipPatience = 10 * time.Second
+// ownershipTimeout bounds the questions to git about what one command writes.
+const ownershipTimeout = 10 * time.Second
 
 func ownershipDisabled() bool { return os.Getenv(config.DisableOwnershipGuard) == "1" }
 
-// guardOwnership holds a worker's file tools and shell commands to its boundary.
-func (c *call) guardOwnership() host.Verdict {
-	if ownershipDisabled() {
+// ownershipGate holds a worker to its boundary: before each write, and by an audit when it stops.
+type ownershipGate struct{ passive }
+
+func (ownershipGate) Name() string { return gateOwnership }
+
+// BeforeTool holds a worker's file tools and shell commands to its boundary.
+func (ownershipGate) BeforeTool(c *Call) host.Verdict {
+	if !c.acts() || ownershipDisabled() {
 		return host.Verdict{}
 	}
 	own, err := c.plannedBoundary()
@@ -34,9 +39,9 @@ func (c *call) guardOwnership() host.Verdict {
 		own, v = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
 	}
 	if err != nil && own != nil {
-		v = v.And(c.noticeOnce(gateOwnership, "guard", "pawl holds this worker to its manifest only. "+oneLine(err)))
+		v = v.And(c.tellOnce(gateOwnership, "boundary-unreadable", "guard", "pawl holds this worker to its manifest only. "+oneLine(err)))
 	} else if err != nil && len(c.placesWritten()) > 0 {
-		v = v.And(host.Notice(gateOwnership, "pawl cannot read this worker's boundary, so this write was not checked. "+oneLine(err)))
+		v = v.And(host.Tell(gateOwnership, "boundary-unreadable", "pawl cannot read this worker's boundary, so this write was not checked. "+oneLine(err)))
 	}
 	switch {
 	case own != nil:
@@ -48,7 +53,7 @@ func (c *call) guardOwnership() host.Verdict {
 }
 
 // placesWritten lists the files that the call writes, and the folders that it changes with git.
-func (c *call) placesWritten() []string {
+func (c *Call) placesWritten() []string {
 	places := slices.Clone(c.Tool.Writes)
 	script, err := c.script()
 	if err != nil {
@@ -68,11 +73,11 @@ func (c *call) placesWritten() []string {
 }
 
 func denyWrite(subject, reason string) host.Verdict {
-	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Subject: subject, Reason: reason}
+	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Code: "outside-boundary", Subject: subject, Reason: reason}
 }
 
 // holdTo denies the first thing in the call that b forbids. A visitor is held to it only inside its root.
-func (c *call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
+func (c *Call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 	applies := func(path string) bool { return !visitor || b.Contains(fspath.Resolve(path)) }
 	denied := func(r ownership.Ruling) bool {
 		v = v.And(c.verdictOn(b, r))
@@ -95,7 +100,7 @@ func (c *call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 			return v
 		}
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, ownershipPatience)
+	ctx, cancel := context.WithTimeout(c.ctx, ownershipTimeout)
 	defer cancel()
 	for _, write := range script.Writes() {
 		if !applies(write.Path) {
@@ -103,7 +108,7 @@ func (c *call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 		}
 		r := b.JudgeShell(ctx, write)
 		if ctx.Err() != nil {
-			return host.Notice(gateOwnership, "pawl ran out of time checking what this command writes. Run: "+proc.Self()+" audit")
+			return host.Tell(gateOwnership, "write-unchecked", "pawl ran out of time checking what this command writes. Run: "+proc.Self()+" audit")
 		}
 		if denied(r) {
 			break
@@ -115,11 +120,11 @@ func (c *call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 // verdictOn words a ruling. The first write to a granted file that has changed
 // on the plan's branch is reported: to the person in a session of its own, and
 // to a subagent, which nobody watches, by turning that one write back.
-func (c *call) verdictOn(b *ownership.Boundary, r ownership.Ruling) host.Verdict {
+func (c *Call) verdictOn(b *ownership.Boundary, r ownership.Ruling) host.Verdict {
 	if r.Reason != ownership.Allowed {
 		return denyWrite(r.Path, b.Denial(r))
 	}
-	if b.Plan == nil || !slices.Contains(b.Plan.Outdated, r.Path) || c.rehearsal {
+	if b.Plan == nil || !slices.Contains(b.Plan.Outdated, r.Path) || c.dryRun {
 		return host.Verdict{}
 	}
 	told := c.project.SessionPath(c.Session, "outdated", c.Agent, b.Worker, r.Path)
@@ -127,13 +132,13 @@ func (c *call) verdictOn(b *ownership.Boundary, r ownership.Ruling) host.Verdict
 		return host.Verdict{}
 	}
 	if c.Agent == "" {
-		return host.Notice(gateOwnership, b.OutdatedGrant(r.Path))
+		return host.Tell(gateOwnership, "grant-outdated", b.OutdatedGrant(r.Path))
 	}
 	return denyWrite(r.Path, b.OutdatedGrant(r.Path)+"\nThe grant stands, and this is said once: repeat the write after that.")
 }
 
 // guardUnclaimed denies the worker agent every write until it has a boundary.
-func (c *call) guardUnclaimed() host.Verdict {
+func (c *Call) guardUnclaimed() host.Verdict {
 	if places := c.placesWritten(); len(places) > 0 {
 		return denyWrite(places[0], ownership.UnclaimedDenial(places[0]))
 	}

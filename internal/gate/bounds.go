@@ -1,4 +1,4 @@
-package hook
+package gate
 
 import (
 	"fmt"
@@ -14,22 +14,20 @@ const maxNudges = 25
 
 // finding is a fault in the work tree, or with no Reason the lack of one.
 type finding struct {
+	Code string
 	// Reason sends the agent back. Summary tells the user instead, in a
 	// sentence or two, when the turn is let go with the fault still there.
 	Reason, Summary string
-	// Notices go to the user either way.
-	Notices []string
 }
 
-// hold is unfinished work, or with no Reason the lack of it.
-type hold struct {
+// unfinished is work that the agent should carry on with.
+type unfinished struct {
+	Code string
 	// Reason tells the agent to carry on. Summary tells the user instead, in a
 	// sentence or two, when the turn is let go with the work unfinished.
 	Reason, Summary string
 	// Position changes whenever the work moves.
 	Position string
-	// Notices go to the user either way.
-	Notices []string
 }
 
 // look is the content at which a gate last judged a turn, and what it found.
@@ -42,9 +40,9 @@ type look struct {
 }
 
 // idle reports whether a continued stop holds just what a gate has seen already.
-func (c *call) idle(t *turn, gate string) bool { return t.continued && c.seenAlready(t, gate) }
+func (c *Stop) idle(gate string) bool { return c.continued && c.seenAlready(c.turn, gate) }
 
-func (c *call) seenAlready(t *turn, gate string) bool {
+func (c *Call) seenAlready(t *turn, gate string) bool {
 	last, looked := t.Attempts.Looks[gate]
 	if !looked {
 		return false
@@ -62,7 +60,8 @@ func (c *call) seenAlready(t *turn, gate string) bool {
 
 // block sends the turn back for a finding, unless the agent has changed nothing
 // since the last time or the turn's blocks are spent.
-func (c *call) block(t *turn, gate string, f finding, idle bool) host.Verdict {
+func (c *Stop) block(gate string, f finding) host.Verdict {
+	t, idle := c.turn, c.idle(gate)
 	seen := look{Summary: redact.String(f.Summary)}
 	if content, err := c.content(); err == nil {
 		seen.Snapshot = &content.Snapshot
@@ -74,37 +73,36 @@ func (c *call) block(t *turn, gate string, f finding, idle bool) host.Verdict {
 	}
 	t.Attempts.Looks[gate] = seen
 
-	v := host.Notice(gate, f.Notices...)
+	var v host.Verdict
 	switch {
 	case f.Reason == "":
 	case idle:
-		v.Notices = append(v.Notices, "pawl let the turn end, as the agent changed nothing more. "+f.Summary)
+		v = host.Tell(gate, "let-go", "pawl let the turn end, as the agent changed nothing more. "+f.Summary)
 	case t.Attempts.Blocks >= c.settings().StopGate.MaxBlocks:
-		v.Notices = append(v.Notices, fmt.Sprintf("pawl let the turn end after %s. %s", text.Count(t.Attempts.Blocks, "block"), f.Summary))
+		v = host.Tell(gate, "let-go", fmt.Sprintf("pawl let the turn end after %s. %s", text.Count(t.Attempts.Blocks, "block"), f.Summary))
 	default:
 		t.Attempts.Blocks++
-		v.Action, v.Reason = host.Block, f.Reason
+		v = host.Verdict{Action: host.Block, Gate: gate, Code: f.Code, Reason: f.Reason}
 	}
 	return v
 }
 
 // nudge keeps the turn going for unfinished work, as long as that work moves.
-func (t *turn) nudge(gate string, h hold) host.Verdict {
-	v := host.Notice(gate, h.Notices...)
+func (c *Stop) nudge(gate string, h unfinished) (v host.Verdict) {
+	t := c.turn
 	last, nudged := t.Attempts.Positions[gate]
 	switch {
-	case h.Reason == "":
-	case t.continued && nudged && last == h.Position:
-		v.Notices = append(v.Notices, "pawl let the turn end, as the work did not move. "+h.Summary)
+	case c.continued && nudged && last == h.Position:
+		v = host.Tell(gate, "let-go", "pawl let the turn end, as the work did not move. "+h.Summary)
 	case t.Attempts.Nudges >= maxNudges:
-		v.Notices = append(v.Notices, fmt.Sprintf("pawl let the turn end after continuing it %d times. %s", maxNudges, h.Summary))
+		v = host.Tell(gate, "let-go", fmt.Sprintf("pawl let the turn end after continuing it %d times. %s", maxNudges, h.Summary))
 	default:
 		if t.Attempts.Positions == nil {
 			t.Attempts.Positions = map[string]string{}
 		}
 		t.Attempts.Positions[gate] = h.Position
 		t.Attempts.Nudges++
-		v.Action, v.Reason = host.Continue, h.Reason
+		v = host.Verdict{Action: host.Continue, Gate: gate, Code: h.Code, Reason: h.Reason}
 	}
 	return v
 }
