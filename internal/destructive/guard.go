@@ -24,8 +24,8 @@ type Guard struct {
 	Dir  string
 
 	Settings config.CommandGuard
-	// Patience bounds the time for looking at files and asking git.
-	Patience time.Duration
+	// Timeout bounds the time for looking at files and asking git.
+	Timeout time.Duration
 	// UntrackedAtStart lists, relative to the tree's root, the untracked files
 	// that were there when the session began. It is called only if needed.
 	UntrackedAtStart func() (paths []string, known bool)
@@ -52,7 +52,6 @@ type judgement struct {
 	// branch is the one that the script has switched to by now, if any, from previousBranch.
 	branch, previousBranch string
 	places                 *places
-	lastFolder             struct{ given, real string }
 	// temporary holds what the script makes with mktemp, wherever that is.
 	temporary []string
 	// losses are removals below the root, which git is asked about once, last.
@@ -62,7 +61,7 @@ type judgement struct {
 // Judge returns the script's first finding, or a later one that is always
 // denied, or nil. An error means that what a removal would take could not be found out.
 func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error) {
-	j := judgement{Guard: g, ctx: ctx, deadline: time.Now().Add(g.Patience), answers: map[string]string{}}
+	j := judgement{Guard: g, ctx: ctx, deadline: time.Now().Add(g.Timeout), answers: map[string]string{}}
 	for _, path := range script.Temporary[:min(len(script.Temporary), maxTemporary)] {
 		j.temporary = append(j.temporary, resolved(path))
 	}
@@ -91,7 +90,7 @@ func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error
 	return nil, j.err
 }
 
-// outOfTime reports whether Patience has run out, which leaves some removals unchecked.
+// outOfTime reports whether Timeout has run out, which leaves some removals unchecked.
 func (j *judgement) outOfTime() bool {
 	if time.Now().After(j.deadline) {
 		j.err = context.DeadlineExceeded

@@ -38,7 +38,7 @@ func project(t testing.TB) (*testkit.Repo, Guard) {
 func guardIn(dir string) Guard {
 	return Guard{
 		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session"},
-		Tree: git.Find(dir), Dir: dir, Patience: time.Minute,
+		Tree: git.Find(dir), Dir: dir, Timeout: time.Minute,
 		UntrackedAtStart: func() ([]string, bool) { return nil, false },
 	}
 }
@@ -179,7 +179,7 @@ func TestGitIsAskedOnlyAboutFilesThatExist(t *testing.T) {
 
 func TestOutOfTimeRemovalsAreReportedAndOtherRulesHold(t *testing.T) {
 	_, g := project(t)
-	g.Patience = -time.Second
+	g.Timeout = -time.Second
 	expect(t, g, "rm -r out; git clean -f", gitClean)
 	script, err := shell.Parse("rm -r lib", g.Env)
 	testkit.Must(t, err)

@@ -110,20 +110,12 @@ func (j *judgement) realPaths(c shell.Command, word shell.Word) []string {
 		switch {
 		case c.Where == shell.Remote || !filepath.IsAbs(p):
 		case follows:
-			paths[i] = j.realFolder(p)
+			paths[i] = fspath.Resolve(p)
 		default:
-			paths[i] = filepath.Join(j.realFolder(filepath.Dir(p)), filepath.Base(p))
+			paths[i] = filepath.Join(fspath.Resolve(filepath.Dir(p)), filepath.Base(p))
 		}
 	}
 	return paths
-}
-
-// realFolder resolves a folder, and remembers the last one, since neighbouring targets share theirs.
-func (j *judgement) realFolder(folder string) string {
-	if j.lastFolder.given != folder {
-		j.lastFolder.given, j.lastFolder.real = folder, fspath.Resolve(folder)
-	}
-	return j.lastFolder.real
 }
 
 func (j *judgement) placeOf(path string) place {

@@ -39,7 +39,7 @@ func (commandGate) BeforeTool(c *Call) (v host.Verdict) {
 	}
 	guard := destructive.Guard{
 		Env: shell.NewEnv(c.Tool.Dir, "", c.Tool.PowerShell), Tree: c.project.Tree, Dir: c.project.Dir,
-		Settings: c.settings().CommandGuard, Patience: removalTimeout,
+		Settings: c.settings().CommandGuard, Timeout: removalTimeout,
 		UntrackedAtStart: func() ([]string, bool) { return c.project.UntrackedAtStart(c.Session) },
 	}
 	finding, err := guard.Judge(c.ctx, script)

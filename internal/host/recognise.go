@@ -12,10 +12,10 @@ import (
 // own, and else nothing. init replaces such a command and doctor runs it, so
 // one that does anything more is the user's.
 func pawlCommand(command string) (program, hostFlag string) {
-	if l, ok := readLauncher(command); ok && (strings.Contains(programName(l.program), "pawl") || isPawl(l.program)) {
+	if l, ok := readLauncher(command); ok && (strings.Contains(programName(l.program), "pawl") || proc.IsPawl(l.program)) {
 		return l.program, l.hostFlag
 	}
-	if program, hostFlag = readTyped(command); isPawl(program) {
+	if program, hostFlag = readTyped(command); proc.IsPawl(program) {
 		return program, hostFlag
 	}
 	return "", ""
@@ -92,11 +92,4 @@ func unquotePowerShell(word string) string {
 
 func programName(program string) string {
 	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(program, `\`, "/"))), ".exe")
-}
-
-// isPawl goes by the program's name, which may carry a version, or by its being this very binary.
-func isPawl(program string) bool {
-	rest, found := strings.CutPrefix(programName(program), "pawl")
-	rest = strings.TrimLeft(rest, "-_.v")
-	return found && (rest == "" || '0' <= rest[0] && rest[0] <= '9') || program != "" && program == proc.Executable()
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strings"
 )
 
 const name = "pawl"
@@ -27,22 +29,50 @@ func Executable() string {
 	return stableSpelling(target, name, os.Args[0])
 }
 
+// IsPawl reports whether a program, given by name or path, is pawl: it is named so, or it is
+// the running binary, under whatever name or link.
+func IsPawl(program string) bool {
+	if NamedPawl(program) {
+		return true
+	}
+	self, err := os.Executable()
+	return err == nil && leadsTo(program, self) != ""
+}
+
+// NamedPawl is the part of [IsPawl] that reads no file. The name may carry a version or a
+// platform, as a download's does: pawl-1.2, pawl_linux_amd64, PAWL.EXE.
+func NamedPawl(program string) bool {
+	base := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
+	rest, found := strings.CutPrefix(strings.TrimSuffix(base, ".exe"), name)
+	rest = strings.TrimLeft(rest, "-_.@v")
+	isVersion := rest != "" && '0' <= rest[0] && rest[0] <= '9'
+	isPlatform := strings.HasPrefix(rest, runtime.GOOS)
+	return found && (rest == "" || rest == "cmd" || isVersion || isPlatform)
+}
+
 // stableSpelling returns the path of the first command that is the file target, or else target.
 func stableSpelling(target string, commands ...string) string {
-	want, err := os.Stat(target)
-	if err != nil {
-		return target
-	}
 	for _, command := range commands {
-		found, err := exec.LookPath(command)
-		if err != nil {
-			continue
-		}
-		if info, err := os.Stat(found); err == nil && os.SameFile(want, info) {
-			if path, err := filepath.Abs(found); err == nil {
-				return path
-			}
+		if path := leadsTo(command, target); path != "" {
+			return path
 		}
 	}
 	return target
+}
+
+// leadsTo returns the absolute path of a command if it is the file target, and otherwise "".
+func leadsTo(command, target string) string {
+	found, err := exec.LookPath(command)
+	if err != nil {
+		return ""
+	}
+	want, err := os.Stat(target)
+	if err != nil {
+		return ""
+	}
+	if info, err := os.Stat(found); err != nil || !os.SameFile(want, info) {
+		return ""
+	}
+	path, _ := filepath.Abs(found) // It is "" on failure.
+	return path
 }

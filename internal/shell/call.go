@@ -31,10 +31,33 @@ func (w *walker) run(words []Word) {
 	if len(words) == 0 {
 		return
 	}
-	c := w.record(w.newCommand(programName(words[0].Text), words[1:]))
+	c := w.newCommand(programName(words[0].Text), words[1:])
+	c.Program = words[0].Text
+	if c.runsPawl() {
+		c.Name = pawlName
+	}
+	w.record(c)
 	if !w.builtin(c) && !w.unwrap(c) && w.stdout != nil {
 		w.print(c)
 	}
+}
+
+// newCommand is a run of a program in the present scope.
+func (w *walker) newCommand(name string, args []Word) Command {
+	return Command{
+		Name: name, Args: args, Dir: w.dir, Fallback: w.fallback, Where: w.where,
+		stdin: w.stdin, reads: &w.reads,
+	}
+}
+
+// record adds a command to the script.
+func (w *walker) record(c Command) {
+	w.trustsCd = w.trustsCd || !OneOf(c.Name, "cd echo ls pwd rm true : >")
+	if len(w.script.Commands) == maxCommands {
+		w.fail(ErrTooMany)
+		return
+	}
+	w.script.Commands = append(w.script.Commands, c)
 }
 
 func programName(path string) string {
@@ -52,14 +75,15 @@ func (w *walker) eval(text Word) {
 		outer := w.search
 		w.search = text.search
 		w.unchecked = ""
-		for stmt := range w.parse(text.Text) {
+		for _, stmt := range w.parse(text.Text) {
 			w.listed(stmt)
 		}
 		w.search = outer
 	})
 }
 
-// builtin applies what a command does to the shell's own state, and reports whether it is such a command.
+// builtin applies what a command does to the shell's own state, and reports whether it is such a
+// command.
 func (w *walker) builtin(c Command) bool {
 	switch c.Name {
 	case "cd", "pushd", "popd":
@@ -81,7 +105,8 @@ func (w *walker) builtin(c Command) bool {
 			w.set(name.Text)
 		}
 	case "set":
-		if o := Read(c.Args, "o=", Leading); o.Dashes == 0 || len(o.Operands) > 0 && !strings.HasPrefix(o.Word(0), "+") {
+		o := Read(c.Args, "o=", Leading)
+		if o.Dashes == 0 || len(o.Operands) > 0 && !strings.HasPrefix(o.Word(0), "+") {
 			w.args = append([]Word{}, o.Operands...)
 		}
 	case "printf":

@@ -10,13 +10,9 @@ import (
 
 // fields expands words as a command's arguments.
 func (w *walker) fields(words []*syntax.Word) []Word {
-	f := fieldList{done: make([]Word, 0, len(words))}
+	var f fieldList
 	for _, word := range words {
 		if word == nil || w.err != nil {
-			continue
-		}
-		if text, ok := plainText(word); ok {
-			f.done = append(f.done, Word{Text: text, Known: true})
 			continue
 		}
 		for _, parts := range w.expandBraces(word) {
@@ -25,22 +21,11 @@ func (w *walker) fields(words []*syntax.Word) []Word {
 			w.spend(64)
 		}
 	}
-	if w.spend(8 * len(f.done)); len(f.done) > maxWords {
+	w.spend(8 * len(f.done))
+	if len(f.done) > maxWords {
 		w.fail(ErrTooMany)
 	}
 	return f.done
-}
-
-// plainText is the text of a word that needs no expansion, as most do.
-func plainText(word *syntax.Word) (string, bool) {
-	if len(word.Parts) != 1 {
-		return "", false
-	}
-	lit, ok := word.Parts[0].(*syntax.Lit)
-	if !ok || strings.ContainsAny(lit.Value, wildcards+`\{~`) || strings.Contains(lit.Value, Hole) {
-		return "", false
-	}
-	return lit.Value, true
 }
 
 // value expands a word to one string, as an assignment does.
@@ -101,10 +86,8 @@ func (w *walker) noteHoles(f *fieldList, text string) {
 // insert adds an expansion's values, each as a word of its own.
 func (w *walker) insert(f *fieldList, values []Word, quoted bool) {
 	for i, value := range values {
-		if len(f.text)+len(value.Text) > maxWordBytes {
-			w.fail(ErrTooMany)
-		}
-		if w.spend(len(value.Text) + 8); w.err != nil {
+		w.spend(len(value.Text) + 8)
+		if w.err != nil {
 			return
 		}
 		if i > 0 {
@@ -200,7 +183,8 @@ func (w *walker) heredoc(r *syntax.Redirect) string {
 	return trimmed.String()
 }
 
-// splitWords splits a word at its spaces, as a program does that is given a command in one argument.
+// splitWords splits a word at its spaces, as a program does that is given a command in one
+// argument.
 func (w *walker) splitWords(word Word) []Word {
 	var f fieldList
 	w.insert(&f, []Word{word}, false)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +14,8 @@ func (c Command) searchLike(roots []Word, tests ...string) Search {
 	return readFind(c)
 }
 
-// list stands for ls by its wildcards, or by the folder that it runs in. What it prints for another is unknown.
+// list stands for ls by its wildcards, or by the folder that it runs in. What it prints for
+// another is unknown.
 func (w *walker) list(c Command) {
 	o := Read(c.Args, "a|A|almost-all|all", 0)
 	names := o.Operands
@@ -37,12 +39,14 @@ func (c Command) listedNames() (Word, bool) {
 		return c.Subcommand().gitNames()
 	case "kubectl", "oc":
 		o := Read(c.Args, KubectlOptions, 0)
-		return Word{Text: o.Word(1) + "/" + Hole, Many: true}, o.Begins("get") && Join(o.Values("output")) == "name"
+		lists := o.Begins("get") && Join(o.Values("output")) == "name"
+		return Word{Text: o.Word(1) + "/" + Hole, Many: true}, lists
 	}
 	return Word{}, false
 }
 
-// gitNames covers ls-files and diff --name-only, which print some of the files that their pathspecs match.
+// gitNames covers ls-files and diff --name-only, which print some of the files that their
+// pathspecs match.
 func (c Command) gitNames() (Word, bool) {
 	o := Read(c.Args, "x|exclude= X|exclude-from=", 0)
 	var tests []string
@@ -50,7 +54,7 @@ func (c Command) gitNames() (Word, bool) {
 	case c.Name == "ls-files":
 		for _, spec := range o.Operands {
 			name := "./" + strings.Trim(strings.TrimPrefix(path.Clean(spec.Text)+"/", "./"), "/")
-			if !spec.Known || name == "./" || strings.HasPrefix(spec.Text, ":") || strings.HasPrefix(spec.Text, "..") || path.IsAbs(spec.Text) {
+			if !spec.Known || name == "./" || !filepath.IsLocal(spec.Text) || spec.Text[0] == ':' {
 				return unknownNames(), true
 			}
 			tests = append(tests, "-o", "-path", name, "-o", "-path", name+"/*")
@@ -63,7 +67,8 @@ func (c Command) gitNames() (Word, bool) {
 	return s.results(-1), true
 }
 
-// passNames follows a filter that prints some of the names that it reads, and so no more than all of them.
+// passNames follows a filter that prints some of the names that it reads, and so no more than all
+// of them.
 func (w *walker) passNames(c Command) {
 	if !c.stdin.onlyNames() || c.Name == "tr" && Join(c.Args) != `\n \0` {
 		w.write(Hole)
@@ -71,7 +76,8 @@ func (w *walker) passNames(c Command) {
 	}
 	keeps := c.grepTest()
 	for _, name := range c.stdin.names {
-		if w.spend(64); keeps != nil && name.Text == Hole && name.search != nil {
+		w.spend(64)
+		if keeps != nil && name.Text == Hole && name.search != nil {
 			name = name.search.narrowed(keeps).results(name.search.action)
 		}
 		w.stdout.names = append(w.stdout.names, name)
@@ -83,9 +89,11 @@ func (c Command) grepTest() func(line string) bool {
 	if !strings.HasSuffix(c.Name, "grep") {
 		return nil
 	}
-	o := Read(c.Args, "e|regexp= f|file|A|B|C|context= m= v|invert-match i|ignore-case E|P|extended-regexp F|fixed-strings", 0)
+	o := Read(c.Args, "e|regexp= f|file|A|B|C|context= m= v|invert-match "+
+		"i|ignore-case E|P|extended-regexp F|fixed-strings", 0)
 	patterns := append(o.Values("regexp"), o.Operands...)
-	if len(patterns) == 0 || !allKnown(patterns) || o.Has("context") || o.Has("invert-match") && o.Has("w", "x") {
+	if len(patterns) == 0 || !allKnown(patterns) || o.Has("context") ||
+		o.Has("invert-match") && o.Has("w", "x") {
 		return nil
 	}
 	sources := texts(patterns)
@@ -109,7 +117,8 @@ const maxRegexpBytes = 256
 
 // compile returns nil for an expression that is too long, or not in a dialect that Go reads.
 func compile(source string, anyCase bool) *regexp.Regexp {
-	if len(source) > maxRegexpBytes || strings.ContainsAny(source, "{"+Hole) || strings.Contains(source, `\<`) || strings.Contains(source, `\>`) {
+	if len(source) > maxRegexpBytes || strings.ContainsAny(source, "{"+Hole) ||
+		strings.Contains(source, `\<`) || strings.Contains(source, `\>`) {
 		return nil
 	}
 	if anyCase {
@@ -121,21 +130,26 @@ func compile(source string, anyCase bool) *regexp.Regexp {
 
 // fd follows fd as the find command that is like it.
 func (w *walker) fd(c Command) {
-	exec := slices.IndexFunc(c.Args, func(arg Word) bool { return OneOf(arg.Text, "-x -X --exec --exec-batch") })
+	exec := Index(c.Args, "-x -X --exec --exec-batch")
 	if exec < 0 {
 		exec = len(c.Args)
 	}
-	o := Read(c.Args[:exec], "e|extension= t|type= E|exclude= d|max-depth= S|size= changed-within= changed-before= g|glob p|full-path", 0)
+	o := Read(c.Args[:exec], "e|extension= t|type= E|exclude= d|max-depth= S|size= "+
+		"changed-within= changed-before= g|glob p|full-path", 0)
 	s := c.searchLike(o.After(1), "-mindepth", "1")
 	s.inexact = true
 	if re := compile(o.Word(0), true); o.Has("glob") && !o.Has("full-path") {
-		s = s.narrowed(func(name string) bool { return matches(Literal(o.Word(0)), path.Base(name)) != no })
+		s = s.narrowed(func(name string) bool {
+			return matches(Literal(o.Word(0)), path.Base(name)) != no
+		})
 	} else if re != nil && !o.Has("full-path") {
 		s = s.narrowed(func(name string) bool { return re.MatchString(path.Base(name)) })
 	}
 	if extensions := o.Values("extension"); len(extensions) > 0 && allKnown(extensions) {
 		s = s.narrowed(func(name string) bool {
-			return slices.ContainsFunc(extensions, func(e Word) bool { return strings.HasSuffix(name, "."+strings.TrimPrefix(e.Text, ".")) })
+			return slices.ContainsFunc(extensions, func(extension Word) bool {
+				return strings.HasSuffix(name, "."+strings.TrimPrefix(extension.Text, "."))
+			})
 		})
 	}
 	switch words := after(c.Args, exec+1); {

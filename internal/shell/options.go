@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -52,7 +51,7 @@ func Read(args []Word, grammar string, style Style) Options {
 				r.Operands = args[len(args)-len(r.rest)-1:]
 				return r.Options
 			}
-			r.Operands = append(slices.Grow(r.Operands, 1+len(r.rest)), arg)
+			r.Operands = append(r.Operands, arg)
 		case arg.Text[1] == '-':
 			r.long(arg.from(2))
 		case style&SingleDash != 0:

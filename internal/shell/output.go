@@ -3,6 +3,8 @@ package shell
 import (
 	"path/filepath"
 	"strings"
+
+	"pawl/internal/fspath"
 )
 
 // print adds what a command would print to the stream being read.
@@ -38,7 +40,7 @@ func (w *walker) print(c Command) {
 
 func echoed(args []Word) string {
 	escapes, end := false, "\n"
-	for len(args) > 0 && len(args[0].Text) > 1 && args[0].Text[0] == '-' && strings.Trim(args[0].Text[1:], "neE") == "" {
+	for len(args) > 0 && OneOf(args[0].Text, "-n -e -E -ne -en") {
 		escapes = escapes || strings.Contains(args[0].Text, "e")
 		if strings.Contains(args[0].Text, "n") {
 			end = ""
@@ -89,11 +91,11 @@ func (w *walker) printedLine(c Command) string {
 		return name
 	case "git":
 		git, root := c.Subcommand(), w.script.env.Root
-		inTree := strings.HasPrefix(git.Dir+string(filepath.Separator), root+string(filepath.Separator))
-		if inTree && git.Name == "rev-parse" && Join(git.Args) == "--show-toplevel" {
+		asked := git.Name + " " + Join(git.Args)
+		if asked == "rev-parse --show-toplevel" && fspath.Holds(root, git.Dir) {
 			return root
 		}
-		if asked := git.Name + " " + Join(git.Args); asked == "branch --show-current" ||
+		if asked == "branch --show-current" ||
 			asked == "rev-parse --abbrev-ref HEAD" || asked == "symbolic-ref --short HEAD" {
 			return CurrentBranch
 		}

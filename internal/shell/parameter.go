@@ -20,7 +20,8 @@ func (w *walker) parameter(p *syntax.ParamExp) []Word {
 	case p.Exp != nil:
 		return w.modified(p, values)
 	case p.Repl != nil:
-		return []Word{replaced(joined(values), w.value(p.Repl.Orig), w.value(p.Repl.With), p.Repl.All)}
+		old, with := w.value(p.Repl.Orig), w.value(p.Repl.With)
+		return []Word{replaced(joined(values), old, with, p.Repl.All)}
 	case p.Slice != nil:
 		w.substitutionsIn(p.Slice.Offset)
 		w.substitutionsIn(p.Slice.Length)
@@ -80,7 +81,8 @@ func (w *walker) modified(p *syntax.ParamExp, values []Word) []Word {
 	switch op := p.Exp.Op; op {
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		return values
-	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull,
+		syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		if value.Text == "" {
 			return []Word{operand}
 		}
@@ -119,7 +121,8 @@ func trimmed(text, pattern string, op syntax.ParExpOperator) string {
 }
 
 func replaced(value, old, with Word, all bool) Word {
-	if !allKnown([]Word{value, old}) || old.Text == "" || strings.ContainsAny(old.Text, wildcards+"#%") ||
+	if !allKnown([]Word{value, old}) || old.Text == "" ||
+		strings.ContainsAny(old.Text, wildcards+"#%") ||
 		len(value.Text)+len(with.Text) > maxTrimmed {
 		return unknown()
 	}
@@ -135,6 +138,7 @@ func matchText(pattern, text string) bool {
 		return false
 	}
 	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "[!", "[^"), "/", "\x00")
-	ok, _ := path.Match(pattern, strings.ReplaceAll(text, "/", "\x00")) // a malformed pattern matches nothing
+	// A malformed pattern matches nothing.
+	ok, _ := path.Match(pattern, strings.ReplaceAll(text, "/", "\x00"))
 	return ok
 }

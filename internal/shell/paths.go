@@ -36,21 +36,24 @@ func (c Command) Path(word Word) string {
 }
 
 func isOverlong(path string) bool {
-	return len(path) > maxPathBytes || strings.Count(path, "/")+strings.Count(path, `\`) > maxPathDepth
+	depth := strings.Count(path, "/") + strings.Count(path, `\`)
+	return len(path) > maxPathBytes || depth > maxPathDepth
 }
 
 func (c Command) slashed(text string) string {
 	if c.PowerShell {
 		return strings.ReplaceAll(text, `\`, "/")
 	}
-	if runtime.GOOS == "windows" && len(text) >= 2 && text[0] == '/' && (len(text) == 2 || text[2] == '/') {
+	isDrive := len(text) >= 2 && text[0] == '/' && (len(text) == 2 || text[2] == '/')
+	if isDrive && runtime.GOOS == "windows" {
 		return text[1:2] + ":/" + text[2:] // Git Bash writes C:\ as /c/
 	}
 	return text
 }
 
 func (c Command) isRooted(text string) bool {
-	return strings.HasPrefix(text, "/") || filepath.IsAbs(text) || c.PowerShell && len(text) >= 2 && text[1] == ':'
+	hasDrive := c.PowerShell && len(text) >= 2 && text[1] == ':'
+	return strings.HasPrefix(text, "/") || filepath.IsAbs(text) || hasDrive
 }
 
 // Paths lists the absolute paths that a word names now. A wildcard that matches
@@ -147,7 +150,8 @@ func (w *walker) matched(words []Word) []Word {
 	var items []Word
 	for _, word := range words {
 		var matches []string
-		if word.Known && word.Pattern != "" && !isOverlong(word.Text) && w.where == Local && w.dir != "" {
+		isPattern := word.Known && word.Pattern != "" && !isOverlong(word.Text)
+		if isPattern && w.where == Local && w.dir != "" {
 			matches = Command{Dir: w.dir, reads: &w.reads}.glob(word.Pattern)
 		}
 		if len(matches) == 0 || len(matches) > maxFields {

@@ -35,7 +35,8 @@ func (w *walker) powerShell(text string) {
 }
 
 func (w *walker) powerShellProgram(c Command) {
-	o := Read(c.Args, "command executionpolicy|ep= file= workingdirectory= windowstyle=", Cmdlet|Leading)
+	const grammar = "command executionpolicy|ep= file= workingdirectory= windowstyle="
+	o := Read(c.Args, grammar, Cmdlet|Leading)
 	if text := Join(o.Operands); !o.Has("file") {
 		if text == "" || text == "-" {
 			text = c.Stdin()
@@ -45,16 +46,21 @@ func (w *walker) powerShellProgram(c Command) {
 }
 
 func (w *walker) powerShellCommand(words []Word) {
-	if i := slices.IndexFunc(words, func(word Word) bool { return strings.HasPrefix(word.Text, Redirect) }); i >= 0 {
-		if i+1 < len(words) && words[i].Text == Redirect {
-			w.recordCmdlet(Redirect, words[i+1:i+2])
+	for i := Index(words, Redirect); i >= 0; i = Index(words, Redirect) {
+		end := min(i+2, len(words))
+		if end > i+1 {
+			w.recordCmdlet(Redirect, []Word{words[i+1]})
 		}
-		words = words[:i]
+		words = slices.Delete(words, i, end)
+		w.spend(len(words))
 	}
 	if len(words) == 0 {
 		return
 	}
 	name := cmdletName(words[0])
+	if (Command{Program: words[0].Text, Args: words[1:], Dir: w.dir}).runsPawl() {
+		name = pawlName
+	}
 	switch name {
 	case "cd", "pushd", "popd":
 		o := Read(words[1:], "literalpath|path=", Cmdlet)
@@ -88,7 +94,8 @@ func (w *walker) printCmdlet(c Command, first Word) {
 func (w *walker) recordCmdlet(name string, args []Word) Command {
 	c := w.newCommand(name, args)
 	c.PowerShell = true
-	return w.record(c)
+	w.record(c)
+	return c
 }
 
 // itemParameters is the grammar that Get-ChildItem and Remove-Item share.
@@ -151,14 +158,4 @@ func cmdletName(word Word) string {
 		return "new-item"
 	}
 	return name
-}
-
-// solePowerShell accepts a line that is one command and nothing else.
-func (s *Script) solePowerShell() (argv []string, dir string, ok bool) {
-	scanner := psScanner{walker: newWalker(s.env), rest: strings.TrimSuffix(strings.TrimSpace(s.line), " 2>&1")}
-	words, end := scanner.command()
-	if end != 0 || len(words) == 0 || !allKnown(words) || strings.ContainsAny(strings.ReplaceAll(s.line, "2>&1", ""), "$>") {
-		return nil, "", false
-	}
-	return texts(words), s.env.Dir, true
 }

@@ -25,7 +25,8 @@ func (c Command) Removals() []Removal {
 	case "unlink":
 		return removals(Read(c.Args, "", 0).Operands, false)
 	case "shred":
-		return removals(Read(c.Args, "n|iterations= s|size= random-source=", Abbreviated).Operands, false)
+		o := Read(c.Args, "n|iterations= s|size= random-source=", Abbreviated)
+		return removals(o.Operands, false)
 	case "find", "gfind":
 		s := readFind(c)
 		var found []Word
@@ -51,7 +52,8 @@ func removals(targets []Word, recursive bool) []Removal {
 	return all
 }
 
-// removedItems reads Remove-Item, under whose aliases cmd's rd /s and del /s and a Unix rm -rf arrive too.
+// removedItems reads Remove-Item, under whose aliases cmd's rd /s and del /s and a Unix rm -rf
+// arrive too.
 func (c Command) removedItems() []Removal {
 	o := Read(c.Args, "rf|fr|recurse "+itemParameters, Cmdlet)
 	if o.Has("whatif") {

@@ -36,9 +36,8 @@ type walker struct {
 	// calls holds the functions being followed, each with the values that its locals hide.
 	calls []funcCall
 	reads int
-	// recorded holds the keys of a long line's commands, so that a repeat is left out.
-	recorded map[string]bool
-	// trustsCd is set once a command has run that may have made a folder, or made a failure end the line.
+	// trustsCd is set once a command has run that may have made a folder, or made a failure end
+	// the line.
 	trustsCd bool
 }
 
@@ -121,6 +120,9 @@ func (w *walker) set(name string, values ...Word) {
 		w.vars = map[string][]Word{}
 	}
 	w.vars[name] = values
+	if OneOf(name, "PATH BASH_ENV LD_PRELOAD GIT_EXTERNAL_DIFF") {
+		w.script.altersPrograms = true
+	}
 }
 
 // get returns a variable's value, which is unknown unless the line or Env gives it.

@@ -1,6 +1,18 @@
-// Package shell tells which programs a command line would run, with which
-// arguments, in which folder, writing which files. It never runs anything, and
-// marks what it cannot know as unknown.
+// Package shell tells what a command line would do, without running any of it: which programs
+// it would start, with which arguments, in which folder, and writing which files.
+//
+// [Parse] reads a bash or PowerShell line and follows it as a shell would. It expands
+// variables, enters folders, calls the line's own functions, and looks through wrappers such
+// as sudo, xargs and sh -c. The result is a [Script], a flat list of each [Command] that may
+// run. So
+//
+//	cd web && for d in dist .cache; do sudo rm -r "$d"; done
+//
+// gives cd, and then sudo and rm twice over, in the folder web.
+//
+// What only running the line could tell is never guessed. A [Hole] stands in its place in the
+// [Word], and the caller decides what the doubt means. [Read] sorts a command's words into
+// options and operands, and [Script.Writes] lists the files that the programs would change.
 package shell
 
 import (
@@ -28,8 +40,7 @@ func NewEnv(dir, root string, powerShell bool) Env {
 // Script is what a line would do.
 type Script struct {
 	// Commands holds each command that may run, in order. A wrapper such as sudo
-	// is followed by the command that it wraps. Past the first thousand, repeats
-	// and the builtins that only print or test are left out.
+	// is followed by the command that it wraps.
 	Commands []Command
 	// Partial means that some of the line did not parse and was left out.
 	Partial bool
@@ -41,6 +52,9 @@ type Script struct {
 	// only is the line's statement, if it has just one.
 	only   *syntax.Stmt
 	endDir string
+	// altersPrograms means that the line sets a variable, such as PATH, that changes what a
+	// program's name stands for.
+	altersPrograms bool
 
 	listWrites sync.Once
 	writes     []Write
@@ -54,6 +68,8 @@ const Redirect = ">"
 type Command struct {
 	// Name is the program's base name, without .exe.
 	Name string
+	// Program is the name or path as the line gives it, or "" for a redirection or a cmdlet.
+	Program string
 	// Args follow the name.
 	Args []Word
 	// Dir is absolute, or empty when unknown.
@@ -102,13 +118,11 @@ func Parse(line string, env Env) (*Script, error) {
 		w.script.line = line
 		w.powerShell(line)
 	} else {
-		first := true
-		for stmt := range w.parse(line) {
-			if w.script.only = nil; first {
-				w.script.only, first = stmt, false
-			}
-			w.listed(stmt)
+		stmts := w.parse(line)
+		if len(stmts) == 1 {
+			w.script.only = stmts[0]
 		}
+		w.stmts(stmts)
 		w.script.endDir = w.dir
 		w.runTraps()
 	}

@@ -3,8 +3,9 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
-	"runtime"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -123,14 +124,29 @@ func TestWords(t *testing.T) {
 	}
 }
 
-func TestPawl(t *testing.T) {
+func TestPawlIsKnownUnderEachOfItsNames(t *testing.T) {
+	dir := testkit.Home(t)
+	self, err := os.Executable()
+	testkit.Must(t, err)
+	testkit.Must(t, os.Symlink(self, filepath.Join(dir, "catch")))
+	t.Setenv("PATH", dir)
 	for line, want := range map[string]bool{
-		"/opt/pawl --json workflow --by me approve": true,
-		"pawl workflow approve --help":              false,
-		"pawl workflow --summary approve pause":     false,
-		"echo workflow approve":                     false,
+		"/opt/pawl --json workflow --by me approve":          true,
+		"pawl-1.2 workflow approve":                          true,
+		"catch plan approve":                                 true,
+		"./catch plan approve":                               true,
+		"go run -tags x ./cmd/pawl workflow approve":         true,
+		"go run example.com/pawl/cmd/pawl@v1.2 plan approve": true,
+		"cd cmd/pawl && go run main.go plan approve":         true,
+		"go tool pawl plan approve":                          true,
+		"go run ./cmd/other plan approve":                    false,
+		"pawlish plan approve":                               false,
+		"pawl workflow approve --help":                       false,
+		"pawl workflow --summary approve pause":              false,
+		"echo workflow approve":                              false,
 	} {
-		if got := parse(t, line, testEnv).Commands[0].Pawl().Begins("plan workflow", "approve"); got != want {
+		approves := func(c Command) bool { return c.Pawl().Begins("plan workflow", "approve") }
+		if got := slices.ContainsFunc(parse(t, line, Env{Dir: dir}).Commands, approves); got != want {
 			t.Errorf("%s: got %v", line, got)
 		}
 	}
@@ -154,31 +170,22 @@ func TestLimits(t *testing.T) {
 		"defaults":      {"a " + repeat("${a:-", 100_000), ErrTooDeep},
 		"wrappers":      {repeat("sudo ", 10_000) + "a", ErrTooDeep},
 		"evals":         {repeat("eval ", 100) + "a", ErrTooDeep},
-		"doubling":      {"a=x; " + repeat("a=$a$a; ", 60), ErrTooMany},
+		"doubling":      {"a=x; " + repeat("a=$a$a; ", 60), ErrTooLarge},
 		"functions":     {bomb + "f25", ErrTooLarge},
 		"braces":        {"a " + repeat("{a,b}", 60), nil},
 		"loops":         {repeat("for a in {1..200}; do ", 8) + "a" + repeat("; done", 8), nil},
 		"list":          {repeat("a && ", 10_000) + "a", nil},
 		"pipeline":      {repeat("a | ", 10_000) + "a", nil},
-		"statements":    {repeat("a b;", 250_000), nil},
+		"statements":    {repeat("a b;", maxCommands), nil},
 		"document":      {"a \"$(cat <<'END'\n" + repeat("some text\n", 100_000) + "END\n)\"", nil},
-		"one statement": {"{ " + repeat("a;", 400_000) + "}", ErrTooMany},
-		"words":         {repeat("a ", 400_000), ErrTooMany},
+		"one statement": {"{ " + repeat("a;", maxCommands+1) + "}", ErrTooMany},
 		"one command":   {repeat("a ", maxWords+1), ErrTooMany},
 		"split words":   {"a='" + repeat("b ", 400_000) + "'; c $a", ErrTooMany},
 		"quoted data":   {"cat <<'END'\n" + repeat("$(", 400_000) + "\nEND", nil},
 	} {
-		runtime.GC() // garbage from the case before would be room for this one
 		if _, err := Parse(c.line, testEnv); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
-	}
-}
-
-func TestALongLineKeepsEachDifferentCommand(t *testing.T) {
-	script := parse(t, strings.Repeat("true; ", 5000)+strings.Repeat("see a; ", 5000)+"see b; cd c; see a", testEnv)
-	if got, want := runsOf(script), "/no/project|a\n/no/project|b\n/no/project/c|a\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -1,6 +1,10 @@
 package shell
 
-import "mvdan.cc/sh/v3/syntax"
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
 
 // Sole gives the line's words and folder if it is exactly one plain foreground
 // command, after any "cd X &&", so that the line's exit code is that command's.
@@ -68,4 +72,15 @@ func plainWords(stmt *syntax.Stmt, env Env) ([]string, bool) {
 		return nil, false
 	}
 	return texts(words), true
+}
+
+// solePowerShell accepts a line that is one command and nothing else.
+func (s *Script) solePowerShell() (argv []string, dir string, ok bool) {
+	line := strings.TrimSuffix(strings.TrimSpace(s.line), " 2>&1")
+	scanner := psScanner{walker: newWalker(s.env), rest: line}
+	words, end := scanner.command()
+	if end != 0 || len(words) == 0 || !allKnown(words) || strings.ContainsAny(line, "$>") {
+		return nil, "", false
+	}
+	return texts(words), s.env.Dir, true
 }

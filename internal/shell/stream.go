@@ -76,8 +76,11 @@ func (c Command) Input(files []Word) string {
 }
 
 func (c Command) readFile(path string, most int) string {
+	if *c.reads <= 0 || c.Where != Local {
+		return Hole
+	}
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > int64(most) || *c.reads <= 0 || c.Where != Local {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > int64(most) {
 		return Hole
 	}
 	*c.reads -= readsPerFolder + int(info.Size()/bytesPerRead)
@@ -128,8 +131,10 @@ func (s *stream) items(separators string) []Word {
 		return s.names
 	}
 	var items []Word
-	for text := range strings.FieldsFuncSeq(s.String(), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if items = append(items, Literal(text)); len(items) > maxFields {
+	separates := func(r rune) bool { return strings.ContainsRune(separators, r) }
+	for text := range strings.FieldsFuncSeq(s.String(), separates) {
+		items = append(items, Literal(text))
+		if len(items) > maxFields {
 			break
 		}
 	}

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Hole stands in a text for each part that cannot be known without running the
 // line. It is a private-use character, so it survives being parsed again.
@@ -14,7 +17,8 @@ type Word struct {
 	Text string
 	// Known means that Text holds no Hole.
 	Known bool
-	// Many marks a word that stands for any number of names in turn, as in xargs, find or a loop over a wildcard.
+	// Many marks a word that stands for any number of names in turn, as in xargs, find or a loop
+	// over a wildcard.
 	Many bool
 	// Pattern is set when the shell would match the word against file names.
 	Pattern string
@@ -92,6 +96,11 @@ func OneOf(name, names string) bool {
 	return false
 }
 
+// Index returns the position of the first word that is among the space-separated names, or -1.
+func Index(words []Word, names string) int {
+	return slices.IndexFunc(words, func(word Word) bool { return OneOf(word.Text, names) })
+}
+
 func allKnown(words []Word) bool {
 	for _, word := range words {
 		if !word.Known {
@@ -100,3 +109,6 @@ func allKnown(words []Word) bool {
 	}
 	return true
 }
+
+// HasArg reports whether any of the command's arguments is among the space-separated names.
+func (c Command) HasArg(names string) bool { return Index(c.Args, names) >= 0 }

@@ -18,14 +18,14 @@ type wrapper struct {
 
 func wrapperNamed(name string) (wrapper, bool) {
 	switch name {
-	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "cross-env",
-		"microk8s", "k3s", "fakeroot", "arch", "xcrun", "unshare":
+	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect",
+		"winpty", "cross-env", "microk8s", "k3s", "fakeroot", "arch", "xcrun", "unshare":
 		return wrapper{}, true
 	case "pkexec", "run0", "systemd-run", "nsenter", "sshpass":
 		return wrapper{grammar: "user= unit= p|property= E|setenv= t|target= f="}, true
 	case "sudo", "doas":
-		return wrapper{grammar: "u|user= g|group= h|host= p|prompt= C|close-from= D|chdir= R|chroot= r|role= t|type= " +
-			"T|command-timeout= U|other-user= l|list|e|edit|inert"}, true
+		return wrapper{grammar: "u|user= g|group= h|host= p|prompt= C|close-from= D|chdir= " +
+			"R|chroot= r|role= t|type= T|command-timeout= U|other-user= l|list|e|edit|inert"}, true
 	case "env":
 		return wrapper{grammar: "u|unset= C|chdir= S|split-string= a|argv0= P="}, true
 	case "command":
@@ -53,9 +53,12 @@ func wrapperNamed(name string) (wrapper, bool) {
 	case "wsl":
 		return wrapper{grammar: "d|distribution= u|user= cd|chdir="}, true
 	case "npm", "pnpm", "yarn", "bun", "bundle", "asdf", "rbenv", "pyenv":
-		return wrapper{verb: "exec dlx x", grammar: "package= c|call|command= C|dir|prefix|cwd|chdir= F|filter= w|workspace="}, true
-	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "op", "doppler", "railway", "infisical", "dotenvx", "pixi", "devbox":
-		return wrapper{verb: "run", grammar: "with= p|python= project= directory|chdir= group= extra= env-file= n|name="}, true
+		return wrapper{verb: "exec dlx x", grammar: "package= c|call|command= " +
+			"C|dir|prefix|cwd|chdir= F|filter= w|workspace="}, true
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "op", "doppler", "railway",
+		"infisical", "dotenvx", "pixi", "devbox":
+		return wrapper{verb: "run", grammar: "with= p|python= project= directory|chdir= " +
+			"group= extra= env-file= n|name="}, true
 	case "direnv", "aws-vault":
 		return wrapper{verb: "exec", skip: 1}, true
 	}
@@ -68,11 +71,12 @@ func (w *walker) unwrap(c Command) bool {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish":
 		w.shell(c)
 	case "su", "runuser", "script", "nix-shell", "vagrant":
-		if o := Read(c.Args, "c|run|command= s|shell= g|group= u|user=", 0); !w.runOption(o) && o.Has("user") {
+		o := Read(c.Args, "c|run|command= s|shell= g|group= u|user=", 0)
+		if !w.runOption(o) && o.Has("user") {
 			w.runApart(o.Operands)
 		}
 	case "nix":
-		if i := slices.IndexFunc(c.Args, func(arg Word) bool { return OneOf(arg.Text, "-c --command") }); i >= 0 {
+		if i := Index(c.Args, "-c --command"); i >= 0 {
 			w.runApart(c.Args[i+1:])
 		}
 	case "minikube":
@@ -80,7 +84,8 @@ func (w *walker) unwrap(c Command) bool {
 			w.runApart(o.Operands)
 		}
 	case "tmux":
-		if o := Read(c.Args, "L= S= f= s= n= t= c= e= x= y= l=", 0); o.Begins("new new-session new-window neww split-window") {
+		o := Read(c.Args, "L= S= f= s= n= t= c= e= x= y= l=", 0)
+		if o.Begins("new new-session new-window neww split-window") {
 			w.runText(joined(o.After(1)), nil)
 		}
 	case "fd", "fdfind":
@@ -103,7 +108,9 @@ func (w *walker) unwrap(c Command) bool {
 		return w.kubectl(c)
 	case "git":
 		return w.git(c)
-	case "pawl", "mise":
+	case "go":
+		return w.goRun(c)
+	case pawlName, "mise":
 		o := Read(c.Args, "", 0)
 		if o.Dashes < 0 || !c.Pawl().Begins("workflow", "run") && !o.Begins("exec x") {
 			return false

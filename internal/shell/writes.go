@@ -65,7 +65,11 @@ func (l *writeList) add(kind Write, words ...Word) {
 
 // addOutputs adds the values of the option named output, where "-" is no file.
 func (l *writeList) addOutputs(o Options) {
-	l.add(Write{}, slices.DeleteFunc(o.Values("output"), func(file Word) bool { return file.Text == "-" })...)
+	for _, file := range o.Values("output") {
+		if file.Text != "-" {
+			l.add(Write{}, file)
+		}
+	}
 }
 
 func (l *writeList) read(grammar string) Options { return Read(l.Args, grammar, Abbreviated) }
@@ -126,14 +130,17 @@ func (l *writeList) edit() {
 	switch l.Name {
 	case "sed", "gsed":
 		o := l.read("e|expression|f|file|script= i|I|in-place? l|line-length=")
-		if o.Word(0) == "" || o.Word(0) == ".bak" || strings.HasPrefix(o.Word(0), ".") && !o.Has("script") { // BSD's -i takes its suffix apart
+		// BSD's -i takes the backup's suffix as a word of its own.
+		first := o.Word(0)
+		if first == "" || first == ".bak" || strings.HasPrefix(first, ".") && !o.Has("script") {
 			o.Operands = o.After(1)
 		}
 		l.inPlace(o)
 	case "perl", "ruby":
 		l.inPlace(Read(l.Args, "e|E|script= i|in-place? I= M= m= r= F? x? C?", Leading))
 	case "awk", "gawk":
-		if o := Read(l.Args, "i|include= f|file|e|source|script= v|assign= F=", Leading); Join(o.Values("include")) == "inplace" {
+		o := Read(l.Args, "i|include= f|file|e|source|script= v|assign= F=", Leading)
+		if Join(o.Values("include")) == "inplace" {
 			l.add(Write{}, scriptInputs(o)...)
 		}
 	case "yq":
@@ -141,11 +148,13 @@ func (l *writeList) edit() {
 			l.add(Write{}, o.After(len(o.Operands)-1)...)
 		}
 	case "gofmt", "goimports", "gofumpt", "shfmt", "prettier":
-		if o := Read(l.Args, "w|write r= i= local= config= ignore-path= log-level=", SingleDash); o.Has("write") {
+		o := Read(l.Args, "w|write r= i= local= config= ignore-path= log-level=", SingleDash)
+		if o.Has("write") {
 			l.addFiles(o.Operands)
 		}
 	case "ed":
-		if script := l.Stdin() + "\n"; strings.Contains(script, "\nw\n") || strings.Contains(script, "\nwq\n") {
+		script := l.Stdin() + "\n"
+		if strings.Contains(script, "\nw\n") || strings.Contains(script, "\nwq\n") {
 			l.add(Write{}, l.read("p=").Operands...)
 		}
 	case "sort":
@@ -187,7 +196,8 @@ func (l *writeList) cmdlet() {
 	if !l.PowerShell {
 		return
 	}
-	o := Read(l.Args, "literalpath|filepath|path= destination= value= encoding= itemtype= name= force", Cmdlet)
+	const grammar = "literalpath|filepath|path= destination= value= encoding= itemtype= name= force"
+	o := Read(l.Args, grammar, Cmdlet)
 	paths := slices.Concat(o.Values("path"), o.Operands, o.Values("destination"))
 	switch {
 	case len(paths) == 0:

@@ -21,7 +21,8 @@ const (
 // command reads up to and including the character that ends a command, and returns that too.
 func (s *psScanner) command() (words []Word, end byte) {
 	for end == 0 && s.err == nil {
-		if s.spend(8); len(words) > maxWords {
+		s.spend(8)
+		if len(words) > maxWords {
 			s.fail(ErrTooMany)
 		}
 		s.lists = len(words) > 0 && strings.Contains(cmdletName(words[0]), "-")
@@ -99,7 +100,8 @@ func (s *psScanner) word() Word {
 		text  strings.Builder
 		value Word
 	)
-	if s.rest == "~" || strings.HasPrefix(s.rest, "~") && strings.IndexByte(`/\`+psSpace+psEnds, s.rest[1]) >= 0 {
+	rest, tilde := strings.CutPrefix(s.rest, "~")
+	if tilde && (rest == "" || strings.IndexByte(`/\`+psSpace+psEnds, rest[0]) >= 0) {
 		text.WriteString(orUnknown(s.script.env.Home).Text)
 		s.rest = s.rest[1:]
 	}
@@ -164,6 +166,8 @@ func (s *psScanner) variable() Word {
 }
 
 func variableName(text string) string {
-	rest := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == ':' })
+	rest := strings.TrimLeftFunc(text, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == ':'
+	})
 	return text[:len(text)-len(rest)]
 }

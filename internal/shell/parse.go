@@ -2,7 +2,6 @@ package shell
 
 import (
 	"errors"
-	"iter"
 	"runtime"
 	"strconv"
 	"strings"
@@ -11,13 +10,66 @@ import (
 )
 
 const (
+	maxBytes   = 1 << 20
+	maxNesting = 64
+	// maxWork bounds the time that a line takes, counted in bytes read or expanded.
+	maxWork = 16 << 20
+	// maxCommands bounds the commands of one line, and maxWords the words of one command.
+	maxCommands = 50_000
+	maxWords    = 30_000
+	// maxFields bounds one brace expansion or loop. Past it, the words are unknown.
+	maxFields = 256
+)
+
+// The limits that [Parse] refuses a line for.
+var (
+	ErrTooLong  = errors.New("the command is longer than the limit of 1 MiB")
+	ErrTooDeep  = errors.New("the command is nested deeper than the limit of 64 levels")
+	ErrTooLarge = errors.New("the command expands past the limit of 16 MiB")
+	ErrTooMany  = errors.New("the command passes the limit of 50,000 commands or 30,000 words")
+)
+
+// budget is what a line has used of its limits.
+type budget struct {
+	depth, work int
+	// err is the first limit that the line passed.
+	err error
+}
+
+func (b *budget) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// spend charges work against maxWork.
+func (b *budget) spend(work int) {
+	b.work += work
+	if b.work > maxWork {
+		b.fail(ErrTooLarge)
+	}
+}
+
+// nested runs f one level down, unless a limit has been passed.
+func (b *budget) nested(f func()) {
+	if b.depth >= maxNesting {
+		b.fail(ErrTooDeep)
+	}
+	if b.err == nil {
+		b.depth++
+		f()
+		b.depth--
+	}
+}
+
+const (
 	// maxFrames is far more stack than maxNesting levels take, and far less than overflows.
 	maxFrames = 4000
 	// maxRepairs bounds the syntax errors that are stepped over in one text.
 	maxRepairs = 32
 )
 
-// limitedSource stops the parser when its stack or its tree grows too large.
+// limitedSource stops the parser when its stack grows too deep.
 // The parser has no limit of its own, and an overflow cannot be recovered;
 // counting brackets beforehand would mistake quoted data for nesting.
 type limitedSource struct {
@@ -31,7 +83,8 @@ func (r *limitedSource) Read(p []byte) (int, error) {
 	if r.started && r.text.Len() > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
 		r.fail(ErrTooDeep)
 	}
-	if r.spend(min(len(p), r.text.Len())); r.err != nil {
+	r.spend(min(len(p), r.text.Len()))
+	if r.err != nil {
 		return 0, r.err
 	}
 	r.started = true
@@ -42,60 +95,20 @@ func (w *walker) source(text string) *limitedSource {
 	return &limitedSource{budget: &w.budget, text: strings.NewReader(text)}
 }
 
-// parse yields the statements of text one at a time, so that a long list is
-// never held whole. It steps over what does not parse.
-func (w *walker) parse(text string) iter.Seq[*syntax.Stmt] {
-	return func(yield func(*syntax.Stmt) bool) {
-		wanted := true
-		each := func(stmts []*syntax.Stmt) {
-			for _, stmt := range stmts {
-				wanted = wanted && yield(stmt)
-			}
+// parse returns the statements of text, and steps over what does not parse.
+func (w *walker) parse(text string) []*syntax.Stmt {
+	var stmts []*syntax.Stmt
+	for repairs := maxRepairs; text != "" && repairs > 0 && w.err == nil; {
+		file, err := syntax.NewParser().Parse(w.source(text), "")
+		if err == nil {
+			return append(stmts, file.Stmts...)
 		}
-		for repairs := maxRepairs; repairs > 0 && w.err == nil; {
-			if text = w.parseSound(text, each); text == "" {
-				return
-			}
-			w.script.Partial = true
-			var head []*syntax.Stmt
-			head, text = w.parseHead(text, &repairs)
-			each(head)
-		}
+		w.script.Partial = true
+		var head []*syntax.Stmt
+		head, text = w.parseHead(text, &repairs)
+		stmts = append(stmts, head...)
 	}
-}
-
-// parseSound hands over statements until one fails to parse, and returns the
-// text that it has not handed over. A statement with a here-document waits for
-// the end of its line, where the parser reads the document.
-func (w *walker) parseSound(text string, each func([]*syntax.Stmt)) (rest string) {
-	var (
-		waiting        []*syntax.Stmt
-		from, previous int
-		document       bool
-		failed         bool
-	)
-	for stmt, err := range syntax.NewParser().StmtsSeq(w.source(text)) {
-		if failed = failed || err != nil; failed {
-			continue // the parser repeats its error, and must be left to finish
-		}
-		start := min(max(int(stmt.Pos().Offset()), previous), len(text))
-		document = document || strings.Contains(text[previous:start], "<<")
-		if previous = start; !document || beginsLine(text, start) {
-			each(waiting)
-			waiting, from, document = waiting[:0], start, false
-		}
-		waiting = append(waiting, stmt)
-	}
-	if failed {
-		return text[from:]
-	}
-	each(waiting)
-	return ""
-}
-
-func beginsLine(text string, at int) bool {
-	before := strings.TrimRight(text[:at], " \t")
-	return strings.HasSuffix(before, "\n") && !strings.HasSuffix(before, "\\\n")
+	return stmts
 }
 
 // parseHead returns the statements before the first error, with whatever is

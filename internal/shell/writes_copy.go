@@ -3,6 +3,7 @@ package shell
 import (
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pawl/internal/fspath"
@@ -42,8 +43,9 @@ func (l *writeList) copy() {
 }
 
 func (l *writeList) sync() {
-	grammar := "n|dry-run r|a|archive|recursive e|rsh= exclude= include= exclude-from= include-from= files-from= " +
-		"f|filter= chmod= chown= rsync-path= link-dest= backup-dir= log-file= bwlimit= timeout= port= T|temp-dir="
+	grammar := "n|dry-run r|a|archive|recursive e|rsh= exclude= include= exclude-from= " +
+		"include-from= files-from= f|filter= chmod= chown= rsync-path= link-dest= backup-dir= " +
+		"log-file= bwlimit= timeout= port= T|temp-dir="
 	if l.Name == "scp" {
 		grammar = "r|recursive P= i= o= F= J= l= c="
 	}
@@ -51,7 +53,8 @@ func (l *writeList) sync() {
 	if len(o.Operands) < 2 || o.Has("dry-run", "list-only") {
 		return
 	}
-	if host, _, remote := strings.Cut(o.Word(len(o.Operands)-1), ":"); remote && len(host) > 1 && !strings.Contains(host, "/") {
+	host, _, remote := strings.Cut(o.Word(len(o.Operands)-1), ":")
+	if remote && len(host) > 1 && !strings.Contains(host, "/") {
 		return
 	}
 	recursive, rsync := o.Has("recursive"), l.Name == "rsync"
@@ -74,15 +77,18 @@ func (l *writeList) transfer(t transfer) {
 		return
 	}
 	target := targets[len(targets)-1]
-	into := !t.onto && (t.into || len(sources) > 1 || strings.HasSuffix(last.Text, "/") || l.willBeFolder(target))
+	isFolder := strings.HasSuffix(last.Text, "/") || l.willBeFolder(target)
+	into := !t.onto && (t.into || len(sources) > 1 || isFolder)
 	for _, source := range sources {
-		whole := path.Base(source.Text) == "." || t.slashMeansContent && strings.HasSuffix(source.Text, "/")
+		whole := path.Base(source.Text) == "." ||
+			t.slashMeansContent && strings.HasSuffix(source.Text, "/")
 		paths := l.Paths(source)
 		if !into && len(paths) == 0 {
 			paths = []string{""}
 		}
 		for _, from := range paths {
-			write := Write{Path: target, Recursive: t.recursive && (from == "" || whole || l.willBeFolder(from))}
+			write := Write{Path: target}
+			write.Recursive = t.recursive && (from == "" || whole || l.willBeFolder(from))
 			if into && !whole {
 				write.Path = filepath.Join(target, filepath.Base(from))
 			}
@@ -94,4 +100,55 @@ func (l *writeList) transfer(t transfer) {
 // willBeFolder reports whether path is a folder, or one that the line has made by now.
 func (l *writeList) willBeFolder(path string) bool {
 	return l.made[path] || leadsToFolder(path)
+}
+
+func (l *writeList) download() {
+	grammar := "o|output|D|dump-header|c|cookie-jar|output= O|remote-name output-dir|folder= " +
+		"H|header= d|data= X|request= u|user= A|user-agent= e|referer= F|form= T|upload-file= " +
+		"b|cookie= m|max-time= w|write-out= x|proxy= retry= C="
+	if l.Name == "wget" {
+		grammar = "O|output-document|o|output-file|output= P|directory-prefix|folder= t|tries= " +
+			"T|timeout= U= header="
+	}
+	o := Read(l.Args, grammar, 0)
+	if folder, ok := o.Value("folder"); ok && (l.Name == "curl" || !o.Has("output")) {
+		l.Dir = l.Path(folder)
+	}
+	l.addOutputs(o)
+	if o.Has("remote-name") || l.Name == "wget" && !o.Has("output", "spider") {
+		for _, url := range o.Operands {
+			if address, _, _ := strings.Cut(url.Text, "?"); strings.Contains(address, "://") {
+				l.add(Write{}, Literal(path.Base(address)))
+			}
+		}
+	}
+}
+
+// archive covers packing and unpacking. An archive's content is unknown, so
+// unpacking counts only where a folder is named for it.
+func (l *writeList) archive() {
+	switch l.Name {
+	case "tar":
+		args := slices.Clone(l.Args)
+		if len(args) > 0 && !strings.HasPrefix(args[0].Text, "-") {
+			args[0] = Literal("-" + args[0].Text)
+		}
+		o := Read(args, "f|file|output= C|directory= x|get|extract "+
+			"c|r|u|append|update|create O|to-stdout", 0)
+		if o.Has("create") {
+			l.addOutputs(o)
+		} else if o.Has("extract") && !o.Has("to-stdout") {
+			l.add(Write{Recursive: true}, o.Values("directory")...)
+		}
+	case "unzip":
+		l.add(Write{Recursive: true}, l.read("d=").Values("d")...)
+	case "zip":
+		if o := l.read(""); len(o.Operands) > 1 {
+			l.add(Write{}, o.Operands[0])
+		}
+	default:
+		if o := l.read("c|stdout|t|test|l|list|k|keep S|suffix="); !o.Has("keep") {
+			l.add(Write{Removes: true}, o.Operands...)
+		}
+	}
 }
