@@ -21,7 +21,7 @@ func logCommand(a *app) *cobra.Command {
 		since        time.Duration
 		follow, full bool
 	)
-	kinds := []string{journal.Block, journal.Continue, journal.Deny, journal.Ask, journal.Notice, journal.Passed, journal.Failed, journal.NotRun}
+	kinds := journal.Kinds()
 	gates := gate.Names()
 	cmd := &cobra.Command{
 		Use:   "log",
@@ -29,8 +29,8 @@ func logCommand(a *app) *cobra.Command {
 		Long: `Shows every block, denial, notice and test verdict in this repository, oldest
 first. An allowed tool call leaves no entry.
 
-Kinds: ` + strings.Join(kinds, ", ") + `
-Gates: ` + strings.Join(gates, ", "),
+` + text.Hang("Kinds: ", strings.Join(kinds, ", "), text.Columns) +
+			text.Hang("Gates: ", strings.Join(gates, ", "), text.Columns),
 		Example: "  pawl log --kind deny --since 2h\n  pawl log --follow",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
