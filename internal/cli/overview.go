@@ -34,9 +34,7 @@ func survey(ctx context.Context) (*overview, error) {
 	o := quickSurvey(p)
 	o.Checks, o.RunsSaved = check.Standings(ctx, p), check.Saved(p)
 	if o.state != nil {
-		content, err := workflow.Content(ctx, p, o.state)
-		o.note(err)
-		o.Workflow = new(o.state.Report(content))
+		o.Workflow = new(o.state.Report(workflow.CheckoutOf(ctx, p)))
 	}
 	report, err := handoff.Newest(ctx, p)
 	if o.note(err); err == nil && report.Verdict != handoff.Missing {

@@ -43,44 +43,39 @@ func (a *app) tell(reply workflowReply, said string) error {
 	return a.print(reply, fmt.Sprintf("%s\n%s", said, reply.Advice))
 }
 
-// move makes one change. It is given the content's fingerprint, and says what it did.
-type move func(s *workflow.Step, content string) (said string, err error)
+// move makes one change, and says what it did.
+type move func(s *workflow.Step, now workflow.Checkout) (said string, err error)
 
-// makeMove applies a move. Only one that can pass a node pays for the fingerprint.
-func (a *app) makeMove(cmd *cobra.Command, passes bool, m move) error {
+// makeMove applies a move, and prints what it did and what comes next.
+func (a *app) makeMove(cmd *cobra.Command, m move) error {
 	p, err := project.Here()
 	if err != nil {
 		return err
 	}
-	said, content := "", workflow.AnyContent
+	said, now := "", workflow.CheckoutOf(cmd.Context(), p)
 	s, err := workflow.Update(cmd.Context(), p, host.ShellSession(), func(s *workflow.Step) (err error) {
-		if passes {
-			content, err = workflow.Content(cmd.Context(), p, s.State)
-		}
-		if err == nil {
-			said, err = m(s, content)
-		}
+		said, err = m(s, now)
 		return err
 	})
 	if err != nil {
-		return workflowRefusal(err, s, content)
+		return workflowRefusal(err, s, now)
 	}
 	said = workflow.Paragraph(said)
 	if s.Status == workflow.Completed {
-		said += "\n\n" + s.Drawing(content)
+		said += "\n\n" + s.Drawing(now)
 	}
-	return a.tell(workflowReply{Report: s.Report(content)}, said)
+	return a.tell(workflowReply{Report: s.Report(now)}, said)
 }
 
 // workflowRefusal adds the way on to an error. s is nil where the state is not known.
-func workflowRefusal(err error, s *workflow.State, content string) error {
+func workflowRefusal(err error, s *workflow.State, now workflow.Checkout) error {
 	const prefix = "pawl: " // which Main adds
 	message := text.Line(err.Error())
 	if _, namesPath := errors.AsType[*fs.PathError](err); !namesPath { // wrapping could split one
 		message = strings.TrimPrefix(workflow.Paragraph(prefix+message), prefix)
 	}
 	if s != nil {
-		return errors.New(message + "\n" + s.Next(content).String())
+		return errors.New(message + "\n" + s.Next(now).String())
 	}
 	return errors.New(message + "\n" + workflow.Remedy(err).String())
 }

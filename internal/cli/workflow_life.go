@@ -30,13 +30,13 @@ func workflowInit(a *app) *cobra.Command {
 			brief.Goal = *goal
 			s, archive, err := workflow.Init(cmd.Context(), p, host.ShellSession(), brief, force)
 			if err != nil {
-				return workflowRefusal(err, s, workflow.AnyContent)
+				return workflowRefusal(err, s, workflow.Unchanged)
 			}
 			said := workflow.Paragraph("Started the workflow "+s.QuotedGoal()+".") + "\n" + s.Sketch("  ")
 			if archive != "" {
 				said += "\n" + "The last one is in " + nearby(archive)
 			}
-			return a.tell(workflowReply{Report: s.Report(workflow.AnyContent), Archive: archive}, said)
+			return a.tell(workflowReply{Report: s.Report(workflow.Unchanged), Archive: archive}, said)
 		}),
 	}
 	goal = needText(cmd, "goal", "what the change is to achieve")
@@ -82,7 +82,7 @@ func workflowAbort(a *app) *cobra.Command {
 }
 
 func (a *app) changeStatus(cmd *cobra.Command, change func(*workflow.Step) error) error {
-	return a.makeMove(cmd, false, func(s *workflow.Step, _ string) (string, error) {
+	return a.makeMove(cmd, func(s *workflow.Step, _ workflow.Checkout) (string, error) {
 		err := change(s)
 		return "The workflow is " + s.Where() + ".", err
 	})
@@ -100,13 +100,13 @@ func workflowStatus(a *app) *cobra.Command {
 				none := workflow.Report{Status: "none", Advice: workflow.Remedy(err)}
 				return a.tell(workflowReply{Report: none}, "There is no workflow in this project.")
 			} else if err != nil {
-				return workflowRefusal(err, nil, "")
+				return workflowRefusal(err, nil, nil)
 			}
-			content, err := workflow.Content(cmd.Context(), p, s)
-			if err != nil {
+			now := workflow.CheckoutOf(cmd.Context(), p)
+			if _, err := now.ContentID(); err != nil {
 				fmt.Fprintln(a.stderr, workflow.Paragraph("pawl: "+text.Line(err.Error())))
 			}
-			return a.tell(workflowReply{Report: s.Report(content)}, s.Drawing(content))
+			return a.tell(workflowReply{Report: s.Report(now)}, s.Drawing(now))
 		}),
 	}
 }
@@ -120,9 +120,9 @@ func workflowValidate(a *app) *cobra.Command {
 		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			s, faults, err := workflow.Validate(cmd.Context(), p)
 			if err != nil {
-				return workflowRefusal(err, nil, "")
+				return workflowRefusal(err, nil, nil)
 			}
-			reply := workflowReply{Report: s.Report(workflow.AnyContent), Faults: append([]string{}, faults...)}
+			reply := workflowReply{Report: s.Report(workflow.Unchanged), Faults: append([]string{}, faults...)}
 			if len(faults) == 0 {
 				return a.tell(reply, "The state is sound and agrees with its ledger.")
 			}

@@ -21,7 +21,7 @@ func workflowEnter(a *app) *cobra.Command {
 		Example: "  pawl workflow enter plan",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.makeMove(cmd, false, func(s *workflow.Step, _ string) (string, error) {
+			return a.makeMove(cmd, func(s *workflow.Step, _ workflow.Checkout) (string, error) {
 				if err := s.Enter(args[0]); err != nil {
 					return "", err
 				}
@@ -56,7 +56,7 @@ waiver instead, and so does any kind whose last run failed.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			claim.Kind, claim.Summary = *kind, cmp.Or(claim.Summary, claim.Waiver)
-			return a.makeMove(cmd, false, func(s *workflow.Step, _ string) (string, error) {
+			return a.makeMove(cmd, func(s *workflow.Step, _ workflow.Checkout) (string, error) {
 				if err := s.Claim(args[0], claim); err != nil {
 					return "", err
 				}
@@ -97,12 +97,12 @@ content that it ran on. It exits with the command's own code.`,
 			}
 			running := a.startProgress()
 			running.add(*kind)
-			s, seen, err := workflow.Observe(cmd.Context(), p, host.ShellSession(), workflow.Trial{Node: args[0], Kind: *kind, Argv: args[1:], Dir: dir})
+			s, seen, err := workflow.Observe(cmd.Context(), p, host.ShellSession(), workflow.RunRequest{Node: args[0], Kind: *kind, Argv: args[1:], Dir: dir})
 			running.stop()
 			if err != nil {
-				return workflowRefusal(err, s, workflow.AnyContent)
+				return workflowRefusal(err, s, workflow.Unchanged)
 			}
-			reply := workflowReply{Report: s.Report(cmp.Or(seen.Run.Fingerprint, workflow.AnyContent)), Observation: &seen}
+			reply := workflowReply{Report: s.Report(workflow.CheckoutOf(cmd.Context(), p)), Observation: &seen}
 			if err := a.tell(reply, runAccount(seen, s.Receipt(args[0]))); err != nil || seen.Run.ExitCode == 0 {
 				return err
 			}
@@ -146,8 +146,8 @@ func workflowComplete(a *app) *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			node, outcome := args[0], workflow.Outcome(args[1])
-			return a.makeMove(cmd, outcome == workflow.Pass, func(s *workflow.Step, content string) (string, error) {
-				err := s.Complete(node, outcome, signature, content)
+			return a.makeMove(cmd, func(s *workflow.Step, now workflow.Checkout) (string, error) {
+				err := s.Complete(node, workflow.Ending{Outcome: outcome, Signature: signature}, now)
 				return fmt.Sprintf("%s: %s. The workflow is %s.", text.Line(node), outcome, s.Where()), err
 			})
 		},
@@ -164,8 +164,8 @@ func workflowApprove(a *app) *cobra.Command {
 		Example: `  pawl workflow approve --by NAME --summary "Go ahead, CSV only"`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.makeMove(cmd, true, func(s *workflow.Step, content string) (string, error) {
-				err := s.Approve(*by, *summary, content)
+			return a.makeMove(cmd, func(s *workflow.Step, now workflow.Checkout) (string, error) {
+				err := s.Approve(*by, *summary, now)
 				return "The plan is approved. The workflow is " + s.Where() + ".", err
 			})
 		},

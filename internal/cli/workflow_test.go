@@ -77,8 +77,8 @@ func TestFollowingTheNextCommandFinishesAWorkflow(t *testing.T) {
 		if s.Status == workflow.Completed {
 			return
 		}
-		if s.Driving() {
-			f.advised(s.Nudge(workflow.AnyContent))
+		if s.AgentsMove() {
+			f.advised(s.Nudge(workflow.Unchanged))
 		}
 	}
 	t.Errorf("still advised to run %s", next)

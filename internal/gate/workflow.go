@@ -110,7 +110,7 @@ func (workflowGate) Stop(c *Stop) host.Verdict {
 	if err != nil {
 		return c.workflowUnreadable(err)
 	}
-	if !s.Driving() {
+	if !s.AgentsMove() {
 		return host.Verdict{}
 	}
 	summary := fmt.Sprintf("The workflow %s. See: %s workflow status", s.Summary(), proc.Self())
@@ -124,9 +124,8 @@ func (workflowGate) Stop(c *Stop) host.Verdict {
 		return host.Tell(gateWorkflow, "workflow-dormant",
 			"pawl holds no session to a workflow that has lain for over a day. "+summary)
 	}
-	content, _ := workflow.Content(c.ctx, c.project, s) // completing the node will report it
 	return c.nudge(gateWorkflow, unfinished{
-		Code: "workflow-unfinished", Reason: s.Nudge(content), Summary: summary, Position: s.Position(),
+		Code: "workflow-unfinished", Reason: s.Nudge(workflow.CheckoutOf(c.ctx, c.project)), Summary: summary, Position: s.Position(),
 	})
 }
 

@@ -16,14 +16,14 @@ import (
 	"pawl/internal/store"
 )
 
-// What is kept: a task's latest handoffs, and the latest tasks.
+// Each task keeps its latest handoffs, and the latest tasks are kept for a while.
 const (
 	keptHandoffs = 5
 	keptTasks    = 100
 	taskAge      = 90 * 24 * time.Hour
 )
 
-const lockPatience = 30 * time.Second
+const lockTimeout = 30 * time.Second
 
 const (
 	// handoffsName is shared with Asterweave, whose own handoffs pawl never reads or removes.
@@ -45,7 +45,7 @@ func fileName(number int) string { return strconv.Itoa(number) + ".json" }
 
 // numbers lists a task's handoffs, the oldest first.
 func numbers(dir string) []int {
-	entries, _ := os.ReadDir(dir) // a missing folder holds none
+	entries, _ := os.ReadDir(dir) // A missing folder holds none.
 	var all []int
 	for _, entry := range entries {
 		number, _ := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
@@ -57,7 +57,7 @@ func numbers(dir string) []int {
 	return all
 }
 
-// latest is the path of a task's last handoff, or "".
+// latest returns the path of a task's last handoff, or "".
 func latest(dir string) string {
 	if all := numbers(dir); len(all) > 0 {
 		return filepath.Join(dir, fileName(all[len(all)-1]))
@@ -67,7 +67,7 @@ func latest(dir string) string {
 
 // latestOfEach lists the last handoff of every task, the newest first.
 func latestOfEach(p *project.Project) []string {
-	tasks, _ := os.ReadDir(tasksFolder(p)) // a missing folder holds none
+	tasks, _ := os.ReadDir(tasksFolder(p)) // A missing folder holds none.
 	var paths []string
 	written := map[string]time.Time{}
 	for _, task := range tasks {
@@ -82,9 +82,10 @@ func latestOfEach(p *project.Project) []string {
 
 // lock admits one writer at a time to the handoffs and the reminders.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	return p.LockState(ctx, lockName, lockPatience)
+	return p.LockState(ctx, lockName, lockTimeout)
 }
 
+// save stores a handoff as its task's latest, prunes the old ones, and returns the file's path.
 func save(ctx context.Context, p *project.Project, r *record) (string, error) {
 	unlock, err := lock(ctx, p)
 	if err != nil {
@@ -93,7 +94,8 @@ func save(ctx context.Context, p *project.Project, r *record) (string, error) {
 	defer unlock()
 	dir := taskFolder(p, r.Task)
 	earlier := numbers(dir)
-	path, err := p.MakeStatePath(handoffsName, tasksName, store.Name(r.Task), fileName(slices.Max(append(earlier, 0))+1))
+	next := fileName(slices.Max(append(earlier, 0)) + 1)
+	path, err := p.MakeStatePath(handoffsName, tasksName, store.Name(r.Task), next)
 	if err == nil {
 		err = store.Save(path, r)
 	}
@@ -102,7 +104,7 @@ func save(ctx context.Context, p *project.Project, r *record) (string, error) {
 	}
 	for _, number := range earlier[:max(0, len(earlier)+1-keptHandoffs)] {
 		if old := filepath.Join(dir, fileName(number)); !tracked(ctx, old) {
-			_ = os.Remove(old) // or else the next write does
+			_ = os.Remove(old) // If this fails, the next write tries again.
 		}
 	}
 	if tasks := tasksFolder(p); !tracked(ctx, tasks) {
@@ -120,7 +122,8 @@ func tracked(ctx context.Context, path string) bool {
 		return false
 	}
 	rel, _ := fspath.Within(tree.Root, path)
-	listed, err := tree.Run(ctx, "--icase-pathspecs", "--no-literal-pathspecs", "ls-files", "--", ":(literal)"+rel)
+	listed, err := tree.Run(ctx,
+		"--icase-pathspecs", "--no-literal-pathspecs", "ls-files", "--", ":(literal)"+rel)
 	return listed != "" || err != nil && !git.NotInstalled(err)
 }
 

@@ -1,6 +1,8 @@
-// Package handoff carries work to the next conversation: it stores an agent's
-// notes with the facts that pawl knows, judges whether they still hold, and
-// says when it is time to write them.
+// Package handoff carries work to the next conversation.
+//
+// A [Handoff] is an agent's notes, stored with the facts that pawl knew when they were written.
+// [Resume] sets one against the project as it is now, and gives a [Verdict] on how far it can still
+// be relied on. A [Reminder] says when the context is so full that it is time to write one.
 package handoff
 
 import (
@@ -21,7 +23,7 @@ import (
 	"pawl/internal/workflow"
 )
 
-// The most bytes in a handoff's notes and in a task's name.
+// A handoff's notes have at most maxNotes bytes, and a task's name at most maxTask.
 const (
 	maxNotes = 256 << 10
 	maxTask  = 512
@@ -51,11 +53,15 @@ type record struct {
 }
 
 // Write stores notes under a task, or under the branch if task is "", and returns the file's path.
-func Write(ctx context.Context, p *project.Project, task string, notes io.Reader) (Handoff, string, error) {
+func Write(
+	ctx context.Context, p *project.Project, task string, notes io.Reader,
+) (Handoff, string, error) {
 	if len(task) > maxTask {
 		return Handoff{}, "", fmt.Errorf("the task's name is over the limit of %d bytes", maxTask)
 	}
-	r := record{Dir: p.Dir, Handoff: Handoff{Task: taskName(p, task), Branch: branch(p), LastCheck: lastCheck(p)}}
+	r := record{Dir: p.Dir, Handoff: Handoff{
+		Task: taskName(p, task), Branch: branch(p), LastCheck: lastCheck(p),
+	}}
 	var err error
 	if r.Notes, err = readNotes(notes); err != nil {
 		return Handoff{}, "", err
@@ -77,34 +83,15 @@ func readNotes(in io.Reader) (string, error) {
 		return "", fmt.Errorf("reading the notes: %w", err)
 	}
 	if len(data) > maxNotes {
-		return "", fmt.Errorf("the notes are over the limit of %d KB: keep what the next step needs", maxNotes>>10)
+		return "", fmt.Errorf(
+			"the notes are over the limit of %d KB: keep what the next step needs", maxNotes>>10)
 	}
-	notes := text.Clean(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(jsonfile.Text(data))))
+	newlines := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	notes := text.Clean(newlines.Replace(string(jsonfile.Text(data))))
 	if strings.TrimSpace(notes) == "" {
 		return "", errors.New("there are no notes on standard input")
 	}
 	return redact.String(notes), nil
-}
-
-func (r *record) noteContent(ctx context.Context, p *project.Project) error {
-	content, err := p.Content(ctx)
-	if errors.Is(err, project.ErrNoGit) {
-		r.Fingerprint = p.Stamp()
-		return nil
-	} else if err != nil {
-		return err
-	}
-	r.Snapshot, r.Head = &content.Snapshot, content.Snapshot.Head
-	if r.Changed, err = changedSince(ctx, content, git.Snapshot{Head: r.Head}); err != nil {
-		return err
-	}
-	r.Fingerprint, err = content.Fingerprint(ctx, nil)
-	return err
-}
-
-func changedSince(ctx context.Context, content *project.Content, old git.Snapshot) ([]string, error) {
-	changes, err := content.Since(ctx, old)
-	return git.Paths(changes), err
 }
 
 func branch(p *project.Project) string {
@@ -114,7 +101,8 @@ func branch(p *project.Project) string {
 	return p.Tree.Branch()
 }
 
-// taskName is fit to print, so that the name in a message finds the task again.
+// taskName returns the name that a task is stored under. It is fit to print, so that a name
+// copied from a message finds the task again.
 func taskName(p *project.Project, task string) string {
 	return text.Line(redact.String(cmp.Or(strings.TrimSpace(task), branch(p), "default")))
 }
@@ -124,5 +112,6 @@ func lastCheck(p *project.Project) string {
 	if !found {
 		return ""
 	}
-	return fmt.Sprintf("%s: %s at %s", last.Subject, last.Kind, last.Time.Format("2006-01-02 15:04 MST"))
+	at := last.Time.Format("2006-01-02 15:04 MST")
+	return fmt.Sprintf("%s: %s at %s", last.Subject, last.Kind, at)
 }

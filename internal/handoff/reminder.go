@@ -30,12 +30,12 @@ const (
 // mark is a session's last reminder, in Asterweave's format.
 type mark struct {
 	// Band counts the quarters of the threshold by which Tokens exceeded it.
-	Band   int            `json:"band"`
-	Tokens int            `json:"tokens"`
-	At     workflow.Stamp `json:"at"`
+	Band   int                `json:"band"`
+	Tokens int                `json:"tokens"`
+	At     workflow.Timestamp `json:"at"`
 	// Offset is how far the transcript is known to hold no compaction.
 	Offset  int64          `json:"offset,omitzero"`
-	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // an option of the JSON library in use
+	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // The library has this option.
 }
 
 // Threshold is the size at which a handoff is due, or 0 for never. With both
@@ -77,7 +77,7 @@ func (r *Reminder) Due(ctx context.Context, usage host.Usage, threshold int) (bo
 	switch {
 	case threshold > 0 && usage.Tokens >= threshold && (armed || 4*(usage.Tokens-r.last.Tokens) >= threshold):
 		band := 4 * (usage.Tokens - threshold) / threshold
-		return true, r.save(ctx, mark{Band: band, Tokens: usage.Tokens, At: workflow.StampOf(time.Now()), Offset: usage.Offset})
+		return true, r.save(ctx, mark{Band: band, Tokens: usage.Tokens, At: workflow.TimestampOf(time.Now()), Offset: usage.Offset})
 	case armed:
 		return false, r.Rearm(ctx)
 	case usage.Offset-r.last.Offset > maxRescan:

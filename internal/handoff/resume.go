@@ -2,11 +2,10 @@ package handoff
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"strings"
 	"time"
 
-	"pawl/internal/git"
 	"pawl/internal/project"
 	"pawl/internal/store"
 	"pawl/internal/text"
@@ -15,7 +14,7 @@ import (
 // Verdict is how far a handoff can be relied on.
 type Verdict string
 
-// The verdicts, from the best to the worst.
+// These are the verdicts, from the best to the worst.
 const (
 	Fresh     Verdict = "fresh"
 	Drifted   Verdict = "drifted"
@@ -25,8 +24,8 @@ const (
 	Missing   Verdict = "missing"
 )
 
-// gitPatience bounds all that judging a handoff asks of git.
-const gitPatience = 20 * time.Second
+// gitTimeout bounds all that judging a handoff asks of git.
+const gitTimeout = 20 * time.Second
 
 // Report is a handoff with its verdict.
 type Report struct {
@@ -43,7 +42,7 @@ type Report struct {
 // Usable reports whether work can go on from the notes.
 func (r Report) Usable() bool { return r.Verdict == Fresh || r.Verdict == Drifted }
 
-// Resume judges a task's last handoff. With no task it takes the branch's, or failing that the Newest.
+// Resume judges a task's last handoff. With no task, it takes the branch's, or else the [Newest].
 func Resume(ctx context.Context, p *project.Project, task string) (Report, error) {
 	path := latest(taskFolder(p, taskName(p, task)))
 	switch {
@@ -71,56 +70,49 @@ func Newest(ctx context.Context, p *project.Project) (Report, error) {
 }
 
 func judge(ctx context.Context, p *project.Project, path string) (Report, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	if tracked(ctx, path) {
-		return Report{Verdict: Untrusted, Why: "git tracks its file, so it may be anyone's", Path: path}, nil
+		why := "git tracks its file, so it may be anyone's"
+		return Report{Verdict: Untrusted, Why: why, Path: path}, nil
 	}
 	r, err := store.Cached[record](path)
 	if err != nil {
 		return Report{}, fmt.Errorf("%w; it is kept, and the next handoff takes its place", err)
 	}
-	if r.Dir != p.Dir && !hasGit(ctx, p) { // nothing else then tells one that came with a download
-		return Report{Verdict: Untrusted, Why: "it was written in another folder, so it may be anyone's", Path: path}, nil
+	if r.Dir != p.Dir && !hasGit(ctx, p) {
+		// Without git, only the folder tells the user's own handoff from a downloaded one.
+		why := "it was written in another folder, so it may be anyone's"
+		return Report{Verdict: Untrusted, Why: why, Path: path}, nil
 	}
-	report := Report{Path: path, Handoff: &r.Handoff}
-	report.Verdict, report.Why, report.Drift, err = r.compare(ctx, p)
+	report, err := r.compare(ctx, p)
+	report.Path, report.Handoff = path, &r.Handoff
 	return report, err
 }
 
-func hasGit(ctx context.Context, p *project.Project) bool {
-	_, err := p.Content(ctx)
-	return !errors.Is(err, project.ErrNoGit)
-}
-
 // compare sets a trusted handoff against the project as it is now.
-func (r *record) compare(ctx context.Context, p *project.Project) (v Verdict, why string, drift []string, err error) {
+func (r *record) compare(ctx context.Context, p *project.Project) (Report, error) {
 	if here := branch(p); here != r.Branch {
-		return Conflict, fmt.Sprintf("it was written on %s, and this is %s", place(r.Branch), place(here)), nil, nil
+		why := fmt.Sprintf("it was written on %s, and this is %s", place(r.Branch), place(here))
+		return Report{Verdict: Conflict, Why: why}, nil
 	}
-	content, err := p.Content(ctx)
-	changed := false
-	switch {
-	case errors.Is(err, project.ErrNoGit) || r.Snapshot == nil:
-		changed = p.Stamp() != r.Fingerprint
-	case err != nil:
-		return "", "", nil, err
-	case !descends(ctx, p.Tree, content.Snapshot.Head, r.Snapshot.Head):
-		return Conflict, "the commit that it was written on is no longer in this branch's history", nil, nil
-	default:
-		if drift, err = changedSince(ctx, content, *r.Snapshot); err != nil {
-			return "", "", nil, err
-		}
-		changed = len(drift) > 0
+	if r.Head != "" && hasGit(ctx, p) && !inHistory(ctx, p, r.Head) {
+		why := "the commit that it was written on is no longer in this branch's history"
+		return Report{Verdict: Conflict, Why: why}, nil
+	}
+	changed, drift, err := r.drift(ctx, p)
+	if err != nil {
+		return Report{}, err
 	}
 	settings, _ := p.Settings()
+	report := Report{Verdict: Fresh, Why: "nothing has changed since it was written", Drift: drift}
 	switch hours := settings.Handoff.StaleAfterHours; {
 	case time.Since(r.WrittenAt).Hours() > hours:
-		return Stale, fmt.Sprintf("it is over %g hours old", hours), drift, nil
+		report.Verdict, report.Why = Stale, fmt.Sprintf("it is over %g hours old", hours)
 	case changed:
-		return Drifted, "files have changed since it was written", drift, nil
+		report.Verdict, report.Why = Drifted, "files have changed since it was written"
 	}
-	return Fresh, "nothing has changed since it was written", nil, nil
+	return report, nil
 }
 
 func place(branch string) string {
@@ -130,7 +122,8 @@ func place(branch string) string {
 	return "branch " + text.Line(branch)
 }
 
-// descends takes commit ids, which a snapshot guarantees to be hexadecimal.
-func descends(ctx context.Context, tree *git.Tree, head, ancestor string) bool {
-	return ancestor == "" || ancestor == head || tree.IsAncestor(ctx, ancestor, head)
+// inHistory reports whether HEAD descends from a commit. The id comes from a file, so one that git
+// would take for an option is refused.
+func inHistory(ctx context.Context, p *project.Project, commit string) bool {
+	return !strings.HasPrefix(commit, "-") && p.Tree.IsAncestor(ctx, commit, "HEAD")
 }

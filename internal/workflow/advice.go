@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pawl/internal/proc"
+	"pawl/internal/redact"
 	"pawl/internal/text"
 )
 
@@ -31,7 +32,7 @@ func (a Advice) String() string {
 // Paragraph wraps prose to the width of every workflow message.
 func Paragraph(prose string) string { return text.Wrap(prose, text.Columns, "") }
 
-// word is stored text as one word of a command.
+// word quotes stored text as one word of a command.
 func word(s string) string { return proc.Quote(brief(s)) }
 
 func initCommand(options ...string) string {
@@ -43,7 +44,7 @@ func (s *State) completeCommand(outcome Outcome, options ...string) string {
 }
 
 // Next names the command that moves the workflow on.
-func (s *State) Next(content string) Advice {
+func (s *State) Next(now Checkout) Advice {
 	switch {
 	case !s.Unfinished():
 		return advise("To start another workflow:", initCommand())
@@ -54,9 +55,9 @@ func (s *State) Next(content string) Advice {
 	case s.Current != approveNode && s.node(s.Current).Status != NodeRunning:
 		return advise("Next:", command("enter "+word(s.Current)))
 	}
-	lacking := s.Lacking(content)
+	lacking := s.Lacking(now)
 	switch {
-	case slices.ContainsFunc(lacking, func(st Standing) bool { return st.Grade == Failing }):
+	case slices.ContainsFunc(lacking, graded(Failing)):
 		giveUp := s.completeCommand(FailRetryable, `--signature "..."`)
 		return advise("Next, mend what fails and record it again, or else fail the node:", append(remedies(lacking), giveUp)...)
 	case len(lacking) > 0:
@@ -68,12 +69,12 @@ func (s *State) Next(content string) Advice {
 }
 
 // Nudge tells an agent that is about to stop what its current node still needs.
-func (s *State) Nudge(content string) string {
+func (s *State) Nudge(now Checkout) string {
 	var steps []string
 	if s.node(s.Current).Status != NodeRunning {
 		steps = append(steps, command("enter "+word(s.Current)))
 	}
-	lacking := s.Lacking(content)
+	lacking := s.Lacking(now)
 	steps = append(append(steps, remedies(lacking)...), s.completeCommand(Pass))
 	return strings.Join([]string{
 		fmt.Sprintf("The workflow for %s is unfinished, at node %s: %s.",
@@ -98,7 +99,73 @@ func Remedy(err error) Advice {
 	return advise("To see where the workflow stands:", command("status"))
 }
 
-// StartOver is the way past damaged files.
+// StartOver advises the way past damaged files.
 func StartOver() Advice {
 	return advise("The files are left as they are. Restore them, or archive them and start again:", initCommand("--force"))
+}
+
+// mostAdvised bounds the kinds that one message deals with.
+const mostAdvised = 6
+
+// describe says what is wrong with the lacking kinds.
+func (s *State) describe(lacking []Standing) string {
+	var clauses []string
+	for _, fault := range []struct {
+		grade     Grade
+		one, many string
+	}{
+		{Missing, "it lacks %s evidence", "it lacks %s evidence"},
+		{Failing, "%s is failing", "%s are failing"},
+		{Stale, "%s is stale, as files have changed since it ran", "%s are stale, as files have changed since they ran"},
+	} {
+		var subjects []string
+		for _, st := range lacking {
+			if st.Grade == fault.grade {
+				subjects = append(subjects, s.subject(st))
+			}
+		}
+		if list := text.List(subjects, mostAdvised); len(subjects) == 1 {
+			clauses = append(clauses, fmt.Sprintf(fault.one, list))
+		} else if len(subjects) > 1 {
+			clauses = append(clauses, fmt.Sprintf(fault.many, list))
+		}
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// subject names a kind, and where it is if that is not here.
+func (s *State) subject(st Standing) string {
+	subject := brief(st.Kind)
+	if st.Node != s.Current {
+		subject += " at " + brief(st.Node)
+	}
+	if dir := valueOf(st.run()).Dir; dir != "" {
+		subject += " (run in " + brief(dir) + ")"
+	}
+	return subject
+}
+
+// remedies returns the commands that would supply the lacking kinds.
+func remedies(lacking []Standing) []string {
+	var commands []string
+	for _, st := range lacking[:min(len(lacking), mostAdvised)] {
+		kind := "--kind " + word(st.Kind)
+		if isTest(st.Kind) || st.run() != nil {
+			commands = append(commands, command("run "+word(st.Node), kind, "-- "+cmp.Or(st.repeatable(), "COMMAND")))
+		} else {
+			commands = append(commands, command("evidence "+word(st.Node), kind, "--result pass", `--summary "..."`))
+		}
+	}
+	return commands
+}
+
+// repeatable returns the command of the deciding run, if it can be run again as stored.
+func (st Standing) repeatable() string {
+	if st.run() == nil {
+		return ""
+	}
+	if line := valueOf(st.Record.Command); brief(line) == line && !strings.Contains(line, redact.Mask) {
+		return line
+	}
+	return ""
 }

@@ -1,12 +1,11 @@
 package workflow
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,11 +19,12 @@ const schemaVersion = 1
 type newerError int
 
 func (v newerError) Error() string {
-	return fmt.Sprintf("has schemaVersion %d, which is newer than the %d that this pawl reads", int(v), schemaVersion)
+	return fmt.Sprintf("has schemaVersion %d, which is newer than the %d that this pawl reads",
+		int(v), schemaVersion)
 }
 
-// decode accepts only a state that the rules can work on. JavaScript writes
-// half a surrogate pair where it cuts a string, hence AllowInvalidUTF8.
+// decode reads state.json, and accepts only a state that the rules can work on. It allows invalid
+// UTF-8, because JavaScript writes half a surrogate pair where it cuts a string.
 func decode(data []byte) (*State, error) {
 	data = jsonfile.Text(data)
 	var s State
@@ -33,7 +33,7 @@ func decode(data []byte) (*State, error) {
 		var version struct {
 			SchemaVersion int `json:"schemaVersion"`
 		}
-		_ = json.Unmarshal(data, &version) // a newer format may differ in anything else
+		_ = json.Unmarshal(data, &version) // A newer format may differ in anything else.
 		s.SchemaVersion = version.SchemaVersion
 	}
 	if s.SchemaVersion > schemaVersion {
@@ -43,18 +43,20 @@ func decode(data []byte) (*State, error) {
 		err = s.wellFormed()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("is damaged (%w)", located(err, data))
+		return nil, fmt.Errorf("is damaged (%w)", explainJSONError(err, data))
 	}
 	return &s, nil
 }
 
-// located restates the JSON library's errors for someone with an editor.
-func located(err error, data []byte) error {
+// explainJSONError restates the JSON library's errors for someone with an editor.
+func explainJSONError(err error, data []byte) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(syntax.ByteOffset, int64(len(data)))], []byte("\n")), syntax.Err)
+		before := data[:min(syntax.ByteOffset, int64(len(data)))]
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(before, []byte("\n")), syntax.Err)
 	}
 	if value, ok := errors.AsType[*json.SemanticError](err); ok {
-		return cmp.Or(value.Err, fmt.Errorf("%s has the wrong type", cmp.Or(string(value.JSONPointer), "the whole")))
+		where := cmp.Or(string(value.JSONPointer), "the whole")
+		return cmp.Or(value.Err, fmt.Errorf("%s has the wrong type", where))
 	}
 	return err
 }
@@ -80,11 +82,9 @@ func (s *State) wellFormed() error {
 	return nil
 }
 
-// encode streams the state, which can run to megabytes.
-func (s *State) encode(w io.Writer) error {
-	buffered := bufio.NewWriterSize(w, 64<<10)
-	err := json.MarshalEncode(jsontext.NewEncoder(buffered, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), s)
-	return cmp.Or(buffered.Flush(), err) // a failed write shows in both, and more plainly in the first
+func (s *State) encode() ([]byte, error) {
+	data, err := json.Marshal(s, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return append(data, '\n'), err
 }
 
 // UnmarshalJSONFrom keeps the order of the object's members, which is the graph.
@@ -131,4 +131,35 @@ func (nodes *Nodes) MarshalJSONTo(enc *jsontext.Encoder) error {
 		}
 	}
 	return enc.WriteToken(jsontext.EndObject)
+}
+
+// adopt works out pawl's own fields for a node that Asterweave wrote. Asterweave counts every
+// visit as an attempt, so only the signatures prove that an attempt failed.
+func (n *Node) adopt() {
+	n.Pawl = &nodeExtra{Failures: min(len(n.Signatures), max(n.MaxAttempts-1, 0))}
+	if n.Status == NodePassed {
+		return
+	}
+	for i, e := range n.Evidence {
+		if !n.begun() || e.RecordedAt < valueOf(n.StartedAt) {
+			n.Pawl.EvidenceFrom = i + 1
+		}
+	}
+}
+
+// inferBlock works out why Asterweave, which records no reason, blocked the workflow.
+func (s *State) inferBlock() Block {
+	for _, n := range s.Nodes[s.index(s.Current):] {
+		last := len(n.Signatures) - 1
+		if last > 0 && slices.Contains(n.Signatures[:last], n.Signatures[last]) {
+			return repeatBlock(n, n.Signatures[last])
+		}
+	}
+	switch n := s.node(s.Current); {
+	case n.outcome().Fails(), n.Status == NodePending && n.Attempts >= n.MaxAttempts:
+		return spentBlock(n)
+	case n.outcome() != "":
+		return Block{Reason: string(n.outcome())}
+	}
+	return Block{Reason: "paused"}
 }

@@ -6,15 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"pawl/internal/project"
 	"pawl/internal/store"
 )
 
-// The names in the state folder.
+// These are the names in the state folder.
 const (
 	stateName   = "state.json"
 	ledgerName  = "events.jsonl"
@@ -24,12 +28,12 @@ const (
 	logsName    = "logs"
 )
 
-const lockPatience = time.Minute
+const lockTimeout = time.Minute
 
 // ErrNone means that the project has no workflow.
 var ErrNone = errors.New("there is no workflow in this project")
 
-// UnreadableError reports a state.json that exists but cannot be used. It is left as it is.
+// UnreadableError reports a state.json that exists but cannot be used. The file is left alone.
 type UnreadableError struct{ Err error }
 
 func (e *UnreadableError) Error() string {
@@ -47,14 +51,15 @@ type folder string
 
 func folderOf(p *project.Project) folder { return folder(p.StateDir()) }
 
-func (f folder) path(elem ...string) string { return filepath.Join(string(f), filepath.Join(elem...)) }
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
 func (f folder) read(name string) (*State, error) {
 	data, err := project.ReadStateFile(f.path(name))
 	if store.Missing(err) {
 		return nil, ErrNone
 	} else if err != nil {
-		return nil, &UnreadableError{fmt.Errorf("cannot be read (%w)", cmp.Or(errors.Unwrap(err), err))}
+		cause := cmp.Or(errors.Unwrap(err), err)
+		return nil, &UnreadableError{fmt.Errorf("cannot be read (%w)", cause)}
 	}
 	s, err := decode(data)
 	if err != nil {
@@ -63,20 +68,20 @@ func (f folder) read(name string) (*State, error) {
 	return s, nil
 }
 
-// lock waits for other writers, and then settles any change that one left half made.
+// lock waits for other writers, and then recovers any change that one left half made.
 func lock(ctx context.Context, p *project.Project) (unlock func(), err error) {
-	if unlock, err = p.LockState(ctx, lockName, lockPatience); err != nil {
+	if unlock, err = p.LockState(ctx, lockName, lockTimeout); err != nil {
 		return nil, err
 	}
-	if err := folderOf(p).settle(); err != nil {
+	if err := folderOf(p).recoverStaged(); err != nil {
 		unlock()
 		return nil, fmt.Errorf("recovering an interrupted change: %w", err)
 	}
 	return unlock, nil
 }
 
-// settle finishes a staged change whose events all reached the ledger, and undoes any other.
-func (f folder) settle() error {
+// recoverStaged finishes a staged change whose events all reached the ledger, and undoes any other.
+func (f folder) recoverStaged() error {
 	staged, err := f.read(stagedName)
 	if errors.Is(err, ErrNone) {
 		return nil
@@ -98,7 +103,7 @@ func (f folder) settle() error {
 // eventsWritten measures the part of a staged state's events that the ledger
 // ends with. They bear its time, which tells them from another program's.
 func (f folder) eventsWritten(staged *State) int64 {
-	ledger, _ := project.ReadStateFile(f.path(ledgerName)) // one that cannot be read holds none
+	ledger, _ := project.ReadStateFile(f.path(ledgerName)) // An unreadable one holds no events.
 	events, size := staged.Pawl.Ledger, int64(len(ledger))
 	if events.From < 0 || size < events.From || size > events.To ||
 		!bytes.HasPrefix(ledger[events.From:], []byte(`{"at":"`+staged.UpdatedAt+`"`)) {
@@ -107,7 +112,7 @@ func (f folder) eventsWritten(staged *State) int64 {
 	return size - events.From
 }
 
-// commit makes a step durable, or fails with both files as they were.
+// commit puts a step on disk, or fails with both files as they were.
 func (f folder) commit(step *Step) error {
 	lines, err := encodeEvents(step.events)
 	if err != nil {
@@ -117,68 +122,61 @@ func (f folder) commit(step *Step) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = ledger.Close() }() // synced before it matters
+	defer func() { _ = ledger.Close() }() // It is synced before the state is published.
 	step.Pawl.Ledger = span{From: end, To: end + int64(len(lines))}
-	err = f.stage(step.State, func(staged *os.File) error {
-		if _, err := ledger.WriteAt(lines, end); err != nil {
-			return err
+	return f.replaceState(step.State, func() error {
+		_, err := ledger.WriteAt(lines, end)
+		if err = cmp.Or(err, ledger.Sync()); err != nil {
+			_ = ledger.Truncate(end) // If this fails too, the next writer drops the torn line.
 		}
-		return syncTogether(staged, ledger)
-	})
-	if err == nil {
-		err = f.publish()
-	}
-	if err != nil {
-		_, _ = ledger.Truncate(end), os.Remove(f.path(stagedName)) // or else the next writer settles it
-	}
-	return err
-}
-
-// stage writes the state beside the old one, and then has finish make it durable with its events.
-func (f folder) stage(s *State, finish func(staged *os.File) error) error {
-	file, err := os.OpenFile(f.path(stagedName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
 		return err
-	}
-	if err = s.encode(file); err == nil {
-		err = finish(file)
-	}
-	return cmp.Or(err, file.Close())
+	})
 }
 
-// syncTogether waits for the disk once rather than twice, which is most of what a change costs.
-func syncTogether(a, b *os.File) error {
-	first := make(chan error, 1)
-	go func() { first <- a.Sync() }()
-	return cmp.Or(b.Sync(), <-first)
-}
-
-func (f folder) publish() error { return os.Rename(f.path(stagedName), f.path(stateName)) }
-
-// restart makes a new workflow's first step durable, in place of the last
-// workflow. Its moves are commit's, but the whole ledger is replaced.
+// restart puts a new workflow's first step on disk in place of the last workflow. It differs from
+// commit in replacing the whole ledger.
 func (f folder) restart(step *Step) error {
 	lines, err := encodeEvents(step.events)
 	if err != nil {
 		return err
 	}
 	step.Pawl.Ledger = span{To: int64(len(lines))}
-	err = f.stage(step.State, func(staged *os.File) error {
-		if err := staged.Sync(); err != nil {
-			return err
-		}
+	return f.replaceState(step.State, func() error {
 		return store.WriteFile(f.path(ledgerName), lines, 0o600)
 	})
+}
+
+// replaceState makes the three moves of a change. The second is writeEvents.
+func (f folder) replaceState(s *State, writeEvents func() error) error {
+	err := f.stage(s)
+	if err == nil {
+		err = writeEvents()
+	}
 	if err != nil {
-		_ = os.Remove(f.path(stagedName)) // or else the next writer does
+		_ = os.Remove(f.path(stagedName)) // If this fails too, the next writer removes it.
 		return err
 	}
 	return f.publish()
 }
 
-// archive keeps the state and the ledger, whatever they hold, and returns their
-// new folder, or "" if there was neither. A file is copied, so that it stays in
-// force until restart. Anything else is moved, so that restart follows no link.
+func (f folder) stage(s *State) error {
+	data, err := s.encode()
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.path(stagedName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+func (f folder) publish() error { return os.Rename(f.path(stagedName), f.path(stateName)) }
+
+// archive keeps the state and the ledger, whatever they hold. It returns their new folder, or ""
+// if neither exists. A file is copied, so that it stays in force until restart replaces it.
+// Anything else, such as a link, is moved, so that restart cannot write through it.
 func archive(p *project.Project, name string) (dir string, err error) {
 	for _, file := range []string{stateName, ledgerName} {
 		path := folderOf(p).path(file)
@@ -199,4 +197,54 @@ func archive(p *project.Project, name string) (dir string, err error) {
 		}
 	}
 	return dir, nil
+}
+
+// span is a range of the ledger's bytes.
+type span struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
+
+func encodeEvents(events []event) ([]byte, error) {
+	var lines bytes.Buffer
+	enc := jsontext.NewEncoder(&lines, jsontext.AllowInvalidUTF8(true))
+	for i := range events {
+		if err := json.MarshalEncode(enc, &events[i]); err != nil {
+			return nil, err
+		}
+	}
+	return lines.Bytes(), nil
+}
+
+// openLedger returns the ledger and its size, after making it end with a whole line. The caller
+// holds the lock.
+func (f folder) openLedger() (*os.File, int64, error) {
+	if info, err := os.Lstat(f.path(ledgerName)); err == nil && !info.Mode().IsRegular() {
+		return nil, 0, errors.New(ledgerName + " is not a regular file")
+	}
+	ledger, err := os.OpenFile(f.path(ledgerName), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, 0, err
+	}
+	size, err := endWithWholeLine(ledger)
+	if err != nil {
+		_ = ledger.Close()
+		return nil, 0, err
+	}
+	return ledger, size, nil
+}
+
+// endWithWholeLine adds a missing final newline, and returns the ledger's size. A last line that
+// is not JSON was torn by a crash and never acknowledged, so it is dropped.
+func endWithWholeLine(ledger *os.File) (int64, error) {
+	all, err := io.ReadAll(ledger)
+	size, whole := int64(len(all)), int64(bytes.LastIndexByte(all, '\n')+1)
+	switch {
+	case err != nil || whole == size:
+		return size, err
+	case jsontext.Value(all[whole:]).IsValid(jsontext.AllowInvalidUTF8(true)):
+		_, err := ledger.WriteAt([]byte{'\n'}, size)
+		return size + 1, err
+	}
+	return whole, ledger.Truncate(whole)
 }

@@ -167,7 +167,7 @@ func BenchmarkUpdate(b *testing.B) {
 			for b.Loop() {
 				s, err := Update(b.Context(), p, "s1", func(s *Step) error { return s.Enter("implement") })
 				testkit.Must(b, err)
-				s.Report(AnyContent)
+				s.Report(Unchanged)
 			}
 		})
 	}

@@ -21,7 +21,7 @@ func TestNothingIsWrittenOrPrunedThroughALink(t *testing.T) {
 		testkit.Must(t, os.Chtimes(diary, time.Time{}, time.Now().Add(-2*logAge)))
 		testkit.Must(t, errors.Join(os.RemoveAll(f.path(name)), os.Symlink(filepath.Join(elsewhere, target), f.path(name))))
 
-		_, _, _ = Observe(t.Context(), p, "", Trial{Node: "test", Kind: unitTest, Argv: []string{"true"}, Dir: p.Dir})
+		_, _, _ = Observe(t.Context(), p, "", RunRequest{Node: "test", Kind: unitTest, Argv: []string{"true"}, Dir: p.Dir})
 		_, _, _ = Init(t.Context(), p, "", Brief{Goal: "new", Graph: DefaultGraph}, true)
 		if found, _ := os.ReadDir(elsewhere); len(found) != 1 || contentOf(t, diary) != "dear diary" {
 			t.Errorf("a link at %q left its target with %v", name, found)

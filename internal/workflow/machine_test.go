@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,11 +10,17 @@ import (
 	"pawl/internal/testkit"
 )
 
+// fixed is a checkout whose content has that id.
+type fixed string
+
+func (f fixed) ContentID() (string, error) { return string(f), nil }
+func (f fixed) Matches(id string) bool     { return id == string(f) }
+
 // driver plays an agent against a state in memory.
 type driver struct {
 	*Step
 	t       *testing.T
-	content string
+	content fixed
 }
 
 func start(t *testing.T, graph string) *driver {
@@ -39,22 +44,16 @@ func takeOver(t *testing.T, sample string) *driver {
 	return &driver{Step: newStep(s, time.Now()), t: t, content: "first"}
 }
 
-func (s *Step) observe(node, kind string, code int, content string) error {
+func (s *Step) observe(node, kind string, code int, content fixed) error {
 	t, err := s.startRun(node, kind)
 	if err != nil {
 		return err
 	}
-	return s.finishRun(t, "make "+kind, "", Run{ExitCode: code, Fingerprint: content})
-}
-
-func (s *State) encoded() ([]byte, error) {
-	var data bytes.Buffer
-	err := s.encode(&data)
-	return data.Bytes(), err
+	return s.finishRun(t, "make "+kind, "", Run{ExitCode: code, ContentID: string(content)})
 }
 
 // passNode does all that the current node needs.
-func (s *Step) passNode(content string) error {
+func (s *Step) passNode(content fixed) error {
 	for _, st := range s.Lacking(content) {
 		if err := s.observe(st.Node, st.Kind, 0, content); err != nil {
 			return err
@@ -63,7 +62,7 @@ func (s *Step) passNode(content string) error {
 	if s.Current == approveNode {
 		return s.Approve("Kim", "fine", content)
 	}
-	return s.Complete(s.Current, Pass, "", content)
+	return s.Complete(s.Current, Ending{Outcome: Pass}, content)
 }
 
 func (d *driver) reach(node string) *driver {
@@ -76,7 +75,7 @@ func (d *driver) reach(node string) *driver {
 
 func (d *driver) end(outcome Outcome, signature string) {
 	d.t.Helper()
-	testkit.Must(d.t, d.Complete(d.Current, outcome, signature, d.content))
+	testkit.Must(d.t, d.Complete(d.Current, Ending{Outcome: outcome, Signature: signature}, d.content))
 }
 
 func (d *driver) expect(where string) {
@@ -112,7 +111,7 @@ func TestWhereEachFailureLeads(t *testing.T) {
 				d := start(t, DefaultGraph).reach(c.node)
 				d.end(outcome, "")
 				d.expect("active at " + want)
-				refused(t, d.Complete(want, Pass, "", d.content), "it lacks")
+				refused(t, d.Complete(want, Ending{Outcome: Pass}, d.content), "it lacks")
 			})
 		}
 	}
@@ -165,15 +164,15 @@ func TestAFailureOfAnyKindHoldsItsNode(t *testing.T) {
 	d := start(t, "quick")
 	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Result: ResultPass}))
 	testkit.Must(t, d.observe("plan", "spelling", 1, d.content))
-	refused(t, d.Complete("plan", Pass, "", d.content), "spelling is failing")
+	refused(t, d.Complete("plan", Ending{Outcome: Pass}, d.content), "spelling is failing")
 }
 
 func TestStaleTestsHoldLaterNodesUntilRunAgain(t *testing.T) {
 	d := start(t, "quick").reach("review")
 	d.content = "second"
-	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test and integration-test at test are stale")
+	refused(t, d.Complete("review", Ending{Outcome: Pass}, d.content), "unit-test at test and integration-test at test are stale")
 	testkit.Must(t, d.observe("test", unitTest, 1, d.content))
-	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at test is failing")
+	refused(t, d.Complete("review", Ending{Outcome: Pass}, d.content), "unit-test at test is failing")
 	d.reach(doneNode).expect("completed")
 	if n := d.node("test"); n.Attempts != 1 || n.Pawl.Failures != 0 {
 		t.Errorf("refreshing cost an attempt: %d, with %d failures", n.Attempts, n.Pawl.Failures)
@@ -187,10 +186,10 @@ func TestTheSameCommandRefreshesARunFromAnyNode(t *testing.T) {
 	d.reach("review").content = "third"
 	ticket, err := d.startRun("review", unitTest)
 	testkit.Must(t, err)
-	testkit.Must(t, d.finishRun(ticket, "make something-else", "", Run{Fingerprint: d.content}))
-	refused(t, d.Complete("review", Pass, "", d.content), "unit-test at implement, unit-test at test and integration-test at test are stale")
+	testkit.Must(t, d.finishRun(ticket, "make something-else", "", Run{ContentID: string(d.content)}))
+	refused(t, d.Complete("review", Ending{Outcome: Pass}, d.content), "unit-test at implement, unit-test at test and integration-test at test are stale")
 	testkit.Must(t, d.observe("review", unitTest, 0, d.content))
-	refused(t, d.Complete("review", Pass, "", d.content), "; integration-test at test is stale")
+	refused(t, d.Complete("review", Ending{Outcome: Pass}, d.content), "; integration-test at test is stale")
 	if got := d.standingsAt(d.node("test"), d.content)[0].Grade; got != Observed {
 		t.Errorf("unit-test at test is shown as %s", got)
 	}
@@ -205,7 +204,7 @@ func TestAbortIsAnOutcomeToo(t *testing.T) {
 func TestARunOnChangingContentIsStaleAtOnce(t *testing.T) {
 	d := start(t, "quick").reach("test")
 	testkit.Must(t, d.observe("test", unitTest, 0, ""))
-	refused(t, d.Complete("test", Pass, "", AnyContent), "unit-test is stale")
+	refused(t, d.Complete("test", Ending{Outcome: Pass}, Unchanged), "unit-test is stale")
 }
 
 func TestARunThatOutlivesItsAttemptIsNotRecorded(t *testing.T) {
@@ -214,7 +213,7 @@ func TestARunThatOutlivesItsAttemptIsNotRecorded(t *testing.T) {
 	testkit.Must(t, err)
 	d.end(FailRetryable, "")
 	testkit.Must(t, d.reach("test").Enter("test"))
-	refused(t, d.finishRun(ticket, "make", "", Run{Fingerprint: d.content}), "moved on")
+	refused(t, d.finishRun(ticket, "make", "", Run{ContentID: string(d.content)}), "moved on")
 }
 
 func TestSpentAttemptsBlockUntilAPersonRenewsThem(t *testing.T) {
@@ -266,7 +265,7 @@ func TestOnlyApproveGivesAnApproval(t *testing.T) {
 	refused(t, d.Claim(approveNode, Claim{Kind: approvalKind, Result: ResultPass}), "from a person")
 	refused(t, d.Claim(approveNode, Claim{Kind: approvalKind, Waiver: "in a hurry"}), "from a person")
 	refused(t, d.observe(approveNode, approvalKind, 0, d.content), "from a person")
-	refused(t, d.Complete(approveNode, Pass, "", d.content), "person's approval")
+	refused(t, d.Complete(approveNode, Ending{Outcome: Pass}, d.content), "person's approval")
 }
 
 func TestTextsAreRedactedAndBounded(t *testing.T) {
@@ -274,7 +273,7 @@ func TestTextsAreRedactedAndBounded(t *testing.T) {
 	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Summary: secret, Path: secret, Command: secret, Waiver: secret}))
 	d.end(FailRetryable, secret)
 	testkit.Must(t, d.Pause(secret))
-	state, _ := d.encoded()
+	state, _ := d.encode()
 	ledger, _ := encodeEvents(d.events)
 	if stored := string(state) + string(ledger); strings.Contains(stored, secret) {
 		t.Errorf("a secret is stored:\n%s", stored)

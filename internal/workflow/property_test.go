@@ -19,7 +19,7 @@ import (
 // been proven, without looking at the state's evidence.
 type witness struct {
 	step     *Step
-	content  string
+	content  fixed
 	approved bool
 	// proof holds, by node and kind, the content of a passing run, "waived" or "claimed".
 	proof map[[2]string]string
@@ -39,14 +39,14 @@ func (w *witness) subject(t *rapid.T) (node, kind string) {
 
 // try runs a command as the CLI does, on a state fresh from its file.
 func (w *witness) try(t *rapid.T, command func(*Step) error) bool {
-	before, _ := w.step.encoded()
+	before, _ := w.step.encode()
 	s, err := decode(before)
 	if err != nil {
 		t.Fatalf("a command left a state that %v", err)
 	}
 	w.step = newStep(s, time.Unix(0, 0))
 	if err := command(w.step); err != nil {
-		if after, _ := w.step.encoded(); !bytes.Equal(before, after) {
+		if after, _ := w.step.encode(); !bytes.Equal(before, after) {
 			t.Fatalf("refusing with %q changed the state", err)
 		}
 		return false
@@ -56,7 +56,7 @@ func (w *witness) try(t *rapid.T, command func(*Step) error) bool {
 
 func (w *witness) run(t *rapid.T, node, kind string, code int) {
 	if w.try(t, func(s *Step) error { return s.observe(node, kind, code, w.content) }) {
-		w.proof[[2]string{node, kind}] = w.content
+		w.proof[[2]string{node, kind}] = string(w.content)
 		if code != 0 {
 			delete(w.proof, [2]string{node, kind})
 		}
@@ -78,7 +78,9 @@ func (w *witness) claim(t *rapid.T) {
 }
 
 func (w *witness) complete(t *rapid.T, node string, outcome Outcome, signature string) {
-	if !w.try(t, func(s *Step) error { return s.Complete(node, outcome, signature, w.content) }) {
+	if !w.try(t, func(s *Step) error {
+		return s.Complete(node, Ending{Outcome: outcome, Signature: signature}, w.content)
+	}) {
 		return
 	}
 	if outcome == Pass {
@@ -101,7 +103,7 @@ func (w *witness) approve(t *rapid.T) {
 
 // ranOnContent looks at every node, since the witness has one command for each kind.
 func (w *witness) ranOnContent(kind string) bool {
-	return slices.ContainsFunc(w.step.Nodes, func(n *Node) bool { return w.proof[[2]string{n.Name, kind}] == w.content })
+	return slices.ContainsFunc(w.step.Nodes, func(n *Node) bool { return w.proof[[2]string{n.Name, kind}] == string(w.content) })
 }
 
 func (w *witness) checkProven(t *rapid.T, nodes Nodes) {
@@ -157,7 +159,7 @@ func TestNoRouteToDoneWithoutCurrentEvidenceAndApproval(t *testing.T) {
 			"comply":  w.comply,
 			"claim":   w.claim,
 			"approve": w.approve,
-			"edit":    func(t *rapid.T) { w.content = fmt.Sprint("content ", rapid.IntRange(0, 2).Draw(t, "content")) },
+			"edit":    func(t *rapid.T) { w.content = fixed(fmt.Sprint("content ", rapid.IntRange(0, 2).Draw(t, "content"))) },
 			"enter":   func(t *rapid.T) { node := w.node(t); w.try(t, func(s *Step) error { return s.Enter(node) }) },
 			"pause":   func(t *rapid.T) { w.try(t, func(s *Step) error { return s.Pause("") }) },
 			"resume":  func(t *rapid.T) { w.try(t, (*Step).Resume) },

@@ -11,9 +11,8 @@ import (
 	"pawl/internal/shell"
 )
 
-// Protected returns the folder of the workflow whose state or ledger the write
-// would change, or "". Removing a folder above them counts while there is
-// unfinished work. A path of any other name costs one system call.
+// Protected returns the folder of the workflow whose state or ledger a write would change, or "".
+// Removing a folder above those files counts too, while the workflow is unfinished.
 func Protected(p *project.Project, w shell.Write) string {
 	path := w.Path
 	if !w.Removes && fspath.IsLink(path) {
@@ -35,9 +34,9 @@ func Protected(p *project.Project, w shell.Write) string {
 	return ""
 }
 
-// SeemsToEdit reports whether a command spells out a write to the state or the
-// ledger that its Writes cannot list: a redirection below an unknown folder, or
-// a program on the command line that names one of them and writes a file.
+// SeemsToEdit reports whether a command spells out a write to the state or the ledger that the
+// shell parser cannot list. That is a redirection below an unknown folder, or a script on the
+// command line that names one of the two files and also writes some file.
 func SeemsToEdit(c shell.Command) bool {
 	switch {
 	case c.Where != shell.Local:
@@ -47,7 +46,8 @@ func SeemsToEdit(c shell.Command) bool {
 	case shell.OneOf(strings.TrimRight(c.Name, "0123456789."), "python node bun deno ruby perl php"):
 		program := strings.ReplaceAll(shell.Join(c.Args)+c.Stdin(), `"`, "'")
 		quoted := func(dir string) bool { return namesState(program, "'"+dir, "'") }
-		return slices.ContainsFunc([]string{"", "./", filepath.ToSlash(c.Dir) + "/"}, quoted) && writesAFile(program)
+		folders := []string{"", "./", filepath.ToSlash(c.Dir) + "/"}
+		return slices.ContainsFunc(folders, quoted) && writesAFile(program)
 	}
 	return false
 }
@@ -57,23 +57,29 @@ func namesState(s, before, after string) bool {
 	return strings.Contains(s, dir+stateName+after) || strings.Contains(s, dir+ledgerName+after)
 }
 
-// writesAFile knows the common calls and open modes, in a program whose quotes are all single.
+// writesAFile looks for the common calls and open modes, in a script whose quotes are all single.
 func writesAFile(program string) bool {
 	program = strings.ReplaceAll(program, " ", "")
 	return slices.ContainsFunc([]string{
-		",'w'", ",'wb'", ",'a')", ",'r+'", "mode='w", "mode='a", ",'>", "write_text(", "write_bytes(", "os.remove", "unlink",
-		"writeFile", "appendFile", "writeTextFile", "rmSync", "File.write", "Bun.write", "file_put_contents",
+		",'w'", ",'wb'", ",'a')", ",'r+'", "mode='w", "mode='a", ",'>",
+		"write_text(", "write_bytes(", "os.remove", "unlink",
+		"writeFile", "appendFile", "writeTextFile", "rmSync",
+		"File.write", "Bun.write", "file_put_contents",
 	}, func(sign string) bool { return strings.Contains(program, sign) })
 }
 
-// isStateFolder accepts this project's and that of any work tree's root, but
-// not a copy among a project's test data.
+// isStateFolder reports whether dir is this project's state folder, or the one at the root of any
+// work tree. A copy among a project's test data is neither.
 func isStateFolder(p *project.Project, dir string) bool {
+	if strings.EqualFold(dir, fspath.Resolve(p.StateDir())) {
+		return true
+	}
 	top := filepath.Dir(filepath.Dir(dir))
-	return strings.EqualFold(dir, fspath.Resolve(p.StateDir())) ||
-		strings.EqualFold(dir, filepath.Join(top, project.StateFolder)) && fspath.Exists(filepath.Join(top, ".git"))
+	return strings.EqualFold(dir, filepath.Join(top, project.StateFolder)) &&
+		fspath.Exists(filepath.Join(top, ".git"))
 }
 
+// holdsWork reports whether a folder has a workflow that is, or may be, unfinished.
 func holdsWork(f folder) bool {
 	s, err := f.read(stateName)
 	return !errors.Is(err, ErrNone) && (err != nil || s.Unfinished())
@@ -85,7 +91,7 @@ func Instead(dir string) string {
 	if err != nil {
 		return Remedy(err).String()
 	}
-	instead := s.Next(AnyContent).String()
+	instead := s.Next(Unchanged).String()
 	if s.Unfinished() {
 		instead += "\n" + advise("To end the workflow:", command("abort")).String()
 	}

@@ -17,7 +17,7 @@ import (
 	"pawl/internal/text"
 )
 
-// What the state folder keeps of runs' output.
+// The state folder keeps the output of this many runs, for this long.
 const (
 	keptLogs = 100
 	logAge   = 30 * 24 * time.Hour
@@ -26,15 +26,15 @@ const (
 // maxExcerpt is how many bytes of a run's output are shown.
 const maxExcerpt = 4000
 
-// Trial is a command whose result is to be evidence.
-type Trial struct {
+// RunRequest is a command whose result is to be evidence.
+type RunRequest struct {
 	Node, Kind string
 	Argv       []string
 	// Dir is the absolute folder to run it in.
 	Dir string
 }
 
-// Observation is how a Trial went.
+// Observation is how a RunRequest went.
 type Observation struct {
 	Run Run `json:"run"`
 	// Excerpt holds the failures, or else the end of the output.
@@ -44,12 +44,14 @@ type Observation struct {
 }
 
 // Observe runs a command and records what it saw. No lock is held meanwhile.
-func Observe(ctx context.Context, p *project.Project, session string, t Trial) (*State, Observation, error) {
+func Observe(
+	ctx context.Context, p *project.Project, session string, t RunRequest,
+) (*State, Observation, error) {
 	line := commandLine(t.Argv)
-	if err := admit(&line); err != nil {
+	if err := sanitize(&line); err != nil {
 		return nil, Observation{}, err
 	}
-	var started ticket
+	var started pendingRun
 	s, err := Update(ctx, p, session, func(s *Step) (err error) {
 		started, err = s.startRun(t.Node, t.Kind)
 		return err
@@ -62,7 +64,9 @@ func Observe(ctx context.Context, p *project.Project, session string, t Trial) (
 		return s, seen, err
 	}
 	log, _ := fspath.Within(p.Root(), seen.Log)
-	s, err = Update(ctx, p, session, func(s *Step) error { return s.finishRun(started, line, log, seen.Run) })
+	s, err = Update(ctx, p, session, func(s *Step) error {
+		return s.finishRun(started, line, log, seen.Run)
+	})
 	return s, seen, err
 }
 
@@ -74,7 +78,7 @@ func commandLine(argv []string) string {
 	return proc.QuoteAll(words)
 }
 
-func execute(ctx context.Context, p *project.Project, t Trial) (Observation, error) {
+func execute(ctx context.Context, p *project.Project, t RunRequest) (Observation, error) {
 	var log check.Log
 	dir := fspath.Resolve(t.Dir)
 	failures, finish := digest.New(dir), watch(ctx, p, dir, t.Argv)
@@ -87,7 +91,7 @@ func execute(ctx context.Context, p *project.Project, t Trial) (Observation, err
 		_, _ = io.WriteString(output, result.Err.Error()+"\nThe command runs without a shell. For one, use: sh -c \"...\"\n")
 	}
 	seen := Observation{
-		Run:     Run{ExitCode: result.Code, DurationMs: result.Took.Milliseconds(), Fingerprint: finish(result.Code == 0)},
+		Run:     Run{ExitCode: result.Code, DurationMs: result.Took.Milliseconds(), ContentID: finish(result.Code == 0)},
 		Excerpt: redact.String(text.Clean(failures.Result().Text(maxExcerpt))),
 	}
 	if rel, err := filepath.Rel(p.Dir, dir); err == nil && rel != "." {
@@ -97,7 +101,8 @@ func execute(ctx context.Context, p *project.Project, t Trial) (Observation, err
 	return seen, nil
 }
 
-// saveLog returns "" if it could not. The run counts all the same.
+// saveLog returns the path of the saved log, or "" if it could not be saved.
+// The run counts all the same.
 func saveLog(p *project.Project, log *check.Log) string {
 	path, err := p.MakeStatePath(logsName, time.Now().Format("0102-150405-")+newID()[:8]+".log")
 	if err != nil || log.Save(path) != nil {

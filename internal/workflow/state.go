@@ -30,24 +30,28 @@ const (
 	NodeFailed  NodeStatus = "failed"
 )
 
-// Stamp is a time as JavaScript writes it, kept as text so that a rewrite changes none.
-type Stamp string
+// Timestamp is a time as JavaScript writes it. It is kept as text, so that rewriting another
+// program's file does not change it.
+type Timestamp string
 
-// StampOf is t in UTC, to the millisecond, so that stamps sort as their times do.
-func StampOf(t time.Time) Stamp { return Stamp(t.UTC().Format("2006-01-02T15:04:05.000Z")) }
+// TimestampOf spells t in UTC and to the millisecond, so that timestamps sort as their times do.
+func TimestampOf(t time.Time) Timestamp {
+	return Timestamp(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+}
 
-// Time is the zero time for a stamp that does not parse.
-func (s Stamp) Time() time.Time {
+// Time parses the timestamp. It returns the zero time if that fails.
+func (s Timestamp) Time() time.Time {
 	t, _ := time.Parse(time.RFC3339Nano, string(s))
 	return t
 }
 
-// foreign carries the fields that pawl does not know through a rewrite.
-type foreign struct {
-	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // an option of the JSON library in use
+// unknownFields keeps the members that pawl does not know, so that a rewrite loses none.
+type unknownFields struct {
+	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // The library has this option.
 }
 
-// State is state.json, in Asterweave's format. At every level, what pawl adds is under the key "pawl".
+// State is the file state.json, in Asterweave's format. At every level, what pawl adds to that
+// format lies under the key "pawl".
 type State struct {
 	SchemaVersion int            `json:"schemaVersion"`
 	ID            string         `json:"workflowId"`
@@ -58,10 +62,10 @@ type State struct {
 	Nodes         Nodes          `json:"nodes"`
 	StackProfile  jsontext.Value `json:"stackProfile"`
 	Approvals     []Approval     `json:"approvals"`
-	CreatedAt     Stamp          `json:"createdAt"`
-	UpdatedAt     Stamp          `json:"updatedAt"`
+	CreatedAt     Timestamp      `json:"createdAt"`
+	UpdatedAt     Timestamp      `json:"updatedAt"`
 	Pawl          stateExtra     `json:"pawl"`
-	foreign
+	unknownFields
 }
 
 type stateExtra struct {
@@ -70,7 +74,7 @@ type stateExtra struct {
 	Block Block  `json:"block,omitzero"`
 	// Ledger is where the events that led to this state lie in events.jsonl.
 	Ledger span `json:"ledger"`
-	foreign
+	unknownFields
 }
 
 // Block says why a workflow is blocked.
@@ -97,13 +101,13 @@ type Node struct {
 	Status      NodeStatus `json:"status"`
 	Attempts    int        `json:"attempts"`
 	MaxAttempts int        `json:"maxAttempts"`
-	StartedAt   *Stamp     `json:"startedAt"`
-	CompletedAt *Stamp     `json:"completedAt"`
+	StartedAt   *Timestamp `json:"startedAt"`
+	CompletedAt *Timestamp `json:"completedAt"`
 	Outcome     *Outcome   `json:"outcome"`
 	Evidence    []Evidence `json:"evidence"`
 	Signatures  []string   `json:"failureSignatures"`
 	Pawl        *nodeExtra `json:"pawl"`
-	foreign
+	unknownFields
 }
 
 type nodeExtra struct {
@@ -113,22 +117,22 @@ type nodeExtra struct {
 	Visits int `json:"visits"`
 	// EvidenceFrom is the index of the latest visit's first record.
 	EvidenceFrom int `json:"evidenceFrom"`
-	foreign
+	unknownFields
 }
 
 // Approval is a person's consent to a plan.
 type Approval struct {
-	By         string `json:"by"`
-	Summary    string `json:"summary"`
-	ApprovedAt Stamp  `json:"approvedAt"`
-	foreign
+	By         string    `json:"by"`
+	Summary    string    `json:"summary"`
+	ApprovedAt Timestamp `json:"approvedAt"`
+	unknownFields
 }
 
 // Unfinished reports whether there is still work to go on with.
 func (s *State) Unfinished() bool { return s.Status == Active || s.Status == Blocked }
 
-// Driving reports whether the next move is the agent's: approve waits for a person.
-func (s *State) Driving() bool { return s.Status == Active && s.Current != approveNode }
+// AgentsMove reports whether the agent can go on. At approve, the next move is a person's.
+func (s *State) AgentsMove() bool { return s.Status == Active && s.Current != approveNode }
 
 // Block says why the workflow is blocked, if it is.
 func (s *State) Block() Block {
@@ -141,12 +145,12 @@ func (s *State) Block() Block {
 	return s.Pawl.Block
 }
 
-// index is a node's place in the graph, or -1.
+// index returns a node's place in the graph, or -1.
 func (s *State) index(name string) int {
 	return slices.IndexFunc(s.Nodes, func(n *Node) bool { return n.Name == name })
 }
 
-// node is nil for a name outside the graph.
+// node returns the named node, or nil if the graph has none.
 func (s *State) node(name string) *Node {
 	if i := s.index(name); i >= 0 {
 		return s.Nodes[i]
@@ -154,7 +158,7 @@ func (s *State) node(name string) *Node {
 	return nil
 }
 
-// reached is the graph up to and including the current node.
+// reached returns the graph up to and including the current node.
 func (s *State) reached() Nodes {
 	if i := s.index(s.Current); i >= 0 {
 		return s.Nodes[:i+1]
@@ -166,10 +170,13 @@ func (n *Node) outcome() Outcome { return valueOf(n.Outcome) }
 
 // begun reports whether an attempt is in hand, running or interrupted by a block.
 func (n *Node) begun() bool {
-	return n.Status == NodeRunning || n.Status == NodePassed || n.StartedAt != nil && !n.outcome().Fails()
+	if n.Status == NodeRunning || n.Status == NodePassed {
+		return true
+	}
+	return n.StartedAt != nil && !n.outcome().Fails()
 }
 
-// orNull is JSON's null for an empty text.
+// orNull returns a pointer to s, or nil, which is JSON's null, if s is empty.
 func orNull(s string) *string {
 	if s == "" {
 		return nil
@@ -177,6 +184,7 @@ func orNull(s string) *string {
 	return &s
 }
 
+// valueOf returns what p points to, or the zero value if p is nil.
 func valueOf[T any](p *T) (v T) {
 	if p != nil {
 		v = *p

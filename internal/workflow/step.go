@@ -2,24 +2,57 @@ package workflow
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 )
 
-// Step is one command's change to a state, with the events that tell of it.
-// A method that returns an error has changed nothing.
+// Step is one command's change to a state, with the events that tell of it. A method that returns
+// an error has changed nothing.
 type Step struct {
 	*State
-	at     Stamp
+	at     Timestamp
 	events []event
 }
 
-func newStep(s *State, now time.Time) *Step { return &Step{State: s, at: StampOf(now)} }
+// event is one line of the ledger, events.jsonl.
+type event struct {
+	At         Timestamp `json:"at"`
+	WorkflowID string    `json:"workflowId"`
+	Type       string    `json:"type"`
+	Goal       string    `json:"goal,omitempty"`
+	Source     string    `json:"source,omitempty"`
+	Node       string    `json:"node,omitempty"`
+	Attempt    int       `json:"attempt,omitzero"`
+	Evidence   *Evidence `json:"evidence,omitzero"`
+	Outcome    Outcome   `json:"outcome,omitempty"`
+	Signature  string    `json:"signature,omitempty"`
+	Current    string    `json:"currentNode,omitempty"`
+	By         string    `json:"by,omitempty"`
+	Summary    string    `json:"summary,omitempty"`
+	Reason     string    `json:"reason,omitempty"`
+}
 
-func (s *Step) tell(e event) {
-	e.At, e.WorkflowID, s.UpdatedAt = s.at, s.ID, s.at
+// These are the types of event. Asterweave uses the same names.
+const (
+	workflowInitialized = "workflow.initialized"
+	workflowPaused      = "workflow.paused"
+	workflowResumed     = "workflow.resumed"
+	nodeEntered         = "node.entered"
+	nodeCompleted       = "node.completed"
+	failureRepeated     = "node.failure-repeated"
+	attemptsSpent       = "node.budget-exhausted"
+	evidenceRecorded    = "evidence.recorded"
+	approvalRecorded    = "approval.recorded"
+)
+
+func newStep(s *State, now time.Time) *Step { return &Step{State: s, at: TimestampOf(now)} }
+
+func (s *Step) emit(e event) {
+	e.At, e.WorkflowID = s.at, s.ID
+	s.UpdatedAt = s.at
 	s.events = append(s.events, e)
 }
 
@@ -30,21 +63,18 @@ type Brief struct {
 
 // begin makes a new workflow, at its first node.
 func begin(id string, b Brief, now time.Time) (*Step, error) {
-	i := slices.IndexFunc(graphs, func(g graph) bool { return g.name == b.Graph })
-	if i < 0 {
+	nodes := newGraph(b.Graph)
+	if nodes == nil {
 		return nil, fmt.Errorf("there is no graph %q", b.Graph)
 	}
-	if err := admit(&b.Goal, &b.Source); err != nil {
+	if err := sanitize(&b.Goal, &b.Source); err != nil {
 		return nil, err
 	}
 	s := newStep(&State{
 		SchemaVersion: schemaVersion, ID: id, Goal: b.Goal, Source: orNull(b.Source),
-		Status: Active, Current: graphs[i].nodes[0], CreatedAt: StampOf(now),
+		Status: Active, Current: nodes[0].Name, Nodes: nodes, CreatedAt: TimestampOf(now),
 	}, now)
-	for _, name := range graphs[i].nodes {
-		s.Nodes = append(s.Nodes, &Node{Name: name, Status: NodePending, MaxAttempts: roleOf(name).attempts, Pawl: &nodeExtra{}})
-	}
-	s.tell(event{Type: "workflow.initialized", Goal: b.Goal, Source: b.Source})
+	s.emit(event{Type: workflowInitialized, Goal: b.Goal, Source: b.Source})
 	return s, nil
 }
 
@@ -62,37 +92,181 @@ func (s *Step) enter(n *Node) {
 		return
 	}
 	if !n.begun() || n.Status == NodePassed {
-		n.StartedAt, n.Pawl.EvidenceFrom = &s.at, len(n.Evidence)
+		n.StartedAt = &s.at
+		n.Pawl.EvidenceFrom = len(n.Evidence)
 		n.Pawl.Visits++
 	}
-	n.Status, n.Attempts, n.CompletedAt, n.Outcome = NodeRunning, n.Pawl.Failures+1, nil, nil
-	s.tell(event{Type: nodeEntered, Node: n.Name, Attempt: n.Attempts})
+	n.Status, n.Attempts = NodeRunning, n.Pawl.Failures+1
+	n.CompletedAt, n.Outcome = nil, nil
+	s.emit(event{Type: nodeEntered, Node: n.Name, Attempt: n.Attempts})
+}
+
+// Outcome is how an attempt at a node ends.
+type Outcome string
+
+// These outcomes have rules of their own. All the others block the workflow, as NeedsHuman does.
+const (
+	Pass          Outcome = "pass"
+	FailRetryable Outcome = "fail-retryable"
+	FailReplan    Outcome = "fail-replan"
+	NeedsHuman    Outcome = "needs-human"
+	abort         Outcome = "abort"
+)
+
+// Outcomes lists what [Step.Complete] accepts.
+func Outcomes() []Outcome {
+	return []Outcome{
+		Pass, FailRetryable, FailReplan,
+		"blocked", NeedsHuman, "policy-denied", "security-escalation", abort,
+	}
+}
+
+// Fails reports whether the outcome spends an attempt.
+func (o Outcome) Fails() bool { return o == FailRetryable || o == FailReplan }
+
+// Ending is how the agent ends an attempt.
+type Ending struct {
+	Outcome Outcome
+	// Signature names a failure, so that its repeat is noticed.
+	Signature string
+}
+
+// Complete ends the attempt at the current node.
+func (s *Step) Complete(node string, end Ending, now Checkout) error {
+	n, err := s.workingOn(node)
+	if err != nil {
+		return err
+	}
+	if err := sanitize(&end.Signature); err != nil {
+		return err
+	}
+	switch {
+	case !slices.Contains(Outcomes(), end.Outcome):
+		return fmt.Errorf("%q is not an outcome", end.Outcome)
+	case end.Outcome == Pass:
+		return s.pass(n, end, now)
+	case end.Outcome.Fails():
+		s.fail(n, end)
+	case end.Outcome == abort:
+		return s.Abort()
+	default:
+		s.block(Block{Reason: string(end.Outcome)})
+		s.close(n, NodeBlocked, end)
+	}
+	return nil
+}
+
+func (s *Step) pass(n *Node, end Ending, now Checkout) error {
+	if n.Name == approveNode {
+		return errors.New("approve passes only on a person's approval")
+	}
+	if err := s.mayPass(now); err != nil {
+		return err
+	}
+	s.enter(n)
+	s.advance(n, end)
+	return nil
+}
+
+// mayPass returns an error that says what keeps the current node from passing, if anything does.
+func (s *State) mayPass(now Checkout) error {
+	lacking := s.Lacking(now)
+	if len(lacking) == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(lacking, graded(Stale)) {
+		if _, err := now.ContentID(); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s cannot pass: %s", brief(s.Current), s.describe(lacking))
+}
+
+func (s *Step) advance(n *Node, end Ending) {
+	if next := s.index(n.Name) + 1; next < len(s.Nodes) {
+		s.Current = s.Nodes[next].Name
+	} else {
+		s.Current, s.Status = doneNode, Completed
+	}
+	s.close(n, NodePassed, end)
+}
+
+// fail sends the workflow back, and charges the node one attempt.
+func (s *Step) fail(n *Node, end Ending) {
+	s.enter(n)
+	s.Current = s.nodeAfterFailure(n, end.Outcome)
+	s.close(n, NodePending, end)
+	for _, again := range s.Nodes[s.index(s.Current):] {
+		again.Status = NodePending
+		again.StartedAt, again.CompletedAt, again.Outcome = nil, nil, nil
+	}
+	if n.Name == approveNode && end.Outcome == FailReplan {
+		return // Turning a plan down is no failure of approve, which has only one attempt.
+	}
+	n.Pawl.Failures++
+	repeated := slices.Contains(n.Signatures, end.Signature)
+	if end.Signature != "" {
+		n.Signatures = append(n.Signatures, end.Signature)
+	}
+	switch {
+	case repeated:
+		s.block(repeatBlock(n, end.Signature))
+		s.emit(event{Type: failureRepeated, Node: n.Name, Signature: end.Signature})
+	case n.Pawl.Failures >= n.MaxAttempts:
+		s.block(spentBlock(n))
+		s.emit(event{Type: attemptsSpent, Node: n.Name})
+	}
+}
+
+// nodeAfterFailure returns the node that a failure leads to, which never lies ahead.
+func (s *State) nodeAfterFailure(n *Node, outcome Outcome) string {
+	target := n.Name
+	if outcome == FailReplan {
+		target = planNode
+	} else if roleOf(n.Name).judgesCode {
+		target = implementNode
+	}
+	if i := s.index(target); i < 0 || i > s.index(n.Name) {
+		return n.Name
+	}
+	return target
+}
+
+func (s *Step) close(n *Node, status NodeStatus, end Ending) {
+	n.Status, n.Outcome, n.CompletedAt = status, &end.Outcome, &s.at
+	s.emit(event{
+		Type: nodeCompleted, Node: n.Name, Outcome: end.Outcome, Signature: end.Signature,
+		Current: s.Current,
+	})
 }
 
 // Approve passes the approve node, which nothing else can.
-func (s *Step) Approve(by, summary, content string) error {
+func (s *Step) Approve(by, summary string, now Checkout) error {
 	n, err := s.workingOn(approveNode)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(admit(&by, &summary), s.mayPass(content)); err != nil {
+	if err := cmp.Or(sanitize(&by, &summary), s.mayPass(now)); err != nil {
 		return err
 	}
 	s.enter(n)
 	s.Approvals = append(s.Approvals, Approval{By: by, Summary: summary, ApprovedAt: s.at})
-	s.tell(event{Type: "approval.recorded", By: by, Summary: summary})
-	s.record(n, Evidence{Kind: approvalKind, Summary: by + ": " + summary, Result: ResultPass, Pawl: &evidenceExtra{}})
-	s.advance(n)
+	s.emit(event{Type: approvalRecorded, By: by, Summary: summary})
+	s.record(n, Evidence{
+		Kind: approvalKind, Summary: by + ": " + summary, Result: ResultPass,
+		Pawl: &evidenceExtra{},
+	})
+	s.advance(n, Ending{Outcome: Pass})
 	return nil
 }
 
 // Pause blocks the workflow at the person's wish.
 func (s *Step) Pause(reason string) error {
-	if err := cmp.Or(s.mustBeActive(), admit(&reason)); err != nil {
+	if err := cmp.Or(s.mustBeActive(), sanitize(&reason)); err != nil {
 		return err
 	}
 	s.block(Block{Reason: strings.TrimSuffix("paused: "+reason, ": ")})
-	s.tell(event{Type: "workflow.paused", Current: s.Current, Reason: reason})
+	s.emit(event{Type: workflowPaused, Current: s.Current, Reason: reason})
 	return nil
 }
 
@@ -108,7 +282,7 @@ func (s *Step) Resume() error {
 		n.Status = NodePending
 	}
 	s.Status, s.Pawl.Block = Active, Block{}
-	s.tell(event{Type: "workflow.resumed", Current: s.Current})
+	s.emit(event{Type: workflowResumed, Current: s.Current})
 	return nil
 }
 
@@ -118,7 +292,7 @@ func (s *Step) Abort() error {
 		return s.mustBeActive()
 	}
 	s.Status, s.Pawl.Block = Aborted, Block{}
-	s.close(s.node(s.Current), NodeFailed, abort, "")
+	s.close(s.node(s.Current), NodeFailed, Ending{Outcome: abort})
 	return nil
 }
 
@@ -135,16 +309,16 @@ func (s *State) mustBeActive() error {
 	}
 }
 
-// workingOn returns the named node, provided that the workflow is active and at it.
+// workingOn returns the named node, provided that the workflow is active and at that node.
 func (s *State) workingOn(name string) (*Node, error) {
 	if err := s.mustBeActive(); err != nil {
 		return nil, err
 	}
-	switch n := s.node(name); {
+	switch n, at := s.node(name), brief(s.Current); {
 	case n == nil:
-		return nil, fmt.Errorf("this workflow has no node %s; it is at %s", brief(name), brief(s.Current))
+		return nil, fmt.Errorf("this workflow has no node %s; it is at %s", brief(name), at)
 	case name != s.Current:
-		return nil, fmt.Errorf("the workflow is at %s, not at %s", brief(s.Current), brief(name))
+		return nil, fmt.Errorf("the workflow is at %s, not at %s", at, brief(name))
 	default:
 		return n, nil
 	}

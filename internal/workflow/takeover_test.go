@@ -39,8 +39,8 @@ func TestAsterweavesEvidenceBelongsToItsAttempt(t *testing.T) {
 	d := takeOver(t, "routed-back-to-implement")
 	d.end(NeedsHuman, "")
 	testkit.Must(t, d.Resume())
-	refused(t, d.Complete("implement", Pass, "", d.content), "lacks change")
-	refused(t, d.reach("test").Complete("test", Pass, "", d.content), "lacks unit-test and integration-test")
+	refused(t, d.Complete("implement", Ending{Outcome: Pass}, d.content), "lacks change")
+	refused(t, d.reach("test").Complete("test", Ending{Outcome: Pass}, d.content), "lacks unit-test and integration-test")
 }
 
 func TestAsterweavesTestsStandOnceTheirNodeHasPassed(t *testing.T) {
@@ -68,7 +68,7 @@ func TestARewriteOnlyAddsToTheFile(t *testing.T) {
 	}
 	s, err := decode([]byte(original))
 	testkit.Must(t, err)
-	rewritten, err := s.encoded()
+	rewritten, err := s.encode()
 	testkit.Must(t, err)
 
 	rest := strings.Join(strings.Fields(string(rewritten)), "")
@@ -126,11 +126,11 @@ func FuzzDecodedStateCanBeShownAndRewritten(f *testing.F) {
 		if err != nil {
 			return
 		}
-		shown := s.Drawing("now") + s.Next("now").String() + s.Position() + s.Sketch("") + strings.Join(s.faults(), "")
+		shown := s.Drawing(fixed("now")) + s.Next(fixed("now")).String() + s.Position() + s.Sketch("") + strings.Join(s.faults(), "")
 		if strings.ContainsRune(shown, '\x1b') {
 			t.Errorf("an escape reaches the terminal: %q", shown)
 		}
-		again, err := s.encoded()
+		again, err := s.encode()
 		if err == nil {
 			_, err = decode(again)
 		}
