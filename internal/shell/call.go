@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +10,57 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// maxReadings bounds the combinations of values that one command is read with.
+const maxReadings = 32
+
+// call follows a simple command. If it uses a variable that branches have set differently, it is
+// followed once with each value.
 func (w *walker) call(expr *syntax.CallExpr) {
+	name := w.undecided(expr)
+	values, outer := w.vars[name], w.readings
+	if name == "" || outer*len(values) > maxReadings {
+		w.callOnce(expr)
+		return
+	}
+	w.readings *= len(values)
+	var outcomes []scope
+	for _, value := range values {
+		outcomes = append(outcomes, w.alternative(func() {
+			w.set(name, value...)
+			w.call(expr)
+		}))
+	}
+	w.readings = outer
+	w.merge(outcomes)
+}
+
+// undecided returns a variable that the command uses and that has several values, or "".
+func (w *walker) undecided(expr *syntax.CallExpr) (name string) {
+	var look func(parts []syntax.WordPart)
+	look = func(parts []syntax.WordPart) {
+		for _, part := range parts {
+			switch part := part.(type) {
+			case *syntax.DblQuoted:
+				look(part.Parts)
+			case *syntax.ParamExp:
+				if part.Param != nil && len(w.vars[part.Param.Value]) > 1 {
+					name = part.Param.Value
+				}
+			}
+		}
+	}
+	for _, assign := range expr.Assigns {
+		if assign.Value != nil {
+			look(assign.Value.Parts)
+		}
+	}
+	for _, arg := range expr.Args {
+		look(arg.Parts)
+	}
+	return name
+}
+
+func (w *walker) callOnce(expr *syntax.CallExpr) {
 	words := w.fields(expr.Args)
 	run := func() {
 		for _, assign := range expr.Assigns {
@@ -37,7 +88,10 @@ func (w *walker) run(words []Word) {
 		c.Name = pawlName
 	}
 	w.record(c)
-	if !w.builtin(c) && !w.unwrap(c) && w.stdout != nil {
+	if c.Name == "tee" {
+		w.noteCopies(c)
+	}
+	if !w.builtin(c) && !w.runProgramFile(c) && !w.unwrap(c) && w.stdout != nil {
 		w.print(c)
 	}
 }
@@ -46,7 +100,7 @@ func (w *walker) run(words []Word) {
 func (w *walker) newCommand(name string, args []Word) Command {
 	return Command{
 		Name: name, Args: args, Dir: w.dir, Fallback: w.fallback, Where: w.where,
-		stdin: w.stdin, reads: &w.reads,
+		assigned: w.assigned, stdin: w.stdin, reads: &w.reads,
 	}
 }
 
@@ -60,10 +114,14 @@ func (w *walker) record(c Command) {
 	w.script.Commands = append(w.script.Commands, c)
 }
 
+// programName is the base name of a program, in lower case where the system ignores case.
 func programName(path string) string {
 	name := path[strings.LastIndexAny(path, `/\`)+1:]
-	if ext := filepath.Ext(name); strings.EqualFold(ext, ".exe") || strings.EqualFold(ext, ".cmd") {
+	if ext := filepath.Ext(name); OneOf(strings.ToLower(ext), ".exe .cmd") {
 		return strings.ToLower(strings.TrimSuffix(name, ext))
+	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(name)
 	}
 	return name
 }
@@ -96,7 +154,7 @@ func (w *walker) builtin(c Command) bool {
 		}
 	case "source", ".":
 		if len(c.Args) > 0 {
-			w.eval(Literal(c.contentOf(c.Args[0]).String()))
+			w.source(c)
 		}
 	case "read", "mapfile", "readarray":
 		w.read(c)

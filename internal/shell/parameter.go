@@ -83,10 +83,13 @@ func (w *walker) modified(p *syntax.ParamExp, values []Word) []Word {
 		return values
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull,
 		syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		if value.Text == "" {
-			return []Word{operand}
+		if p.Param == nil || value.Text != "" && (value.Text != Hole || !w.isUnset(p.Param.Value)) {
+			return values
 		}
-		return values
+		if op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull {
+			w.set(p.Param.Value, operand)
+		}
+		return []Word{operand}
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 		if value.Text == "" {
 			return nil

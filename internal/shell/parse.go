@@ -91,7 +91,7 @@ func (r *limitedSource) Read(p []byte) (int, error) {
 	return r.text.Read(p)
 }
 
-func (w *walker) source(text string) *limitedSource {
+func (w *walker) limited(text string) *limitedSource {
 	return &limitedSource{budget: &w.budget, text: strings.NewReader(text)}
 }
 
@@ -99,7 +99,7 @@ func (w *walker) source(text string) *limitedSource {
 func (w *walker) parse(text string) []*syntax.Stmt {
 	var stmts []*syntax.Stmt
 	for repairs := maxRepairs; text != "" && repairs > 0 && w.err == nil; {
-		file, err := syntax.NewParser().Parse(w.source(text), "")
+		file, err := syntax.NewParser().Parse(w.limited(text), "")
 		if err == nil {
 			return append(stmts, file.Stmts...)
 		}
@@ -116,7 +116,7 @@ func (w *walker) parse(text string) []*syntax.Stmt {
 func (w *walker) parseHead(text string, repairs *int) (stmts []*syntax.Stmt, rest string) {
 	for head := text; *repairs > 0 && w.err == nil; {
 		*repairs--
-		file, err := syntax.NewParser(syntax.RecoverErrors(maxNesting)).Parse(w.source(head), "")
+		file, err := syntax.NewParser(syntax.RecoverErrors(maxNesting)).Parse(w.limited(head), "")
 		if err == nil {
 			return file.Stmts, rest
 		}

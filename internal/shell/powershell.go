@@ -1,8 +1,10 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // powerShell follows the simple commands of PowerShell text. Each bracket ends
@@ -11,47 +13,122 @@ func (w *walker) powerShell(text string) {
 	w.nested(func() {
 		w.spend(len(text))
 		s := psScanner{walker: w, rest: text}
-		for s.rest != "" && w.err == nil {
-			assigned := s.assignment()
-			isString := s.rest != "" && strings.ContainsAny(s.rest[:1], `"'@$`)
-			words, end := s.command()
-			stdout, piped := w.stdout, (*stream)(nil)
-			if end == '|' || assigned != "" {
-				piped = &stream{}
-				w.stdout = piped
-			}
-			w.powerShellCommand(words)
-			w.stdin, w.stdout = piped, stdout
-			if assigned != "" && end != '|' {
-				w.stdin = nil
-				if isString && len(words) == 1 {
-					w.set(assigned, words[0])
-				} else if piped.size() > 0 || piped.onlyNames() {
-					w.set(assigned, piped.substituted()...)
-				}
+		for end := byte(0); s.rest != "" && w.err == nil; {
+			if !s.foreach() {
+				end = s.statement(end == '&')
 			}
 		}
 	})
 }
 
-func (w *walker) powerShellProgram(c Command) {
-	const grammar = "command executionpolicy|ep= file= workingdirectory= windowstyle="
-	o := Read(c.Args, grammar, Cmdlet|Leading)
-	if text := Join(o.Operands); !o.Has("file") {
-		if text == "" || text == "-" {
-			text = c.Stdin()
+// statement follows one command or assignment, and returns the character that ends it. Unless the
+// call operator precedes it, one that begins with a string or a variable is a list of values.
+func (s *psScanner) statement(called bool) (end byte) {
+	s.rest = strings.TrimLeft(s.rest, psSpace)
+	assigned := s.assignment()
+	isValue := !called && strings.IndexAny(s.rest, `"'@$`) == 0
+	words, end := s.command(isValue)
+	stdout, piped := s.stdout, (*stream)(nil)
+	if end == '|' || assigned != "" {
+		piped = &stream{}
+		s.stdout = piped
+	}
+	if isValue {
+		s.printValues(words)
+		s.stdout = nil
+	}
+	s.powerShellCommand(words)
+	s.stdin, s.stdout = piped, stdout
+	if assigned != "" && end != '|' {
+		s.stdin = nil
+		if isValue && Index(words, "+ -f -join -replace") < 0 {
+			s.set(assigned, words...)
+		} else if !isValue && (piped.size() > 0 || piped.onlyNames()) {
+			s.set(assigned, piped.substituted()...)
 		}
-		w.subshell(func() { w.powerShell(text) })
+	}
+	return end
+}
+
+// printValues prints each value on a line of its own.
+func (w *walker) printValues(values []Word) {
+	for _, value := range values {
+		switch {
+		case w.stdout == nil:
+		case OneOf(value.Text, Redirect+" "+psAppend):
+			return
+		case value.search != nil:
+			w.stdout.names = append(w.stdout.names, value)
+		default:
+			w.write(value.Text + "\n")
+		}
 	}
 }
 
+// foreach reads the head of a loop, as in foreach ($d in 'bin', 'obj'), if the text begins with
+// one. The variable then holds all of the items at once, which for the body comes to the same.
+func (s *psScanner) foreach() bool {
+	const keyword = "foreach"
+	rest := strings.TrimLeft(s.rest, psSpace)
+	if len(rest) < len(keyword) || !strings.EqualFold(rest[:len(keyword)], keyword) {
+		return false
+	}
+	rest = strings.TrimLeft(rest[len(keyword):], psSpace)
+	if !strings.HasPrefix(rest, "(") {
+		return false
+	}
+	s.rest = rest
+	head := strings.TrimLeft(s.bracketed(), psSpace+"$")
+	name := variableName(head)
+	list := strings.TrimLeft(head[len(name):], psSpace)
+	list = list[min(len("in"), len(list)):]
+	s.set(strings.ToLower(name), s.captured(func() { s.powerShell(list) }).items("\n")...)
+	return true
+}
+
+func (w *walker) powerShellProgram(c Command) {
+	const grammar = "command executionpolicy|ep= file= workingdirectory= windowstyle="
+	o := Read(c.Args, grammar, Cmdlet|Leading)
+	if file, ok := o.Value("file"); ok {
+		w.runScript(c, file, nil)
+		return
+	}
+	text := Join(o.Operands)
+	if text == "" || text == "-" {
+		text = c.Stdin()
+	}
+	w.subshell(func() { w.powerShell(text) })
+}
+
+// cmd follows cmd /c as PowerShell, whose aliases cover cmd's commands. Git Bash doubles the
+// slash of each switch, lest it be taken for a path.
+func (w *walker) cmd(c Command) {
+	start := Index(c.Args, "/c /C /k /K //c //C //k //K")
+	if start < 0 {
+		return
+	}
+	words := texts(c.Args[start+1:])
+	for i, word := range words {
+		if len(words) > 1 && strings.Contains(word, " ") {
+			words[i] = `"` + word + `"`
+		}
+	}
+	text := cmdVariable().ReplaceAllString(strings.Join(words, " "), "$${env:$1}")
+	w.subshell(func() { w.powerShell(text) })
+}
+
+var cmdVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%(\w+)%`) })
+
 func (w *walker) powerShellCommand(words []Word) {
-	for i := Index(words, Redirect); i >= 0; i = Index(words, Redirect) {
+	const operators = Redirect + " " + psAppend
+	for i := Index(words, operators); i >= 0; i = Index(words, operators) {
 		end := min(i+2, len(words))
 		if end > i+1 {
-			w.recordCmdlet(Redirect, []Word{words[i+1]})
+			c := w.newCommand(Redirect, []Word{words[i+1]})
+			c.PowerShell, c.Appends = true, words[i].Text == psAppend
+			w.record(c)
 		}
-		words = slices.Delete(words, i, end)
+		words = slices.Concat(words[:i], words[end:])
 		w.spend(len(words))
 	}
 	if len(words) == 0 {
@@ -70,13 +147,15 @@ func (w *walker) powerShellCommand(words []Word) {
 	case "foreach-object", "foreach", "%":
 		w.set("_", w.stdin.items("\n")...)
 	default:
-		if c := w.recordCmdlet(name, words[1:]); !w.unwrap(c) && w.stdout != nil {
-			w.printCmdlet(c, words[0])
+		c := w.recordCmdlet(name, words[1:])
+		isScript := strings.HasSuffix(name, ".ps1") && w.runScript(c, words[0], nil)
+		if !isScript && !w.unwrap(c) && w.stdout != nil {
+			w.printCmdlet(c)
 		}
 	}
 }
 
-func (w *walker) printCmdlet(c Command, first Word) {
+func (w *walker) printCmdlet(c Command) {
 	switch {
 	case c.Name == "get-childitem":
 		w.stdout.names = append(w.stdout.names, c.childItems())
@@ -84,8 +163,6 @@ func (w *walker) printCmdlet(c Command, first Word) {
 		w.write(strings.Join(texts(Read(c.Args, "", Cmdlet).Operands), "/"))
 	case OneOf(c.Name, "where-object select-object sort-object"):
 		w.copyOut(w.stdin)
-	case len(c.Args) == 0 && strings.ContainsAny(first.Text, ` /\`): // a bare string prints itself
-		w.write(first.Text)
 	default:
 		w.print(c)
 	}

@@ -14,18 +14,20 @@ type psScanner struct {
 }
 
 const (
-	psSpace = " \t\r"
-	psEnds  = ";|&\n{}()"
+	psSpace  = " \t\r"
+	psAppend = ">>"
+	psEnds   = ";|&\n{}()"
 )
 
 // command reads up to and including the character that ends a command, and returns that too.
-func (s *psScanner) command() (words []Word, end byte) {
+// In a list of values, as among a cmdlet's arguments, commas separate words too.
+func (s *psScanner) command(isValue bool) (words []Word, end byte) {
 	for end == 0 && s.err == nil {
 		s.spend(8)
 		if len(words) > maxWords {
 			s.fail(ErrTooMany)
 		}
-		s.lists = len(words) > 0 && strings.Contains(cmdletName(words[0]), "-")
+		s.lists = isValue || len(words) > 0 && strings.Contains(cmdletName(words[0]), "-")
 		if s.rest = strings.TrimLeft(s.rest, psSpace); s.rest == "" {
 			break
 		}
@@ -39,14 +41,19 @@ func (s *psScanner) command() (words []Word, end byte) {
 		case s.skip("||"):
 			end = ';'
 		case s.skip("2>&1"):
-		case s.skip(">>"), s.skip(">"), s.skip("2>"), s.skip("*>"):
+		case s.skip(">>"):
+			words = append(words, Literal(psAppend))
+		case s.skip(">"), s.skip("2>"), s.skip("*>"):
 			words = append(words, Literal(Redirect))
+		case strings.HasPrefix(s.rest, "@("):
+			s.skip("@")
+			words = append(words, s.subexpression().items("\n")...)
 		case s.rest[0] == '(' && len(words) > 0:
-			words = append(words, s.subexpression())
+			words = append(words, s.subexpression().substituted()...)
 		case strings.IndexByte(psEnds, s.rest[0]) >= 0:
 			end, s.rest = s.rest[0], s.rest[1:]
 		default:
-			words = append(words, s.word())
+			words = append(words, s.word()...)
 		}
 	}
 	return words, end
@@ -77,7 +84,13 @@ func (s *psScanner) until(end string) (text string) {
 }
 
 // subexpression follows the commands in brackets, and gives what they print.
-func (s *psScanner) subexpression() Word {
+func (s *psScanner) subexpression() *stream {
+	inner := s.bracketed()
+	return s.captured(func() { s.powerShell(inner) })
+}
+
+// bracketed reads a text in round brackets, and returns what is between them.
+func (s *psScanner) bracketed() string {
 	depth, end := 0, len(s.rest)
 	for i := range len(s.rest) {
 		if s.rest[i] == '(' {
@@ -91,19 +104,22 @@ func (s *psScanner) subexpression() Word {
 	}
 	inner := s.rest[1:end]
 	s.rest = s.rest[min(end+1, len(s.rest)):]
-	return joined(s.captured(func() { s.powerShell(inner) }).substituted())
+	return inner
 }
 
-// word reads one argument. Its wildcards count even in quotes, since cmdlets expand them.
-func (s *psScanner) word() Word {
+// word reads one argument. A variable in it that holds a list makes a word of each item.
+// Wildcards count even in quotes, since cmdlets expand them.
+func (s *psScanner) word() []Word {
+	// The text is prefix, an item and then text, once a variable with items has been met.
 	var (
-		text  strings.Builder
-		value Word
+		prefix string
+		text   strings.Builder
 	)
+	items := []Word{Literal("")}
 	rest, tilde := strings.CutPrefix(s.rest, "~")
 	if tilde && (rest == "" || strings.IndexByte(`/\`+psSpace+psEnds, rest[0]) >= 0) {
 		text.WriteString(orUnknown(s.script.env.Home).Text)
-		s.rest = s.rest[1:]
+		s.rest = rest
 	}
 	for quoted := false; s.rest != "" && s.err == nil && (quoted || !s.atWordEnd()); {
 		switch {
@@ -118,8 +134,15 @@ func (s *psScanner) word() Word {
 		case s.skip(`"`):
 			quoted = !quoted
 		case s.skip("$"):
-			value = s.variable()
-			text.WriteString(value.Text)
+			switch values := s.variable(); {
+			case len(values) == 1 && !values[0].Many:
+				text.WriteString(values[0].Text)
+			case prefix == "" && len(items) == 1 && items[0].Text == "":
+				prefix, items = text.String(), values
+				text.Reset()
+			default:
+				text.WriteString(Hole)
+			}
 		default:
 			if len(s.rest) > 1 {
 				s.skip("`")
@@ -128,21 +151,29 @@ func (s *psScanner) word() Word {
 			s.rest = s.rest[1:]
 		}
 	}
-	word := Literal(text.String())
-	word.Many, word.search = value.Many, value.search
-	if strings.ContainsAny(word.Text, "*?") {
-		word.Pattern = strings.ReplaceAll(word.Text, `\`, "/")
+	words := make([]Word, len(items))
+	for i, item := range items {
+		word := Literal(prefix + item.Text + text.String())
+		word.Many, word.search = item.Many, item.search
+		if strings.ContainsAny(word.Text, "*?") {
+			word.Pattern = strings.ReplaceAll(word.Text, `\`, "/")
+		}
+		words[i] = word
+		s.spend(len(word.Text))
+		if s.err != nil {
+			return nil
+		}
 	}
-	return word
+	return words
 }
 
 func (s *psScanner) atWordEnd() bool {
 	return strings.IndexByte(psSpace+psEnds, s.rest[0]) >= 0 || s.lists && s.rest[0] == ','
 }
 
-func (s *psScanner) variable() Word {
+func (s *psScanner) variable() []Word {
 	if strings.HasPrefix(s.rest, "(") {
-		return s.subexpression()
+		return s.subexpression().substituted()
 	}
 	name := variableName(s.rest)
 	if s.rest = s.rest[len(name):]; name == "" && s.skip("{") {
@@ -150,19 +181,20 @@ func (s *psScanner) variable() Word {
 	}
 	switch name = strings.ToLower(name); name {
 	case "true", "false":
-		return Literal(name)
+		return []Word{Literal(name)}
 	case "home", "env:home", "env:userprofile":
 		name = "HOME"
 	case "env:temp", "env:tmp", "env:tmpdir":
 		name = "TMPDIR"
-	case "pwd":
+	case "null":
+		return []Word{Literal("/dev/null")}
+	case "pwd", "env:cd":
 		name = "PWD"
-	case "_":
-		s.skip(".FullName")
 	}
-	value := joined(s.get(name))
-	s.spend(len(value.Text))
-	return value
+	s.skip(".FullName")
+	values := s.get(name)
+	s.spend(len(Join(values)))
+	return values
 }
 
 func variableName(text string) string {

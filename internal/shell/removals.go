@@ -61,8 +61,10 @@ func (c Command) removedItems() []Removal {
 	}
 	recursive := o.Has("recurse")
 	targets := slices.DeleteFunc(append(o.Values("path"), o.Operands...), func(word Word) bool {
-		recursive = recursive || strings.EqualFold(word.Text, "/s")
-		return OneOf(strings.ToLower(word.Text), "/s /q /f")
+		switches := strings.ToLower(strings.ReplaceAll(word.Text, "//", "/"))
+		isSwitch := OneOf(switches, "/s /q /f /s/q /q/s /f/q /f/s/q")
+		recursive = recursive || isSwitch && strings.Contains(switches, "s")
+		return isSwitch
 	})
 	if len(targets) == 0 {
 		targets = c.stdin.items("\n")

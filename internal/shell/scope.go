@@ -14,8 +14,9 @@ type scope struct {
 	// fallback is the next command's Fallback. A cd proposes one in unchecked,
 	// which takes effect if its statement ends without testing the cd.
 	fallback, unchecked string
-	// vars holds what the line assigned: one word, or an array's.
-	vars map[string][]Word
+	// vars holds what the line assigned, and assigned is the last assignment.
+	vars     map[string]variable
+	assigned *assignment
 	// args are $1 and on. They are unknown when nil.
 	args  []Word
 	traps []Word
@@ -27,6 +28,20 @@ type scope struct {
 	search *Search
 }
 
+// variable lists the values that a variable may have, which is one unless branches disagree. Each
+// value is one word, or an array's words.
+type variable [][]Word
+
+// maxValues bounds the values that are told apart for one variable.
+const maxValues = 8
+
+// assignment is a link in the history of a scope's variables, which commands share.
+type assignment struct {
+	name    string
+	value   Word
+	earlier *assignment
+}
+
 // walker follows a line's syntax tree and records the commands that it meets.
 type walker struct {
 	scope
@@ -36,6 +51,11 @@ type walker struct {
 	// calls holds the functions being followed, each with the values that its locals hide.
 	calls []funcCall
 	reads int
+	// readings counts the ways in which the present command is being read. See [walker.call].
+	readings int
+	// files holds what the line has written, by path, and scripts the files being followed.
+	files   map[string]*stream
+	scripts []string
 	// trustsCd is set once a command has run that may have made a folder, or made a failure end
 	// the line.
 	trustsCd bool
@@ -47,7 +67,10 @@ type funcCall struct {
 }
 
 func newWalker(env Env) *walker {
-	return &walker{scope: scope{dir: env.Dir}, script: &Script{env: env}, reads: maxReads}
+	return &walker{
+		scope: scope{dir: env.Dir}, script: &Script{env: env}, reads: maxReads, readings: 1,
+		files: map[string]*stream{},
+	}
 }
 
 // apart runs f in a copy of the scope, and returns what f made of the copy.
@@ -89,7 +112,8 @@ func (w *walker) runTraps() {
 	}
 }
 
-// merge continues from any one of the outcomes: what they disagree on is unknown.
+// merge continues from any one of the outcomes: a variable may have the value that it has in
+// each, and whatever else they disagree on is unknown.
 func (w *walker) merge(outcomes []scope) {
 	if len(outcomes) == 0 {
 		return
@@ -105,21 +129,45 @@ func (w *walker) merge(outcomes []scope) {
 		if len(other.traps) > len(w.traps) {
 			w.traps = other.traps
 		}
-		for _, vars := range []map[string][]Word{w.vars, other.vars} {
+		for _, vars := range []map[string]variable{w.vars, other.vars} {
 			for name := range vars {
-				if !slices.Equal(w.vars[name], other.vars[name]) {
-					w.set(name, unknown())
-				}
+				w.allow(name, other.vars[name])
 			}
 		}
 	}
 }
 
+// allow adds to the values that a variable may have. No value at all means an inherited one.
+func (w *walker) allow(name string, more variable) {
+	values := slices.Clone(w.vars[name])
+	if len(values) == 0 {
+		values = variable{{unknown()}}
+	}
+	if len(more) == 0 {
+		more = variable{{unknown()}}
+	}
+	for _, value := range more {
+		if !slices.ContainsFunc(values, func(v []Word) bool { return slices.Equal(v, value) }) {
+			values = append(values, value)
+		}
+	}
+	if len(values) == 1 && w.vars[name] != nil {
+		return
+	}
+	w.set(name, unknown())
+	if len(values) <= maxValues {
+		w.vars[name] = values
+	}
+}
+
 func (w *walker) set(name string, values ...Word) {
 	if w.vars == nil {
-		w.vars = map[string][]Word{}
+		w.vars = map[string]variable{}
 	}
-	w.vars[name] = values
+	w.vars[name] = variable{values}
+	if len(values) > 0 {
+		w.assigned = &assignment{name, values[0], w.assigned}
+	}
 	if OneOf(name, "PATH BASH_ENV LD_PRELOAD GIT_EXTERNAL_DIFF") {
 		w.script.altersPrograms = true
 	}
@@ -127,8 +175,10 @@ func (w *walker) set(name string, values ...Word) {
 
 // get returns a variable's value, which is unknown unless the line or Env gives it.
 func (w *walker) get(name string) []Word {
-	if values, ok := w.vars[name]; ok {
-		return values
+	if values := w.vars[name]; len(values) == 1 {
+		return values[0]
+	} else if len(values) > 1 {
+		return []Word{unknown()}
 	}
 	value := ""
 	switch name {
@@ -142,6 +192,8 @@ func (w *walker) get(name string) []Word {
 		value = w.script.env.TempDir
 	case "IFS":
 		value = " "
+	case "$", "BASHPID", "PPID", "RANDOM":
+		value = "$" + name // Some number, which is never empty and names nothing older.
 	case "SHELL", "BASH":
 		value = Hole + "/sh"
 	}
@@ -153,4 +205,11 @@ func orUnknown(text string) Word {
 		return unknown()
 	}
 	return Literal(text)
+}
+
+// isUnset reports whether a variable is neither the line's nor, as far as Env tells, inherited.
+func (w *walker) isUnset(name string) bool {
+	isSet := w.script.env.IsSet
+	_, assigned := w.vars[name]
+	return !assigned && isSet != nil && syntax.ValidName(name) && !isSet(name)
 }

@@ -29,12 +29,21 @@ type Env struct {
 	// Root is the top of the work tree that holds Dir.
 	Root       string
 	PowerShell bool
+	// IsSet reports whether the shell is likely to inherit a variable. Where it is not, a default
+	// such as ${OUT:-build} is taken to apply. If IsSet is nil, the value is unknown.
+	IsSet func(variable string) bool
+	// Follows picks, by absolute path, the script files whose commands count as the line's own.
+	// If it is nil, only the scripts that the line itself writes are followed.
+	Follows func(path string) bool
 }
 
 // NewEnv is the Env of a line that this user starts in dir.
 func NewEnv(dir, root string, powerShell bool) Env {
 	home, _ := os.UserHomeDir() // left unknown on failure
-	return Env{Dir: dir, Home: home, TempDir: os.TempDir(), Root: root, PowerShell: powerShell}
+	return Env{
+		Dir: dir, Home: home, TempDir: os.TempDir(), Root: root, PowerShell: powerShell,
+		IsSet: func(variable string) bool { return os.Getenv(variable) != "" },
+	}
 }
 
 // Script is what a line would do.
@@ -80,14 +89,33 @@ type Command struct {
 	Where    Where
 	// PowerShell means that its paths may hold backslashes and drive letters.
 	PowerShell bool
+	// Appends marks a [Redirect] that adds to its file.
+	Appends bool
 
-	stdin *stream
+	assigned *assignment
+	stdin    *stream
 	// reads is what is left of maxReads, which all of a script's commands share.
 	reads *int
 }
 
 // Stdin is the text that the line hands the command, with Hole for unknown parts.
 func (c Command) Stdin() string { return c.textOf(c.stdin) }
+
+// EnvFile is the variable under which [Command.Variables] gives the file that the command's
+// environment was loaded from, by source, dotenv or an --env-file option.
+const EnvFile = "ENV_FILE"
+
+// Variables returns what the line had assigned by the time of the command, exported or not.
+func (c Command) Variables() map[string]Word {
+	variables := map[string]Word{}
+	for a := c.assigned; a != nil && *c.reads > 0; a = a.earlier {
+		*c.reads--
+		if _, later := variables[a.name]; !later {
+			variables[a.name] = a.value
+		}
+	}
+	return variables
+}
 
 // String is the command as people would read it.
 func (c Command) String() string {

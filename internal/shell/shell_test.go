@@ -74,9 +74,7 @@ func TestWhatCannotBeKnownIsMarked(t *testing.T) {
 		`cd "$X"; see`:                                   "",
 		`cd a || cd b; see`:                              "",
 		`cd a || exit; see`:                              "/no/project/a",
-		`x=1; y=1; if a; then x=2; fi; see $x $y`:        "/no/project|…|1",
 		`if a; then x=2; else exit; fi; see $x`:          "/no/project|2",
-		`x=1; while a; do x=2; done; see $x`:             "/no/project|…",
 		`see {1..1000}`:                                  "/no/project|…",
 		`cd /else; see $(git rev-parse --show-toplevel)`: "/else|…",
 		`f() { f; see; }; f`:                             "/no/project",
@@ -84,6 +82,70 @@ func TestWhatCannotBeKnownIsMarked(t *testing.T) {
 		if got := runsOf(parse(t, line, testEnv)); got != want+"\n" {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
+	}
+}
+
+func TestEachValueThatAVariableMayHaveIsFollowed(t *testing.T) {
+	env := testEnv
+	env.Dir, env.IsSet = "", func(name string) bool { return name == "INHERITED" }
+	for line, want := range map[string]string{
+		`x=1; y=1; if a; then x=2; fi; see $x $y`:                      "|2|1 |1|1",
+		`if a; then x=1; else x=2; fi; y=$x/b; see "$y"`:               "|1/b |2/b",
+		`x=1; while a; do x=2; done; see $x$x`:                         "|11 |22",
+		`a || x=1; see $x`:                                             "|… |1",
+		`case $Y in a) x=1;; *) x=2;; esac; see $x`:                    "|1 |2",
+		`case b in a) see 1;; b|c) see 2;& d) see 3;; *) see 4;; esac`: "|2 |3",
+		`see ${OUT:-a} ${INHERITED:-b} ${1:-c}`:                        "|a|…|…",
+		`OUT=$(a); see ${OUT:-b}`:                                      "|…",
+		`: ${OUT:=a}; see $OUT`:                                        "|a",
+		`PS> foreach ($d in 'a', "b") { see "x/$d" }`:                  "|x/a|x/b",
+		`PS> $all = @('a','b'); ForEach($d in $all) { see $d }`:        "|a|b",
+		`PS> 'a','b' | % { see $_ }`:                                   "|a|b",
+		`PS> $x = $y + 'a'; see $x`:                                    "|…",
+	} {
+		line, env.PowerShell = strings.CutPrefix(line, "PS> ")
+		if got := strings.Join(strings.Fields(runsOf(parse(t, line, env))), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestScriptsAreFollowedIfTheLineWritesThemOrEnvPicksThem(t *testing.T) {
+	dir := testkit.Home(t)
+	testkit.Write(t, dir+"/own.sh", "\uFEFFcd \"$(dirname \"$0\")\"\r\nsee own \"$1\"\r\n./own.sh\r\n")
+	testkit.Write(t, dir+"/own.ps1", "see own")
+	testkit.Write(t, dir+"/own", "#!/usr/bin/env python3\nsee = 1\n")
+	testkit.Write(t, dir+"/other.sh", "see other\n")
+	env := Env{Dir: dir, Follows: func(path string) bool { return strings.Contains(path, "/own") }}
+	for line, want := range map[string]string{
+		"bash -e own.sh a":                           "|own|a",
+		"./own.sh":                                   "|own|",
+		"sh < own.sh":                                "|own|",
+		"pwsh -File own.ps1":                         "|own",
+		"./own; sh other.sh; . other.sh":             "",
+		"cat >new <<'END'\nsee new\nEND\nsh new":     "|new",
+		"echo see 1 >new; echo see 2 >>new; . ./new": "|1 |2",
+		"echo see new | tee new.sh; ./new.sh":        "|new",
+	} {
+		runs := strings.ReplaceAll(runsOf(parse(t, line, env)), dir, "")
+		if got := strings.Join(strings.Fields(runs), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestPackageManagersRunInstalledPrograms(t *testing.T) {
+	for line, want := range map[string]bool{
+		"pnpm see a": true, "pnpm --filter web see a": true, "yarn workspace web see a": true,
+		"npx -y see@latest a": true, "pnpm dlx see@5 a": true, "npm run see -- a": true,
+		"bun run see a": true, "npm see a": false, "pnpm add see a": false,
+	} {
+		if got := runsOf(parse(t, line, testEnv)) == "/no/project|a\n"; got != want {
+			t.Errorf("%s: got %v", line, got)
+		}
+	}
+	if writes := parse(t, "pnpm rm a; yarn install a b", testEnv).Writes(); len(writes) > 0 {
+		t.Errorf("a package manager's own verbs wrote %v", writes)
 	}
 }
 

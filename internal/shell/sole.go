@@ -78,7 +78,7 @@ func plainWords(stmt *syntax.Stmt, env Env) ([]string, bool) {
 func (s *Script) solePowerShell() (argv []string, dir string, ok bool) {
 	line := strings.TrimSuffix(strings.TrimSpace(s.line), " 2>&1")
 	scanner := psScanner{walker: newWalker(s.env), rest: line}
-	words, end := scanner.command()
+	words, end := scanner.command(false)
 	if end != 0 || len(words) == 0 || !allKnown(words) || strings.ContainsAny(line, "$>") {
 		return nil, "", false
 	}

@@ -40,10 +40,11 @@ func (w *walker) shell(c Command) {
 	case o.Has("noexec"):
 	case o.Has("command") && len(o.Operands) > 0:
 		w.runText(o.Operands[0], o.After(2))
-	case o.Has("s") || len(o.Operands) == 0:
-		w.runInput(c.stdin, o.Operands)
-	default:
+	case len(o.Operands) > 0 && !o.Has("s") && w.runScript(c, o.Operands[0], o.After(1)):
+	case len(o.Operands) > 0 && !o.Has("s"):
 		w.runInput(c.contentOf(o.Operands[0]), o.After(1))
+	case c.stdin == nil || !w.runScript(c, c.stdin.file, o.Operands):
+		w.runInput(c.stdin, o.Operands)
 	}
 }
 
@@ -145,7 +146,11 @@ func (w *walker) docker(c Command) bool {
 			c.unmount(words, mount)
 		}
 	}
-	w.elsewhere(where, func() { w.runApart(words) })
+	w.elsewhere(where, func() {
+		w.pastAssignments(o.Values("env"))
+		w.noteEnvFile(o)
+		w.runApart(words)
+	})
 	return true
 }
 
@@ -193,7 +198,7 @@ func (w *walker) ssh(c Command) {
 // elsewhere follows f on another file system, where the line's variables are not set.
 func (w *walker) elsewhere(where Where, f func()) {
 	w.apart(func() {
-		w.where, w.vars = max(w.where, where), nil
+		w.where, w.vars, w.assigned = max(w.where, where), nil, nil
 		if where == Remote {
 			w.dir = ""
 		}

@@ -76,15 +76,21 @@ func (w *walker) command(cmd syntax.Command) {
 
 // branch adds the state that the statements leave to outcomes, unless they leave the script.
 func (w *walker) branch(outcomes []scope, stmts []*syntax.Stmt) []scope {
-	printed := w.stdout.size()
-	outcome := w.apart(func() { w.stmts(stmts) })
-	if w.stdout.size() > printed {
-		w.stdout.conditional = true
-	}
+	outcome := w.alternative(func() { w.stmts(stmts) })
 	if leaves(stmts) {
 		return outcomes
 	}
 	return append(outcomes, outcome)
+}
+
+// alternative follows one of several things that may happen, and returns the state it leaves.
+func (w *walker) alternative(f func()) scope {
+	printed := w.stdout.size()
+	outcome := w.apart(f)
+	if w.stdout.size() > printed {
+		w.stdout.conditional = true
+	}
+	return outcome
 }
 
 // maybe follows statements that may or may not run.
@@ -122,14 +128,35 @@ func (w *walker) ifClause(clause *syntax.IfClause) {
 	w.merge(outcomes)
 }
 
+// caseClause follows each item that may match, up to one that is sure to.
 func (w *walker) caseClause(clause *syntax.CaseClause) {
-	w.value(clause.Word)
-	outcomes := []scope{w.scope}
+	subject := w.value(clause.Word)
+	var outcomes []scope
+	fallsThrough, matched := false, false
 	for _, item := range clause.Items {
-		w.fields(item.Patterns)
+		match := no
+		for _, pattern := range w.fields(item.Patterns) {
+			switch {
+			case pattern.Pattern == "*":
+				match = yes
+			case !subject.Known || !pattern.Known:
+				match = max(match, perhaps)
+			case pattern.Text == subject.Text || matchText(pattern.Pattern, subject.Text):
+				match = yes
+			}
+		}
+		if match == no && !fallsThrough {
+			continue
+		}
 		outcomes = w.branch(outcomes, item.Stmts)
+		fallsThrough = item.Op != syntax.Break
+		matched = matched || match == yes
+		if matched && !fallsThrough {
+			w.merge(outcomes)
+			return
+		}
 	}
-	w.merge(outcomes)
+	w.merge(append(outcomes, w.scope))
 }
 
 // forClause follows the body once for each item, or once with an unknown item if that would take
@@ -175,13 +202,18 @@ func (w *walker) redirect(r *syntax.Redirect) {
 		w.stdin = fileStream(w.value(r.Word))
 	case syntax.DplIn:
 	default:
+		var file *stream
 		for _, target := range w.fields([]*syntax.Word{r.Word}) {
-			if r.Op != syntax.DplOut || strings.Trim(target.Text, "0123456789-") != "" {
-				w.record(w.newCommand(Redirect, []Word{target}))
+			if r.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == "" {
+				continue // It names a descriptor, as in 2>&1.
 			}
+			c := w.newCommand(Redirect, []Word{target})
+			c.Appends = r.Op == syntax.AppOut || r.Op == syntax.AppAll || r.Op == syntax.RdrInOut
+			w.record(c)
+			file = w.open(c.Path(target), c.Appends)
 		}
 		if toStdout {
-			w.stdout = nil
+			w.stdout = file
 		}
 	}
 }
@@ -230,7 +262,7 @@ func (w *walker) chain(last *syntax.BinaryCmd) {
 		w.andOr(links)
 		return
 	}
-	// Behind a test, what the list assigns is unknown afterwards, and its cd may not have happened.
+	// Behind a test, what the list assigns and its cd may not have happened.
 	before, start, trustsCd := w.scope, w.dir, w.trustsCd
 	outcome := w.apart(func() { w.andOr(links) })
 	before.dir = outcome.dir

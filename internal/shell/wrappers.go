@@ -14,6 +14,8 @@ type wrapper struct {
 	verb string
 	// skip counts the operands that come before the command.
 	skip int
+	// packages means that the command is named as a package, which may carry a version.
+	packages bool
 }
 
 func wrapperNamed(name string) (wrapper, bool) {
@@ -47,18 +49,19 @@ func wrapperNamed(name string) (wrapper, bool) {
 	case "flock":
 		return wrapper{grammar: "w|timeout|wait= E|conflict-exit-code= c|command=", skip: 1}, true
 	case "npx", "bunx", "pnpx", "uvx":
-		return wrapper{grammar: "p|package= c|call|command= from= with="}, true
-	case "dotenv":
-		return wrapper{grammar: "e= f= v="}, true
+		return wrapper{grammar: "p|package= c|call|command= from= with=", packages: true}, true
+	case "dotenv", "env-cmd":
+		return wrapper{grammar: "e|f|c|env-file= v="}, true
 	case "wsl":
 		return wrapper{grammar: "d|distribution= u|user= cd|chdir="}, true
-	case "npm", "pnpm", "yarn", "bun", "bundle", "asdf", "rbenv", "pyenv":
-		return wrapper{verb: "exec dlx x", grammar: "package= c|call|command= " +
-			"C|dir|prefix|cwd|chdir= F|filter= w|workspace="}, true
+	case "npm", "pnpm", "yarn", "bun":
+		return wrapper{verb: "exec dlx x", packages: true, grammar: packageManagerOptions}, true
+	case "bundle", "asdf", "rbenv", "pyenv", "composer":
+		return wrapper{verb: "exec"}, true
 	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "op", "doppler", "railway",
 		"infisical", "dotenvx", "pixi", "devbox":
 		return wrapper{verb: "run", grammar: "with= p|python= project= directory|chdir= " +
-			"group= extra= env-file= n|name="}, true
+			"group= extra= f|env-file= n|name="}, true
 	case "direnv", "aws-vault":
 		return wrapper{verb: "exec", skip: 1}, true
 	}
@@ -95,7 +98,7 @@ func (w *walker) unwrap(c Command) bool {
 	case "pwsh", "powershell":
 		w.powerShellProgram(c)
 	case "cmd":
-		w.subshell(func() { w.powerShell(Join(after(c.Args, 1))) })
+		w.cmd(c)
 	case "ssh":
 		w.ssh(c)
 	case "xargs", "parallel":
@@ -118,7 +121,7 @@ func (w *walker) unwrap(c Command) bool {
 		w.runApart(o.After(o.Dashes))
 	default:
 		wrapper, ok := wrapperNamed(c.Name)
-		return ok && w.wrapped(c, wrapper)
+		return ok && (w.wrapped(c, wrapper) || wrapper.packages && w.packageProgram(c))
 	}
 	return true
 }
@@ -143,6 +146,9 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 		}
 		words = later.Operands
 	}
+	if wrapper.packages && len(words) > 0 {
+		words = append([]Word{withoutVersion(words[0])}, words[1:]...)
+	}
 	if split, ok := o.Value("split-string"); ok {
 		words = append(w.splitWords(split), words...)
 	}
@@ -158,12 +164,66 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 			if dir, ok := o.Value("chdir"); ok {
 				w.dir = c.Path(dir)
 			}
+			w.noteEnvFile(o)
 			w.nested(func() { w.run(w.pastAssignments(words)) })
 		})
 	}
 	return true
 }
 
+// packageManagerOptions is the grammar that npm, pnpm, yarn and bun have in common.
+const packageManagerOptions = "package= c|call|command= C|dir|prefix|cwd|chdir= F|filter= " +
+	"w|workspace="
+
+// packageVerbs are the package managers' own commands, and the scripts that most packages have.
+// None of them stands for the program of that name.
+const packageVerbs = "add audit build ci clean config create dev env help i info init install " +
+	"link lint list ls outdated pack patch prune publish remove rm set start test uninstall " +
+	"unlink up update upgrade version why"
+
+// packageProgram follows the shorthand by which a package manager runs an installed program, as
+// in pnpm prisma generate or npm run prisma -- generate, and reports whether c is that.
+func (w *walker) packageProgram(c Command) bool {
+	o := Read(c.Args, packageManagerOptions, Leading)
+	words := o.Operands
+	if o.Begins("workspace") {
+		words = o.After(2)
+	}
+	if len(words) > 0 && words[0].Text == "run" {
+		words = Read(words[1:], packageManagerOptions, Leading).Operands
+	} else if c.Name == "npm" {
+		return false
+	}
+	if len(words) < 2 || OneOf(words[0].Text, packageVerbs) {
+		return false
+	}
+	if words[1].Text == "--" {
+		words = slices.Concat(words[:1], words[2:])
+	}
+	w.apart(func() {
+		if dir, ok := o.Value("chdir"); ok {
+			w.dir = c.Path(dir)
+		}
+		w.runApart(words)
+	})
+	return true
+}
+
+// withoutVersion makes prisma of prisma@latest, and leaves the @ of a scope.
+func withoutVersion(pkg Word) Word {
+	if at := strings.LastIndexByte(pkg.Text, '@'); at > 0 {
+		return Literal(pkg.Text[:at])
+	}
+	return pkg
+}
+
+func (w *walker) noteEnvFile(o Options) {
+	if file, ok := o.Value("env-file"); ok {
+		w.set(EnvFile, file)
+	}
+}
+
+// pastAssignments applies the NAME=VALUE words that come first, and returns the rest.
 func (w *walker) pastAssignments(words []Word) []Word {
 	for ; len(words) > 0; words = words[1:] {
 		name, _, assigns := strings.Cut(words[0].Text, "=")

@@ -16,6 +16,10 @@ type Write struct {
 	Removes bool
 	// Folder means that only an empty folder is made or removed.
 	Folder bool
+	// Replaces means that a file at Path loses all that it held, as it does not in an edit.
+	Replaces bool
+	// From is the source of a copy or a move, where that is known.
+	From string
 }
 
 // Writes lists the known paths that the line would write on this machine, with
@@ -67,7 +71,7 @@ func (l *writeList) add(kind Write, words ...Word) {
 func (l *writeList) addOutputs(o Options) {
 	for _, file := range o.Values("output") {
 		if file.Text != "-" {
-			l.add(Write{}, file)
+			l.add(Write{Replaces: true}, file)
 		}
 	}
 }
@@ -80,13 +84,16 @@ func (l *writeList) collect() {
 	}
 	switch l.Name {
 	case Redirect:
-		l.add(Write{}, l.Args...)
-	case "tee", "sponge", "dos2unix", "unix2dos":
+		l.add(Write{Replaces: !l.Appends}, l.Args...)
+	case "tee", "sponge":
+		o := l.read("a|append")
+		l.add(Write{Replaces: !o.Has("append")}, o.Operands...)
+	case "dos2unix", "unix2dos":
 		l.add(Write{}, l.read("").Operands...)
 	case "touch":
 		l.add(Write{}, l.read("d|date= r|reference= t= time=").Operands...)
 	case "truncate":
-		l.add(Write{}, l.read("s|size= r|reference=").Operands...)
+		l.add(Write{Replaces: true}, l.read("s|size= r|reference=").Operands...)
 	case "mkdir", "rmdir":
 		l.add(Write{Folder: true, Removes: l.Name == "rmdir"}, l.read("m|mode=").Operands...)
 	case "ddrescue":
@@ -94,7 +101,7 @@ func (l *writeList) collect() {
 	case "dd":
 		for _, arg := range l.Args {
 			if strings.HasPrefix(arg.Text, "of=") {
-				l.add(Write{}, arg.from(len("of=")))
+				l.add(Write{Replaces: true}, arg.from(len("of=")))
 			}
 		}
 	case "chmod", "chown", "chgrp":
@@ -202,7 +209,10 @@ func (l *writeList) cmdlet() {
 	switch {
 	case len(paths) == 0:
 	case OneOf(l.Name, "set-content add-content clear-content out-file tee-object new-item"):
-		l.add(Write{Folder: strings.EqualFold(Join(o.Values("itemtype")), "directory")}, paths[0])
+		isFolder := strings.EqualFold(Join(o.Values("itemtype")), "directory")
+		adds := l.Name == "add-content" || o.Has("append") ||
+			l.Name == "new-item" && !o.Has("force")
+		l.add(Write{Folder: isFolder, Replaces: !isFolder && !adds}, paths[0])
 	case l.Name == "rename-item":
 		l.add(Write{Removes: true, Recursive: true}, paths[0])
 	case l.Name == "copy-item" || l.Name == "move-item":

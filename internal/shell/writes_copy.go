@@ -15,6 +15,8 @@ type transfer struct {
 	// into and onto settle whether the last operand is a folder to put things in.
 	into, onto       bool
 	recursive, moves bool
+	// keeps means that files that are there already are not overwritten.
+	keeps bool
 	// slashMeansContent is rsync's rule that "a/" copies what a holds.
 	slashMeansContent bool
 }
@@ -27,6 +29,10 @@ func (l *writeList) copy() {
 	o := l.read(grammar)
 	t := transfer{operands: o.Operands, onto: o.Has("no-target-directory"), moves: l.Name == "mv"}
 	t.recursive = t.moves || l.Name == "cp" && o.Has("recursive")
+	t.keeps = o.Has("no-clobber", "b", "backup") || l.Name == "ln" && !o.Has("f", "force")
+	if l.Name != "ln" {
+		t.keeps = t.keeps || o.Has("n")
+	}
 	if folder, ok := o.Value("target-directory"); ok {
 		t.operands, t.into = append(t.operands, folder), true
 	}
@@ -87,7 +93,7 @@ func (l *writeList) transfer(t transfer) {
 			paths = []string{""}
 		}
 		for _, from := range paths {
-			write := Write{Path: target}
+			write := Write{Path: target, Replaces: !t.keeps, From: from}
 			write.Recursive = t.recursive && (from == "" || whole || l.willBeFolder(from))
 			if into && !whole {
 				write.Path = filepath.Join(target, filepath.Base(from))
@@ -118,7 +124,7 @@ func (l *writeList) download() {
 	if o.Has("remote-name") || l.Name == "wget" && !o.Has("output", "spider") {
 		for _, url := range o.Operands {
 			if address, _, _ := strings.Cut(url.Text, "?"); strings.Contains(address, "://") {
-				l.add(Write{}, Literal(path.Base(address)))
+				l.add(Write{Replaces: l.Name == "curl"}, Literal(path.Base(address)))
 			}
 		}
 	}
