@@ -76,7 +76,8 @@ func (c *Call) auditWorker() (finding, error) {
 	}
 	return finding{
 		Code: "strays",
-		Reason: fmt.Sprintf("%s\n%s\nThe work is not done while these remain. This undoes them, and saves them as a patch:\n  %s",
+		Reason: fmt.Sprintf("%s\n%s\nThe work is not done while these remain. "+
+			"This undoes them, and saves them as a patch:\n  %s",
 			audit.Heading(), audit.List(shownStrays), undo),
 		Summary: fmt.Sprintf("Worker %s changed %s outside its boundary. To undo that: %s",
 			b.Name(), text.Clip(text.List(audit.StrayPaths(), 3), 500), undoFromOutside),

@@ -39,15 +39,17 @@ func (ownershipGate) BeforeTool(c *Call) host.Verdict {
 		own, v = c.manifestBoundary(ownership.FindManifest(c.Cwd, c.project.Root()), c.project.Tree)
 	}
 	if err != nil && own != nil {
-		v = v.And(c.tellOnce(gateOwnership, "boundary-unreadable", "guard", "pawl holds this worker to its manifest only. "+oneLine(err)))
+		v = v.And(c.tellOnce(gateOwnership, "boundary-unreadable", "guard",
+			"pawl holds this worker to its manifest only. "+oneLine(err)))
 	} else if err != nil && len(c.placesWritten()) > 0 {
-		v = v.And(host.Tell(gateOwnership, "boundary-unreadable", "pawl cannot read this worker's boundary, so this write was not checked. "+oneLine(err)))
+		v = v.And(host.Tell(gateOwnership, "boundary-unreadable", "pawl cannot read this "+
+			"worker's boundary, so this write was not checked. "+oneLine(err)))
 	}
 	switch {
 	case own != nil:
 		return v.And(c.holdTo(own, false))
 	case c.Agent != "":
-		return v.And(c.guardVisitor())
+		return v.And(c.guardIsolated()).And(c.guardVisitor())
 	}
 	return v
 }
@@ -73,10 +75,12 @@ func (c *Call) placesWritten() []string {
 }
 
 func denyWrite(subject, reason string) host.Verdict {
-	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Code: "outside-boundary", Subject: subject, Reason: reason}
+	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Code: "outside-boundary",
+		Subject: subject, Reason: reason}
 }
 
-// holdTo denies the first thing in the call that b forbids. A visitor is held to it only inside its root.
+// holdTo denies the first thing in the call that b forbids. A visitor is held to it only
+// inside its root.
 func (c *Call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 	applies := func(path string) bool { return !visitor || b.Contains(fspath.Resolve(path)) }
 	denied := func(r ownership.Ruling) bool {
@@ -93,7 +97,8 @@ func (c *Call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 	}
 	script, err := c.script()
 	if err != nil {
-		return denyWrite(c.Tool.Command, fmt.Sprintf("Worker %s may not run a command that pawl cannot read: %v. Split it up.", b.Name(), err))
+		return denyWrite(c.Tool.Command, fmt.Sprintf("Worker %s may not run a command that pawl "+
+			"cannot read: %v. Split it up.", b.Name(), err))
 	}
 	for _, sub := range ownership.GitChanges(script) {
 		if applies(sub.Dir) && denied(b.JudgeGit(sub)) {
@@ -108,7 +113,8 @@ func (c *Call) holdTo(b *ownership.Boundary, visitor bool) (v host.Verdict) {
 		}
 		r := b.JudgeShell(ctx, write)
 		if ctx.Err() != nil {
-			return host.Tell(gateOwnership, "write-unchecked", "pawl ran out of time checking what this command writes. Run: "+proc.Self()+" audit")
+			return host.Tell(gateOwnership, "write-unchecked", "pawl ran out of time checking "+
+				"what this command writes. Run: "+proc.Self()+" audit")
 		}
 		if denied(r) {
 			break
@@ -134,7 +140,8 @@ func (c *Call) verdictOn(b *ownership.Boundary, r ownership.Ruling) host.Verdict
 	if c.Agent == "" {
 		return host.Tell(gateOwnership, "grant-outdated", b.OutdatedGrant(r.Path))
 	}
-	return denyWrite(r.Path, b.OutdatedGrant(r.Path)+"\nThe grant stands, and this is said once: repeat the write after that.")
+	return denyWrite(r.Path, b.OutdatedGrant(r.Path)+
+		"\nThe grant stands, and this is said once: repeat the write after that.")
 }
 
 // guardUnclaimed denies the worker agent every write until it has a boundary.

@@ -29,12 +29,14 @@ func (parallelGate) BeforeTool(c *Call) (v host.Verdict) {
 			continue
 		}
 		switch o := command.Pawl(); {
-		case o.Begins("plan", "set approve abort"), o.Begins("lock", "decide"), o.Begins("worker", "start merge"):
+		case o.Begins("plan", "set approve abort"), o.Begins("lock", "decide"), o.Begins("worker",
+			"start merge"):
 			v = v.And(c.guardSteering(command))
 		case o.Begins("worker", "claim") && c.Agent != "" && c.inOwnWorktree():
 			c.steer() // the session is its parent's, which may be a later one than set the plan
 			fallthrough
-		case o.Begins("lock", "request release"), o.Begins("worker", "claim complete"), o.Begins("audit") && o.Has("revert"):
+		case o.Begins("lock", "request release"), o.Begins("worker",
+			"claim complete"), o.Begins("audit") && o.Has("revert"):
 			v = v.And(c.guardImpersonation(command))
 		}
 	}
@@ -48,12 +50,17 @@ func (c *Call) guardSteering(command shell.Command) host.Verdict {
 	if own != nil && o.Begins("worker", "start") && o.Word(2) == own.Worker {
 		return host.Verdict{} // its own retry
 	}
-	if own != nil || damage != nil || c.isWorkerAgent() || c.Agent != "" && fspath.Exists(c.visitorMark()) {
+	if own != nil || damage != nil || c.isWorkerAgent() ||
+		c.Agent != "" && fspath.Exists(c.visitorMark()) {
 		v.Action, v.Code = host.Deny, "orchestrator-only"
-		v.Reason = fmt.Sprintf("A worker may not run `pawl %s %s`: only the orchestrator plans, approves, starts workers, decides and merges. "+
-			"Say what you need in your report. To see where things stand:\n  %s plan status", o.Word(0), o.Word(1), proc.Self())
-		if own != nil && c.Agent == "" && c.ProjectDir != "" && !own.Contains(fspath.Resolve(c.ProjectDir)) {
-			v.Reason += "\nThe orchestrator is taken for " + own.Name() + " while its shell is in that worktree. It leaves with a cd by itself."
+		v.Reason = fmt.Sprintf("A worker may not run `pawl %s %s`: "+
+			"only the orchestrator plans, approves, starts workers, decides and merges. "+
+			"Say what you need in your report. To see where things stand:\n  %s plan status",
+			o.Word(0), o.Word(1), proc.Self())
+		if own != nil && c.Agent == "" && c.ProjectDir != "" &&
+			!own.Contains(fspath.Resolve(c.ProjectDir)) {
+			v.Reason += "\nThe orchestrator is taken for " + own.Name() +
+				" while its shell is in that worktree. It leaves with a cd by itself."
 		}
 		return v
 	}
@@ -64,7 +71,8 @@ func (c *Call) guardSteering(command shell.Command) host.Verdict {
 		return host.Verdict{}
 	}
 	v.Code = "approval"
-	v.Action, v.Reason = host.Ask, "Approving a plan is the person's step: it lets workers start, run its setup command and write its paths."
+	v.Action, v.Reason = host.Ask, "Approving a plan is the person's step: "+
+		"it lets workers start, run its setup command and write its paths."
 	if board, _ := parallel.BoardOf(c.project); board != nil {
 		v.Reason += "\n" + board.Outline()
 	}
@@ -85,8 +93,10 @@ func (c *Call) guardImpersonation(command shell.Command) host.Verdict {
 	if own == nil || command.Dir == "" || own.Contains(fspath.Resolve(command.Dir)) {
 		return host.Verdict{}
 	}
-	return host.Verdict{Action: host.Deny, Gate: gateParallel, Code: "other-worktree", Subject: command.String(), Reason: fmt.Sprintf(
-		"Worker %s runs this command only in its own worktree. Go there first:\n  cd %s", own.Name(), proc.Quote(text.Line(own.Root)))}
+	return host.Verdict{Action: host.Deny, Gate: gateParallel, Code: "other-worktree",
+		Subject: command.String(), Reason: fmt.Sprintf(
+			"Worker %s runs this command only in its own worktree. Go there first:\n  cd %s",
+			own.Name(), proc.Quote(text.Line(own.Root)))}
 }
 
 // Stop keeps the orchestrator going while a request or a merge awaits it.
@@ -100,13 +110,15 @@ func (parallelGate) Stop(c *Stop) host.Verdict {
 		duties, err = run.Duties(c.Session)
 	}
 	if err != nil {
-		return c.tellOnce(gateParallel, "plan-unreadable", "stop", "pawl cannot tell what the parallel run needs. "+oneLine(err))
+		return c.tellOnce(gateParallel, "plan-unreadable", "stop",
+			"pawl cannot tell what the parallel run needs. "+oneLine(err))
 	}
 	if len(duties.Steps) == 0 {
 		return host.Verdict{}
 	}
 	pawl := proc.Self()
-	summary := fmt.Sprintf("The parallel run still needs %s from its orchestrator. See: %s plan status", text.Count(len(duties.Steps), "step"), pawl)
+	summary := fmt.Sprintf("The parallel run still needs %s from its orchestrator. See: "+
+		"%s plan status", text.Count(len(duties.Steps), "step"), pawl)
 	if duties.Stale {
 		return c.tellOnce(gateParallel, "plan-dormant", "stop", summary)
 	}
@@ -116,8 +128,10 @@ func (parallelGate) Stop(c *Stop) host.Verdict {
 	}
 	return c.nudge(gateParallel, unfinished{
 		Code: "plan-unfinished",
-		Reason: fmt.Sprintf("Workers are waiting for you, the orchestrator. If you need the person for this, say so and stop. "+
-			"`%s lock decide --help` lists the other decisions.\n%s", pawl, parallel.StepsText(duties.Steps)),
+		Reason: fmt.Sprintf("Workers are waiting for you, the orchestrator. "+
+			"If you need the person for this, say so and stop. "+
+			"`%s lock decide --help` lists the other decisions.\n%s", pawl,
+			parallel.StepsText(duties.Steps)),
 		Summary:  summary,
 		Position: store.Name(position.String()),
 	})

@@ -86,6 +86,12 @@ func UnclaimedDenial(path string) string {
 		"Run this by itself:\n  %s worker claim ID", shownPath(path), proc.Self())
 }
 
+// IsolationDenial tells a subagent with a worktree of its own where to write instead.
+func IsolationDenial(path, instead string) string {
+	return fmt.Sprintf("WRITE DENIED: %s is in the main checkout, and this subagent has a "+
+		"worktree of its own. Make the change in:\n  %s", shownPath(path), shownPath(instead))
+}
+
 func shownPath(path string) string { return text.Line(text.Clip(path, maxShownPath)) }
 
 // DeniedWorker returns the planned worker that a logged denial is about, or "".
