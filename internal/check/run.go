@@ -30,6 +30,8 @@ type Runner struct {
 	Session string
 	// Force runs a check even if its pass is remembered.
 	Force bool
+	// Env holds further changes to the environment of the checks.
+	Env []string
 	// Capped holds the run to the settings' time limits.
 	Capped bool
 	// Accept makes the tests that fail in this run known.
@@ -93,11 +95,21 @@ func (r Runner) Run(ctx context.Context, content *project.Content, checks []Chec
 // Verify makes, with no time cap, the checks that changes to the given paths
 // call for. Paths are relative to the root; those that never count are left out.
 func Verify(ctx context.Context, p *project.Project, changed []string) Report {
-	content, err := p.Content(ctx)
+	return Runner{Project: p}.verify(ctx, changed)
+}
+
+// VerifyAfresh is Verify with changes to the environment, and no use for remembered passes.
+func VerifyAfresh(ctx context.Context, p *project.Project, changed, env []string) Report {
+	return Runner{Project: p, Force: true, Env: env}.verify(ctx, changed)
+}
+
+func (r Runner) verify(ctx context.Context, changed []string) Report {
+	content, err := r.Project.Content(ctx)
 	if err != nil {
 		return Report{{Check: Check{Name: "git status", Dir: "."}, Outcome: NotRun, Why: fmt.Sprint(err)}}
 	}
-	return Runner{Project: p, Session: host.ShellSession()}.Run(ctx, content, Due(p, content, content.Counted(changed)))
+	r.Session = host.ShellSession()
+	return r.Run(ctx, content, Due(r.Project, content, content.Counted(changed)))
 }
 
 func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log *Log) {
@@ -127,7 +139,7 @@ func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log
 		dir = filepath.Join(r.Project.Root(), dir)
 	}
 	reader := digest.New(dir)
-	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: proc.TestEnv(), Output: io.MultiWriter(reader, log)})
+	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: append(proc.TestEnv(), r.Env...), Output: io.MultiWriter(reader, log)})
 	result.judge(ended, reader.Result())
 	if ended.TimedOut {
 		result.Why, result.Slow = "it timed out after "+text.Duration(ended.Took), true

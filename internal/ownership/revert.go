@@ -39,12 +39,7 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 			_, stray := slices.BinarySearch(strays, path)
 			return !stray
 		})
-		if len(paths) == 0 {
-			return nil
-		}
-		_, err := b.Tree.RunInput(ctx, strings.Join(paths, "\x00"),
-			append(command, "--pathspec-from-file=-", "--pathspec-file-nul")...)
-		return err
+		return RunOn(ctx, b.Tree, paths, command...)
 	}
 	// What was added goes first: it may stand where a file or a folder comes back.
 	for _, kind := range []string{"--diff-filter=A", "--diff-filter=a"} {
@@ -116,4 +111,15 @@ func SavePatch(ctx context.Context, tree *git.Tree, base string, paths []string)
 	name := time.Now().UTC().Format("20060102-150405-") + store.Name(string(patch))[:8] + ".patch"
 	file := filepath.Join(project.StoreOf(tree), "patches", name)
 	return file, store.WriteFile(file, patch, 0o600)
+}
+
+// RunOn runs a git command on exactly these paths, however many. With none it does nothing,
+// where git would act on everything.
+func RunOn(ctx context.Context, tree *git.Tree, paths []string, command ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	command = append(command, "--pathspec-from-file=-", "--pathspec-file-nul")
+	_, err := tree.RunInput(ctx, strings.Join(paths, "\x00"), command...)
+	return err
 }

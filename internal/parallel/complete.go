@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"pawl/internal/check"
-	"pawl/internal/git"
 	"pawl/internal/ownership"
 	"pawl/internal/project"
 	"pawl/internal/redact"
@@ -79,11 +78,15 @@ func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
 			"Do its tasks and commit them, or report another outcome.", w.ID)
 	}
 	tree := r.worktreeOf(w)
+	// The worker may have merged the plan's branch, and a new lockfile with it.
+	if err := r.setUp(ctx, s, w, tree); err != nil {
+		return err
+	}
 	head, err := tree.Run(ctx, "rev-parse", "HEAD")
 	if err != nil {
 		return err
 	}
-	if report := verify(ctx, tree, audit.Changed); !report.Passed() {
+	if report := check.Verify(ctx, project.Find(tree.Root, ""), audit.Changed); !report.Passed() {
 		return refuse(again, "%s cannot pass until its checks do. "+
 			"Fix them and commit, or report test-failure or environment-failure.", w.ID).
 			with(report.Text())
@@ -92,10 +95,6 @@ func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
 		return refuse(again, "The branch of %s moved while the checks ran.", w.ID)
 	}
 	return nil
-}
-
-func verify(ctx context.Context, tree *git.Tree, changed []string) check.Report {
-	return check.Verify(ctx, project.Find(tree.Root, ""), changed)
 }
 
 // inspect refuses work that is off its branch, outside its boundary or not committed.

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,4 +131,16 @@ func (s *shop) wantFile(name, want string) {
 	if got, _ := os.ReadFile(s.Path(name)); string(got) != want {
 		s.t.Fatalf("%s holds %q, want %q", name, got, want)
 	}
+}
+
+// hook gives the repository one of git's hooks.
+func (s *shop) hook(name, script string) {
+	s.Write(".git/hooks/"+name, "#!/bin/sh\n"+script+"\n")
+	testkit.Must(s.t, os.Chmod(s.Path(".git/hooks/"+name), 0o755))
+}
+
+// wantSaid checks that an answer has all the words, however it is wrapped.
+func wantSaid(t testing.TB, answer interface{ Text() string }, words ...string) {
+	t.Helper()
+	refused(0, errors.New(answer.Text()))(t, words...)
 }

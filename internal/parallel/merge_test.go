@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"pawl/internal/fspath"
+	"pawl/internal/proc"
+	"pawl/internal/project"
 	"pawl/internal/testkit"
 )
 
@@ -81,7 +82,7 @@ func TestAMergeDiscardsNoUncommittedWork(t *testing.T) {
 	s.Write("unrelated.txt", "")
 	s.Git("add", "unrelated.txt")
 	s.Git("commit", "-qm", "so that the checks run again")
-	s.checkWith("echo 'package cart' > cart/saved_meanwhile.go")
+	s.checkWith("echo 'package cart' > " + proc.QuotePOSIX(cart.Path("cart/saved_meanwhile.go")))
 	must(s.merge("cart"))(t)
 	s.wantFile("README.md", "the person's edit\n")
 	cart.wantFile("cart/saved_meanwhile.go", "package cart\n")
@@ -117,40 +118,51 @@ func TestABareRepositoryWithWorktrees(t *testing.T) {
 }
 
 func TestAKilledMerge(t *testing.T) {
+	tried := func(s *shop) string {
+		now := must(s.load())(t)
+		trial, _, err := s.try(t.Context(), now, now.worker("cart"))
+		testkit.Must(t, err)
+		must(s.updateWorker("cart", func(_ *state, w *worker) { w.Trial = trial }))(t)
+		return trial
+	}
 	// Each leaves what a kill at that point would.
 	for name, progress := range map[string]func(s, cart *shop){
-		"in a checkout": func(_, cart *shop) {
-			cart.Write("cart/api.txt", "on")
-			testkit.Write(t, filepath.Join(cart.tree.GitDir, "index.lock"), "")
-		},
-		"between the index and HEAD": func(_, cart *shop) {
-			cart.Git("read-tree", "-mu", "HEAD", "main")
-		},
-		"in the checks": func(_, cart *shop) {
-			cart.Git("switch", "-q", "--detach", "main")
-			cart.Git("merge", "-q", "--no-ff", "pawl-cart")
+		"before the scratch worktree": func(_, _ *shop) {},
+		"in the checks":               func(s, _ *shop) { tried(s) },
+		"in the landing": func(s, _ *shop) {
+			testkit.Must(t, must(newLanding(t.Context(), s.tree, tried(s)))(t).backUp())
+			testkit.Must(t, os.Remove(s.Path("cart/api.txt")))
+			s.Write("cart/api.txt", "ca")
+			s.Write("cart/new.txt", "")
 		},
 		"after landing": func(s, _ *shop) {
-			must(s.try(t.Context(), must(s.load())(t), "cart"))(t)
+			testkit.Must(t, s.land(t.Context(), must(s.load())(t), "cart", tried(s)))
+		},
+		"in the worker's worktree, under an earlier release": func(s, cart *shop) {
+			must(s.updateWorker("cart", func(_ *state, w *worker) { w.Scratch = "" }))(t)
+			cart.Git("switch", "-q", "--detach", "main")
+			cart.Git("merge", "-q", "--no-ff", "pawl-cart")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, shopPlan)
 			cart := s.start("cart")
-			cart.finish("cart", "cart/api.txt")
-			unmoved := cart.untouched()
-			must(s.updateWorker("cart", func(_ *state, w *worker) { w.Merging = true }))(t)
+			cart.finish("cart", "cart/api.txt", "cart/new.txt")
+			main, worker := s.untouched(), cart.untouched()
+			must(s.beginMerge(t.Context(), must(s.load())(t), "cart"))(t)
 			progress(s, cart)
 			refused(s.Start(t.Context(), "cart"))(t, "interrupted")
 
 			if report := must(s.Merge(t.Context(), "cart", true))(t); report.Status != Merged {
-				unmoved()
+				main()
+				worker()
 				must(s.merge("cart"))(t)
 			}
 			s.wantFile("cart/api.txt", "cart\n")
-			if merges := s.Git("rev-list", "--count", "--merges", "main"); merges != "1" ||
-				fspath.Exists(cart.Root) {
-				t.Fatalf("%s merges; the worktree: %v", merges, must(os.ReadDir(cart.Root))(t))
+			merges := s.Git("rev-list", "--count", "--merges", "main")
+			left := must(os.ReadDir(s.Path(project.WorktreesFolder)))(t)
+			if merges != "1" || len(left) != 1 || len(s.tree.Worktrees()) != 1 {
+				t.Fatalf("%s merges, and left behind: %v", merges, left)
 			}
 		})
 	}
@@ -169,8 +181,7 @@ func TestAWorktreeThatHoldsAnotherIsKept(t *testing.T) {
 func TestAMergeGetsPastACommitMessageHook(t *testing.T) {
 	s := newShop(t, shopPlan)
 	s.start("cart").finish("cart", "cart/api.txt")
-	s.Write(".git/hooks/commit-msg", "#!/bin/sh\ngrep -Eq '^(feat:|Merge branch )' \"$1\"\n")
-	testkit.Must(t, os.Chmod(s.Path(".git/hooks/commit-msg"), 0o755))
+	s.hook("commit-msg", `grep -Eq '^(feat:|Merge branch )' "$1"`)
 	must(s.merge("cart"))(t)
 }
 
@@ -184,15 +195,37 @@ func TestAReplanFollowsARenamedBranch(t *testing.T) {
 	s.wantFile("cart/api.txt", "cart\n")
 }
 
-func TestAGitInterruptedInACheckoutLeavesNoStray(t *testing.T) {
-	s := newShop(t, shopPlan)
-	cart := s.start("cart")
-	cart.finish("cart", "cart/api.txt")
-	unmoved := cart.untouched()
-	s.Write(".git/hooks/post-checkout",
-		"#!/bin/sh\nrm \"$0\"; echo half > pay/api.txt; kill -TERM $PPID\n")
-	testkit.Must(t, os.Chmod(s.Path(".git/hooks/post-checkout"), 0o755))
-	refused(s.merge("cart"))(t, "signal", "saved in")
-	unmoved()
-	must(s.merge("cart"))(t)
+func TestAFastForwardThatFailsHalfWayIsTakenBack(t *testing.T) {
+	// The filter fails on the last file, and the hook once every file and the index are written.
+	for name, breakGit := range map[string]func(s *shop){
+		"writing a file": func(s *shop) {
+			s.Write(".git/info/attributes", "z.txt filter=full\n")
+			s.Git("config", "filter.full.required", "true")
+			s.Git("config", "filter.full.clean", "cat")
+			s.Git("config", "filter.full.smudge", "test -f .git -o -f ~/room && cat")
+		},
+		"moving the branch": func(s *shop) {
+			s.hook("reference-transaction", "test -f ~/room || ! grep -q refs/heads/main")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, shopPlan)
+			s.Write("cart/folder/old.txt", "one\n")
+			s.Write("cart/file", "one\n")
+			s.Commit()
+			cart := s.start("cart")
+			cart.Git("rm", "-qr", "cart/folder", "cart/file")
+			cart.finish("cart", "cart/api.txt", "cart/folder", "cart/file/new.txt", "cart/z.txt")
+			s.Write("pay/api.txt", "the person's edit\n")
+			breakGit(s)
+			main := s.untouched()
+			refused(s.merge("cart"))(t, "every file is as it was")
+			main()
+			s.wantStatus("cart", Passed)
+
+			testkit.Write(t, filepath.Join(os.Getenv("HOME"), "room"), "")
+			must(s.merge("cart"))(t)
+			s.wantFile("cart/z.txt", "cart\n")
+		})
+	}
 }

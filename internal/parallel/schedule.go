@@ -167,7 +167,8 @@ func (s *state) checkTogether(p *Plan, root string) error {
 					example)
 			case ok:
 				return fmt.Errorf(`%s and %s could run together and both write %s. `+
-					`Narrow their paths, make one depend on the other, or move the path to "shared"`, other.ID, w.ID, example)
+					`Narrow their paths, make one depend on the other, `+
+					`or move the path to "shared"`, other.ID, w.ID, example)
 			}
 		}
 	}

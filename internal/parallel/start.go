@@ -3,6 +3,7 @@ package parallel
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -65,11 +66,12 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 	if last != nil && last.Status == Starting {
 		r.awaitOrphans()
 	}
+	left := &leftovers{}
 	if claimed != nil && s.boundTo(claimed) == nil {
 		if err := checkClaim(ctx, s, id, claimed); err != nil {
 			return nil, err
 		}
-		if err := r.commitLeftovers(ctx, s, last); err != nil {
+		if left, err = r.commitLeftovers(ctx, s, last); err != nil {
 			return nil, err
 		}
 	}
@@ -99,6 +101,7 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 		brief.Notes = []string{withSummary("The last attempt ended in "+string(last.Status),
 			last.Summary)}
 	}
+	brief.Notes = append(brief.Notes, left.handOver(ctx, claimed)...)
 	if behind {
 		why := s.Branch + " has moved on, and could not be merged in for you. " +
 			"Commit, merge it, and resolve any conflicts."
@@ -230,30 +233,6 @@ func checkClaim(ctx context.Context, s *state, id string, tree *git.Tree) error 
 	return nil
 }
 
-// commitLeftovers puts what a worker's last attempt left uncommitted on its
-// branch, so that the next attempt has it in another worktree.
-func (r *Run) commitLeftovers(ctx context.Context, s *state, w *worker) error {
-	if w == nil || r.worktreeOf(w) == nil {
-		return nil
-	}
-	audit, err := r.audit(ctx, s, w)
-	if err != nil || len(audit.Uncommitted) == 0 {
-		return err
-	}
-	tree := r.worktreeOf(w)
-	if tree.Branch() == w.Branch && !tree.Merging() &&
-		ownership.Stage(ctx, tree, audit.Uncommitted) == nil &&
-		runUninterrupted(ctx, tree, "commit", "--quiet", "--no-verify",
-			"--message=Keep the unfinished work of "+w.ID) == nil {
-		return nil
-	}
-	return refuse("worker start "+w.ID,
-		"The last attempt at %s left changes to %s that pawl cannot commit. "+
-			"The orchestrator can commit them, or start it again in that "+
-			"worktree.", w.ID, text.List(audit.Uncommitted, 5)).
-		with("Its worktree: " + text.Line(w.Worktree))
-}
-
 // moveTo makes a claimed work tree the worker's next one.
 func (w *worker) moveTo(tree *git.Tree) {
 	if w.Worktree != "" {
@@ -264,4 +243,66 @@ func (w *worker) moveTo(tree *git.Tree) {
 	}
 	w.unbind()
 	w.Worktree = tree.Root
+}
+
+// leftovers is what an attempt left uncommitted, when the next one has another worktree.
+type leftovers struct {
+	from *git.Tree
+	// patch holds the worker's own changes, if they could not be committed.
+	patch string
+	// strays lists the changes outside its boundary. They stay where they are.
+	strays []string
+}
+
+// commitLeftovers puts the worker's own uncommitted changes on its branch. The
+// repository's hooks may refuse unfinished work, which then goes along as a patch.
+func (r *Run) commitLeftovers(ctx context.Context, s *state, w *worker) (*leftovers, error) {
+	if w == nil || r.worktreeOf(w) == nil {
+		return &leftovers{}, nil
+	}
+	audit, err := r.audit(ctx, s, w)
+	if err != nil {
+		return nil, err
+	}
+	left := &leftovers{from: r.worktreeOf(w)}
+	var own []string
+	for _, path := range audit.Uncommitted {
+		if slices.Contains(audit.StrayPaths(), path) {
+			left.strays = append(left.strays, path)
+		} else {
+			own = append(own, path)
+		}
+	}
+	if len(own) == 0 {
+		return left, nil
+	}
+	if left.from.Branch() != w.Branch || left.from.Merging() {
+		return nil, refuse("worker start "+w.ID, "The last attempt at %s left changes to %s that "+
+			"pawl cannot commit. The orchestrator can commit them, or start it again in that "+
+			"worktree.", w.ID, text.List(own, 5)).with("Its worktree: " + text.Line(w.Worktree))
+	}
+	if err := ownership.Stage(ctx, left.from, own); err != nil {
+		return nil, err
+	}
+	message := "--message=Keep the unfinished work of " + w.ID
+	if ownership.RunOn(ctx, left.from, own, "commit", "--quiet", "--only", message) != nil {
+		left.patch, err = ownership.SavePatch(ctx, left.from, "HEAD", own)
+	}
+	return left, err
+}
+
+// handOver applies the patch in the new worktree, and says where everything is.
+func (l *leftovers) handOver(ctx context.Context, to *git.Tree) (notes []string) {
+	if l.patch != "" {
+		said := "The last attempt's unfinished changes are here, uncommitted."
+		if _, err := to.Run(ctx, "apply", "--whitespace=nowarn", "--", l.patch); err != nil {
+			said = "The last attempt's unfinished changes no longer apply. They are in " + l.patch
+		}
+		notes = append(notes, said)
+	}
+	if len(l.strays) > 0 {
+		notes = append(notes, fmt.Sprintf("The last attempt changed %s outside the boundary. "+
+			"That was not committed, and is kept in %s", text.List(l.strays, 5), l.from.Root))
+	}
+	return notes
 }

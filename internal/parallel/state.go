@@ -50,8 +50,9 @@ type worker struct {
 	Vacated      []string `json:"vacated,omitempty"`
 	HostBranches []string `json:"hostBranches,omitempty"`
 
-	// Merging is set while a merge has the worktree off its branch. Trial is
+	// Merging is set while a merge is under way, in the worktree at Scratch. Trial is
 	// the merged commit, once it has passed the checks.
+	Scratch string `json:"scratch,omitzero"`
 	Merging bool   `json:"merging,omitzero"`
 	Trial   string `json:"trial,omitzero"`
 }
@@ -162,7 +163,7 @@ func (s *state) finished() bool {
 
 // close ends a worker for good, and its grants and requests with it.
 func (s *state) close(w *worker, status Status) {
-	w.Status, w.Merging, w.Trial = status, false, ""
+	w.Status, w.Merging, w.Scratch, w.Trial = status, false, "", ""
 	for _, l := range s.Locks {
 		if l.Worker == w.ID && (l.Status == Pending || l.Status == Granted) {
 			l.Status = Released

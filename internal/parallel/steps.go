@@ -197,3 +197,8 @@ func (r *Run) Duties(session string) (Duties, error) {
 	}
 	return Duties{Steps: s.duties(), Stale: owner == "" && time.Since(s.Updated) > unownedAge}, nil
 }
+
+// retry is a refusal that another attempt by the worker can mend.
+func (s *state) retry(id, format string, args ...any) *Refusal {
+	return refuse("worker start "+id, format, args...)
+}

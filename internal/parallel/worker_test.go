@@ -197,3 +197,29 @@ func TestARecordNeverContradictsThePlan(t *testing.T) {
 	must(s.Approve("tester"))(t)
 	must(store.Cached[record](recordPath(cart.tree)))(t)
 }
+
+func TestARetryCommitsOnlyTheWorkersOwnFilesAndObeysTheHooks(t *testing.T) {
+	for hook, commits := range map[string]string{"true": "1", "false": "0"} {
+		s := newShop(t, shopPlan)
+		s.hook("pre-commit", hook)
+		first, second := s.at(s.Worktree("first").Root), s.at(s.Worktree("second").Root)
+		must(first.Claim(t.Context(), "cart"))(t)
+		first.Write("cart/[half].txt", "half\n")
+		first.Write(".env.local", "made-up secret\n")
+		first.Git("add", ".env.local")
+		must(s.Complete(t.Context(), "cart", EnvironmentFailure, ""))(t)
+
+		wantSaid(t, must(second.Claim(t.Context(), "cart"))(t), ".env.local outside the boundary")
+		second.wantFile("cart/[half].txt", "half\n")
+		history, made := s.Git("log", "--all", "-p"), s.Git("rev-list", "--count",
+			"main..pawl-cart")
+		if strings.Contains(history, "made-up secret") || made != commits {
+			t.Fatalf("with a hook that is %s:\n%s", hook, history)
+		}
+
+		s.hook("pre-commit", "true")
+		second.finish("cart", "cart/api.txt")
+		wantSaid(t, must(s.merge("cart"))(t), "only copy of .env.local")
+		first.wantFile(".env.local", "made-up secret\n")
+	}
+}

@@ -12,13 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"pawl/internal/digest"
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/ownership"
 	"pawl/internal/proc"
 	"pawl/internal/project"
-	"pawl/internal/redact"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
@@ -61,8 +59,7 @@ func (r *Run) prepareWorktree(ctx context.Context, s *state, id string) (behind 
 			return false, err
 		}
 		s, err = r.updateWorker(id, func(_ *state, w *worker) {
-			w.Worktree, w.Slot = tree.Root,
-				filepath.Base(tree.GitDir)
+			w.Worktree, w.Slot = tree.Root, filepath.Base(tree.GitDir)
 		})
 		if err != nil {
 			return false, err
@@ -72,10 +69,22 @@ func (r *Run) prepareWorktree(ctx context.Context, s *state, id string) (behind 
 		return false, err
 	}
 	behind = w.Status == Starting && !catchUp(ctx, tree, s.Branch, tip)
-	if setup := s.Plan.Setup; !w.Used || w.Setup != setup {
-		err = r.setUp(ctx, tree, w, setup)
+	return behind, r.setUp(ctx, s, w, tree)
+}
+
+// freeFolder names a folder for a new worktree below a checkout's root.
+func freeFolder(root, name string) (string, error) {
+	dir := firstFree(filepath.Join(root, project.WorktreesFolder, name), fspath.Exists)
+	return dir, makeWorktreesFolder(root)
+}
+
+// makeWorktreesFolder makes the folder for worktrees, and keeps it out of git status.
+func makeWorktreesFolder(root string) error {
+	ignore := filepath.Join(root, project.WorktreesFolder, ".gitignore")
+	if fspath.Exists(ignore) {
+		return nil
 	}
-	return behind, err
+	return store.WriteFile(ignore, []byte("*\n"), 0o644)
 }
 
 // excludeManifest keeps the manifest out of commits where the repository
@@ -125,13 +134,10 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 			return tree, nil
 		}
 	}
-	parent := filepath.Join(cmp.Or(r.tree.MainRoot(), r.tree.Root), project.WorktreesFolder)
-	if ignore := filepath.Join(parent, ".gitignore"); !fspath.Exists(ignore) {
-		if err := store.WriteFile(ignore, []byte("*\n"), 0o644); err != nil {
-			return nil, err
-		}
+	dir, err := freeFolder(cmp.Or(r.tree.MainRoot(), r.tree.Root), w.Branch)
+	if err != nil {
+		return nil, err
 	}
-	dir := firstFree(filepath.Join(parent, w.Branch), fspath.Exists)
 	if err := runUninterrupted(ctx, r.tree, "worktree", "add", "--quiet", "--force", "--", dir,
 		w.Branch); err != nil {
 		return nil, err
@@ -156,47 +162,6 @@ func catchUp(ctx context.Context, tree *git.Tree, branch, tip string) bool {
 		_, _ = tree.Run(context.WithoutCancel(ctx), "merge", "--abort")
 	}
 	return err == nil
-}
-
-const maxSetupOutput = 3000
-
-// setUp runs the plan's setup, and records what is untracked because of it or
-// was there from the start, so that the audit does not blame the worker.
-func (r *Run) setUp(ctx context.Context, tree *git.Tree, w *worker, setup string) error {
-	untracked := func() ([]string, error) {
-		return tree.List(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory",
-			"--no-empty-directory")
-	}
-	var own []string
-	if w.Used {
-		var err error
-		if own, err = untracked(); err != nil {
-			return err
-		}
-	}
-	var result proc.Result
-	output := digest.New(tree.Root)
-	if setup != "" {
-		result = proc.Run(ctx, proc.Command{Line: setup, Dir: tree.Root, Output: output})
-	}
-	left, err := untracked()
-	if err != nil {
-		return err
-	}
-	_, err = r.updateWorker(w.ID, func(_ *state, w *worker) {
-		w.Installed = append(w.Installed, slices.DeleteFunc(left,
-			func(path string) bool { return slices.Contains(own, path) })...)
-		if result.Code == 0 {
-			w.Setup = setup
-		}
-	})
-	if err == nil && result.Code != 0 {
-		return refuse("worker start "+w.ID, "Setup failed in the worktree of %s: "+
-			"`%s` ended with exit %d. Fix the cause and try again.",
-			w.ID, text.Line(redact.String(setup)), result.Code).
-			with(redact.String(output.Result().Text(maxSetupOutput)))
-	}
-	return err
 }
 
 // A git process that outlived a killed pawl gets this long to take its locks, and then to
