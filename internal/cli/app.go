@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"pawl/internal/project"
+	"pawl/internal/redact"
 	"pawl/internal/text"
 )
 
@@ -36,13 +37,16 @@ func withProject(run func(*cobra.Command, *project.Project, []string) error) fun
 
 // print writes value under --json, and otherwise the text for people, in which
 // the caller has passed other people's words through text.Line or text.Clean.
+// It removes secrets from both.
 func (a *app) print(value any, forPeople string) error {
 	if a.json {
 		data, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 		if err != nil {
 			return err
 		}
-		forPeople = string(data)
+		forPeople = string(redact.JSON(data))
+	} else {
+		forPeople = redact.String(forPeople)
 	}
 	if forPeople == "" {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/proc"
+	"pawl/internal/redact"
 	"pawl/internal/text"
 )
 
@@ -51,7 +52,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if code, ok := errors.AsType[exitError](err); ok {
 		return int(code)
 	}
-	message, code := text.Clean(err.Error()), exitFailed
+	message, code := redact.String(text.Clean(err.Error())), exitFailed
 	if _, misused := errors.AsType[usageError](err); misused || !a.started {
 		message, code = fmt.Sprintf("%s\nSee: %s --help", strings.TrimSpace(message), strings.Replace(cmd.CommandPath(), "pawl", proc.Self(), 1)), exitUsage
 	}

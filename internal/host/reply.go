@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"pawl/internal/redact"
 	"pawl/internal/text"
 )
 
@@ -36,18 +37,21 @@ type answer struct {
 func (h *Host) Reply(e Event, v Verdict) Reply {
 	a := answer{action: fit(v.Action, e.Kind)}
 	if a.action != Pass {
-		a.reason = text.Clip(strings.TrimSpace(text.Clean(v.Reason)), maxReason)
+		a.reason = text.Clip(sayable(v.Reason), maxReason)
 	}
 	if a.action == Ask && !h.canAsk {
 		a.action, a.reason = Deny, a.reason+handOver(e.Tool.Command)
 	}
 	for _, notice := range v.Notices {
-		if said := strings.TrimSpace(text.Clean(notice.Text)); said != "" {
+		if said := sayable(notice.Text); said != "" {
 			a.notices = append(a.notices, signed(text.Clip(said, maxNotices)))
 		}
 	}
 	return h.reply(e, a)
 }
+
+// sayable returns text without terminal escapes and secrets. All of a reply passes through it.
+func sayable(s string) string { return redact.String(strings.TrimSpace(text.Clean(s))) }
 
 // handOver stands in for a question that the host cannot put to the person.
 func handOver(command string) string {
@@ -55,7 +59,7 @@ func handOver(command string) string {
 	if command == "" || len(command) > maxQuotedCommand || strings.Contains(command, "\n") {
 		return request + "."
 	}
-	return request + ":\n  " + text.Clean(command)
+	return request + ":\n  " + sayable(command)
 }
 
 // fit keeps an action to the events that it can answer: a stray refusal would erase a prompt.
