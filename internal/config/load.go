@@ -25,12 +25,17 @@ const (
 	DisableCommandGuard   = "ASTERWEAVE_DISABLE_DESTRUCTIVE_GUARD"
 )
 
+// Switches returns the variables that switch a guard off.
+func Switches() []string { return []string{DisableCommandGuard, DisableOwnershipGuard} }
+
 // File is a settings file as it was read.
 type File struct {
 	Path string
 	Data []byte
 	// Unreadable is why the file, which exists, could not be read.
 	Unreadable string
+	// UsersOwn is false for a project's file, which may have come with a clone.
+	UsersOwn bool
 }
 
 // UserFiles reads the user's own settings file, if there is one.
@@ -39,13 +44,21 @@ func UserFiles() []File {
 	if err != nil {
 		return nil
 	}
-	return readFirst(ownFile, home)
+	files := readFirst(ownFile, home)
+	for i := range files {
+		files[i].UsersOwn = true
+	}
+	return files
 }
 
 // ProjectFiles reads a project's settings files, weakest first, each from the
 // first of the folders that has it.
 func ProjectFiles(dirs ...string) []File {
-	return slices.Concat(readFirst("dotclaude.json", dirs...), readFirst("asterweave.json", dirs...), readFirst(ownFile, dirs...))
+	return slices.Concat(
+		readFirst("dotclaude.json", dirs...),
+		readFirst("asterweave.json", dirs...),
+		readFirst(ownFile, dirs...),
+	)
 }
 
 func readFirst(name string, dirs ...string) []File {
@@ -76,10 +89,22 @@ func Parse(files []File) (Settings, []string) {
 	var problems []string
 	for _, file := range files {
 		if faults := s.apply(file); len(faults) > 0 {
-			problems = append(problems, fmt.Sprintf("%s: %s. pawl runs on without that; correct the file.", text.Line(file.Path), text.List(faults, 8)))
+			const format = "%s: %s. pawl runs on without that; correct the file."
+			problems = append(problems, fmt.Sprintf(format, text.Line(file.Path), text.List(faults, 8)))
 		}
 	}
 	return s, problems
+}
+
+// UsersOwn returns the settings as they would be without the project's files.
+func UsersOwn(files []File) Settings {
+	s := Default()
+	for _, file := range files {
+		if file.UsersOwn {
+			s.apply(file)
+		}
+	}
+	return s
 }
 
 // ApplyEnvironment lays the environment over the settings, and returns the problems with it.

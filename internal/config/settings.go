@@ -1,4 +1,10 @@
 // Package config holds pawl's settings and reads them from their files.
+//
+// [Parse] lays the user's file and then the project's over [Default], key by key. A fault
+// costs only the value that has it, so a typing error never switches a gate off.
+//
+// A project's files may have come with a clone, and so are trusted less than the user's.
+// [UsersOwn] gives the settings without them, and [Risks] says what they add.
 package config
 
 // Settings is everything a user can set. pawl.schema.json describes it.

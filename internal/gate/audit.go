@@ -50,7 +50,7 @@ func (c *Call) boundaryToAudit() (*ownership.Boundary, error) {
 // auditWorker finds what a stopping worker changed outside its boundary.
 func (c *Call) auditWorker() (finding, error) {
 	b, err := c.boundaryToAudit()
-	if ownershipDisabled() || b == nil && err == nil {
+	if c.ownershipDisabled() || b == nil && err == nil {
 		return finding{}, nil
 	}
 	if err != nil {

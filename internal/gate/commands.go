@@ -2,10 +2,8 @@ package gate
 
 import (
 	"fmt"
-	"os"
 	"time"
 
-	"pawl/internal/config"
 	"pawl/internal/destructive"
 	"pawl/internal/host"
 	"pawl/internal/shell"
@@ -27,7 +25,10 @@ func (commandGate) Name() string { return gateCommands }
 // BeforeTool stops a shell command that destroys what cannot be got back,
 // or that is past the shell's limits.
 func (commandGate) BeforeTool(c *Call) (v host.Verdict) {
-	if c.Tool.Command == "" || os.Getenv(config.DisableCommandGuard) == "1" || !c.settings().CommandGuard.Enabled {
+	if c.Tool.Command == "" {
+		return v
+	}
+	if inForce, _ := c.project.CommandGuard(); !inForce.Enabled {
 		return v
 	}
 	stop := host.Verdict{Action: host.Deny, Gate: gateCommands, Subject: c.Tool.Command}

@@ -94,6 +94,8 @@ func Decide(c *Call) host.Verdict {
 		}
 	case host.Stop, host.SubagentStop:
 		return c.stop()
+	case host.ConfigChange:
+		return c.holdHooks()
 	}
 	return host.Verdict{}
 }

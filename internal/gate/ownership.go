@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 // ownershipTimeout bounds the questions to git about what one command writes.
 const ownershipTimeout = 10 * time.Second
 
-func ownershipDisabled() bool { return os.Getenv(config.DisableOwnershipGuard) == "1" }
+func (c *Call) ownershipDisabled() bool { return c.project.SwitchedOff(config.DisableOwnershipGuard) }
 
 // ownershipGate holds a worker to its boundary: before each write, and by an audit when it stops.
 type ownershipGate struct{ passive }
@@ -27,7 +26,7 @@ func (ownershipGate) Name() string { return gateOwnership }
 
 // BeforeTool holds a worker's file tools and shell commands to its boundary.
 func (ownershipGate) BeforeTool(c *Call) host.Verdict {
-	if !c.acts() || ownershipDisabled() {
+	if !c.acts() || c.ownershipDisabled() {
 		return host.Verdict{}
 	}
 	own, err := c.plannedBoundary()

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +25,9 @@ type pin struct {
 	Problems []string `json:"problems,omitempty"`
 	// Sums holds a hash of each file's name and content, by its path.
 	Sums map[string]string `json:"sums,omitempty"`
+	// UserGuardOff and UserAllows are what the user's own file lifts of the command guard.
+	UserGuardOff bool     `json:"userGuardOff,omitzero"`
+	UserAllows   []string `json:"userAllows,omitempty"`
 	// Private names the record in [privatePins] that holds the [commands], if Values lacks them.
 	Private string `json:"private,omitempty"`
 }
@@ -44,10 +49,7 @@ func (c commands) putIn(gate *config.StopGate) {
 }
 
 func (c commands) mayHoldSecrets() bool {
-	lines := c.Command
-	for _, check := range c.Checks {
-		lines += "\n" + check.Command
-	}
+	lines := c.Command + "\n" + strings.Join(config.StopGate{Checks: c.Checks}.CheckCommands(), "\n")
 	return len(c.Env) > 0 || redact.String(lines) != lines
 }
 
@@ -62,7 +64,7 @@ func (p *Project) pinPath(dir string) string { return p.SessionPath(p.session, "
 
 // Pin fixes the settings as they are now for the session named to UsePinned,
 // so that an agent cannot loosen them in the middle of its turn.
-func (p *Project) Pin() error { return p.savePin(p.readSettings()) }
+func (p *Project) Pin() error { return errors.Join(p.pinSwitches(), p.savePin(p.readSettings())) }
 
 // PinForSubagent is Pin at a moment of the agent's choosing: a worktree with no
 // settings of its own gets those of the session, whatever became of their files.
@@ -70,12 +72,13 @@ func (p *Project) PinForSubagent() error {
 	if s := p.inherited(time.Now()); s != nil {
 		return p.savePin(s)
 	}
-	return p.Pin()
+	return p.savePin(p.readSettings())
 }
 
 func (p *Project) savePin(s *settings) (err error) {
 	p.settings = nil
 	record := pin{Base: s.base, Problems: s.problems, Sums: s.sums}
+	record.UserGuardOff, record.UserAllows = !s.usersGuard.Enabled, s.usersGuard.Allow
 	values := s.values
 	if private := commandsOf(values.StopGate); private.mayHoldSecrets() {
 		commands{}.putIn(&values.StopGate)
@@ -108,7 +111,13 @@ func (p *Project) loadPin(path string) *settings {
 	if err != nil || record.Base == "" {
 		return nil
 	}
-	s := &settings{base: record.Base, values: config.Default(), problems: record.Problems, sums: record.Sums}
+	s := &settings{
+		base:       record.Base,
+		values:     config.Default(),
+		problems:   record.Problems,
+		usersGuard: config.CommandGuard{Enabled: !record.UserGuardOff, Allow: record.UserAllows},
+		sums:       record.Sums,
+	}
 	if len(record.Values) > 0 {
 		if _, err := jsonfile.Decode(record.Values, &s.values); err != nil {
 			return nil
@@ -136,12 +145,16 @@ func (p *Project) inherited(trusted time.Time) *settings {
 		return nil
 	}
 	s := p.loadPin(p.pinPath(start))
-	if s == nil || s.base != Find(start, "").Root() { // a package's settings say nothing of the whole tree
+	// A package's settings say nothing of the whole tree.
+	if s == nil || s.base != Find(start, "").Root() {
 		return nil
 	}
 	pinnedAt := modified(p.pinPath(start))
-	isRecent := func(path string) bool { return modified(path).After(pinnedAt) && modified(path).After(trusted) }
-	if own := unmatched(sumsOf(config.ProjectFiles(p.Dir)), s.sums); len(own) > 0 && !slices.ContainsFunc(own, isRecent) {
+	isRecent := func(path string) bool {
+		return modified(path).After(pinnedAt) && modified(path).After(trusted)
+	}
+	own := unmatched(sumsOf(config.ProjectFiles(p.Dir)), s.sums)
+	if len(own) > 0 && !slices.ContainsFunc(own, isRecent) {
 		return nil
 	}
 	s.base = p.Root()
@@ -166,11 +179,13 @@ func sumsOf(files []config.File) map[string]string {
 	return sums
 }
 
-// ChangedSincePinned returns the settings files that are no longer as the settings in force had them.
+// ChangedSincePinned returns the settings files that differ from those that are in force.
 func (p *Project) ChangedSincePinned() []string {
 	_, files := p.settingsFiles()
 	pinned, now := p.loadSettings().sums, sumsOf(files)
-	return slices.Compact(slices.Sorted(slices.Values(append(unmatched(pinned, now), unmatched(now, pinned)...))))
+	changed := append(unmatched(pinned, now), unmatched(now, pinned)...)
+	slices.Sort(changed)
+	return slices.Compact(changed)
 }
 
 // unmatched returns the paths of the files in a that b does not have in any folder.

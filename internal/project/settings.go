@@ -1,12 +1,17 @@
 package project
 
-import "pawl/internal/config"
+import (
+	"pawl/internal/config"
+	"pawl/internal/redact"
+)
 
 type settings struct {
 	// base is the folder that the settings' commands and paths start in.
 	base     string
 	values   config.Settings
 	problems []string
+	// usersGuard is the command guard as the user's own file has it, but for its deny rules.
+	usersGuard config.CommandGuard
 	// sums identify the files that they were read from.
 	sums map[string]string
 }
@@ -29,6 +34,11 @@ func (p *Project) loadSettings() *settings {
 		}
 		s.problems = append(s.problems, s.values.ApplyEnvironment()...)
 		p.settings = s
+		for name, value := range s.values.StopGate.Env {
+			redact.AddVariable(name, value)
+		}
+		redact.AddDotenvFolder(p.Root())
+		redact.AddDotenvFolder(p.Dir)
 	}
 	return p.settings
 }
@@ -36,7 +46,9 @@ func (p *Project) loadSettings() *settings {
 func (p *Project) readSettings() *settings {
 	base, files := p.settingsFiles()
 	values, problems := config.Parse(files)
-	return &settings{base, values, problems, sumsOf(files)}
+	usersGuard := config.UsersOwn(files).CommandGuard
+	usersGuard.Deny = nil
+	return &settings{base, values, problems, usersGuard, sumsOf(files)}
 }
 
 // settingsFiles reads the files as they are now. A project below the root that
