@@ -65,11 +65,13 @@ func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error
 	for _, path := range script.Temporary[:min(len(script.Temporary), maxTemporary)] {
 		j.temporary = append(j.temporary, resolved(path))
 	}
-	team := teamRules(g.Settings.Deny)
+	var team []teamRule
+	for _, entry := range g.Settings.Deny {
+		team = append(team, readTeamRule(entry))
+	}
 	for i := range script.Commands {
 		j.command = &script.Commands[i]
-		j.report(j.program(*j.command))
-		j.report(device(*j.command))
+		j.judgeWords(*j.command, script.Commands[:i])
 		for _, removal := range j.command.Removals() {
 			if j.outOfTime() {
 				break
@@ -77,8 +79,10 @@ func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error
 			j.removal(removal)
 			j.strayRemoval(removal)
 		}
-		if rule, ok := team.match(*j.command); ok && j.finding == nil {
-			j.finding = &Finding{Rule: rule, Command: *j.command}
+		for _, entry := range team {
+			if j.finding == nil && entry.matches(*j.command) {
+				j.finding = &Finding{Rule: entry.rule(), Command: *j.command}
+			}
 		}
 	}
 	if j.finding == nil && len(j.losses) > 0 && j.err == nil {
@@ -119,7 +123,7 @@ func (j *judgement) allows(id string) bool { return slices.Contains(j.Settings.A
 
 // report records that the current command meets a rule. An empty id is none.
 func (j *judgement) report(id string, paths ...string) {
-	if id == "" || j.allows(id) {
+	if id == "" || j.allows(id) || shell.OneOf(id, databaseRules) && usesTestDatabase(*j.command) {
 		return
 	}
 	if rule, _ := Lookup(id); j.finding == nil || rule.Always && !j.finding.Rule.Always {
@@ -127,39 +131,33 @@ func (j *judgement) report(id string, paths ...string) {
 	}
 }
 
-// program gives the id of the rule that the command's program and arguments meet, or "".
-func (j *judgement) program(c shell.Command) string {
+// judgeWords applies the rules that go by a command's words, whatever the state of the files.
+func (j *judgement) judgeWords(c shell.Command, earlier []shell.Command) {
+	j.report(verbRule(c))
+	j.report(deviceRule(c))
 	switch c.Name {
 	case "git":
-		return j.git(c)
-	case "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite3", "sqlite", "litecli", "duckdb", "sqlcmd", "invoke-sqlcmd",
-		"sqlplus", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "usql", "snowsql", "trino", "bq", "turso",
-		"wrangler", "heroku":
-		j.sqlClient(c)
+		j.report(j.git(c))
 	case "rsync":
 		j.mirror(c)
-	case "dropdb", "mysqladmin", "mariadb-admin":
-		return dropCommand(c)
 	case "mongo", "mongosh":
-		return mongo(c)
+		j.report(mongoRule(c))
 	case "redis-cli", "valkey-cli", "keydb-cli":
-		return redis(c)
-	case "docker", "podman", "nerdctl":
-		return docker(c.Subcommand())
-	case "docker-compose", "podman-compose":
-		return compose(c.Subcommand())
+		j.report(redisRule(c))
 	case "kubectl", "oc":
-		return kubectl(c)
-	case "helm", "helmfile":
-		return helm(c)
-	case "terraform", "tofu", "terragrunt":
-		return terraform(c)
-	case "pulumi", "cdk", "cdktf":
-		return pulumi(c)
-	case "aws", "gcloud", "gsutil", "az", "s3cmd", "mc", "rclone", "gh":
-		return cloud(c)
+		j.report(kubectlRule(c))
+	case "chmod", "chown", "chgrp", "mv":
+		j.systemChange(c)
+	case "kill", "pkill", "killall", "taskkill", "stop-process":
+		j.report(killRule(c, earlier))
 	}
-	return ""
+	if shell.OneOf(c.Name, sqlClients) {
+		j.sqlClient(c)
+	}
+}
+
+func (j *judgement) isScratchDatabase(path string) bool {
+	return path != "" && j.placeOf(resolved(path)) == inTemp
 }
 
 // when is the text if the condition holds, and otherwise "".

@@ -37,7 +37,7 @@ func project(t testing.TB) (*testkit.Repo, Guard) {
 
 func guardIn(dir string) Guard {
 	return Guard{
-		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session"},
+		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session", IsSet: func(string) bool { return false }},
 		Tree: git.Find(dir), Dir: dir, Timeout: time.Minute,
 		UntrackedAtStart: func() ([]string, bool) { return nil, false },
 	}
@@ -213,6 +213,27 @@ func TestTeamRules(t *testing.T) {
 		"echo cargo publish":                 "",
 	} {
 		expect(t, g, line, want)
+	}
+}
+
+func TestTeamRulesInClaudeCodesSpellings(t *testing.T) {
+	_, g := project(t)
+	for _, c := range []struct{ entry, stopped, passed string }{
+		{"Bash(npm publish:*)", "npm --tag next publish", "npm publisher"},
+		{"Bash(npm publish *)", "npm publish", "npm pack"},
+		{"npm publish:*", "cd a && npm publish --tag next", "echo npm publish"},
+		{"Bash(make deploy)", "make deploy", "make deploy -n"},
+		{"Bash(make deploy*)", "make deploy-eu now", "make test"},
+		{"Bash(git push * release)", "git push -u origin release", "git push origin topic"},
+		{"Bash(* --prod *)", "vercel deploy --prod", "vercel deploy --production"},
+		{"PowerShell(Restart-Service *)", "PS> restart-service web", "PS> Get-Service web"},
+		{"prisma generate", "yarn prisma generate", "yarn add prisma generate"},
+		{"git add .", "git add .", "git add a"},
+		{"git add *", "git add *", "git add a"},
+	} {
+		g.Settings.Deny = []config.DenyRule{{Command: c.entry}}
+		expect(t, g, c.stopped, TeamRule)
+		expect(t, g, c.passed, "")
 	}
 }
 

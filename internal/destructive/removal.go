@@ -34,8 +34,7 @@ func (j *judgement) removal(r shell.Removal) {
 	}
 	if folder, ok := emptied(widened); ok {
 		for _, path := range j.realPaths(c, folder) {
-			// An empty variable would leave the temp folder itself.
-			if at := j.placeOf(path); at != tempRoot || !target.Known {
+			if at := j.placeOf(path); at != tempRoot {
 				j.report(at.rule(), path)
 			}
 		}

@@ -27,6 +27,7 @@ const (
 	gitForcePush      = "git-force-push"
 	gitMirrorPush     = "git-mirror-push"
 	gitDefaultBranch  = "git-overwrite-default-branch"
+	gitRewrite        = "git-rewrite-history"
 	removeRoot        = "remove-root"
 	removeHome        = "remove-home"
 	removeOutside     = "remove-outside"
@@ -38,10 +39,15 @@ const (
 	removeAfterCd     = "remove-after-failed-cd"
 	deviceWrite       = "device-write"
 	deviceFormat      = "device-format"
+	volumeDestroy     = "volume-destroy"
+	systemChange      = "system-tree-change"
+	killRuntime       = "kill-runtime"
+	crontabRemove     = "crontab-remove"
 	sqlDrop           = "sql-drop"
 	sqlTruncate       = "sql-truncate"
 	sqlDeleteAll      = "sql-delete-all"
 	databaseDrop      = "database-drop"
+	databaseReset     = "database-reset"
 	redisFlush        = "redis-flush"
 	dockerPrune       = "docker-system-prune"
 	dockerVolumes     = "docker-remove-volumes"
@@ -90,6 +96,10 @@ var Rules = []Rule{
 		ID: gitExpire, Stops: "`git reflog expire`, `delete` and `drop`; `git gc` with `gc.reflogExpire=now`",
 		Reason:      "erase what git recovers lost commits from",
 		Alternative: "git gc",
+	}, {
+		ID: gitRewrite, Stops: "`git filter-repo`, `git filter-branch`, BFG, `git lfs migrate --everything`",
+		Reason:      "rewrite every commit, and drop the old ones",
+		Alternative: "git clone --no-local . ../rewrite",
 	}, {
 		ID: gitForcePush, Stops: "`git push --force`, or a refspec that starts with `+`",
 		Reason:      "overwrite commits on the remote, including ones you have not fetched",
@@ -147,6 +157,22 @@ var Rules = []Rule{
 		Reason:      "erase a disk",
 		Alternative: "truncate -s 1G disk.img && mkfs.ext4 disk.img",
 	}, {
+		ID: volumeDestroy, Stops: "`zfs destroy`, `zpool destroy`, `lvremove`, `vgremove`, `btrfs subvolume delete` and their like",
+		Reason:      "destroy a storage volume with all that it holds",
+		Alternative: "zfs destroy -nv NAME",
+	}, {
+		ID: systemChange, Stops: "`chmod -R`, `chown -R` or `mv` of `/`, a system tree such as `/etc` or `/usr`, or the home folder",
+		Reason:      "change files that the whole system depends on",
+		Alternative: "chmod -R u+w ./PATH",
+	}, {
+		ID: killRuntime, Stops: "Ending every process of a runtime, as in `pkill node`, `killall python3` or `taskkill /IM java.exe`",
+		Reason:      "end other people's and programs' processes too, and perhaps this session",
+		Alternative: "kill PID",
+	}, {
+		ID: crontabRemove, Stops: "`crontab -r`",
+		Reason:      "delete all of the user's scheduled jobs",
+		Alternative: "crontab -l | grep -v JOB | crontab -",
+	}, {
 		ID: sqlDrop, Stops: "`DROP`, or an `ALTER TABLE` that drops a column or partition, given to a database client",
 		Reason:      "drop a database object with what it holds",
 		Alternative: "psql -c 'ALTER TABLE name RENAME TO name_old'",
@@ -162,6 +188,10 @@ var Rules = []Rule{
 		ID: databaseDrop, Stops: "`dropdb`, `mysqladmin drop`, MongoDB's `dropDatabase()` and `drop()`",
 		Reason:      "delete a whole database or collection",
 		Alternative: "psql -c 'ALTER DATABASE name RENAME TO name_old'",
+	}, {
+		ID: databaseReset, Stops: "A framework's database reset: Prisma, Rails, Laravel, Django, Supabase, Ecto and their like",
+		Reason:      "delete all of the data in a database that is not named for tests",
+		Alternative: "DATABASE_URL=postgres:///app_test prisma migrate reset",
 	}, {
 		ID: redisFlush, Stops: "`FLUSHALL` or `FLUSHDB` given to `redis-cli`",
 		Reason:      "delete every key",
@@ -195,7 +225,7 @@ var Rules = []Rule{
 		Reason:      "delete every object under a bucket or prefix",
 		Alternative: "aws s3 rm s3://BUCKET/PREFIX --recursive --dryrun",
 	}, {
-		ID: cloudDelete, Stops: "Deleting a hosted database, stack, cluster, project or repository with `aws`, `gcloud`, `az` or `gh`",
+		ID: cloudDelete, Stops: "Deleting a hosted database, stack, cluster, registry, project or repository with `aws`, `gcloud`, `az`, `gh`, `fly`, `heroku` and their like; `npm unpublish`",
 		Reason:      "delete a hosted resource and its data",
 		Alternative: "aws cloudformation describe-stack-resources --stack-name NAME",
 	},

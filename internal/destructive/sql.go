@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"pawl/internal/shell"
 )
@@ -32,8 +33,9 @@ func sqlStatements(text string, mysql bool) iter.Seq[statement] {
 					token, n = quoted, lengthThrough(rest, len(tag), tag)
 				}
 			}
-			switch rest = rest[n:]; {
-			case token == ";" || token == "GO" || inBlock && shell.OneOf(token, "BEGIN THEN ELSE LOOP"):
+			rest = rest[n:]
+			switch {
+			case token == ";", token == "GO", inBlock && shell.OneOf(token, "BEGIN THEN ELSE LOOP"):
 				if !yield(current) {
 					return
 				}
@@ -66,7 +68,7 @@ func sqlToken(text string, mysql, first bool) (token string, length int) {
 }
 
 func isWordPart(r rune) bool {
-	return r == '_' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r > 127
+	return r == '_' || r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
 }
 
 // dollarTag is the $$ or $name$ that text begins with, if any.
@@ -99,8 +101,38 @@ func quotedLength(text string, backslashEscapes bool) int {
 	return len(text)
 }
 
+// sqlRules lists the rules that the statements in a text meet. A table or a database that an
+// earlier statement creates holds nothing older, and a database may be named for tests.
+func sqlRules(text string, mysql bool) (rules []string) {
+	created := map[string]bool{}
+	for s := range sqlStatements(text, mysql) {
+		name := s.object()
+		isTest := len(s) > 1 && shell.OneOf(s[1], "DATABASE SCHEMA") && namedForTests(name)
+		if len(s) > 0 && s[0] == "CREATE" && !slices.Contains(s, "EXISTS") {
+			created[name] = name != ""
+		} else if rule := s.rule(); rule != "" && !created[name] && !isTest {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// object is the name that a statement is about, if it names just one and without quotes.
+func (s statement) object() string {
+	const keywords = "TABLE DATABASE SCHEMA VIEW TEMP TEMPORARY IF EXISTS FROM"
+	for i := 1; i < len(s); i++ {
+		if shell.OneOf(s[i], keywords) {
+			continue
+		}
+		more := i+1 < len(s) && shell.OneOf(s[i+1], ", .")
+		return when(s[i] != quoted && s[i] != shell.Hole && !more, s[i])
+	}
+	return ""
+}
+
 func (s statement) rule() string {
-	if len(s) > 1 && (s[0] == "USE" || s[0] == "EXPLAIN" && s[1] == "ANALYZE") { // what follows is run
+	// What follows USE name or EXPLAIN ANALYZE is run.
+	if len(s) > 1 && (s[0] == "USE" || s[0] == "EXPLAIN" && s[1] == "ANALYZE") {
 		s = s[2:]
 	}
 	if len(s) < 2 || s[1] == "." || s[1] == "-" { // a name such as drop.db

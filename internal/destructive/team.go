@@ -2,68 +2,77 @@ package destructive
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"pawl/internal/config"
 	"pawl/internal/shell"
 )
 
-// teamRule is an entry of commandGuard.deny, split into words.
+// teamRule is an entry of commandGuard.deny, ready to be matched.
 type teamRule struct {
 	config.DenyRule
-	words []string
+	matches func(shell.Command) bool
 }
 
-type team []teamRule
-
-func teamRules(entries []config.DenyRule) team {
-	var rules team
-	for _, entry := range entries {
-		words, ok := shell.Words(entry.Command)
-		if !ok {
-			words = strings.Fields(entry.Command)
-		}
-		if len(words) > 0 {
-			rules = append(rules, teamRule{entry, words})
-		}
+// readTeamRule reads an entry in either of its spellings. A plain one, such as "npm publish",
+// gives a program and its leading arguments. One of Claude Code's permission rules means what it
+// means there: Bash(npm publish:*) is the same as the plain entry, a * elsewhere stands for any
+// text, and without any * the command must be just that.
+func readTeamRule(entry config.DenyRule) teamRule {
+	text, isPermission := permissionText(strings.TrimSpace(entry.Command))
+	lead, isPrefix := strings.CutSuffix(text, ":*")
+	if isPermission && !isPrefix {
+		lead, isPrefix = strings.CutSuffix(text, " *")
 	}
-	return rules
-}
-
-func (t team) match(c shell.Command) (Rule, bool) {
-	for _, rule := range t {
-		if path.Base(rule.words[0]) == c.Name && leads(rule.words[1:], c.Args) {
-			return Rule{ID: TeamRule, Stops: rule.Command, Reason: rule.Reason}, true
-		}
+	words, ok := shell.Words(lead)
+	if !ok {
+		words = strings.Fields(lead)
 	}
-	return Rule{}, false
-}
+	if len(words) == 0 {
+		return teamRule{entry, func(shell.Command) bool { return false }}
+	}
+	words[0] = path.Base(words[0])
 
-// leads reports whether the wanted operands lead the arguments, with the wanted
-// options anywhere. The program's grammar is unknown, so a word that follows an
-// option may be its value, and is stepped over.
-func leads(wanted []string, args []shell.Word) bool {
-	next := 0
-	for _, want := range wanted {
-		if isOption(want) {
-			given := func(arg shell.Word) bool { return arg.Text == want || strings.HasPrefix(arg.Text, want+"=") }
-			if !slices.ContainsFunc(args, given) {
-				return false
+	if isPermission && (!isPrefix || strings.Contains(lead, "*")) {
+		whole := quoteWildcards(strings.Join(words, " "), `\?[`)
+		return teamRule{entry, func(c shell.Command) bool {
+			line := strings.TrimSpace(c.Name + " " + shell.Join(c.Args))
+			if c.PowerShell {
+				return matchesLine(strings.ToLower(whole), strings.ToLower(line), isPrefix)
 			}
-			continue
-		}
-		for ; next < len(args) && args[next].Text != want && !strings.HasSuffix(args[next].Text, "="+want); next++ {
-			mayBeValue := next > 0 && isOption(args[next-1].Text) && !strings.Contains(args[next-1].Text, "=")
-			if !isOption(args[next].Text) && !mayBeValue {
-				return false
-			}
-		}
-		if next++; next > len(args) {
-			return false
-		}
+			return matchesLine(whole, line, isPrefix)
+		}}
 	}
-	return true
+	var args pattern
+	for _, word := range words[1:] {
+		args = append(args, []string{quoteWildcards(word, `\?[*.`)})
+	}
+	return teamRule{entry, func(c shell.Command) bool {
+		return strings.EqualFold(words[0], c.Name) && args.matches(c.Args)
+	}}
 }
 
-func isOption(word string) bool { return strings.HasPrefix(word, "-") }
+// permissionText returns what is between the brackets of Bash(...) or PowerShell(...), and whether
+// the entry is spelled so. Any other entry is returned as it is.
+func permissionText(entry string) (string, bool) {
+	tool, rest, _ := strings.Cut(entry, "(")
+	text, closed := strings.CutSuffix(rest, ")")
+	if !closed || !shell.OneOf(tool, "Bash PowerShell") {
+		return entry, false
+	}
+	return strings.TrimSpace(text), true
+}
+
+func matchesLine(pattern, line string, isPrefix bool) bool {
+	return shell.Match(pattern, line) || isPrefix && shell.Match(pattern+" *", line)
+}
+
+// quoteWildcards puts a backslash before each of the special characters.
+func quoteWildcards(text, special string) string {
+	for _, r := range special {
+		text = strings.ReplaceAll(text, string(r), `\`+string(r))
+	}
+	return text
+}
+
+func (r teamRule) rule() Rule { return Rule{ID: TeamRule, Stops: r.Command, Reason: r.Reason} }

@@ -312,7 +312,7 @@ func (e *findEval) test(name string, arg Word) truth {
 }
 
 func matches(pattern Word, text string) truth {
-	result := truthOf(matchText(strings.ReplaceAll(pattern.Text, Hole, "*"), text))
+	result := truthOf(Match(strings.ReplaceAll(pattern.Text, Hole, "*"), text))
 	if !pattern.Known {
 		return min(result, perhaps)
 	}

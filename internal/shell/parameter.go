@@ -113,10 +113,10 @@ func trimmed(text, pattern string, op syntax.ParExpOperator) string {
 		if fromEnd {
 			i = len(text) - i
 		}
-		if suffix && matchText(pattern, text[i:]) {
+		if suffix && Match(pattern, text[i:]) {
 			return text[:i]
 		}
-		if !suffix && matchText(pattern, text[:i]) {
+		if !suffix && Match(pattern, text[:i]) {
 			return text[i:]
 		}
 	}
@@ -135,8 +135,8 @@ func replaced(value, old, with Word, all bool) Word {
 	return Literal(strings.Replace(value.Text, old.Text, with.Text, 1))
 }
 
-// matchText matches a shell pattern, in which a slash is a character like any other.
-func matchText(pattern, text string) bool {
+// Match reports whether text matches a shell pattern, in which a slash is a character like any other.
+func Match(pattern, text string) bool {
 	if len(pattern) > maxPathBytes {
 		return false
 	}

@@ -138,7 +138,7 @@ func (c Command) matchesIn(folder, pattern string) []string {
 	for _, entry := range c.entries(folder) {
 		name := entry.Name()
 		hidden := name[0] == '.' && pattern[0] != '.' && !c.PowerShell
-		if !hidden && matchText(pattern, name) {
+		if !hidden && Match(pattern, name) {
 			matches = append(matches, folder+name)
 		}
 	}

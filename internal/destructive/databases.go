@@ -1,0 +1,153 @@
+package destructive
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"pawl/internal/shell"
+)
+
+// sqlClients are the programs that are given SQL in their arguments or their input.
+const sqlClients = "psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd " +
+	"invoke-sqlcmd sqlplus clickhouse clickhouse-client cockroach cqlsh usql snowsql trino bq " +
+	"turso wrangler heroku prisma"
+
+// databaseRules are the rules that do not hold for a test database.
+const databaseRules = sqlDrop + " " + sqlTruncate + " " + sqlDeleteAll + " " + databaseDrop + " " +
+	databaseReset + " " + redisFlush
+
+// sqlClient reads every text that a client is given as SQL. Clients differ in their options, but
+// no host, user or database name reads as a statement.
+func (j *judgement) sqlClient(c shell.Command) {
+	mysql := shell.OneOf(c.Name, "mysql mariadb mycli mysqlsh")
+	grammar := "c|e|q|Q|command|execute|query|sql= f|file="
+	if mysql {
+		grammar = "e|execute|sql= u= p? h= D= S="
+	} else if c.Name == "psql" {
+		grammar = "c|command|sql= f|file= U= h= d= v="
+	}
+	o := shell.Read(c.Args, grammar+" dry-run dry_run help", 0)
+	if o.Has("help", "dry-run", "dry_run") || o.Begins(":memory:") {
+		return
+	}
+	texts := []string{c.Stdin()}
+	for _, word := range slices.Concat(o.Values("sql"), c.Args) {
+		if !isOption(word.Text) || strings.Contains(word.Text, "\n") {
+			texts = append(texts, word.Text)
+		}
+	}
+	for _, file := range o.Values("file") {
+		texts = append(texts, c.Content(file))
+	}
+	var rules []string
+	for _, text := range texts {
+		rules = append(rules, sqlRules(text, mysql)...)
+	}
+	isFile := shell.OneOf(c.Name, "sqlite3 sqlite litecli duckdb") && len(o.Operands) > 0
+	if len(rules) > 0 && isFile && j.isScratchDatabase(c.Path(o.Operands[0])) {
+		return
+	}
+	for _, rule := range rules {
+		j.report(rule)
+	}
+}
+
+// mongoRule reads the calls in a script for MongoDB's shell, outside its strings and comments.
+func mongoRule(c shell.Command) string {
+	script := shell.Join(shell.Read(c.Args, "eval=", 0).Values("eval")) + "\n" + c.Stdin()
+	var code strings.Builder
+	for script != "" {
+		n := 1
+		switch {
+		case strings.HasPrefix(script, "//"):
+			n = lengthThrough(script, 2, "\n")
+		case script[0] == '"' || script[0] == '\'':
+			n = quotedLength(script, true)
+		case script[0] > ' ':
+			code.WriteByte(script[0])
+		}
+		script = script[n:]
+	}
+	has := func(call string) bool { return strings.Contains(code.String(), call) }
+	if has(".dropDatabase(") || has(".drop(") {
+		return databaseDrop
+	}
+	return when(has(".deleteMany({})") || has(".deleteMany()") || has(".remove({})"), sqlDeleteAll)
+}
+
+func redisRule(c shell.Command) string {
+	const grammar = "h= p= s= a|pass= u= n= r= i= d= t= user= cacert= cert= key= sni= pattern= " +
+		"cluster="
+	o := shell.Read(c.Args, grammar, shell.Leading)
+	commands := o.Word(0)
+	if o.Has("cluster") {
+		commands = o.Word(1)
+	} else if len(o.Operands) == 0 {
+		commands = c.Stdin()
+	}
+	for line := range strings.Lines(commands) {
+		first, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if shell.OneOf(strings.ToUpper(first), "FLUSHALL FLUSHDB") {
+			return redisFlush
+		}
+	}
+	return ""
+}
+
+// usesTestDatabase reports whether a command is plainly aimed at a test database. Of all that can
+// pick a database (arguments, and variables such as RAILS_ENV or DATABASE_URL), something must be
+// named for tests and nothing for production.
+func usesTestDatabase(c shell.Command) bool {
+	var names []string
+	for name, value := range c.Variables() {
+		if picksDatabase(name) {
+			names = append(names, value.Text)
+		}
+	}
+	for i, arg := range c.Args {
+		option, value, attached := strings.Cut(arg.Text, "=")
+		if !attached || strings.Contains(option, "://") {
+			option, value = "", arg.Text
+			if i > 0 && isOption(c.Args[i-1].Text) {
+				option = c.Args[i-1].Text
+			}
+		} else if !isOption(option) && !picksDatabase(option) {
+			continue
+		}
+		const others = "-U -u --user --username -p --password -f --file --seeder --class --schema"
+		if !isOption(value) && !strings.ContainsAny(value, " \n(") && !shell.OneOf(option, others) {
+			names = append(names, value)
+		}
+	}
+	isTest := func(name string) bool {
+		// Of a URL, only the database's own name tells: test may be the user or the password.
+		name, _, _ = strings.Cut(name, "?")
+		if _, address, isURL := strings.Cut(name, "://"); isURL {
+			_, name, _ = strings.Cut(address, "/")
+		}
+		return namedForTests(path.Base(name))
+	}
+	isLive := func(name string) bool { return hasWord(name, "prod production live staging") }
+	return slices.ContainsFunc(names, isTest) && !slices.ContainsFunc(names, isLive)
+}
+
+func picksDatabase(variable string) bool {
+	return variable == shell.EnvFile || variable == "PGDATABASE" ||
+		hasWord(variable, "env environment settings") ||
+		hasWord(variable, "database db") && !hasWord(variable, "user username pass password")
+}
+
+func namedForTests(name string) bool { return hasWord(name, "test tests testing testdb e2e") }
+
+// hasWord reports whether one of the words stands in a name, between any punctuation.
+func hasWord(name, words string) bool {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(strings.ToLower(name), separates) {
+		if shell.OneOf(strings.TrimRightFunc(word, unicode.IsDigit), words) {
+			return true
+		}
+	}
+	return false
+}
