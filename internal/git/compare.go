@@ -81,7 +81,7 @@ func (t *Tree) diffCommits(ctx context.Context, from, to string) (map[string]Cha
 		return changes, t.eachFile(ctx, from, func(path, id string) { changes[path] = Change{path, id, ""} })
 	}
 	var header []string
-	return changes, t.eachRecord(ctx, func(record string) {
+	return changes, t.oldRecords(ctx, func(record string) {
 		if len(header) < 4 {
 			header = strings.Fields(strings.TrimPrefix(record, ":"))
 			return
@@ -95,7 +95,7 @@ func (t *Tree) eachFile(ctx context.Context, commit string, visit func(path, id 
 	if commit == "" {
 		return nil
 	}
-	return t.eachRecord(ctx, func(record string) {
+	return t.oldRecords(ctx, func(record string) {
 		header, path, _ := strings.Cut(record, "\t")
 		mode, _, _ := strings.Cut(header, " ")
 		visit(path, id(mode, header[strings.LastIndexByte(header, ' ')+1:]))

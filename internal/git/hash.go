@@ -41,7 +41,7 @@ func (h *hasher) identify(ctx context.Context, change Status) (string, string) {
 		target, _ := os.Readlink(path)
 		return id(modeSymlink, h.blob(filepath.ToSlash(target))), ""
 	}
-	mode := change.mode
+	mode := change.Current.Mode()
 	if mode == "" {
 		if mode = modeFile; info.Mode()&0o100 != 0 {
 			mode = modeExecutable

@@ -31,7 +31,7 @@ func (t *Tree) Hidden(ctx context.Context, earlier Hidden) Hidden {
 	if now.Index == earlier.Index {
 		return earlier
 	}
-	err = t.eachRecord(ctx, func(record string) {
+	err = t.oldRecords(ctx, func(record string) {
 		tag, path, _ := strings.Cut(record, " ")
 		if (tag == "h" || tag == "s" || tag == "S") && len(now.Paths) < maxHidden {
 			now.Paths = append(now.Paths, strings.Clone(path))
@@ -52,9 +52,9 @@ func (t *Tree) suspects(ctx context.Context, head string, hidden []string) ([]St
 	err := t.eachFile(ctx, head, func(path, id string) { committed[path] = id }, hidden...)
 	suspects := make([]Status, len(hidden))
 	for i, path := range hidden {
-		suspects[i] = Status{Path: path, head: committed[path]}
+		suspects[i] = Status{Path: path, Committed: Version(committed[path])}
 		if mode, _, _ := strings.Cut(committed[path], " "); mode == modeFile || mode == modeExecutable {
-			suspects[i].mode = mode
+			suspects[i].Current = NewVersion(mode, "")
 		}
 	}
 	return suspects, err

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -15,6 +16,11 @@ import (
 
 	"pawl/internal/text"
 )
+
+// ErrUnusable is the one rule for when pawl does without git: the folder is in no repository,
+// git is not installed, or git refuses a repository that another user owns. Test for it with
+// [errors.Is]. Any other failure, such as a damaged index, is a fault to report.
+var ErrUnusable = errors.New("git cannot be used in this folder")
 
 // Error is a git command that failed.
 type Error struct {
@@ -31,80 +37,128 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// Is makes the failures that [ErrUnusable] describes match it.
+func (e *Error) Is(target error) bool {
+	return target == ErrUnusable &&
+		(errors.Is(e.Err, exec.ErrNotFound) || strings.Contains(e.Stderr, "safe.directory"))
+}
+
 // NotInstalled reports whether err means that there is no git to run.
 func NotInstalled(err error) bool { return errors.Is(err, exec.ErrNotFound) }
 
 // Distrusted reports whether err is git's refusal of a repository that another user owns.
-func Distrusted(err error) bool {
-	failed, ok := errors.AsType[*Error](err)
-	return ok && strings.Contains(failed.Stderr, "safe.directory")
-}
+func Distrusted(err error) bool { return errors.Is(err, ErrUnusable) && !NotInstalled(err) }
 
-// Run runs git at the work tree's root and returns its output without the
-// last newline, also when it fails. Paths among the arguments are literal.
+// Run runs git at the work tree's root and returns its output without the last newline, also
+// when it fails. Paths among the arguments are literal, and go after "--".
 func (t *Tree) Run(ctx context.Context, args ...string) (string, error) {
 	out, err := t.RunInput(ctx, "", args...)
 	return strings.TrimSuffix(out, "\n"), err
 }
 
-// RunInput is Run with text for git to read, and its output untouched.
+// RunInput is [Tree.Run] with text for git to read, and its output untouched.
 func (t *Tree) RunInput(ctx context.Context, stdin string, args ...string) (string, error) {
 	var out strings.Builder
-	err := t.stream(ctx, stdin, &out, args...)
+	err := t.run(ctx, command{args: args, stdin: stdin, stdout: &out})
 	return out.String(), err
-}
-
-func (t *Tree) stream(ctx context.Context, stdin string, stdout io.Writer, args ...string) error {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "--literal-pathspecs"}, args...)...)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = t.Root, stdout, &stderr, time.Second
-	cmd.Env = slices.DeleteFunc(os.Environ(), redirectsGit)
-	if stdin != "" {
-		cmd.Stdin = strings.NewReader(stdin)
-	}
-	err := cmd.Run()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // a daemon that git started may keep the pipe
-		return nil
-	}
-	return &Error{args[0], cmd.ProcessState.ExitCode(), strings.TrimSpace(stderr.String()), cmp.Or(ctx.Err(), err)}
-}
-
-// redirectsGit picks the variables that git's own hooks set, which would point
-// git at another repository than the one found.
-func redirectsGit(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" || name == "GIT_COMMON_DIR"
 }
 
 // List returns the paths that a command run with -z prints, also when it fails.
 func (t *Tree) List(ctx context.Context, args ...string) (paths []string, err error) {
-	err = t.eachRecord(ctx, func(path string) { paths = append(paths, path) }, args...)
+	err = t.eachRecord(ctx, command{args: args}, func(path string) { paths = append(paths, path) })
 	return paths, err
 }
 
-// eachRecord hands each NUL-ended record of a command's output to visit, as it arrives.
-func (t *Tree) eachRecord(ctx context.Context, visit func(string), args ...string) error {
-	return t.stream(ctx, "", &recordWriter{visit: visit}, args...)
+// command is one run of git.
+type command struct {
+	args   []string
+	env    []string
+	stdin  string
+	stdout io.Writer
 }
 
-type recordWriter struct {
-	visit func(string)
-	rest  string
+func (t *Tree) run(ctx context.Context, c command) error {
+	args := append([]string{"--no-optional-locks"}, literalPaths(c.args)...)
+	if runsCleanFilters(c.args[0]) {
+		// Git LFS stores a copy of every file that it is asked about. Send those elsewhere.
+		if scratch, err := os.MkdirTemp("", "pawl-lfs-"); err == nil {
+			defer func() { _ = os.RemoveAll(scratch) }()
+			args = append([]string{"-c", "lfs.storage=" + scratch}, args...)
+		}
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = t.Root, c.stdout, &stderr, time.Second
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), redirectsGit), c.env...)
+	if c.stdin != "" {
+		cmd.Stdin = strings.NewReader(c.stdin)
+	}
+	err := cmd.Run()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // A daemon of git's may keep the pipe.
+		return nil
+	}
+	return &Error{
+		Command: c.args[0],
+		Code:    cmd.ProcessState.ExitCode(),
+		Stderr:  strings.TrimSpace(stderr.String()),
+		Err:     cmp.Or(ctx.Err(), err),
+	}
 }
 
-func (w *recordWriter) Write(p []byte) (_ int, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // on os/exec's goroutine it would exit 2, which hosts read as a block
-			err = fmt.Errorf("pawl crashed: %v", cause)
+// runsCleanFilters picks the commands that only look, and yet pass files through filters.
+func runsCleanFilters(name string) bool {
+	return name == "status" || name == "hash-object" || strings.HasPrefix(name, "diff")
+}
+
+// literalPaths keeps git from reading the paths among a command's arguments as patterns.
+// Git hands --literal-pathspecs on to the repository's hooks, whose own patterns would then
+// match nothing. So a command that can run a hook has each of its paths marked instead.
+func literalPaths(args []string) []string {
+	name := args
+	for len(name) > 2 && (name[0] == "-c" || name[0] == "-C") {
+		name = name[2:]
+	}
+	switch name[0] {
+	case "am", "branch", "cherry-pick", "merge", "pull", "push", "rebase", "revert", "switch",
+		"update-ref", "worktree":
+		return args // These take no patterns.
+	case "checkout", "commit", "reset", "restore", "stash":
+		if slices.Contains(args, "--pathspec-from-file=-") {
+			break // Paths on standard input cannot be marked here.
 		}
-	}()
-	w.rest += string(p)
-	for {
-		record, rest, ok := strings.Cut(w.rest, "\x00")
-		if !ok {
-			return len(p), nil
+		marked := slices.Clone(args)
+		for i := slices.Index(args, "--") + 1; i > 0 && i < len(args); i++ {
+			marked[i] = ":(literal)" + args[i]
 		}
-		w.visit(record)
-		w.rest = rest
+		return marked
+	}
+	return append([]string{"--literal-pathspecs"}, args...)
+}
+
+// redirectsGit picks the variables that git's own hooks set, which would point git at another
+// repository than the one found.
+func redirectsGit(variable string) bool {
+	switch name, _, _ := strings.Cut(variable, "="); name {
+	case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR":
+		return true
+	}
+	return false
+}
+
+// eachRecord hands each NUL-ended record of a command's output to visit, as it arrives. Visit
+// runs on the caller's goroutine, so that a panic in it reaches the caller's handler.
+func (t *Tree) eachRecord(ctx context.Context, c command, visit func(string)) error {
+	output, input := io.Pipe()
+	defer func() { _ = output.Close() }()
+	c.stdout = input
+	go func() { _ = input.CloseWithError(t.run(ctx, c)) }()
+	for records := bufio.NewReader(output); ; {
+		record, err := records.ReadString(0)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		visit(record[:len(record)-1])
 	}
 }

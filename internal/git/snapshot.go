@@ -45,7 +45,10 @@ func (t *Tree) Snapshot(ctx context.Context, earlier Snapshot, hidden Hidden, sk
 	s := Snapshot{Head: head, Files: make(map[string]File, len(changes))}
 	h := hasher{tree: t, earlier: earlier, skip: skip, sha256: len(head) == 64}
 	for _, change := range append(changes, suspects...) {
-		file := File{ID: change.staged, Base: change.head, Untracked: change.Untracked}
+		file := File{Base: string(change.Committed), Untracked: change.Untracked}
+		if change.Current.Object() != "" {
+			file.ID = string(change.Current)
+		}
 		if change.Untracked {
 			file.Base = s.Files[change.Path].Base // git rm --cached lists a path twice
 		}
@@ -102,4 +105,12 @@ func (s *Snapshot) UnmarshalText(data []byte) error {
 		s.Files[f[0]] = File{ID: f[1], Base: f[2], Untracked: f[3] != "", stamp: f[4]}
 	}
 	return nil
+}
+
+const modeFile, modeExecutable, modeSymlink, modeSubmodule = ModeFile, ModeExecutable, ModeSymlink, ModeSubmodule
+
+func id(mode, object string) string { return string(NewVersion(mode, object)) }
+
+func (t *Tree) oldRecords(ctx context.Context, visit func(string), args ...string) error {
+	return t.eachRecord(ctx, command{args: args}, visit)
 }

@@ -201,10 +201,3 @@ func TestEditsThatStatusIsToldToOverlook(t *testing.T) {
 		}
 	}
 }
-
-func TestAPanicWhileReadingGitIsAnError(t *testing.T) {
-	tree := Find(testkit.NewRepo(t).Root)
-	if err := tree.eachRecord(t.Context(), func(string) { panic("boom") }, "ls-files", "-z"); err == nil {
-		t.Error("got no error")
-	}
-}

@@ -30,6 +30,9 @@ func Find(dir string) *Tree {
 	}
 }
 
+// At returns the work tree whose root is exactly that real path, or nil.
+func At(root string) *Tree { return at(root) }
+
 // Outer returns the work tree that this one lies in, or nil.
 func (t *Tree) Outer() *Tree {
 	if parent := filepath.Dir(t.Root); parent != t.Root {

@@ -2,12 +2,14 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,10 +50,16 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil {
 		perm = info.Mode().Perm()
 	}
-	return replace(path, data, perm, true)
+	return replace(path, bytes.NewReader(data), perm, true)
 }
 
-func replace(path string, data []byte, perm fs.FileMode, durable bool) error {
+// CacheStream replaces a private file in one step with what it reads, and does not wait for
+// the disk.
+func CacheStream(path string, content io.Reader) error {
+	return replace(path, content, 0o600, false)
+}
+
+func replace(path string, content io.Reader, perm fs.FileMode, durable bool) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700|perm&0o044|perm&0o044>>2); err != nil {
 		return err
@@ -60,7 +68,7 @@ func replace(path string, data []byte, perm fs.FileMode, durable bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	_, err = io.Copy(f, content)
 	if err == nil && perm != 0o600 {
 		err = f.Chmod(perm)
 	}

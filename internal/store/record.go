@@ -97,7 +97,7 @@ func save(path string, v any, durable bool) error {
 	if err != nil {
 		return err
 	}
-	return replace(path, append(data, '\n'), 0o600, durable)
+	return replace(path, bytes.NewReader(append(data, '\n')), 0o600, durable)
 }
 
 // Update changes a record under its lock, and stores it with Save or Cache. A
