@@ -14,6 +14,7 @@ type Settings struct {
 	Handoff      Handoff      `json:"handoff"`
 	Completion   Completion   `json:"completion"`
 	CommandGuard CommandGuard `json:"commandGuard"`
+	Undo         Undo         `json:"undo"`
 }
 
 // StopGate sets up the test gate.
@@ -82,6 +83,11 @@ type CommandGuard struct {
 	Deny    []DenyRule `json:"deny"`
 }
 
+// Undo sets up the copies that pawl keeps of files that git has no copy of.
+type Undo struct {
+	Enabled bool `json:"enabled"`
+}
+
 // DenyRule is a team's own rule: a program and its leading arguments.
 type DenyRule struct {
 	Command string `json:"command"`
@@ -103,5 +109,6 @@ func Default() Settings {
 		Handoff:      Handoff{StaleAfterHours: 24},
 		Completion:   Completion{Parallelism{MaxWorkers: 3}},
 		CommandGuard: CommandGuard{Enabled: true},
+		Undo:         Undo{Enabled: true},
 	}
 }

@@ -6,7 +6,10 @@
 // ignored "build" is output, and a tracked one is not.
 package generated
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // Kind says what makes a folder.
 type Kind int
@@ -46,6 +49,18 @@ func KindOf(name string) Kind {
 		return Dependencies
 	}
 	return None
+}
+
+// IsFile reports whether a file's name marks it as something that a tool wrote: a compiled
+// file, a log, or an editor's leftover.
+func IsFile(name string) bool {
+	switch path.Ext(name) {
+	case ".o", ".obj", ".a", ".lib", ".so", ".dylib", ".dll", ".exe", ".pdb", ".class", ".pyc",
+		".pyo", ".beam", ".tsbuildinfo", ".test", ".prof", ".log", ".pid", ".swp", ".swo",
+		".DS_Store", ".coverage", ".eslintcache":
+		return !strings.HasPrefix(name, ".env")
+	}
+	return false
 }
 
 // IsFolder reports whether a folder of that name is on the list, of any kind.

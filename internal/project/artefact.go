@@ -2,11 +2,14 @@ package project
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"pawl/internal/generated"
 	"pawl/internal/git"
+	"pawl/internal/snapshot"
 	"pawl/internal/store"
 )
 
@@ -91,4 +94,71 @@ func isSource(file string) bool {
 		return slices.Contains(outputs, dir) || len(dir) > 1 && dir[0] == '.'
 	}
 	return slices.Contains(sources, path.Ext(file)) && !slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isOutput)
+}
+
+func (p *Project) artefacts() artefacts {
+	all, _ := store.Cached[artefacts](p.TreePath("artefacts.json")) // Without it they count.
+	return all
+}
+
+// countsAs returns the version under which a file counts: its own, the one that was there
+// before the test run that left it, or none if git ignores it.
+func (a artefacts) countsAs(path string, f snapshot.File) string {
+	if f.Ignored {
+		return ""
+	}
+	return a.replaced(path, string(f.Version))
+}
+
+// Artefacts returns a test for whether a path of the snapshot is untracked and just as a test
+// run left it.
+func (p *Project) Artefacts(snap *snapshot.Snapshot) (isArtefact func(path string) bool) {
+	left, found := p.artefacts(), map[string]bool{}
+	_ = snap.Uncommitted(func(c snapshot.Change) bool { // After an error the rest count as work.
+		if c.To.Untracked && left.countsAs(c.Path, c.To) != string(c.To.Version) {
+			found[c.Path] = true
+		}
+		return true
+	})
+	return func(path string) bool {
+		folder, _ := generated.Above(path)
+		return found[path] || found[folder+"/"]
+	}
+}
+
+// AfterRun takes a snapshot after tests ran on the one before, and notes what became of the
+// untracked files as the run's artefacts. From then on those are no changes. Without git, every
+// file counts as untracked.
+func (p *Project) AfterRun(ctx context.Context, before *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+	after, err := p.AnySnapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := p.Changes(ctx, before, after)
+	if err != nil {
+		return nil, err
+	}
+	left := slices.DeleteFunc(changes.Files, func(c snapshot.Change) bool {
+		wasTracked := c.From.Exists() && !c.From.Untracked
+		return !c.To.Untracked || wasTracked || isSource(c.Path)
+	})
+	if len(left) == 0 {
+		return after, nil
+	}
+	// Without the record the artefacts count as changes, which is the safe side.
+	_ = store.Update(p.TreePath("artefacts.json"), store.Cache, func(all *artefacts) {
+		if *all == nil {
+			*all = artefacts{}
+		}
+		if len(*all) >= keptPaths {
+			stillThere := p.Artefacts(before)
+			maps.DeleteFunc(*all, func(path string, _ []artefact) bool { return !stillThere(path) })
+		}
+		for _, c := range left {
+			latest := artefact{Left: string(c.To.Version), Was: all.countsAs(c.Path, c.From)}
+			versions := append([]artefact{latest}, (*all)[c.Path]...)
+			(*all)[c.Path] = versions[:min(len(versions), keptVersions)]
+		}
+	})
+	return after, nil
 }

@@ -106,3 +106,27 @@ func (r *Repo) Worktree(name string) *Repo {
 	r.Git("worktree", "add", "-q", "-b", name, root)
 	return RepoAt(r.t, root)
 }
+
+// Files returns all files and links below a folder, but for those of git, by their relative
+// paths. Each value tells the kind of file, and then its content or its target.
+func Files(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	Must(t, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
+		name := filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))
+		switch {
+		case err != nil:
+		case path != dir && info.Name() == ".git" && info.IsDir():
+			return filepath.SkipDir
+		case info.IsDir() || info.Name() == ".git":
+		case info.Mode().IsRegular():
+			var data []byte
+			data, err = os.ReadFile(path)
+			files[name] = (info.Mode() & 0o100).String() + " " + string(data)
+		default:
+			files[name], err = os.Readlink(path)
+		}
+		return err
+	}))
+	return files
+}
