@@ -29,7 +29,8 @@ func suspicionOf(name string) suspicion {
 		"base value confirm confirmation prod production staging dev live old new b base64") {
 		words = words[:len(words)-1]
 	}
-	if len(words) == 0 || words[0] == "test" && name[1] == 'e' { // a test's name, and not TEST_TOKEN
+	isTest := len(words) > 0 && words[0] == "test" && name != strings.ToUpper(name)
+	if len(words) == 0 || isTest {
 		return none
 	}
 	last, qualifier := words[len(words)-1], ""
@@ -213,6 +214,9 @@ func valueAfter(before, name, after string) value {
 	case "":
 		return value{}
 	case "==", ",":
+		if !v.quoted {
+			return value{} // another variable
+		}
 		v.atMost = weak
 	case " ":
 		if !strings.HasPrefix(name, "--") || strings.HasPrefix(v.text, "-") {
@@ -240,12 +244,13 @@ func cutSeparator(after string) (rest, kind string) {
 	rest = strings.TrimLeft(closed, " \t")
 
 	// <add key="password" value="..."/>, or {"name": "password", "value": "..."}
-	if field, ok := strings.CutPrefix(strings.TrimLeft(rest, quotes+", "), "value"); ok && closed != after {
+	field, ok := strings.CutPrefix(strings.TrimLeft(rest, quotes+", "), "value")
+	if ok && closed != after {
 		rest = strings.TrimLeft(field, quotes+" ")
 	}
 	for _, separator := range [...][2]string{
-		{"===", "=="}, {"==", "=="}, {"!=", "=="}, {"=>", "="}, {":=", "="}, {"=", "="}, {"%3D", "="},
-		{"::", ""}, {":", ":"}, {"->", ":"}, {",", ","}, {"(", ","}, {"is ", " "},
+		{"===", "=="}, {"==", "=="}, {"!=", "=="}, {"=>", "="}, {":=", "="}, {"=", "="},
+		{"%3D", "="}, {"::", ""}, {":", ":"}, {"->", ":"}, {",", ","}, {"(", ","}, {"is ", " "},
 	} {
 		if value, ok := strings.CutPrefix(rest, separator[0]); ok {
 			// Markdown may close a label's emphasis after the colon.
@@ -290,7 +295,7 @@ func openingQuote(s string) string {
 		return "&quot;"
 	}
 	unescaped := strings.TrimLeft(s, `\`)
-	if unescaped == "" || !strings.Contains("\"'`", unescaped[:1]) {
+	if unescaped == "" || !strings.ContainsAny(unescaped[:1], "\"'`") {
 		return ""
 	}
 	return s[:len(s)-len(unescaped)+1]
@@ -341,7 +346,8 @@ func hasDigitOrSymbol(s string) bool {
 // looksRandom tells generated text from the words, constants, numbers and paths of a
 // program, mostly by how often it changes between digits, small letters and capitals.
 func looksRandom(s string) bool {
-	isPath := strings.HasPrefix(s, "/") || strings.HasPrefix(s, "./") || strings.Contains(s, "::")
+	isPath := strings.HasPrefix(s, "/") || strings.HasPrefix(s, "./") ||
+		strings.Contains(s, "::") || strings.Contains(s, "://")
 	if len(s) < 6 || isPath || strings.ContainsAny(s, " \t") {
 		return false
 	}

@@ -108,7 +108,8 @@ func (p *shape) mask(s string) string {
 	copied := 0
 	for _, match := range p.compiled.FindAllStringSubmatchIndex(s, -1) {
 		secret := s[match[2]:match[3]]
-		if isPlaceholder(strings.Trim(secret, `"'`)) || p.isSecret != nil && !p.isSecret(secret) {
+		isOther := p.isSecret != nil && !p.isSecret(secret)
+		if isOther || isPlaceholder(strings.Trim(secret, `"'`)) {
 			continue
 		}
 		out.WriteString(s[copied:match[2]] + Mask)
@@ -117,9 +118,10 @@ func (p *shape) mask(s string) string {
 	return out.String() + s[copied:]
 }
 
-// privateKey is the one shape that spans lines.
+// privateKey is the one shape that spans lines. One that was cut off ends with its base64.
 var privateKey = shape{
-	expression: `(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z))`,
+	expression: `(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----` +
+		`(?s:.*?-----END [A-Z ]*-----|(?:.{0,12}?[A-Za-z0-9+/=]{20,})+))`,
 }
 
 // The parts of a command line: one argument, and any number of others in the same command.
@@ -130,7 +132,9 @@ const (
 
 var shapes = [...]shape{
 	{
-		hints:      []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-"},
+		hints: []string{
+			"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-",
+		},
 		expression: `((?:gh[pousr]_|github_pat_|glpat-|glrt-)[\w-]{20,})`,
 		isSecret:   looksRandom,
 	},
@@ -191,14 +195,18 @@ var shapes = [...]shape{
 		isSecret:   looksRandom,
 	},
 	{
-		hints: []string{"mysql", "mariadb", "sshpass", "redis-cli", "curl ", " login ", "mongo", "sqlcmd"},
+		hints: []string{
+			"mysql", "mariadb", "sshpass", "redis-cli", "curl ", " login ", "mongo", "sqlcmd",
+		},
 		expression: `\b(?:(?:mysql|mariadb)[\w-]* ` + otherArguments + `-p|` +
-			`(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)) ` + otherArguments + `-p ?|` +
+			`(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)) ` +
+			otherArguments + `-p ?|` +
 			`sqlcmd ` + otherArguments + `-P ?|redis-cli ` + otherArguments + `-a |` +
 			`curl ` + otherArguments + `(?:-u|--user) ?["']?[^\s:]+:)` + argument,
 	},
 	{ // SQL.
-		hints:      []string{"identified ", "password '"},
-		expression: `(?:(?i:identified (?:with \w+ )?by|(?:with|encrypted) password)|\bPASSWORD) '([^'\n]+)'`,
+		hints: []string{"identified ", "password '"},
+		expression: `(?:(?i:identified (?:with \w+ )?by|(?:with|encrypted) password)|\bPASSWORD)` +
+			` '([^'\n]+)'`,
 	},
 }

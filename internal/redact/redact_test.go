@@ -34,6 +34,7 @@ func TestSecretsAreKnownByTheirShape(t *testing.T) {
 		"sk-" + "ant-" + random, "sk_" + "live_" + random, "xo" + "xb-" + random,
 		"npm" + "_" + random, "hv" + "s." + random, "ey" + "J" + random + "." + random + "." + random,
 		"-----BEGIN RSA " + "PRIVATE KEY-----\n" + random + "\n-----END RSA PRIVATE KEY-----",
+		"-----BEGIN " + "PRIVATE KEY-----\n" + random + "\n" + random,
 	} {
 		expectMasked(t, "it said § and ended", secret)
 	}
@@ -155,6 +156,8 @@ bin/secret:12:5: syntax error
 FAIL shop/secret: BenchmarkSha256
 FAIL password: TestBcrypt12
 auth (3f2a9c1) merged
+verify(text, secret, Algorithms.HS256)
+not a valid token (https://example.com/rfc2616#section-2)
 # pass 12`) {
 		if got := String(line); got != line {
 			t.Errorf("%q became %q", line, got)

@@ -68,7 +68,8 @@ func knownValues() []string {
 
 func dotenvSecrets(path string) (secrets []string) {
 	// A password manager may serve the file as a named pipe, and reading that would wait.
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxDotenv {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxDotenv {
 		return nil
 	}
 	content, _ := os.ReadFile(path)
