@@ -1,6 +1,7 @@
 package installed
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -106,6 +107,9 @@ func (l *linker) relocateEnvironment() error {
 			}
 		}
 	}
+	if err := l.shadowLinkedPrograms(); err != nil {
+		return err
+	}
 	// Mix would build into the same folder as the work tree does.
 	l.env.unset("MIX_BUILD_PATH")
 	l.env.unset("MIX_BUILD_ROOT")
@@ -126,6 +130,36 @@ func (l *linker) relocatePath(folders []string) []string {
 		}
 	}
 	return folders
+}
+
+// shadowLinkedPrograms covers each program on the PATH that is a link into the work tree,
+// as npm link makes, with a link into the copy.
+func (l *linker) shadowLinkedPrograms() error {
+	shadows := filepath.Join(l.copy, privateFolder, "linked")
+	for _, folder := range l.env.list("PATH") {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			program := filepath.Join(folder, entry.Name())
+			if !isLink(entry) || !filepath.IsAbs(folder) {
+				continue
+			}
+			rel, inside := fspath.Within(l.root, fspath.Resolve(program))
+			shadow := filepath.Join(shadows, entry.Name())
+			isFirst := inside && l.env.find(entry.Name()) == program && !fspath.Exists(shadow)
+			if !isFirst || !has(l.copy, rel) {
+				continue
+			}
+			counterpart := filepath.Join(l.copy, rel)
+			err := cmp.Or(os.MkdirAll(shadows, 0o755), os.Symlink(counterpart, shadow))
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if fspath.Exists(shadows) {
+		l.env.prepend("PATH", shadows)
+	}
+	return nil
 }
 
 func (l *linker) relocateSearchPath(name string) error {

@@ -54,13 +54,9 @@ func Link(ctx context.Context, root, dir, copyDir string, opts Options) ([]strin
 	if fspath.Holds(l.root, l.copy) {
 		return nil, fmt.Errorf("a work tree that holds pawl's own folder %w", ErrUnsupported)
 	}
-	if !l.Since.IsZero() {
-		if path := findMarks(l.root, l.dir).changedSince(l.Since); path != "" {
-			return nil, l.changedError(path)
-		}
-	}
 	l.findSpellings()
 	steps := []func() error{
+		func() error { return l.checkMarks(findMarks(l.root, l.dir)) },
 		func() error { return l.linkFolder(".") },
 		l.linkInheritedModules,
 		l.checkGoWorkspace,
@@ -93,6 +89,13 @@ type linker struct {
 	// leftOut holds the folders of build output that the copy lacks, relative to root.
 	leftOut []string
 	copied  int64
+}
+
+func (l *linker) checkMarks(m *marks) error {
+	if path := m.changedSince(l.Since); path != "" && !l.Since.IsZero() {
+		return l.changedError(path)
+	}
+	return nil
 }
 
 func (l *linker) changedError(path string) error {

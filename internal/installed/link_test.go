@@ -75,16 +75,17 @@ func TestPathsIntoTheWorkTreeLeadIntoTheCopy(t *testing.T) {
 		"a local file":           {`echo "FILE=$PWD/src/rate" >.env`, `. ./.env && cat "$FILE"`},
 		"a variable":             {"true", `cat "$SHOP_SOURCES/rate"`},
 		"a search path":          {"true", `cat "${NODE_PATH#*:}/rate"`},
+		"a linked program":       {`chmod +x src/show; mkdir ../bin; ln -s "$PWD/src/show" ../bin/tool`, "tool"},
 		"the PATH":               {"chmod +x src/show", "show"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCheckout(t, map[string]string{
 				"src/rate": oldRate,
-				"src/show": "#!/bin/sh\ncat \"$(dirname \"$0\")/rate\"",
+				"src/show": "#!/bin/sh\ncat \"$(dirname \"$(realpath \"$0\")\")/rate\"",
 			})
 			t.Setenv("SHOP_SOURCES", c.Path("src"))
 			t.Setenv("NODE_PATH", "lib:"+c.Path("src"))
-			t.Setenv("PATH", c.Path("src")+":"+os.Getenv("PATH"))
+			t.Setenv("PATH", c.Path("src")+":"+c.Path("../bin")+":"+os.Getenv("PATH"))
 			c.run(how.setUp)
 			c.proveOld("src/rate", how.command)
 		})

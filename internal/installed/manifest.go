@@ -101,7 +101,8 @@ func (l *linker) linkCargo() error {
 	l.env.set("CARGO_BUILD_BUILD_DIR", target)
 
 	fetched := fetchedCrates(filepath.Join(l.copy, workspace, "Cargo.lock"))
-	if l.reuseCrates(filepath.Join(built, "debug"), filepath.Join(target, "debug"), fetched) != nil {
+	err := l.reuseCrates(filepath.Join(built, "debug"), filepath.Join(target, "debug"), fetched)
+	if err != nil {
 		return os.RemoveAll(target) // cargo builds them again
 	}
 	return nil

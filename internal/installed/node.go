@@ -55,8 +55,8 @@ func (l *linker) linkInheritedModules() error {
 func (l *linker) cloneNodeModules(from, to string) error {
 	var m marks
 	m.addNodeModules(from)
-	if changed := m.changedSince(l.Since); changed != "" && !l.Since.IsZero() {
-		return l.changedError(changed)
+	if err := l.checkMarks(&m); err != nil {
+		return err
 	}
 	// pnpm installs a local folder as hard links, so an edit in the work tree shows in it.
 	for _, folder := range matches(from, ".pnpm/*file+*") {
@@ -71,6 +71,7 @@ func (l *linker) cloneNodeModules(from, to string) error {
 
 func nodeModulesRule(rel string, entry fs.DirEntry) treatment {
 	parent, name := path.Base(path.Dir(rel)), path.Base(rel)
+	holdPackages := []string{".bin", ".pnpm", ".store", ".bun", ".deno", ".prisma"}
 	isHidden := rel != "." && name[0] == '.' && (parent == "." || parent == "node_modules")
 	switch {
 	case parent == ".bin": // pnpm's launchers set NODE_PATH to absolute paths
@@ -79,7 +80,7 @@ func nodeModulesRule(rel string, entry fs.DirEntry) treatment {
 		return duplicate
 	case rel == ".pnpm/lock.yaml", isHidden && !entry.IsDir():
 		return duplicate
-	case isHidden && !slices.Contains([]string{".bin", ".pnpm", ".store", ".bun", ".deno", ".prisma"}, name):
+	case isHidden && !slices.Contains(holdPackages, name):
 		return omit // a cache, such as .cache or .vite
 	}
 	return share

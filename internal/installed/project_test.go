@@ -39,6 +39,9 @@ func newCheckout(t *testing.T, files map[string]string, probes ...string) *check
 	if rustup == "" {
 		rustup = inHome(".rustup")
 	}
+	cache, _ := os.UserCacheDir()
+	runners := filepath.Join(cache, "pawl-dev/runners/node_modules/.bin") // see .ci/runners
+	t.Setenv("PATH", os.Getenv("PATH")+":"+runners)
 	goCache, _ := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
 	c := &checkout{Repo: testkit.RepoAt(t, filepath.Join(testkit.Home(t), "shop")), t: t}
 	t.Setenv("RUSTUP_HOME", rustup)

@@ -2,9 +2,7 @@ package installed
 
 import (
 	"cmp"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,10 +10,8 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"pawl/internal/fspath"
 	"pawl/internal/proc"
@@ -38,100 +34,6 @@ func Escaped(copyDir string) error {
 		return nil
 	}
 	return cmp.Or(err, fmt.Errorf("the run opened %s in the work tree", file))
-}
-
-func pythonPrograms() []string { return []string{"python", "python3", "pytest"} }
-
-func isVirtualenv(folder string) bool { return has(folder, "pyvenv.cfg") }
-
-// sitesOf returns the folders of packages below a virtualenv or another prefix.
-func sitesOf(prefix string) []string {
-	if runtime.GOOS == "windows" {
-		return matches(prefix, "Lib/site-packages")
-	}
-	return matches(prefix, "lib/p*/*-packages")
-}
-
-// sitesOfProgram returns the folders of packages that a Python, or a script that was
-// installed for one, may use. Asking the program would take too long for a mark.
-func sitesOfProgram(program string) []string {
-	prefix := filepath.Dir(filepath.Dir(program))
-	if isVirtualenv(prefix) {
-		return sitesOf(prefix)
-	}
-	resolved := filepath.Dir(fspath.Resolve(program))
-	prefixes := []string{prefix, resolved, filepath.Dir(resolved), inHome(".local")}
-	if prefix == "/usr" || prefix == "/" {
-		prefixes = append(prefixes, "/usr/local")
-	}
-	if filepath.Base(filepath.Dir(program)) == "shims" {
-		prefixes = append(prefixes, matches(prefix, "versions/*")...)
-		prefixes = append(prefixes, matches(prefix, "installs/python/*")...)
-	}
-	var sites []string
-	for _, prefix := range slices.Compact(slices.Sorted(slices.Values(prefixes))) {
-		sites = append(sites, sitesOf(prefix)...)
-	}
-	return sites
-}
-
-// managedVirtualenvs returns the virtualenvs that Poetry or Pipenv keeps for the project
-// in a folder, in their own folders.
-func managedVirtualenvs(project string) []string {
-	cache, _ := os.UserCacheDir()
-	poetry := cmp.Or(os.Getenv("POETRY_CACHE_DIR"), filepath.Join(cache, "pypoetry"))
-	poetry = cmp.Or(os.Getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(poetry, "virtualenvs"))
-	sum := sha256.Sum256([]byte(project))
-	found := matches(poetry, "*-"+base64.URLEncoding.EncodeToString(sum[:6])+"-py*")
-
-	pipenv := cmp.Or(os.Getenv("WORKON_HOME"), inHome(".local/share/virtualenvs"))
-	for _, file := range matches(pipenv, "*/.project") {
-		if owner, _ := readText(file); strings.TrimSpace(owner) == project {
-			found = append(found, filepath.Dir(file))
-		}
-	}
-	return found
-}
-
-// addVirtualenv reports whether folder is a virtualenv, and if so adds its marks.
-func (m *marks) addVirtualenv(folder string) bool {
-	if !isVirtualenv(folder) {
-		return false
-	}
-	m.add(folder, "pyvenv.cfg")
-	for _, site := range sitesOf(folder) {
-		m.addSite(site)
-	}
-	return true
-}
-
-// addSite adds the record that an installer writes for each package.
-func (m *marks) addSite(site string) {
-	if slices.Contains(m.sites, site) {
-		return
-	}
-	m.sites = append(m.sites, site)
-	entries, _ := os.ReadDir(site)
-	for _, entry := range entries {
-		switch filepath.Ext(entry.Name()) {
-		case ".dist-info", ".egg-info", ".egg-link", ".pth":
-			m.add(site, entry.Name())
-		}
-	}
-}
-
-// lastChangeWasBytecode reports whether a folder's time is only that of Python making
-// __pycache__ in it, which it does just before it writes the first file there.
-func lastChangeWasBytecode(site string) bool {
-	changed, _ := changeTime(site)
-	files := matches(site, "__pycache__/*")
-	var first time.Time
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil && (first.IsZero() || info.ModTime().Before(first)) {
-			first = info.ModTime()
-		}
-	}
-	return !first.Before(changed) && first.Sub(changed) < time.Second
 }
 
 // isPointer reports whether a file in site-packages is one by which an editable install
@@ -162,8 +64,8 @@ func (l *linker) checkEditables(site string) (leadsToRoot bool, err error) {
 		if l.mentionsRoot(file) {
 			leadsToRoot = true
 			// meson-python and scikit-build-core build into the work tree on import.
-			if strings.HasSuffix(name, "_editable_loader.py") || strings.HasSuffix(name, "_editable.py") {
-				return false, fmt.Errorf("the compiled editable install %s %w", name, ErrUnsupported)
+			if strings.HasSuffix(strings.Replace(name, "_loader.py", ".py", 1), "_editable.py") {
+				return false, fmt.Errorf("the compiled install %s %w", name, ErrUnsupported)
 			}
 		}
 		if filepath.Ext(name) == ".py" && !strings.Contains(name, "editable") {
@@ -188,8 +90,8 @@ func (l *linker) checkEditables(site string) (leadsToRoot bool, err error) {
 func (l *linker) cloneVirtualenv(from, to string) error {
 	var m marks
 	m.addVirtualenv(from)
-	if changed := m.changedSince(l.Since); changed != "" && !l.Since.IsZero() {
-		return l.changedError(changed)
+	if err := l.checkMarks(&m); err != nil {
+		return err
 	}
 	for _, site := range m.sites {
 		if _, err := l.checkEditables(site); err != nil {
@@ -317,7 +219,8 @@ func (l *linker) wrapGlobalPythons(hook, wrappers string) error {
 		if !needed {
 			continue
 		}
-		script := fmt.Sprintf("#!/bin/sh\nPYTHONPATH=%s${PYTHONPATH:+:$PYTHONPATH} exec %s \"$@\"\n",
+		script := fmt.Sprintf(
+			"#!/bin/sh\nPYTHONPATH=%s${PYTHONPATH:+:$PYTHONPATH} exec %s \"$@\"\n",
 			proc.QuotePOSIX(hook), proc.QuotePOSIX(program))
 		if err := writeFile(filepath.Join(wrappers, name), []byte(script)); err != nil {
 			return err

@@ -53,6 +53,14 @@ func TestEditableInstallsLeadIntoTheCopy(t *testing.T) {
 	}
 }
 
+func TestAPathFileOrEggLinkNeedsNoInstallerToBeRedirected(t *testing.T) {
+	c := newCheckout(t, map[string]string{"src/shop.py": shopModule}, makeVirtualenv+".venv")
+	site := sitesOf(c.Path(".venv"))[0]
+	testkit.Write(t, filepath.Join(site, "shop.egg-link"), c.Path("src")+"\n.")
+	testkit.Write(t, filepath.Join(site, "easy-install.pth"), c.Path("src")+"\n")
+	c.proveOld("src/shop.py", ".venv/bin/python -I"+printRate)
+}
+
 func TestUvDoesNotSyncInTheCopy(t *testing.T) {
 	files := pythonProject("uv_build", "")
 	files["pyproject.toml"] = strings.Replace(files["pyproject.toml"], "[]", "['uv_build']", 1)
