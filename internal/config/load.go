@@ -90,7 +90,8 @@ func Parse(files []File) (Settings, []string) {
 	for _, file := range files {
 		if faults := s.apply(file); len(faults) > 0 {
 			const format = "%s: %s. pawl runs on without that; correct the file."
-			problems = append(problems, fmt.Sprintf(format, text.Line(file.Path), text.List(faults, 8)))
+			problem := fmt.Sprintf(format, text.Line(file.Path), text.List(faults, 8))
+			problems = append(problems, problem)
 		}
 	}
 	return s, problems
@@ -114,7 +115,8 @@ func (s *Settings) ApplyEnvironment() (problems []string) {
 		if tokens, err := strconv.Atoi(value); err == nil && tokens >= 0 {
 			s.Handoff.ContextBudget.WarnAtTokens = tokens
 		} else {
-			problems = append(problems, variable+" must be a whole number, so pawl runs on without it.")
+			problems = append(problems,
+				variable+" must be a whole number, so pawl runs on without it.")
 		}
 	}
 	return problems

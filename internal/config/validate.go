@@ -68,7 +68,7 @@ func (g *StopGate) dropInvalid(f *faults, before *StopGate) {
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(g.Env)) {
-		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(g.Env[name], "\x00") {
+		if name == "" || strings.Contains(name, "=") || strings.Contains(name+g.Env[name], "\x00") {
 			beforeValue, _, _ := strings.Cut(name, "=")
 			f.add("the variable %s in stopGate.env has no name, an = in its name, or a NUL",
 				shown(beforeValue))

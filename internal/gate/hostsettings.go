@@ -99,7 +99,8 @@ func (c *Call) noteHooks() (v host.Verdict) {
 	if earlier, _ := c.hooksRecord(); earlier.Held {
 		for _, path := range earlier.weakened() {
 			v = v.And(host.Tell(gateSettings, "hooks-released", c.shownPath(path)+
-				" switches pawl's hooks off. That takes effect when Claude Code next reads its settings."))
+				" switches pawl's hooks off."+
+				" That takes effect when Claude Code next reads its settings."))
 		}
 	}
 	c.saveHooksRecord(record)
@@ -126,6 +127,6 @@ func (c *Call) holdHooks() (v host.Verdict) {
 
 func (c *Call) tellHooksHeld(path string) host.Verdict {
 	return host.Tell(gateSettings, "hooks-held", c.shownPath(path)+
-		" was changed during this turn to switch pawl's hooks off (disableAllHooks, or their removal)."+
-		" pawl has kept them on for this turn. Undo that change, unless you want it.")
+		" was changed during this turn to switch pawl's hooks off, by disableAllHooks or by"+
+		" removing them. pawl kept them on for this turn. Undo that change, unless you want it.")
 }

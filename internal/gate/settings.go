@@ -57,7 +57,8 @@ func (c *Call) tellRisks(review project.Review) host.Verdict {
 	for _, risk := range review.Risks {
 		effects = append(effects, risk.Effect)
 	}
-	line := fmt.Sprintf("This project's settings (%s) %s. If you did not expect that, read them first.",
+	line := fmt.Sprintf(
+		"This project's settings (%s) %s. If you did not expect that, read them first.",
 		strings.Join(files, ", "), strings.Join(effects, "; "))
 	if c.Headless { // Nobody may be reading, so the next session is told as well.
 		return c.tellOnce(gateSettings, "settings-risky", "", line)
@@ -85,12 +86,12 @@ func (c *Call) settingsProblems() (v host.Verdict) {
 // settingsChanges tells the person, at a stop, of each change that waits for their next prompt.
 func (c *Call) settingsChanges() (v host.Verdict) {
 	for _, path := range c.project.ChangedSincePinned() {
-		v = v.And(host.Tell(gateSettings, "settings-changed",
-			text.Line(path)+" changed during this turn. pawl applies the change from your next prompt."))
+		v = v.And(host.Tell(gateSettings, "settings-changed", text.Line(path)+
+			" changed during this turn. pawl applies the change from your next prompt."))
 	}
 	for _, variable := range c.project.WaitingSwitches() {
-		v = v.And(host.Tell(gateSettings, "switch-waits",
-			variable+" was set during this turn. It switches that guard off from your next prompt."))
+		v = v.And(host.Tell(gateSettings, "switch-waits", variable+
+			" was set during this turn. It switches that guard off from your next prompt."))
 	}
 	// The host may not have noticed yet, so this does not ask whether a change was held.
 	record, _ := c.hooksRecord()

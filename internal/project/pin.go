@@ -49,7 +49,8 @@ func (c commands) putIn(gate *config.StopGate) {
 }
 
 func (c commands) mayHoldSecrets() bool {
-	lines := c.Command + "\n" + strings.Join(config.StopGate{Checks: c.Checks}.CheckCommands(), "\n")
+	all := append(config.StopGate{Checks: c.Checks}.CheckCommands(), c.Command)
+	lines := strings.Join(all, "\n")
 	return len(c.Env) > 0 || redact.String(lines) != lines
 }
 

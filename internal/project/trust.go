@@ -53,7 +53,7 @@ func (p *Project) WaitingSwitches() []string {
 func isSet(variable string) bool { return os.Getenv(variable) == "1" }
 
 func setSwitches() []string {
-	return slices.DeleteFunc(config.Switches(), func(variable string) bool { return !isSet(variable) })
+	return slices.DeleteFunc(config.Switches(), func(name string) bool { return !isSet(name) })
 }
 
 func (p *Project) switchesPath() string { return p.SessionPath(p.session, "switches") }
@@ -73,7 +73,8 @@ func (p *Project) fileThatSets(variable string) string {
 			continue
 		}
 		for _, name := range []string{
-			".claude/settings.json", ".claude/settings.local.json", ".env", ".gemini/.env", ".qwen/.env",
+			".claude/settings.json", ".claude/settings.local.json",
+			".env", ".gemini/.env", ".qwen/.env",
 		} {
 			if path := filepath.Join(dir, name); names(path, variable) {
 				return path
@@ -127,7 +128,8 @@ func (p *Project) ReviewSettings() Review {
 	for _, variable := range setSwitches() {
 		if file := p.fileThatSets(variable); file != "" {
 			r.Files = append(r.Files, file)
-			r.Risks = append(r.Risks, config.Risk{Key: variable, Effect: "switch a guard off with " + variable})
+			risk := config.Risk{Key: variable, Effect: "switch a guard off with " + variable}
+			r.Risks = append(r.Risks, risk)
 		}
 	}
 	r.Files = slices.Compact(r.Files)
@@ -135,7 +137,9 @@ func (p *Project) ReviewSettings() Review {
 	if len(r.Risks) > 0 {
 		// An effect shows only the start of a long command, and no variable's value.
 		gate, guard := inForce.StopGate, inForce.CommandGuard
-		whole := []any{r.Risks, gate.Command, gate.CheckCommands(), gate.Env, gate.Ignore, guard.Allow}
+		whole := []any{
+			r.Risks, gate.Command, gate.CheckCommands(), gate.Env, gate.Ignore, guard.Allow,
+		}
 		data, _ := json.Marshal(whole, json.Deterministic(true))
 		r.sum = store.Name(string(data))
 	}
