@@ -66,14 +66,14 @@ func workflowRows() []benchmark {
 		pause    = pawl("workflow pause")
 	)
 	return []benchmark{
-		command(emptyNode, startWorkflow.saying("workflow enter plan")),
-		command(emptyNode, enter.saying("workflow evidence plan"), startWorkflow),
+		command(emptyNode, startWorkflow.saying("workflow complete plan")),
+		command(emptyNode, enter.saying("workflow complete plan"), startWorkflow),
 		command(emptyNode, evidence.saying("workflow complete plan"), startWorkflow, enter),
 		command(emptyNode, pawl("workflow run plan --kind baseline -- make test").saying("baseline").runningTests(), startWorkflow, enter),
 		command(emptyNode, complete.saying("workflow approve"), startWorkflow, enter, evidence),
-		command(emptyNode, approve.saying("workflow enter implement"), startWorkflow, enter, evidence, complete),
+		command(emptyNode, approve.saying("workflow complete implement"), startWorkflow, enter, evidence, complete),
 		command(emptyNode, pause.saying("workflow resume"), startWorkflow),
-		command(emptyNode, pawl("workflow resume").saying("workflow enter plan"), startWorkflow, pause),
+		command(emptyNode, pawl("workflow resume").saying("workflow complete plan"), startWorkflow, pause),
 		command(emptyNode, pawl("workflow abort").saying("workflow init"), startWorkflow),
 		command(emptyNode, pawl("workflow status").saying("Refunds"), startWorkflow, enter, evidence),
 		command(emptyNode, pawl("workflow validate").saying("sound"), startWorkflow, enter, evidence),

@@ -1,14 +1,16 @@
 package cli
 
 import (
-	"fmt"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"pawl/internal/handoff"
+	"pawl/internal/host"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/text"
+	"pawl/internal/workflow"
 )
 
 func handoffCommand(a *app) *cobra.Command {
@@ -43,7 +45,8 @@ workflow node and last check. Secrets are removed. A task's last five are kept.`
 				handoff.Handoff
 			}{path, h}
 			said := text.Wrap("Saved the handoff for "+h.Task+".", a.width(), "")
-			return a.print(saved, said+"\nThe conversation after /clear gets it. To read it now:\n  "+h.ResumeCommand())
+			said += "\nIt comes back after a compaction or /clear. To read it now:\n  "
+			return a.print(saved, said+h.ResumeCommand())
 		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "the name to keep it under (default: the branch)")
@@ -65,11 +68,24 @@ stale (too old), conflict (another branch or history), untrusted or missing.`,
 				return err
 			}
 			if report.Handoff == nil {
-				return a.print(report, fmt.Sprintf("%s\nTo write one, with the notes on standard input:\n  %s handoff write", report.Facts(), proc.Self()))
+				return a.print(report, report.Facts()+
+					"\nTo write one, with the notes on standard input:\n  "+proc.Self()+" handoff write")
+			}
+			if session := host.ShellSession(); session != "" && report.Usable() {
+				takeOverWorkflow(cmd.Context(), p, report.Handoff, session)
 			}
 			return a.print(report, report.Facts()+"\n"+text.Clean(report.Notes))
 		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "the task to print (default: the branch)")
 	return cmd
+}
+
+// takeOverWorkflow gives an unfinished workflow to the session that picks up its owner's handoff.
+func takeOverWorkflow(ctx context.Context, p *project.Project, h *handoff.Handoff, session string) {
+	s, err := workflow.Load(p)
+	if err == nil && s.Unfinished() && h.Workflow != "" && h.MayBeBy(workflow.Owner(p, s)) {
+		// If this fails, the session still becomes the owner with its first change.
+		_ = workflow.HandOver(ctx, p, session)
+	}
 }

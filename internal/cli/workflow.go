@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,11 +24,161 @@ func workflowCommand(a *app) *cobra.Command {
 		Short: "Take one change from plan to done, node by node",
 		Long: `Take one change through a graph of nodes, each of which passes only on evidence.
 Every command ends by printing the next one.`,
-		Example: "  pawl workflow init --goal \"Export invoices\" --graph quick\n  pawl workflow status",
+		Example: `  pawl workflow init --goal "Export invoices" --graph quick
+  pawl workflow status`,
 	}
-	cmd.AddCommand(workflowInit(a), workflowEnter(a), workflowEvidence(a), workflowRun(a), workflowComplete(a), workflowApprove(a),
-		workflowPause(a), workflowResume(a), workflowAbort(a), workflowStatus(a), workflowValidate(a))
+	cmd.AddCommand(
+		workflowInit(a), workflowStatus(a), workflowValidate(a),
+		workflowPause(a), workflowResume(a), workflowAbort(a),
+		workflowEnter(a), workflowEvidence(a), workflowRun(a), workflowComplete(a),
+		workflowApprove(a), workflowWaiveRest(a),
+	)
 	return cmd
+}
+
+func workflowInit(a *app) *cobra.Command {
+	var (
+		brief workflow.Brief
+		goal  *string
+		force bool
+	)
+	cmd := &cobra.Command{
+		Use:   "init --goal GOAL",
+		Short: "Start a workflow, and archive the last one",
+		Example: `  pawl workflow init --goal "Export invoices" --source shop#12
+  pawl workflow init --goal "Fix the date format" --graph quick`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			graphErr := checkChoice("--graph", brief.Graph, workflow.Graphs())
+			return cmp.Or(cobra.NoArgs(cmd, args), graphErr)
+		},
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			brief.Goal = *goal
+			now := workflow.CheckoutOf(cmd.Context(), p)
+			s, archive, err := workflow.Init(cmd.Context(), p, host.ShellSession(), brief, force)
+			if err != nil {
+				return workflowRefusal(err, s, now)
+			}
+			said := workflow.Paragraph("Started the workflow " + s.QuotedGoal() + ".")
+			said += "\n" + s.Sketch("  ")
+			if archive != "" {
+				said += "\nThe last one is in " + nearby(archive)
+			}
+			return a.tell(workflowReply{Report: s.Report(now), Archive: archive}, said)
+		}),
+	}
+	goal = needText(cmd, "goal", "what the change is to achieve")
+	flags := cmd.Flags()
+	flags.StringVar(&brief.Source, "source", "", "the issue or ticket that asks for it")
+	flags.StringVar(&brief.Graph, "graph", workflow.DefaultGraph,
+		"default, or quick for small changes")
+	flags.BoolVar(&force, "force", false, "archive an unfinished or damaged workflow too")
+	return cmd
+}
+
+func workflowStatus(a *app) *cobra.Command {
+	var full bool
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Draw the graph with each node's state, attempts and evidence",
+		Example: "  pawl workflow status\n  pawl workflow status --full",
+		Args:    cobra.NoArgs,
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			s, err := workflow.Load(p)
+			if errors.Is(err, workflow.ErrNone) {
+				none := workflow.Report{Status: "none", Advice: workflow.Remedy(err)}
+				return a.tell(workflowReply{Report: none}, "There is no workflow in this project.")
+			} else if err != nil {
+				return workflowRefusal(err, nil, nil)
+			}
+			now := workflow.CheckoutOf(cmd.Context(), p)
+			if _, err := now.ContentID(); err != nil {
+				fmt.Fprintln(a.stderr, workflow.Paragraph("pawl: "+text.Line(err.Error())))
+			}
+			return a.tell(workflowReply{Report: s.Report(now)}, s.Drawing(now, full))
+		}),
+	}
+	cmd.Flags().BoolVar(&full, "full", false, "also print every record, with nothing cut")
+	return cmd
+}
+
+// maxFaultsShown is how many faults validate spells out for people.
+const maxFaultsShown = 20
+
+func workflowValidate(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "validate",
+		Short:   "Check that the state is sound and agrees with its ledger",
+		Example: "  pawl workflow validate",
+		Args:    cobra.NoArgs,
+		RunE: withProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			s, faults, err := workflow.Validate(cmd.Context(), p)
+			if err != nil {
+				return workflowRefusal(err, nil, nil)
+			}
+			reply := workflowReply{
+				Report: s.Report(workflow.CheckoutOf(cmd.Context(), p)),
+				Faults: append([]string{}, faults...),
+			}
+			if len(faults) == 0 {
+				return a.tell(reply, "The state is sound and agrees with its ledger.")
+			}
+			said := fmt.Sprintf("The workflow has %s:", text.Count(len(faults), "fault"))
+			for _, fault := range faults[:min(len(faults), maxFaultsShown)] {
+				said += "\n" + text.Wrap(fault, a.width(), "  ")
+			}
+			reply.Advice = workflow.StartOver()
+			return cmp.Or(a.tell(reply, said), error(exitError(exitFailed)))
+		}),
+	}
+}
+
+func workflowPause(a *app) *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:     "pause",
+		Short:   "Set the workflow aside until resume",
+		Example: `  pawl workflow pause --reason "a hotfix comes first"`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.changeStatus(cmd, func(s *workflow.Step) error { return s.Pause(reason) })
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for whoever comes back to it")
+	return cmd
+}
+
+func workflowResume(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "resume",
+		Short:   "Let a blocked workflow go on, renewing spent attempts",
+		Example: "  pawl workflow resume",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.changeStatus(cmd, (*workflow.Step).Resume)
+		},
+	}
+}
+
+func workflowAbort(a *app) *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:     "abort",
+		Short:   "End the workflow without finishing it",
+		Example: `  pawl workflow abort --reason "the ticket was withdrawn"`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.changeStatus(cmd, func(s *workflow.Step) error { return s.Abort(reason) })
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the log and the report")
+	return cmd
+}
+
+func (a *app) changeStatus(cmd *cobra.Command, change func(*workflow.Step) error) error {
+	return a.makeMove(cmd, func(s *workflow.Step, _ workflow.Checkout) (string, error) {
+		err := change(s)
+		return "The workflow is " + s.Where() + ".", err
+	})
 }
 
 // workflowReply is what every workflow command prints under --json.
@@ -46,32 +197,39 @@ func (a *app) tell(reply workflowReply, said string) error {
 // move makes one change, and says what it did.
 type move func(s *workflow.Step, now workflow.Checkout) (said string, err error)
 
-// makeMove applies a move, and prints what it did and what comes next.
-func (a *app) makeMove(cmd *cobra.Command, m move) error {
+// makeMove stores each move in turn, until one is refused. It prints what the last one did, and
+// what comes next.
+func (a *app) makeMove(cmd *cobra.Command, moves ...move) error {
 	p, err := project.Here()
 	if err != nil {
 		return err
 	}
-	said, now := "", workflow.CheckoutOf(cmd.Context(), p)
-	s, err := workflow.Update(cmd.Context(), p, host.ShellSession(), func(s *workflow.Step) (err error) {
-		said, err = m(s, now)
-		return err
-	})
-	if err != nil {
-		return workflowRefusal(err, s, now)
+	var (
+		s    *workflow.State
+		said string
+	)
+	now := workflow.CheckoutOf(cmd.Context(), p)
+	for _, m := range moves {
+		change := func(step *workflow.Step) (err error) {
+			said, err = m(step, now)
+			return err
+		}
+		if s, err = workflow.Update(cmd.Context(), p, host.ShellSession(), change); err != nil {
+			return workflowRefusal(err, s, now)
+		}
 	}
 	said = workflow.Paragraph(said)
 	if s.Status == workflow.Completed {
-		said += "\n\n" + s.Drawing(now)
+		said += "\n\n" + s.Drawing(now, false)
 	}
 	return a.tell(workflowReply{Report: s.Report(now)}, said)
 }
 
-// workflowRefusal adds the way on to an error. s is nil where the state is not known.
+// workflowRefusal adds the way on to an error. The state is nil where it is not known.
 func workflowRefusal(err error, s *workflow.State, now workflow.Checkout) error {
-	const prefix = "pawl: " // which Main adds
+	const prefix = "pawl: " // Main adds this, so wrapping has to allow for it.
 	message := text.Line(err.Error())
-	if _, namesPath := errors.AsType[*fs.PathError](err); !namesPath { // wrapping could split one
+	if _, namesPath := errors.AsType[*fs.PathError](err); !namesPath { // Wrapping could split one.
 		message = strings.TrimPrefix(workflow.Paragraph(prefix+message), prefix)
 	}
 	if s != nil {
@@ -82,7 +240,7 @@ func workflowRefusal(err error, s *workflow.State, now workflow.Checkout) error 
 
 // nearby spells a path from the working folder, if it lies below that.
 func nearby(path string) string {
-	cwd, _ := os.Getwd() // without it the path stays whole
+	cwd, _ := os.Getwd() // Without it, the path stays whole.
 	if rel, ok := fspath.Within(fspath.Resolve(cwd), path); ok {
 		path = filepath.FromSlash(rel)
 	}

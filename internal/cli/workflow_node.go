@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ import (
 func workflowEnter(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "enter NODE",
-		Short:   "Start work on the current node",
+		Short:   "Mark the current node as running, which is never required",
 		Example: "  pawl workflow enter plan",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,8 +40,9 @@ func workflowEvidence(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "evidence NODE --kind KIND --summary TEXT",
 		Short: "Record evidence on your own word, or waive it",
-		Long: `Record evidence on your own word. unit-test and integration-test need a run or a
-waiver instead, and so does any kind whose last run failed.`,
+		Long: `Record evidence on your own word, without ending the attempt. unit-test and
+integration-test need a run or a waiver instead, and so does any kind whose last
+run failed.`,
 		Example: `  pawl workflow evidence plan --kind plan --result pass --summary "Two steps"
   pawl workflow evidence test --kind integration-test --waive "There are none"`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -52,12 +54,13 @@ waiver instead, and so does any kind whose last run failed.`,
 			case !waives && strings.TrimSpace(claim.Summary) == "":
 				return usagef("--summary is required")
 			}
-			return cmp.Or(cobra.ExactArgs(1)(cmd, args), checkChoice("--result", string(claim.Result), workflow.Results()))
+			resultErr := checkChoice("--result", string(claim.Result), workflow.Results())
+			return cmp.Or(cobra.ExactArgs(1)(cmd, args), resultErr)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			claim.Kind, claim.Summary = *kind, cmp.Or(claim.Summary, claim.Waiver)
-			return a.makeMove(cmd, func(s *workflow.Step, _ workflow.Checkout) (string, error) {
-				if err := s.Claim(args[0], claim); err != nil {
+			claim.Kind = *kind
+			return a.makeMove(cmd, func(s *workflow.Step, now workflow.Checkout) (string, error) {
+				if err := s.Claim(args[0], now, claim); err != nil {
 					return "", err
 				}
 				return s.Receipt(args[0]), nil
@@ -67,7 +70,8 @@ waiver instead, and so does any kind whose last run failed.`,
 	kind = needText(cmd, "kind", "what it is evidence of, such as plan")
 	flags := cmd.Flags()
 	flags.StringVar(&claim.Summary, "summary", "", "what you found, in a sentence")
-	flags.StringVar((*string)(&claim.Result), "result", string(workflow.ResultInfo), "pass, fail or info")
+	flags.StringVar((*string)(&claim.Result), "result", string(workflow.ResultInfo),
+		"pass, fail or info")
 	flags.StringVar(&claim.Path, "path", "", "a file that holds the details")
 	flags.StringVar(&claim.Command, "command", "", "the command that showed it, which is not run")
 	flags.StringVar(&claim.Waiver, "waive", "", "do without this kind, for the given `reason`")
@@ -75,18 +79,21 @@ waiver instead, and so does any kind whose last run failed.`,
 }
 
 func workflowRun(a *app) *cobra.Command {
-	var kind *string
+	var kind string
 	cmd := &cobra.Command{
-		Use:   "run NODE --kind KIND -- COMMAND...",
-		Short: "Run a command and record its result as evidence",
-		Long: `Run a command, without a shell, and record its exit code, duration, log and the
-content that it ran on. It exits with the command's own code.`,
-		Example: `  pawl workflow run test --kind unit-test -- go test ./...
+		Use:   "run NODE [--kind KIND] [-- COMMAND...]",
+		Short: "Run the tests, or a command, and record the result as evidence",
+		Long: `Run the project's checks, or the given command without a shell. pawl records the
+exit code, the duration, a log and the content that it ran on. It exits 0 if the
+run counts as a pass, and otherwise with the command's own code.`,
+		Example: `  pawl workflow run test
   pawl workflow run test --kind integration-test -- sh -c "make up && make e2e"`,
 		DisableFlagsInUseLine: true,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if cmd.ArgsLenAtDash() != 1 || len(args) < 2 {
-				return usagef("give one node, then -- and the command")
+			nodeAlone := cmd.ArgsLenAtDash() < 0 && len(args) == 1
+			nodeAndCommand := cmd.ArgsLenAtDash() == 1 && len(args) > 1
+			if !nodeAlone && !nodeAndCommand {
+				return usagef("give one node, and for a command of your own, then -- and the command")
 			}
 			return nil
 		},
@@ -95,21 +102,28 @@ content that it ran on. It exits with the command's own code.`,
 			if err != nil {
 				return err
 			}
-			running := a.startProgress()
-			running.add(*kind)
-			s, seen, err := workflow.Observe(cmd.Context(), p, host.ShellSession(), workflow.RunRequest{Node: args[0], Kind: *kind, Argv: args[1:], Dir: dir})
-			running.stop()
-			if err != nil {
-				return workflowRefusal(err, s, workflow.Unchanged)
+			request := workflow.RunRequest{
+				Node: args[0], Kind: cmp.Or(kind, workflow.DefaultKind(args[0])),
+				Argv: args[1:], Dir: dir,
 			}
-			reply := workflowReply{Report: s.Report(workflow.CheckoutOf(cmd.Context(), p)), Observation: &seen}
-			if err := a.tell(reply, runAccount(seen, s.Receipt(args[0]))); err != nil || seen.Run.ExitCode == 0 {
+			running := a.startProgress()
+			running.add(text.Line(request.Kind))
+			s, seen, err := workflow.Observe(cmd.Context(), p, host.ShellSession(), request)
+			running.stop()
+			now := workflow.CheckoutOf(cmd.Context(), p)
+			if err != nil {
+				return workflowRefusal(err, s, now)
+			}
+			reply := workflowReply{Report: s.Report(now), Observation: &seen}
+			err = a.tell(reply, runAccount(seen, s.Receipt(request.Node)))
+			if err != nil || seen.Run.ExitCode == 0 || seen.Run.Excused != "" {
 				return err
 			}
 			return exitError(seen.Run.ExitCode)
 		}),
 	}
-	kind = needText(cmd, "kind", "what it is evidence of, such as unit-test")
+	cmd.Flags().StringVar(&kind, "kind", "",
+		"default: baseline before implement, then unit-test")
 	return cmd
 }
 
@@ -125,10 +139,14 @@ func runAccount(seen workflow.Observation, receipt string) string {
 }
 
 func workflowComplete(a *app) *cobra.Command {
-	var signature string
+	var (
+		end               workflow.Ending
+		evidence, waivers []string
+		claims            []workflow.Claim
+	)
 	cmd := &cobra.Command{
 		Use:   "complete NODE OUTCOME",
-		Short: "End the attempt at the current node",
+		Short: "Record the current node's evidence, and end the attempt",
 		Long: `End the attempt at the current node, with one of these outcomes:
 
   pass                 advance, if the evidence is complete and current
@@ -136,23 +154,85 @@ func workflowComplete(a *app) *cobra.Command {
   fail-replan          go back to plan, which needs a new approval
   needs-human, blocked, policy-denied, security-escalation
                        wait for resume, at no cost in attempts
-  abort                end the workflow`,
-		Example: "  pawl workflow complete plan pass\n  pawl workflow complete test fail-retryable --signature TestTotals",
-		Args: func(cmd *cobra.Command, args []string) error {
+  abort                end the workflow
+
+Evidence and waivers are recorded first, and kept even if the node cannot pass.`,
+		Example: `  pawl workflow complete plan pass --evidence plan="Add one endpoint"
+  pawl workflow complete test pass --waive integration-test="There are none"
+  pawl workflow complete test fail-retryable --signature TestTotals
+  pawl workflow complete implement needs-human --summary "Refund shipping too?"`,
+		Args: func(cmd *cobra.Command, args []string) (err error) {
 			if err := cobra.ExactArgs(2)(cmd, args); err != nil {
 				return err
 			}
-			return checkChoice("OUTCOME", args[1], workflow.Outcomes())
+			end.Outcome = workflow.Outcome(args[1])
+			claims, err = parseClaims(end.Outcome, evidence, waivers)
+			return cmp.Or(checkChoice("OUTCOME", args[1], workflow.Outcomes()), err)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			node, outcome := args[0], workflow.Outcome(args[1])
+			node := args[0]
+			record := func(s *workflow.Step, now workflow.Checkout) (string, error) {
+				return "", s.Claim(node, now, claims...)
+			}
+			complete := func(s *workflow.Step, now workflow.Checkout) (string, error) {
+				err := s.Complete(node, end, now)
+				return fmt.Sprintf("%s: %s. The workflow is %s.",
+					text.Line(node), end.Outcome, s.Where()), err
+			}
+			if len(claims) == 0 {
+				return a.makeMove(cmd, complete)
+			}
+			return a.makeMove(cmd, record, complete)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&evidence, "evidence", nil, "record `KIND=TEXT` on your word; repeatable")
+	flags.StringArrayVar(&waivers, "waive", nil, "do without `KIND=REASON`; repeatable")
+	flags.StringVar(&end.Summary, "summary", "", "what failed, or your question for the person")
+	flags.StringVar(&end.Signature, "signature", "", "names the failure; a repeat needs a person")
+	return cmd
+}
+
+// parseClaims reads the values of --evidence and --waive. Evidence that comes with any outcome
+// but a pass is only a note.
+func parseClaims(outcome workflow.Outcome, evidence, waivers []string) ([]workflow.Claim, error) {
+	var claims []workflow.Claim
+	for i, value := range slices.Concat(evidence, waivers) {
+		kind, said, _ := strings.Cut(value, "=")
+		claim := workflow.Claim{Kind: strings.TrimSpace(kind), Result: workflow.ResultInfo}
+		switch isWaiver := i >= len(evidence); {
+		case claim.Kind == "" || strings.TrimSpace(said) == "":
+			return nil, usagef("--evidence and --waive take KIND=TEXT, not %q", text.Clip(value, 40))
+		case isWaiver:
+			claim.Waiver = said
+		case outcome == workflow.Pass:
+			claim.Summary, claim.Result = said, workflow.ResultPass
+		default:
+			claim.Summary = said
+		}
+		claims = append(claims, claim)
+	}
+	return claims, nil
+}
+
+func workflowWaiveRest(a *app) *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "waive-rest",
+		Short: "Waive the nodes from submit-pr on, where there is no forge",
+		Long: `Finish the workflow by waiving what the nodes from submit-pr on still lack.
+Stale or failing evidence is not waived. With a remote, it needs a reason.`,
+		Example: `  pawl workflow waive-rest
+  pawl workflow waive-rest --reason "The user opens the pull request"`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.makeMove(cmd, func(s *workflow.Step, now workflow.Checkout) (string, error) {
-				err := s.Complete(node, workflow.Ending{Outcome: outcome, Signature: signature}, now)
-				return fmt.Sprintf("%s: %s. The workflow is %s.", text.Line(node), outcome, s.Where()), err
+				err := s.WaiveRest(reason, now)
+				return "The workflow is " + s.Where() + ".", err
 			})
 		},
 	}
-	cmd.Flags().StringVar(&signature, "signature", "", "names the failure; a repeat blocks for a person")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the person")
 	return cmd
 }
 

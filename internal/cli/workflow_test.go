@@ -67,21 +67,30 @@ func (f follower) advised(message string) []string {
 	return commands
 }
 
-func TestFollowingTheNextCommandFinishesAWorkflow(t *testing.T) {
-	f := newFollower(t)
-	next := f.run("pawl workflow status", exitDone)[0]
-	for range 60 {
-		next = f.run(strings.Replace(next, "COMMAND", "true", 1), exitDone)[0]
-		s, err := workflow.Load(project.Find(f.repo.Root, ""))
-		testkit.Must(t, err)
-		if s.Status == workflow.Completed {
-			return
+func TestFollowingTheAdviceFinishesTheFullGraphInSixteenCommands(t *testing.T) {
+	for remote, want := range map[string]int{"": 13, "../elsewhere": 16} {
+		f := newFollower(t)
+		f.repo.Write(".claude/pawl.json", `{"stopGate": {"command": "true"}}`)
+		if remote != "" {
+			f.repo.Git("remote", "add", "origin", remote)
 		}
-		if s.AgentsMove() {
-			f.advised(s.Nudge(workflow.Unchanged))
+		next, count := f.run("pawl workflow status", exitDone), 0
+		for done := false; !done && count < 60; count++ {
+			line := next[0]
+			if strings.HasSuffix(line, "-- COMMAND") { // This project has no integration tests.
+				line = next[1] + " --waive integration-test=none"
+			}
+			next = f.run(line, exitDone)
+			s, err := workflow.Load(project.Find(f.repo.Root, ""))
+			testkit.Must(t, err)
+			if done = s.Status == workflow.Completed; s.AgentsMove() {
+				f.advised(s.Nudge(workflow.Unchanged))
+			}
+		}
+		if count != want {
+			t.Errorf("with the remote %q it took %d commands, want %d", remote, count, want)
 		}
 	}
-	t.Errorf("still advised to run %s", next)
 }
 
 func TestEveryTurnOfEventsEndsInACommand(t *testing.T) {
@@ -94,10 +103,15 @@ func TestEveryTurnOfEventsEndsInACommand(t *testing.T) {
 		{"workflow init --goal " + long + " --source " + long, exitDone},
 		{"workflow init --goal again", exitFailed},
 		{"workflow enter " + long, exitFailed},
+		{"workflow run intake", exitFailed},
+		{"workflow waive-rest", exitFailed},
 		{"workflow run intake --kind task -- sh -c 'exit 7'", 7},
 		{"workflow evidence intake --kind task --waive " + long, exitDone},
 		{"workflow evidence intake --kind 'two words' --summary s", exitFailed},
 		{"workflow status", exitDone},
+		{"workflow complete intake needs-human --summary " + long, exitDone},
+		{"workflow status --full", exitDone},
+		{"workflow resume", exitDone},
 		{"workflow resume", exitFailed},
 		{"workflow pause --reason " + long, exitDone},
 		{"workflow resume", exitDone},
@@ -120,7 +134,7 @@ func TestEveryTurnOfEventsEndsInACommand(t *testing.T) {
 		f.run("pawl workflow status", exitFailed)
 		f.advised(workflow.Instead(stateDir))
 	}
-	write, _, _ := strings.Cut(strings.Split(handoff.Request(2, 1), "\n\n")[1], "<<")
+	write, _, _ := strings.Cut(strings.Split(handoff.Request(2, 1, handoff.MidTurn), "\n\n")[1], "<<")
 	mustParse(t, write)
 }
 
@@ -149,6 +163,8 @@ func TestWorkflowUsageErrors(t *testing.T) {
 		"evidence plan --kind k --waive no --result fail": "contradict",
 		"run test --kind unit-test make":                  "then --",
 		"run test --kind unit-test --":                    "then --",
+		"complete plan pass --evidence plan":              "KIND=TEXT",
+		"complete plan pass --waive plan=":                "KIND=TEXT",
 		"approve --summary s":                             "--by is required",
 	} {
 		if out := f.output("pawl workflow "+line, exitUsage); !strings.Contains(out, want) {

@@ -14,16 +14,44 @@ import (
 	"pawl/internal/workflow"
 )
 
+// maxWorkflowBriefing is how many bytes of a session's opening context a workflow may take.
+const maxWorkflowBriefing = 8000
+
 // workflowGate keeps a workflow from being dropped, and its state from being edited by hand.
 type workflowGate struct{ passive }
 
 func (workflowGate) Name() string { return gateWorkflow }
 
+// SessionStart briefs the conversation that goes on with an unfinished workflow, and makes it the
+// owner. Any other conversation is only told that the workflow exists.
+func (workflowGate) SessionStart(c *Call) host.Verdict {
+	s, err := workflow.Load(c.project)
+	if err != nil || !s.Unfinished() {
+		return host.Verdict{} // The first stop reports a state that cannot be read.
+	}
+	v := host.Verdict{Action: host.Inform, Gate: gateWorkflow}
+	owner := workflow.Owner(c.project, s)
+	switch {
+	case owner == "" && s.Dormant(time.Now()), !c.goesOnFrom(owner):
+		v.Code = "workflow-waiting"
+		v.Reason = fmt.Sprintf("The unfinished workflow %s.\n"+
+			"If the user wants it continued, start with: %s workflow status --full",
+			s.Summary(), proc.Self())
+		return v
+	case owner != "" && owner != c.Session:
+		// If this fails, the session still becomes the owner with its first change.
+		_ = workflow.HandOver(c.ctx, c.project, c.Session)
+	}
+	v.Code = "workflow-briefing"
+	v.Reason = s.Briefing(workflow.CheckoutOf(c.ctx, c.project), maxWorkflowBriefing)
+	return v
+}
+
 // BeforeTool denies hand edits of the state, and asks the person before what only they may decide.
 func (workflowGate) BeforeTool(c *Call) host.Verdict {
 	script, err := c.script()
 	if err != nil {
-		return host.Verdict{} // the command guard refuses it
+		return host.Verdict{} // The command guard refuses it.
 	}
 	writes := script.Writes()
 	for _, path := range c.Tool.Writes {
@@ -41,15 +69,19 @@ func (workflowGate) BeforeTool(c *Call) host.Verdict {
 }
 
 func denyStateEdit(subject, dir string) host.Verdict {
-	return host.Verdict{Action: host.Deny, Gate: gateWorkflow, Code: "state-edit", Subject: subject,
-		Reason: "WRITE DENIED: state.json and events.jsonl change only by workflow commands.\n" + workflow.Instead(dir)}
+	return host.Verdict{
+		Action: host.Deny, Gate: gateWorkflow, Code: "state-edit", Subject: subject,
+		Reason: "WRITE DENIED: state.json and events.jsonl change only by workflow commands.\n" +
+			workflow.Instead(dir),
+	}
 }
 
 func (c *Call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
+	const changing = "init enter evidence run complete approve waive-rest pause resume abort"
 	failsFirst := false
 	for _, command := range script.Commands {
 		args := command.Pawl()
-		if !args.Begins("workflow", "init enter evidence run complete approve pause resume abort") {
+		if !args.Begins("workflow", changing) {
 			continue
 		}
 		p := c.project
@@ -57,7 +89,7 @@ func (c *Call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 			p = project.Find(command.Dir, c.ProjectDir)
 		}
 		if !c.dryRun && c.Session != "" && c.Session != host.ShellSession() {
-			_ = workflow.NoteCommand(p, c.Session) // without an owner it holds any session
+			_ = workflow.NoteCommand(p, c.Session) // Without an owner, it holds any session.
 		}
 		question := ""
 		switch args.Word(1) {
@@ -69,12 +101,16 @@ func (c *Call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 			question = renewalQuestion(p, failsFirst)
 		}
 		if question != "" && c.settings().Workflow.RequireApproval {
-			v = v.And(host.Verdict{Action: host.Ask, Gate: gateWorkflow, Code: "approval", Subject: c.Tool.Command, Reason: question})
+			v = v.And(host.Verdict{
+				Action: host.Ask, Gate: gateWorkflow, Code: "approval",
+				Subject: c.Tool.Command, Reason: question,
+			})
 		}
 	}
 	return v
 }
 
+// approvalQuestion shows the person all of the plan that they are asked to approve.
 func approvalQuestion(p *project.Project) string {
 	const question = "This records a person's approval of the plan%s. Only a person can give it."
 	s, err := workflow.Load(p)
@@ -82,14 +118,14 @@ func approvalQuestion(p *project.Project) string {
 		return fmt.Sprintf(question, "")
 	}
 	asked := fmt.Sprintf(question, " for "+s.QuotedGoal())
-	if plan := s.PlanSummary(); plan != "" {
-		asked += " In the agent's words: " + plan
+	if plan := s.Plan(); plan != "" {
+		asked += " The plan, in the agent's words:\n\n" + plan
 	}
 	return asked
 }
 
-// renewalQuestion is "" for a resume that is the agent's to make. A failure
-// earlier in the same line may spend attempts that the state does not show yet.
+// renewalQuestion returns "" for a resume that is the agent's to make. A failure earlier in the
+// same line may spend attempts that the state does not show yet.
 func renewalQuestion(p *project.Project, failsFirst bool) string {
 	const question = "Resuming renews spent attempts, which only a person can allow."
 	if s, err := workflow.Load(p); err == nil && s.Block().Spent != "" {
@@ -101,7 +137,7 @@ func renewalQuestion(p *project.Project, failsFirst bool) string {
 	return ""
 }
 
-// Stop keeps the session that drives an unfinished workflow going.
+// Stop keeps the session that owns an unfinished workflow going.
 func (workflowGate) Stop(c *Stop) host.Verdict {
 	if !c.mayCarryOn() {
 		return host.Verdict{}
@@ -125,7 +161,8 @@ func (workflowGate) Stop(c *Stop) host.Verdict {
 			"pawl holds no session to a workflow that has lain for over a day. "+summary)
 	}
 	return c.nudge(gateWorkflow, unfinished{
-		Code: "workflow-unfinished", Reason: s.Nudge(workflow.CheckoutOf(c.ctx, c.project)), Summary: summary, Position: s.Position(),
+		Code: "workflow-unfinished", Summary: summary, Position: s.Position(),
+		Reason: s.Nudge(workflow.CheckoutOf(c.ctx, c.project)),
 	})
 }
 
@@ -133,16 +170,17 @@ func (c *Call) workflowUnreadable(err error) host.Verdict {
 	if errors.Is(err, workflow.ErrNone) {
 		return host.Verdict{}
 	}
-	return c.tellOnce(gateWorkflow, "workflow-unreadable", "", fmt.Sprintf("pawl is not guarding the workflow: %s. See: %s workflow status",
-		text.Clip(text.Line(err.Error()), 400), proc.Self()))
+	line := fmt.Sprintf("pawl is not guarding the workflow: %s. See: %s workflow status",
+		text.Clip(oneLine(err), 400), proc.Self())
+	return c.tellOnce(gateWorkflow, "workflow-unreadable", "", line)
 }
 
-// SessionStart tells a new conversation of an unfinished workflow.
-func (workflowGate) SessionStart(c *Call) host.Verdict {
+// awaitsApproval reports whether this session has a plan that the person has yet to approve.
+func (c *Call) awaitsApproval() bool {
 	s, err := workflow.Load(c.project)
-	if err != nil || !s.Unfinished() {
-		return host.Verdict{} // the first stop reports a state that cannot be read
+	if err != nil || !s.AwaitsApproval() {
+		return false
 	}
-	return host.Verdict{Action: host.Inform, Gate: gateWorkflow, Code: "workflow-waiting",
-		Reason: fmt.Sprintf("The unfinished workflow %s.\nIf the user wants it continued, start with: %s workflow status", s.Summary(), proc.Self())}
+	owner := workflow.Owner(c.project, s)
+	return owner == c.Session || owner == "" && !s.Dormant(time.Now())
 }

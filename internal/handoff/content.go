@@ -46,3 +46,17 @@ func hasGit(ctx context.Context, p *project.Project) bool {
 	_, err := p.Content(ctx)
 	return !errors.Is(err, project.ErrNoGit)
 }
+
+// FilesChangedSince lists the files that differ from a commit. It goes by HEAD if the commit is ""
+// or has left the branch's history, and lists none if git cannot tell.
+func FilesChangedSince(ctx context.Context, p *project.Project, commit string) []string {
+	content, err := p.Content(ctx)
+	if err != nil {
+		return nil
+	}
+	if commit == "" || !descendsFrom(ctx, p, commit) {
+		commit = content.Snapshot.Head
+	}
+	changes, _ := content.Since(ctx, git.Snapshot{Head: commit})
+	return git.Paths(changes)
+}

@@ -2,7 +2,8 @@
 //
 // A [Handoff] is an agent's notes, stored with the facts that pawl knew when they were written.
 // [Resume] sets one against the project as it is now, and gives a [Verdict] on how far it can still
-// be relied on. A [Reminder] says when the context is so full that it is time to write one.
+// be relied on. A [Reminder] says when the context is so full that it is time to write one, and
+// a [Conversation] tells which session a new one has taken over from.
 package handoff
 
 import (
@@ -16,6 +17,7 @@ import (
 
 	"pawl/internal/check"
 	"pawl/internal/git"
+	"pawl/internal/host"
 	"pawl/internal/jsonfile"
 	"pawl/internal/project"
 	"pawl/internal/redact"
@@ -33,8 +35,10 @@ const (
 type Handoff struct {
 	Task      string    `json:"task"`
 	WrittenAt time.Time `json:"writtenAt"`
-	Branch    string    `json:"branch"`
-	Head      string    `json:"head"`
+	// Session is the session that wrote it, if the host told the command.
+	Session string `json:"session,omitzero"`
+	Branch  string `json:"branch"`
+	Head    string `json:"head"`
 	// Changed lists the files that differed from Head.
 	Changed     []string `json:"changed"`
 	Workflow    string   `json:"workflow"`
@@ -48,6 +52,9 @@ type record struct {
 	Handoff
 	// Dir is the project that it was written in.
 	Dir string `json:"dir"`
+	// KnownBranches lists the branches that already held Head. Any other that holds it later was
+	// made since, as by `git switch -c`, to go on with this work.
+	KnownBranches []string `json:"knownBranches,omitzero"`
 	// Snapshot is nil without git.
 	Snapshot *git.Snapshot `json:"snapshot,omitzero"`
 }
@@ -60,7 +67,8 @@ func Write(
 		return Handoff{}, "", fmt.Errorf("the task's name is over the limit of %d bytes", maxTask)
 	}
 	r := record{Dir: p.Dir, Handoff: Handoff{
-		Task: taskName(p, task), Branch: branch(p), LastCheck: lastCheck(p),
+		Task: taskName(p, task), Session: host.ShellSession(),
+		Branch: branch(p), LastCheck: lastCheck(p),
 	}}
 	var err error
 	if r.Notes, err = readNotes(notes); err != nil {
@@ -71,6 +79,12 @@ func Write(
 	}
 	if err := r.noteContent(ctx, p); err != nil {
 		return Handoff{}, "", err
+	}
+	if r.Head != "" {
+		// Without the list, the handoff is offered on any branch that holds its commit.
+		branches, _ := p.Tree.Run(ctx,
+			"for-each-ref", "--contains", r.Head, "--format=%(refname:lstrip=2)", "refs/heads")
+		r.KnownBranches = strings.Fields(branches)
 	}
 	r.WrittenAt = time.Now().UTC()
 	path, err := save(ctx, p, &r)

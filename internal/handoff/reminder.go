@@ -3,6 +3,7 @@ package handoff
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"pawl/internal/config"
 	"pawl/internal/host"
 	"pawl/internal/jsonfile"
+	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/store"
 	"pawl/internal/workflow"
@@ -23,7 +25,7 @@ import (
 const (
 	marksName = ".reminders.json"
 	keptMarks = 200
-	// maxRescan is how much of a transcript is searched again at each stop before the mark moves up.
+	// maxRescan is how much of a transcript is searched again each time before the mark moves up.
 	maxRescan = 1 << 20
 )
 
@@ -33,12 +35,14 @@ type mark struct {
 	Band   int                `json:"band"`
 	Tokens int                `json:"tokens"`
 	At     workflow.Timestamp `json:"at"`
+	// MidTurn means that the reminder came after a tool call, and no stop has followed it up.
+	MidTurn bool `json:"midTurn,omitzero"`
 	// Offset is how far the transcript is known to hold no compaction.
 	Offset  int64          `json:"offset,omitzero"`
 	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // The library has this option.
 }
 
-// Threshold is the size at which a handoff is due, or 0 for never. With both
+// Threshold returns the size at which a handoff is due, or 0 for never. With both
 // budgets set, the lower one holds; window is 0 where the host does not give it.
 func Threshold(budget config.ContextBudget, window int) int {
 	share := int(math.Round(budget.WarnAtPercent / 100 * float64(window)))
@@ -61,7 +65,7 @@ func ReminderFor(p *project.Project, session string) *Reminder {
 	return &Reminder{project: p, session: session, last: readMarks(p)[session]}
 }
 
-// Since is the transcript offset after which a compaction re-arms the reminder.
+// Since returns the transcript offset after which a compaction re-arms the reminder.
 // Asterweave's marks have none, so for them any compaction does.
 func (r *Reminder) Since() int64 {
 	if r.last.Tokens == 0 {
@@ -70,14 +74,36 @@ func (r *Reminder) Since() int64 {
 	return max(r.last.Offset, 1)
 }
 
-// Due reports whether to ask now: at the threshold, and then after each further
-// quarter of it. It records the answer, and the error says that it could not.
-func (r *Reminder) Due(ctx context.Context, usage host.Usage, threshold int) (bool, error) {
+// Moment is when in a turn a reminder is given.
+type Moment int
+
+const (
+	// MidTurn is after a tool call.
+	MidTurn Moment = iota
+	// AttendedStop is the end of a turn, with a person there to clear the conversation.
+	AttendedStop
+	// UnattendedStop is the end of a turn, with nobody at the keyboard.
+	UnattendedStop
+)
+
+// Due reports whether to ask now: at the threshold, and then after each further quarter of it. A
+// reminder in mid-turn is repeated at the next stop, unless a handoff was written meanwhile. Due
+// records its answer, and the error says that it could not.
+func (r *Reminder) Due(
+	ctx context.Context, usage host.Usage, threshold int, moment Moment,
+) (bool, error) {
 	armed := r.last.Tokens == 0 || usage.Compacted
+	followUp := !armed && r.last.MidTurn && moment != MidTurn
+	grown := 4*(usage.Tokens-r.last.Tokens) >= threshold
 	switch {
-	case threshold > 0 && usage.Tokens >= threshold && (armed || 4*(usage.Tokens-r.last.Tokens) >= threshold):
-		band := 4 * (usage.Tokens - threshold) / threshold
-		return true, r.save(ctx, mark{Band: band, Tokens: usage.Tokens, At: workflow.TimestampOf(time.Now()), Offset: usage.Offset})
+	case followUp && WrittenSince(r.project, r.last.At.Time()):
+		r.last.MidTurn = false
+		return false, r.save(ctx, r.last)
+	case threshold > 0 && usage.Tokens >= threshold && (armed || grown || followUp):
+		return true, r.save(ctx, mark{
+			Band: 4 * (usage.Tokens - threshold) / threshold, Tokens: usage.Tokens,
+			At: workflow.TimestampOf(time.Now()), MidTurn: moment == MidTurn, Offset: usage.Offset,
+		})
 	case armed:
 		return false, r.Rearm(ctx)
 	case usage.Offset-r.last.Offset > maxRescan:
@@ -85,6 +111,23 @@ func (r *Reminder) Due(ctx context.Context, usage host.Usage, threshold int) (bo
 		return false, r.save(ctx, r.last)
 	}
 	return false, nil
+}
+
+// Request asks the agent for a handoff, and says what to do after writing it.
+func Request(tokens, threshold int, moment Moment) string {
+	then := "Then carry on with whatever is unfinished: you get the notes back after a compaction."
+	if moment == AttendedStop {
+		then = "Then end the turn, telling the user that /clear will carry the handoff over."
+	}
+	return fmt.Sprintf(`The context holds about %d tokens, and the budget is %d.
+Write a handoff now, so that the work can go on without this conversation: the
+goal, what is done and how you know, what was decided, and the next step.
+
+%s handoff write <<'NOTES'
+(the notes, in Markdown)
+NOTES
+
+%s`, tokens, threshold, proc.Self(), then)
 }
 
 // Rearm forgets the last reminder, as after a compaction.
@@ -103,13 +146,16 @@ func (r *Reminder) save(ctx context.Context, m mark) error {
 	defer unlock()
 	marks := readMarks(r.project)
 	marks[r.session], r.last = m, m
-	newestFirst := slices.SortedFunc(maps.Keys(marks), func(a, b string) int { return cmp.Compare(marks[b].At, marks[a].At) })
+	newestFirst := slices.SortedFunc(maps.Keys(marks), func(a, b string) int {
+		return cmp.Compare(marks[b].At, marks[a].At)
+	})
 	for i, session := range newestFirst {
 		if i >= keptMarks || marks[session].Tokens == 0 {
 			delete(marks, session)
 		}
 	}
-	data, err := json.Marshal(marks, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	data, err := json.Marshal(marks,
+		jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err != nil {
 		return err
 	}

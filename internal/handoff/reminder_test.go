@@ -32,7 +32,7 @@ func TestThreshold(t *testing.T) {
 
 func due(t *testing.T, p *project.Project, session string, usage host.Usage) bool {
 	t.Helper()
-	isDue, err := ReminderFor(p, session).Due(t.Context(), usage, 800)
+	isDue, err := ReminderFor(p, session).Due(t.Context(), usage, 800, AttendedStop)
 	testkit.Must(t, err)
 	return isDue
 }
@@ -78,5 +78,25 @@ func TestMarksThatAreAlreadyThere(t *testing.T) {
 	testkit.Write(t, path, "{")
 	if !due(t, p, "new", host.Usage{Tokens: 1000}) || due(t, p, "new", host.Usage{Tokens: 1000}) {
 		t.Error("a damaged file should cost exactly one more reminder")
+	}
+}
+
+func TestAStopFollowsUpAReminderOnlyIfNoHandoffWasWritten(t *testing.T) {
+	for _, complies := range []bool{true, false} {
+		repo := testkit.NewRepo(t)
+		p, usage := project.Find(repo.Root, ""), host.Usage{Tokens: 900}
+		for i, want := range []bool{true, false} {
+			got, err := ReminderFor(p, "one").Due(t.Context(), usage, 800, MidTurn)
+			if got != want || err != nil {
+				t.Fatalf("after tool call %d, due is %v, with error %v", i, got, err)
+			}
+		}
+		if complies {
+			write(t, repo.Root, "", "notes")
+		}
+		first, second := due(t, p, "one", usage), due(t, p, "one", usage)
+		if first == complies || second {
+			t.Errorf("with a handoff written: %v, the stops ask: %v, %v", complies, first, second)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package handoff
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +55,11 @@ func Resume(ctx context.Context, p *project.Project, task string) (Report, error
 	return Report{Verdict: Missing, Why: "no handoff has been written for that task"}, nil
 }
 
-// Newest judges the last handoff that was written on this branch, or failing that on any.
+// maxOtherBranches is how many handoffs from other branches are tried on a branch that has none.
+const maxOtherBranches = 5
+
+// Newest judges the last handoff that was written on this branch. Failing that, it takes the last
+// one that fits this branch, or else the last of all.
 func Newest(ctx context.Context, p *project.Project) (Report, error) {
 	paths := latestOfEach(p)
 	if len(paths) == 0 {
@@ -64,6 +69,11 @@ func Newest(ctx context.Context, p *project.Project) (Report, error) {
 	for _, path := range paths {
 		if r, err := store.Cached[record](path); err == nil && r.Branch == here {
 			return judge(ctx, p, path)
+		}
+	}
+	for _, path := range paths[:min(len(paths), maxOtherBranches)] {
+		if report, err := judge(ctx, p, path); err != nil || report.Verdict != Conflict {
+			return report, err
 		}
 	}
 	return judge(ctx, p, paths[0])
@@ -92,11 +102,13 @@ func judge(ctx context.Context, p *project.Project, path string) (Report, error)
 
 // compare sets a trusted handoff against the project as it is now.
 func (r *record) compare(ctx context.Context, p *project.Project) (Report, error) {
-	if here := branch(p); here != r.Branch {
+	inHistory := r.Head == "" || !hasGit(ctx, p) || descendsFrom(ctx, p, r.Head)
+	here := branch(p)
+	if here != r.Branch && (!inHistory || slices.Contains(r.KnownBranches, here)) {
 		why := fmt.Sprintf("it was written on %s, and this is %s", place(r.Branch), place(here))
 		return Report{Verdict: Conflict, Why: why}, nil
 	}
-	if r.Head != "" && hasGit(ctx, p) && !inHistory(ctx, p, r.Head) {
+	if !inHistory {
 		why := "the commit that it was written on is no longer in this branch's history"
 		return Report{Verdict: Conflict, Why: why}, nil
 	}
@@ -122,8 +134,8 @@ func place(branch string) string {
 	return "branch " + text.Line(branch)
 }
 
-// inHistory reports whether HEAD descends from a commit. The id comes from a file, so one that git
-// would take for an option is refused.
-func inHistory(ctx context.Context, p *project.Project, commit string) bool {
+// descendsFrom reports whether HEAD descends from a commit. The id comes from a file, so one that
+// git would take for an option is refused.
+func descendsFrom(ctx context.Context, p *project.Project, commit string) bool {
 	return !strings.HasPrefix(commit, "-") && p.Tree.IsAncestor(ctx, commit, "HEAD")
 }

@@ -17,6 +17,10 @@ type Checkout interface {
 	ContentID() (string, error)
 	// Matches reports whether nothing that counts has changed since the content had that id.
 	Matches(id string) bool
+	// HasRemote reports whether there is anywhere to push to.
+	HasRemote() bool
+	// HasChecks reports whether pawl knows a command that tests the project.
+	HasChecks() bool
 }
 
 // Unchanged stands in for the checkout where staleness is not in question.
@@ -26,14 +30,33 @@ type unchanged struct{}
 
 func (unchanged) ContentID() (string, error) { return "", nil }
 func (unchanged) Matches(string) bool        { return true }
+func (unchanged) HasRemote() bool            { return true }
+func (unchanged) HasChecks() bool            { return true }
 
 // CheckoutOf returns a project's checkout. It is read once, when a rule first asks about it.
 func CheckoutOf(ctx context.Context, p *project.Project) Checkout {
-	return &workTree{read: sync.OnceValues(func() (string, error) { return contentID(ctx, p) })}
+	return &workTree{
+		read:      sync.OnceValues(func() (string, error) { return contentID(ctx, p) }),
+		hasRemote: sync.OnceValue(func() bool { return hasRemote(ctx, p) }),
+		hasChecks: sync.OnceValue(func() bool { return len(projectChecks(ctx, p)) > 0 }),
+	}
 }
 
 type workTree struct {
-	read func() (string, error)
+	read                 func() (string, error)
+	hasRemote, hasChecks func() bool
+}
+
+func (w *workTree) HasRemote() bool { return w.hasRemote() }
+func (w *workTree) HasChecks() bool { return w.hasChecks() }
+
+// hasRemote errs towards yes, since a no lets the agent waive nodes without giving a reason.
+func hasRemote(ctx context.Context, p *project.Project) bool {
+	if p.Tree == nil {
+		return false
+	}
+	remotes, err := p.Tree.Run(ctx, "remote")
+	return remotes != "" || err != nil
 }
 
 func (w *workTree) ContentID() (string, error) { return w.read() }

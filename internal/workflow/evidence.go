@@ -1,8 +1,10 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -41,8 +43,12 @@ type evidenceExtra struct {
 	Attempt int    `json:"attempt"`
 	Run     *Run   `json:"run,omitzero"`
 	Waiver  string `json:"waiver,omitempty"`
+	// ContentID names the content that a review on the agent's word was of.
+	ContentID string `json:"content,omitempty"`
 	unknownFields
 }
+
+func (e Evidence) extra() evidenceExtra { return valueOf(e.Pawl) }
 
 // Run is what pawl saw of a command that it ran.
 type Run struct {
@@ -52,8 +58,16 @@ type Run struct {
 	ContentID string `json:"fingerprint"`
 	// Dir is the run's folder, relative to the project's. It is empty for the project's own.
 	Dir string `json:"dir,omitempty"`
+	// Checks means that the agent named no command, so pawl ran the project's own checks.
+	Checks bool `json:"checks,omitzero"`
+	// Excused names the failures that the test gate holds to be old or flaky, if the run had no
+	// others. Such a run counts as a pass, whatever its exit code.
+	Excused string `json:"excused,omitempty"`
 	unknownFields
 }
+
+// neverStarted reports whether the exit code is a shell's for a program that could not be run.
+func (r Run) neverStarted() bool { return r.ExitCode == 126 || r.ExitCode == 127 }
 
 // A stored text has at most maxText bytes, and the name of a kind at most maxKind.
 const (
@@ -83,21 +97,66 @@ type Claim struct {
 	Waiver string
 }
 
-// Claim records evidence that pawl did not see for itself.
-func (s *Step) Claim(node string, c Claim) error {
-	n, err := s.nodeTaking(node, c.Kind)
-	if err != nil {
+// Claim records evidence that pawl did not see for itself. If one claim is refused, all are.
+func (s *Step) Claim(node string, now Checkout, claims ...Claim) error {
+	var records []Evidence
+	for _, c := range claims {
+		if _, err := s.nodeTaking(node, c.Kind); err != nil {
+			return err
+		}
+		record, err := c.evidence(now)
+		if err != nil {
+			return err
+		}
+		records = append(records, record)
+	}
+	for _, record := range records {
+		s.enterIfCurrent(s.node(node))
+		s.record(s.node(node), record)
+	}
+	return nil
+}
+
+func (c Claim) evidence(now Checkout) (Evidence, error) {
+	err := sanitize(&c.Summary, &c.Path, &c.Command, &c.Waiver)
+	extra := &evidenceExtra{Waiver: c.Waiver}
+	if err == nil && isReview(c.Kind) && c.Waiver == "" {
+		extra.ContentID, err = now.ContentID()
+	}
+	return Evidence{
+		Kind: c.Kind, Summary: cmp.Or(c.Summary, c.Waiver), Result: c.Result,
+		Path: orNull(c.Path), Command: orNull(c.Command), Pawl: extra,
+	}, err
+}
+
+// WaiveRest passes the nodes that need a remote, from the current one on, by waiving the evidence
+// that they lack. Without a reason it does so only in a repository that has no remote.
+func (s *Step) WaiveRest(reason string, now Checkout) error {
+	if err := cmp.Or(s.mustBeActive(), sanitize(&reason)); err != nil {
 		return err
 	}
-	if err := sanitize(&c.Summary, &c.Path, &c.Command, &c.Waiver); err != nil {
-		return err
+	if !roleOf(s.Current).needsRemote {
+		return fmt.Errorf("only the nodes from submit-pr on can be waived together, and this is %s",
+			brief(s.Current))
 	}
-	s.enterIfCurrent(n)
-	s.record(n, Evidence{
-		Kind: c.Kind, Summary: c.Summary, Result: c.Result,
-		Path: orNull(c.Path), Command: orNull(c.Command),
-		Pawl: &evidenceExtra{Waiver: c.Waiver},
-	})
+	if reason == "" && now.HasRemote() {
+		return errors.New("the repository has a remote, so say why with --reason")
+	}
+	if lacking := slices.DeleteFunc(s.Lacking(now), graded(Missing)); len(lacking) > 0 {
+		return fmt.Errorf("%s cannot pass: %s", brief(s.Current), s.describe(lacking))
+	}
+	reason = cmp.Or(reason, "the repository has no remote")
+	for roleOf(s.Current).needsRemote {
+		n := s.node(s.Current)
+		s.enter(n)
+		for _, st := range s.Lacking(now) {
+			s.record(n, Evidence{
+				Kind: st.Kind, Summary: reason, Result: ResultInfo,
+				Pawl: &evidenceExtra{Waiver: reason},
+			})
+		}
+		s.advance(n, Ending{Outcome: Pass})
+	}
 	return nil
 }
 
@@ -124,22 +183,25 @@ func (s *Step) finishRun(started pendingRun, command, log string, run Run) error
 	if !sameWorkflow || n == nil || !n.begun() || n.Pawl.Visits != started.visit {
 		return errors.New("the workflow moved on while the command ran, so the run is not recorded")
 	}
-	result := ResultPass
-	if run.ExitCode != 0 {
+	took := text.Duration(time.Duration(run.DurationMs) * time.Millisecond)
+	result, summary := ResultPass, fmt.Sprintf("exit %d after %s", run.ExitCode, took)
+	if run.Excused != "" {
+		summary += "; " + run.Excused
+	} else if run.ExitCode != 0 {
 		result = ResultFail
 	}
-	took := text.Duration(time.Duration(run.DurationMs) * time.Millisecond)
 	s.record(n, Evidence{
-		Kind: started.kind, Summary: fmt.Sprintf("exit %d after %s", run.ExitCode, took),
-		Path: orNull(log), Command: &command, Result: result, Pawl: &evidenceExtra{Run: &run},
+		Kind: started.kind, Summary: summary, Result: result,
+		Path: orNull(log), Command: &command, Pawl: &evidenceExtra{Run: &run},
 	})
 	return nil
 }
 
 // nodeTaking returns the named node if it takes evidence of this kind now. The current node takes
-// any kind. A node that has passed still takes tests, so that stale ones can be run again.
+// any kind. A node that has passed still takes tests and reviews, to replace stale ones.
 func (s *State) nodeTaking(node, kind string) (*Node, error) {
 	n := s.node(node)
+	passed := n != nil && s.index(node) < s.index(s.Current)
 	switch {
 	case !validKind(kind):
 		return nil, fmt.Errorf("a kind is one word of at most %d characters, such as %s",
@@ -147,7 +209,7 @@ func (s *State) nodeTaking(node, kind string) (*Node, error) {
 	case kind == approvalKind:
 		return nil, errors.New(
 			"an approval is not the agent's to record: it comes from a person, at approve")
-	case s.Status == Active && isTest(kind) && n != nil && s.index(node) < s.index(s.Current):
+	case s.Status == Active && passed && (isTest(kind) || isReview(kind)):
 		return n, nil
 	}
 	return s.workingOn(node)

@@ -24,7 +24,7 @@ func installed(t testing.TB, sample string) (*project.Project, folder) {
 
 func noting(summary string) func(*Step) error {
 	return func(s *Step) error {
-		return s.Claim(s.Current, Claim{Kind: "change", Summary: summary, Result: ResultPass})
+		return s.Claim(s.Current, Unchanged, Claim{Kind: "change", Summary: summary, Result: ResultPass})
 	}
 }
 
@@ -136,7 +136,7 @@ func TestUnreadableStateIsKeptUntilForceArchivesIt(t *testing.T) {
 	for _, content := range []string{"", `{"schemaVersion": 1, "goal": "cut`, `{"schemaVersion": 9}`} {
 		p, f := installed(t, "at-test")
 		testkit.Write(t, f.path(stateName), content)
-		_, updateErr := Update(t.Context(), p, "", (*Step).Abort)
+		_, updateErr := Update(t.Context(), p, "", func(s *Step) error { return s.Abort("") })
 		_, _, initErr := Init(t.Context(), p, "", Brief{Goal: "new", Graph: DefaultGraph}, false)
 		for _, err := range []error{updateErr, initErr} {
 			if _, unreadable := errors.AsType[*UnreadableError](err); !unreadable {

@@ -5,14 +5,23 @@ import "slices"
 // Grade is what the records of one kind add up to.
 type Grade string
 
-// These are the grades. Recorded, Observed and Waived let a node pass.
+// These grades keep a node from passing.
 const (
-	Missing  Grade = "missing"
-	Failing  Grade = "failing"
-	Stale    Grade = "stale"
+	Missing Grade = "missing"
+	Failing Grade = "failing"
+	// Stale is a test run or a review of content that has since changed.
+	Stale Grade = "stale"
+)
+
+// These grades let a node pass.
+const (
+	// Recorded rests on the agent's word.
 	Recorded Grade = "recorded"
+	// Observed rests on a run that pawl saw.
 	Observed Grade = "observed"
-	Waived   Grade = "waived"
+	// Red is a baseline with failures, which is how every bug fix begins.
+	Red    Grade = "red"
+	Waived Grade = "waived"
 )
 
 // Standing is the grade of one kind of evidence in a node's latest attempt.
@@ -20,8 +29,18 @@ type Standing struct {
 	Node  string `json:"node"`
 	Kind  string `json:"kind"`
 	Grade Grade  `json:"grade"`
+	// FailedRun means that the node's latest run of this kind failed, in whichever attempt.
+	FailedRun bool `json:"failedRun,omitzero"`
 	// Record is the one that decided the grade. It is nil while the kind is missing.
 	Record *Evidence `json:"record,omitzero"`
+}
+
+// Verdict spells out the grade, and says so if a waiver covers up a failure.
+func (st Standing) Verdict() string {
+	if st.Grade == Waived && st.FailedRun {
+		return "waived over a failed run"
+	}
+	return string(st.Grade)
 }
 
 func (st Standing) lacking() bool {
@@ -33,30 +52,42 @@ func graded(g Grade) func(Standing) bool {
 	return func(st Standing) bool { return st.Grade == g }
 }
 
-// run returns the deciding record's run, or nil.
-func (st Standing) run() *Run {
-	if st.Record == nil || st.Record.Pawl == nil {
-		return nil
-	}
-	return st.Record.Pawl.Run
+// Run returns the deciding record's run, or nil.
+func (st Standing) Run() *Run { return valueOf(st.Record).extra().Run }
+
+// Waiver returns the deciding record's reason to do without the kind, or "".
+func (st Standing) Waiver() string { return valueOf(st.Record).extra().Waiver }
+
+// isBaseline reports whether the kind tells how things stood before the change.
+func (st Standing) isBaseline() bool {
+	return st.Kind == baselineKind || isTest(st.Kind) && roleOf(st.Node).beforeChange
+}
+
+// judgesContent reports whether the kind is a verdict on the code, which a change makes stale.
+func (st Standing) judgesContent() bool {
+	return isReview(st.Kind) || isTest(st.Kind) && !st.isBaseline()
 }
 
 // add takes the next record into account. A run or a waiver settles a kind, and so does a claim
-// of failure. Any other claim counts only if the kind needs no run, and no run of it has failed.
-func (st *Standing) add(e *Evidence, nodePassed bool) {
-	extra := valueOf(e.Pawl)
+// of failure. Any other claim counts only if the kind needs no run, and has had none.
+func (st *Standing) add(e *Evidence, nodePassed, ranAlready bool) {
+	run := e.extra().Run
 	switch {
 	case e.Pawl == nil && nodePassed:
 		st.Grade = Recorded
-	case extra.Waiver != "":
+	case e.extra().Waiver != "":
 		st.Grade = Waived
-	case e.Result == ResultFail && (extra.Run != nil || st.Grade != Failing):
+	case e.Result == ResultFail && st.isBaseline() && !valueOf(run).neverStarted():
+		st.Grade = Red
+	case e.Result == ResultFail && (run != nil || st.Grade != Failing):
 		st.Grade = Failing
-	case extra.Run != nil:
+	case run != nil:
 		st.Grade = Observed
-	case isTest(e.Kind):
+	case isTest(e.Kind), ranAlready && !st.isBaseline():
 		return
-	case st.Grade == Missing, e.Result == ResultPass && st.run() == nil:
+	case st.Grade == Observed, st.Grade == Red && st.Run() != nil:
+		return
+	case st.Grade == Missing, st.Grade == Recorded, e.Result == ResultPass:
 		st.Grade = Recorded
 	default:
 		return
@@ -64,83 +95,115 @@ func (st *Standing) add(e *Evidence, nodePassed bool) {
 	st.Record = e
 }
 
+// isStale reports whether the deciding record judged other content than the present one. A review
+// that an earlier release or Asterweave recorded names no content, and stands.
+func (st Standing) isStale(now Checkout) bool {
+	if !st.judgesContent() || st.Grade != Observed && st.Grade != Recorded {
+		return false
+	}
+	if run := st.Run(); run != nil {
+		return run.ContentID == "" || !now.Matches(run.ContentID)
+	}
+	id := st.Record.extra().ContentID
+	return id != "" && !now.Matches(id)
+}
+
+// standing grades one kind of the node's evidence.
+func (n *Node) standing(kind string, now Checkout) Standing {
+	st := Standing{Node: n.Name, Kind: kind, Grade: Missing}
+	ranAlready := false
+	for i := range n.Evidence {
+		e := &n.Evidence[i]
+		if e.Kind != kind {
+			continue
+		}
+		isRun := e.extra().Run != nil
+		if isRun {
+			st.FailedRun = e.Result == ResultFail
+		}
+		if n.begun() && i >= n.Pawl.EvidenceFrom {
+			st.add(e, n.Status == NodePassed, ranAlready)
+			ranAlready = ranAlready || isRun
+		}
+	}
+	if st.isStale(now) {
+		st.Grade = Stale
+	}
+	return st
+}
+
 // standings grades the kinds that the node requires, and then any others that it holds.
 func (n *Node) standings(now Checkout) []Standing {
 	required := roleOf(n.Name).requires
+	kinds := slices.Clone(required)
+	for _, e := range n.attemptRecords() {
+		if !slices.Contains(kinds, e.Kind) {
+			kinds = append(kinds, e.Kind)
+		}
+	}
 	var all []Standing
-	for _, kind := range required {
-		all = append(all, Standing{Node: n.Name, Kind: kind, Grade: Missing})
-	}
-	for i := n.Pawl.EvidenceFrom; n.begun() && i < len(n.Evidence); i++ {
-		e := &n.Evidence[i]
-		at := slices.IndexFunc(all, func(st Standing) bool { return st.Kind == e.Kind })
-		if at < 0 {
-			at = len(all)
-			all = append(all, Standing{Node: n.Name, Kind: e.Kind, Grade: Missing})
-		}
-		all[at].add(e, n.Status == NodePassed)
-	}
-	for i, st := range all {
-		if st.Grade != Observed || !isTest(st.Kind) {
-			continue
-		}
-		if id := st.run().ContentID; id == "" || !now.Matches(id) {
-			all[i].Grade = Stale
-		}
-	}
-	return slices.DeleteFunc(all, func(st Standing) bool {
-		return st.Grade == Missing && !slices.Contains(required, st.Kind)
-	})
-}
-
-// repeats reports whether both rest on a run of one command, for one kind and in one folder.
-func (st Standing) repeats(other Standing) bool {
-	return st.Kind == other.Kind && st.run().Dir == other.run().Dir &&
-		valueOf(st.Record.Command) == valueOf(other.Record.Command)
-}
-
-// standings grades the evidence of every node reached so far. A stale run is
-// refreshed by a current one of the same command, on whichever node.
-func (s *State) standings(now Checkout) []Standing {
-	var all []Standing
-	for _, n := range s.reached() {
-		all = append(all, n.standings(now)...)
-	}
-	for i, st := range all {
-		refreshes := func(other Standing) bool {
-			return other.Grade == Observed && other.repeats(st)
-		}
-		if st.Grade == Stale && slices.ContainsFunc(all, refreshes) {
-			all[i].Grade = Observed
+	for i, kind := range kinds {
+		if st := n.standing(kind, now); i < len(required) || st.Grade != Missing {
+			all = append(all, st)
 		}
 	}
 	return all
 }
 
-// standingsAt grades one node's evidence, which a run on another node may have refreshed.
+// refreshes reports whether st is a current repeat of a stale standing: the same kind, and either
+// both on the agent's word or both a run of one command in one folder.
+func (st Standing) refreshes(stale Standing) bool {
+	if st.Kind != stale.Kind || !st.judgesContent() {
+		return false
+	}
+	if stale.Run() == nil {
+		return st.Grade == Recorded && st.Record.extra().ContentID != ""
+	}
+	return st.Grade == Observed && st.Run().Dir == stale.Run().Dir &&
+		valueOf(st.Record.Command) == valueOf(stale.Record.Command)
+}
+
+// Standings grades the evidence of every node reached so far. Stale evidence counts again once it
+// has been repeated on the present content, on whichever node.
+func (s *State) Standings(now Checkout) []Standing {
+	var all []Standing
+	for _, n := range s.reached() {
+		all = append(all, n.standings(now)...)
+	}
+	for i, st := range all {
+		for _, other := range all {
+			if st.Grade == Stale && other.refreshes(st) {
+				all[i].Grade = other.Grade
+			}
+		}
+	}
+	return all
+}
+
+// standingsAt grades one node's evidence, which a record on another node may have refreshed.
 func (s *State) standingsAt(n *Node, now Checkout) []Standing {
 	if s.index(n.Name) >= len(s.reached()) {
 		return n.standings(now)
 	}
-	return slices.DeleteFunc(s.standings(now), func(st Standing) bool { return st.Node != n.Name })
+	return slices.DeleteFunc(s.Standings(now), func(st Standing) bool { return st.Node != n.Name })
 }
 
-// Lacking lists what keeps the current node from passing: evidence of its own
-// that is missing or failing, and test runs anywhere that are stale or failing.
-// An approval is not listed, since giving it is what passes its node.
+// Lacking lists what keeps the current node from passing: evidence of its own that is missing or
+// failing, and tests and reviews anywhere that are stale or failing. An approval is not listed,
+// since giving it is what passes its node.
 func (s *State) Lacking(now Checkout) []Standing {
 	if !s.Unfinished() {
 		return nil
 	}
-	return slices.DeleteFunc(s.standings(now), func(st Standing) bool {
-		settled := st.Node != s.Current && (st.Grade == Missing || !isTest(st.Kind))
+	return slices.DeleteFunc(s.Standings(now), func(st Standing) bool {
+		settled := st.Node != s.Current && (st.Grade == Missing || !st.judgesContent())
 		return settled || st.Kind == approvalKind || !st.lacking()
 	})
 }
 
 // Waivers lists the evidence that the workflow does without.
 func (s *State) Waivers() []Standing {
-	return slices.DeleteFunc(s.standings(Unchanged), func(st Standing) bool {
+	return slices.DeleteFunc(s.Standings(Unchanged), func(st Standing) bool {
 		return st.Grade != Waived
 	})
 }

@@ -3,11 +3,13 @@ package workflow
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"pawl/internal/testkit"
+	"pawl/internal/text"
 )
 
 // fixed is a checkout whose content has that id.
@@ -15,6 +17,8 @@ type fixed string
 
 func (f fixed) ContentID() (string, error) { return string(f), nil }
 func (f fixed) Matches(id string) bool     { return id == string(f) }
+func (fixed) HasRemote() bool              { return false }
+func (fixed) HasChecks() bool              { return true }
 
 // driver plays an agent against a state in memory.
 type driver struct {
@@ -134,6 +138,7 @@ func TestWhatRecordsAddUpTo(t *testing.T) {
 		{"red fail pass", Failing, Failing},
 		{"red green", Observed, Observed},
 		{"red waive", Waived, Waived},
+		{"red waive pass", Waived, Waived},
 		{"waive info", Waived, Waived},
 		{"waive red", Failing, Failing},
 	} {
@@ -147,9 +152,9 @@ func TestWhatRecordsAddUpTo(t *testing.T) {
 					case "red":
 						testkit.Must(t, d.observe(on.Node, on.Kind, 1, d.content))
 					case "waive":
-						testkit.Must(t, d.Claim(on.Node, Claim{Kind: on.Kind, Result: ResultInfo, Waiver: "none exist"}))
+						testkit.Must(t, d.Claim(on.Node, d.content, Claim{Kind: on.Kind, Result: ResultInfo, Waiver: "none exist"}))
 					default:
-						testkit.Must(t, d.Claim(on.Node, Claim{Kind: on.Kind, Result: Result(record)}))
+						testkit.Must(t, d.Claim(on.Node, d.content, Claim{Kind: on.Kind, Result: Result(record)}))
 					}
 				}
 				if got := d.node(on.Node).standings(d.content)[0].Grade; got != on.Grade {
@@ -162,7 +167,7 @@ func TestWhatRecordsAddUpTo(t *testing.T) {
 
 func TestAFailureOfAnyKindHoldsItsNode(t *testing.T) {
 	d := start(t, "quick")
-	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Result: ResultPass}))
+	testkit.Must(t, d.Claim("plan", d.content, Claim{Kind: "plan", Result: ResultPass}))
 	testkit.Must(t, d.observe("plan", "spelling", 1, d.content))
 	refused(t, d.Complete("plan", Ending{Outcome: Pass}, d.content), "spelling is failing")
 }
@@ -241,7 +246,7 @@ func TestARepeatedSignatureBlocks(t *testing.T) {
 
 func TestABlockKeepsTheAttemptAndItsEvidence(t *testing.T) {
 	d := start(t, "quick")
-	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Result: ResultPass}))
+	testkit.Must(t, d.Claim("plan", d.content, Claim{Kind: "plan", Result: ResultPass}))
 	for _, outcome := range []Outcome{"blocked", NeedsHuman, "policy-denied", "security-escalation"} {
 		d.end(outcome, "")
 		d.expect("blocked at plan (" + string(outcome) + ")")
@@ -262,23 +267,24 @@ func TestAPlanTurnedDownIsPlannedAgain(t *testing.T) {
 
 func TestOnlyApproveGivesAnApproval(t *testing.T) {
 	d := start(t, "quick").reach(approveNode)
-	refused(t, d.Claim(approveNode, Claim{Kind: approvalKind, Result: ResultPass}), "from a person")
-	refused(t, d.Claim(approveNode, Claim{Kind: approvalKind, Waiver: "in a hurry"}), "from a person")
+	refused(t, d.Claim(approveNode, d.content, Claim{Kind: approvalKind, Result: ResultPass}), "from a person")
+	refused(t, d.Claim(approveNode, d.content, Claim{Kind: approvalKind, Waiver: "in a hurry"}), "from a person")
 	refused(t, d.observe(approveNode, approvalKind, 0, d.content), "from a person")
 	refused(t, d.Complete(approveNode, Ending{Outcome: Pass}, d.content), "person's approval")
 }
 
 func TestTextsAreRedactedAndBounded(t *testing.T) {
 	d, secret := start(t, "quick"), "ghp_"+strings.Repeat("x7", 18)
-	testkit.Must(t, d.Claim("plan", Claim{Kind: "plan", Summary: secret, Path: secret, Command: secret, Waiver: secret}))
+	testkit.Must(t, d.Claim("plan", d.content, Claim{Kind: "plan", Summary: secret, Path: secret, Command: secret, Waiver: secret}))
 	d.end(FailRetryable, secret)
 	testkit.Must(t, d.Pause(secret))
+	testkit.Must(t, d.Abort(secret))
 	state, _ := d.encode()
 	ledger, _ := encodeEvents(d.events)
 	if stored := string(state) + string(ledger); strings.Contains(stored, secret) {
 		t.Errorf("a secret is stored:\n%s", stored)
 	}
-	refused(t, start(t, "quick").Claim("plan", Claim{Kind: "plan", Summary: strings.Repeat("x", maxText+1)}), "limit of 64 KB")
+	refused(t, start(t, "quick").Claim("plan", Unchanged, Claim{Kind: "plan", Summary: strings.Repeat("x", maxText+1)}), "limit of 64 KB")
 }
 
 // putPawlOnPath has messages spell pawl by its bare name.
@@ -287,4 +293,111 @@ func putPawlOnPath(t *testing.T) {
 	bin := t.TempDir()
 	testkit.Must(t, os.Symlink(os.Args[0], filepath.Join(bin, "pawl")))
 	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+}
+
+func (d *driver) claim(node string, kinds ...string) {
+	d.t.Helper()
+	for _, kind := range kinds {
+		testkit.Must(d.t, d.Claim(node, d.content, Claim{Kind: kind, Summary: kind + " is fine", Result: ResultInfo}))
+	}
+}
+
+// lacks fails unless exactly these kinds and grades keep the current node from passing.
+func (d *driver) lacks(want ...string) {
+	d.t.Helper()
+	var got []string
+	for _, st := range d.Lacking(d.content) {
+		got = append(got, st.Kind+" "+string(st.Grade))
+	}
+	if !slices.Equal(got, want) {
+		d.t.Fatalf("%s lacks %q, want %q", d.Current, got, want)
+	}
+}
+
+func TestABaselineMayBeRedAndNeverGoesStale(t *testing.T) {
+	for _, kind := range []string{baselineKind, unitTest} {
+		d := start(t, DefaultGraph).reach("analyze")
+		d.claim("analyze", "repository", baselineKind)
+		testkit.Must(t, d.observe("analyze", kind, 127, d.content))
+		d.lacks(kind + " failing")
+		testkit.Must(t, d.observe("analyze", kind, 1, d.content))
+		if got := d.node("analyze").standing(kind, d.content).Grade; got != Red {
+			t.Errorf("a failed %s is graded %s", kind, got)
+		}
+		d.end(Pass, "")
+		d.content = "second"
+		d.lacks("requirements missing")
+	}
+}
+
+func TestAReviewGoesStaleUntilItIsRepeatedOnAnyNode(t *testing.T) {
+	d := start(t, DefaultGraph).reach("test")
+	for _, kind := range []string{unitTest, integrationTest} {
+		testkit.Must(t, d.Claim("test", d.content, Claim{Kind: kind, Waiver: "there are none"}))
+	}
+	d.reach("review").claim("review", codeReview, securityReview)
+	d.end(Pass, "")
+	d.content = "second"
+	d.lacks("code-review stale", "security-review stale", "pull-request missing")
+	refused(t, d.WaiveRest("", d.content), "stale")
+	d.claim("review", codeReview)
+	d.claim("submit-pr", securityReview)
+	d.lacks("pull-request missing")
+}
+
+func TestAReviewFromAnEarlierReleaseStands(t *testing.T) {
+	d := start(t, QuickGraph).reach("review")
+	testkit.Must(t, d.Claim("review", Unchanged, Claim{Kind: codeReview}, Claim{Kind: securityReview}))
+	d.lacks()
+}
+
+func TestAWaiverIsNeverDrawnAsATick(t *testing.T) {
+	d := start(t, QuickGraph).reach("test")
+	testkit.Must(t, d.observe("test", unitTest, 1, d.content))
+	d.end(FailRetryable, "")
+	d.reach("test")
+	testkit.Must(t, d.Claim("test", d.content, Claim{Kind: unitTest, Waiver: "no time"}, Claim{Kind: integrationTest, Waiver: "none"}))
+	d.end(Pass, "")
+	if waivers := d.Waivers(); !waivers[0].FailedRun || waivers[1].FailedRun {
+		t.Errorf("only the first waiver is over a failed run: %+v", waivers)
+	}
+	if shown := d.Drawing(d.content, false) + d.Sketch(""); strings.Contains(shown, "✓ test") || !strings.Contains(shown, "over a failed run") {
+		t.Errorf("it is drawn as:\n%s", shown)
+	}
+}
+
+func TestOnlyTheNodesThatNeedARemoteAreWaivedTogether(t *testing.T) {
+	d := start(t, DefaultGraph).reach("review")
+	refused(t, d.WaiveRest("in a hurry", d.content), "from submit-pr on")
+	d.reach("submit-pr").claim("submit-pr", "pull-request")
+	refused(t, d.WaiveRest("", Unchanged), "has a remote")
+	testkit.Must(t, d.WaiveRest("", d.content))
+	if d.expect("completed"); len(d.Waivers()) != 3 || d.faults() != nil {
+		t.Errorf("the waivers are %+v, and the faults %q", d.Waivers(), d.faults())
+	}
+}
+
+func TestOneRefusedClaimRefusesThemAll(t *testing.T) {
+	d := start(t, QuickGraph)
+	refused(t, d.Claim("plan", d.content, Claim{Kind: "plan"}, Claim{Kind: approvalKind}), "from a person")
+	d.lacks("plan missing")
+}
+
+func TestNothingIsCutFromTheFullDrawingOrABriefingWithRoom(t *testing.T) {
+	long := func(end string) string { return strings.Repeat("word ", 1000) + end }
+	d := start(t, DefaultGraph)
+	testkit.Must(t, d.Claim("intake", d.content, Claim{Kind: "task", Summary: long("criterion")}))
+	testkit.Must(t, d.reach("plan").Claim("plan", d.content, Claim{Kind: "plan", Summary: long("first")}, Claim{Kind: "plan", Summary: long("second")}))
+	testkit.Must(t, d.reach("test").Complete("test", Ending{Outcome: FailRetryable, Summary: long("setback")}, d.content))
+	testkit.Must(t, d.Complete(implementNode, Ending{Outcome: NeedsHuman, Summary: long("question")}, d.content))
+	for _, shown := range []string{d.Drawing(d.content, true), d.Briefing(d.content, 1<<20)} {
+		for _, end := range []string{"criterion", "first", "second", "setback", "question"} {
+			if !strings.Contains(text.Squeeze(shown), long(end)) {
+				t.Errorf("the %s is cut", end)
+			}
+		}
+	}
+	if short := d.Briefing(d.content, 3000); len(short) > 3200 || !strings.Contains(short, "status --full") {
+		t.Errorf("a briefing without room has %d bytes:\n%s", len(short), short)
+	}
 }

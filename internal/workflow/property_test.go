@@ -67,7 +67,7 @@ func (w *witness) claim(t *rapid.T) {
 	node, kind := w.subject(t)
 	c := Claim{Kind: kind, Result: rapid.SampledFrom(Results()).Draw(t, "result"), Waiver: rapid.SampledFrom([]string{"", "", "why"}).Draw(t, "waiver")}
 	switch key := [2]string{node, kind}; {
-	case !w.try(t, func(s *Step) error { return s.Claim(node, c) }):
+	case !w.try(t, func(s *Step) error { return s.Claim(node, w.content, c) }):
 	case c.Waiver != "":
 		w.proof[key] = "waived"
 	case c.Result == ResultFail:
@@ -138,7 +138,7 @@ func (w *witness) checkInvariants(t *rapid.T) {
 	if faults := w.step.faults(); faults != nil {
 		t.Fatalf("validate finds %q", faults)
 	}
-	shown := w.step.Drawing(w.content) + w.step.Sketch("  ") + "\n" + w.step.Next(w.content).String()
+	shown := w.step.Drawing(w.content, false) + w.step.Sketch("  ") + "\n" + w.step.Next(w.content).String()
 	for line := range strings.Lines(shown) {
 		if utf8.RuneCountInString(line) > text.Columns+1 && !strings.HasPrefix(line, "  pawl ") {
 			t.Fatalf("too wide: %s", line)

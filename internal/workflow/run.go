@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"pawl/internal/check"
@@ -29,7 +30,8 @@ const maxExcerpt = 4000
 // RunRequest is a command whose result is to be evidence.
 type RunRequest struct {
 	Node, Kind string
-	Argv       []string
+	// Argv is the command. Without one, the project's own checks are run.
+	Argv []string
 	// Dir is the absolute folder to run it in.
 	Dir string
 }
@@ -47,7 +49,14 @@ type Observation struct {
 func Observe(
 	ctx context.Context, p *project.Project, session string, t RunRequest,
 ) (*State, Observation, error) {
-	line := commandLine(t.Argv)
+	line, execute := commandLine(t.Argv), runCommand
+	if len(t.Argv) == 0 {
+		var labels []string
+		for _, c := range projectChecks(ctx, p) {
+			labels = append(labels, c.Command)
+		}
+		line, execute = strings.Join(labels, "; "), runChecks
+	}
 	if err := sanitize(&line); err != nil {
 		return nil, Observation{}, err
 	}
@@ -78,7 +87,32 @@ func commandLine(argv []string) string {
 	return proc.QuoteAll(words)
 }
 
-func execute(ctx context.Context, p *project.Project, t RunRequest) (Observation, error) {
+// projectChecks returns the checks that a run without a command makes.
+func projectChecks(ctx context.Context, p *project.Project) []check.Check {
+	content, _ := p.Content(ctx) // The configured checks are found without it.
+	return check.All(ctx, p, content)
+}
+
+func runChecks(ctx context.Context, p *project.Project, _ RunRequest) (Observation, error) {
+	checks := projectChecks(ctx, p)
+	if len(checks) == 0 {
+		return Observation{}, errors.New("pawl finds no test command here, so name one after --")
+	}
+	before, _ := contentID(ctx, p) // Without it, the run is stale.
+	content, _ := p.Content(ctx)
+	began := time.Now()
+	report := check.Runner{Project: p}.Run(ctx, content, checks)
+	seen := Observation{Run: Run{Checks: true, DurationMs: time.Since(began).Milliseconds()}}
+	if CheckoutOf(ctx, p).Matches(before) {
+		seen.Run.ContentID = before
+	}
+	if !report.Proven() {
+		seen.Run.ExitCode, seen.Excerpt = 1, report.Text()
+	}
+	return seen, ctx.Err()
+}
+
+func runCommand(ctx context.Context, p *project.Project, t RunRequest) (Observation, error) {
 	var log check.Log
 	dir := fspath.Resolve(t.Dir)
 	failures, finish := digest.New(dir), watch(ctx, p, dir, t.Argv)

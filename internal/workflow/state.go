@@ -71,7 +71,14 @@ type State struct {
 type stateExtra struct {
 	// Owner is the session that last changed the workflow, if that is known.
 	Owner string `json:"owner,omitzero"`
+	// Branch is the branch that was checked out at the last change.
+	Branch string `json:"branch,omitzero"`
+	// Base is the commit that was checked out when the workflow began, if that is known.
+	Base  string `json:"base,omitzero"`
 	Block Block  `json:"block,omitzero"`
+	// FailedAt names the node that failed last, and Failure is what the agent said of it.
+	FailedAt string `json:"failedAt,omitzero"`
+	Failure  string `json:"failure,omitzero"`
 	// Ledger is where the events that led to this state lie in events.jsonl.
 	Ledger span `json:"ledger"`
 	unknownFields
@@ -80,6 +87,8 @@ type stateExtra struct {
 // Block says why a workflow is blocked.
 type Block struct {
 	Reason string `json:"reason"`
+	// Question is what the agent needs the person to settle, in its own words.
+	Question string `json:"question,omitempty"`
 	// Spent names the node that ran out of attempts or repeated a failure, if one did.
 	Spent string `json:"spent,omitempty"`
 }
@@ -117,6 +126,8 @@ type nodeExtra struct {
 	Visits int `json:"visits"`
 	// EvidenceFrom is the index of the latest visit's first record.
 	EvidenceFrom int `json:"evidenceFrom"`
+	// Summary is what the agent said as it last ended an attempt.
+	Summary string `json:"summary,omitzero"`
 	unknownFields
 }
 
@@ -133,6 +144,9 @@ func (s *State) Unfinished() bool { return s.Status == Active || s.Status == Blo
 
 // AgentsMove reports whether the agent can go on. At approve, the next move is a person's.
 func (s *State) AgentsMove() bool { return s.Status == Active && s.Current != approveNode }
+
+// AwaitsApproval reports whether the plan is waiting for a person.
+func (s *State) AwaitsApproval() bool { return s.Status == Active && s.Current == approveNode }
 
 // Block says why the workflow is blocked, if it is.
 func (s *State) Block() Block {
@@ -174,6 +188,14 @@ func (n *Node) begun() bool {
 		return true
 	}
 	return n.StartedAt != nil && !n.outcome().Fails()
+}
+
+// attemptRecords returns the evidence of the attempt in hand, or of the one that passed.
+func (n *Node) attemptRecords() []Evidence {
+	if !n.begun() {
+		return nil
+	}
+	return n.Evidence[n.Pawl.EvidenceFrom:]
 }
 
 // orNull returns a pointer to s, or nil, which is JSON's null, if s is empty.

@@ -129,6 +129,8 @@ type Ending struct {
 	Outcome Outcome
 	// Signature names a failure, so that its repeat is noticed.
 	Signature string
+	// Summary says what failed, or what the person has to settle.
+	Summary string
 }
 
 // Complete ends the attempt at the current node.
@@ -137,7 +139,7 @@ func (s *Step) Complete(node string, end Ending, now Checkout) error {
 	if err != nil {
 		return err
 	}
-	if err := sanitize(&end.Signature); err != nil {
+	if err := sanitize(&end.Signature, &end.Summary); err != nil {
 		return err
 	}
 	switch {
@@ -148,9 +150,9 @@ func (s *Step) Complete(node string, end Ending, now Checkout) error {
 	case end.Outcome.Fails():
 		s.fail(n, end)
 	case end.Outcome == abort:
-		return s.Abort()
+		return s.Abort(end.Summary)
 	default:
-		s.block(Block{Reason: string(end.Outcome)})
+		s.block(Block{Reason: string(end.Outcome), Question: end.Summary})
 		s.close(n, NodeBlocked, end)
 	}
 	return nil
@@ -196,6 +198,7 @@ func (s *Step) fail(n *Node, end Ending) {
 	s.enter(n)
 	s.Current = s.nodeAfterFailure(n, end.Outcome)
 	s.close(n, NodePending, end)
+	s.Pawl.FailedAt, s.Pawl.Failure = n.Name, cmp.Or(end.Summary, end.Signature)
 	for _, again := range s.Nodes[s.index(s.Current):] {
 		again.Status = NodePending
 		again.StartedAt, again.CompletedAt, again.Outcome = nil, nil, nil
@@ -234,9 +237,10 @@ func (s *State) nodeAfterFailure(n *Node, outcome Outcome) string {
 
 func (s *Step) close(n *Node, status NodeStatus, end Ending) {
 	n.Status, n.Outcome, n.CompletedAt = status, &end.Outcome, &s.at
+	n.Pawl.Summary = end.Summary
 	s.emit(event{
 		Type: nodeCompleted, Node: n.Name, Outcome: end.Outcome, Signature: end.Signature,
-		Current: s.Current,
+		Summary: end.Summary, Current: s.Current,
 	})
 }
 
@@ -287,12 +291,15 @@ func (s *Step) Resume() error {
 }
 
 // Abort ends the workflow for good.
-func (s *Step) Abort() error {
+func (s *Step) Abort(reason string) error {
 	if !s.Unfinished() {
 		return s.mustBeActive()
 	}
+	if err := sanitize(&reason); err != nil {
+		return err
+	}
 	s.Status, s.Pawl.Block = Aborted, Block{}
-	s.close(s.node(s.Current), NodeFailed, Ending{Outcome: abort})
+	s.close(s.node(s.Current), NodeFailed, Ending{Outcome: abort, Summary: reason})
 	return nil
 }
 

@@ -126,7 +126,7 @@ func FuzzDecodedStateCanBeShownAndRewritten(f *testing.F) {
 		if err != nil {
 			return
 		}
-		shown := s.Drawing(fixed("now")) + s.Next(fixed("now")).String() + s.Position() + s.Sketch("") + strings.Join(s.faults(), "")
+		shown := s.Drawing(fixed("now"), true) + s.Briefing(fixed("now"), 500) + s.Next(fixed("now")).String() + s.Position() + s.Sketch("") + strings.Join(s.faults(), "")
 		if strings.ContainsRune(shown, '\x1b') {
 			t.Errorf("an escape reaches the terminal: %q", shown)
 		}

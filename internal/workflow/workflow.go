@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"pawl/internal/fspath"
+	"pawl/internal/journal"
 	"pawl/internal/project"
-	"pawl/internal/store"
 )
 
 // Load reads the project's workflow. The error is [ErrNone] or an [*UnreadableError].
@@ -49,9 +49,14 @@ func Init(
 		return nil, "", fmt.Errorf("archiving the last workflow: %w", err)
 	}
 	step.own(p, session)
+	if p.Tree != nil {
+		step.Pawl.Branch = p.Tree.Branch()
+		step.Pawl.Base, _ = p.Tree.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	}
 	if err := f.restart(step); err != nil {
 		return nil, "", err
 	}
+	step.log(p)
 	return step.State, archived, nil
 }
 
@@ -79,9 +84,13 @@ func Update(
 	if len(step.events) == 0 && s.Pawl.Owner == owner {
 		return s, nil
 	}
+	if p.Tree != nil {
+		step.Pawl.Branch = p.Tree.Branch()
+	}
 	if err := folderOf(p).commit(step); err != nil {
 		return nil, fmt.Errorf("nothing was changed: %w", err)
 	}
+	step.log(p)
 	return s, nil
 }
 
@@ -101,62 +110,56 @@ func open(ctx context.Context, p *project.Project) (s *State, unlock func(), err
 	return s, unlock, nil
 }
 
-// A workflow belongs to the session that last changed it, and the workflow gate holds only that
-// session. Some hosts tell a shell command which session runs it. On the others, the hook notes
-// who is about to run a workflow command, and the command reads that note.
-const (
-	// noteLife is how long before a change the hook may have seen its command.
-	noteLife = 10 * time.Minute
-	// keptNotes bounds the notes in the store, where each worktree has one.
-	keptNotes = 100
-	// ownerlessLife is how long a workflow with no known owner holds every session.
-	ownerlessLife = 24 * time.Hour
-)
-
-// commandNote names the last session that the hook saw send a command that changes the workflow.
-// The command may yet be refused, so the note alone takes a workflow from nobody.
-type commandNote struct {
-	Session string    `json:"session"`
-	At      time.Time `json:"at"`
-}
-
-func notePath(p *project.Project) string {
-	return p.StorePath("workflow-owners", store.Name(p.StateDir()))
-}
-
-// NoteCommand records that a session is about to change the workflow.
-func NoteCommand(p *project.Project, session string) error {
-	store.Prune(filepath.Dir(notePath(p)), keptNotes, ownerlessLife)
-	return store.Cache(notePath(p), commandNote{session, time.Now()})
-}
-
-// notedAfter returns the session that was noted after t, or "".
-func notedAfter(p *project.Project, t time.Time) string {
-	if note, _ := store.Cached[commandNote](notePath(p)); note.At.After(t) {
-		return note.Session
+// log tells the journal of a step's transitions and waivers.
+func (s *Step) log(p *project.Project) {
+	var entries []journal.Entry
+	for _, e := range s.events {
+		entry := journal.Entry{
+			Kind: journal.Transition, Gate: "workflow", Code: e.Type,
+			Session: s.Pawl.Owner, Subject: s.Goal,
+		}
+		switch e.Type {
+		case workflowInitialized:
+			entry.Reason = "started at " + s.Current
+		case nodeCompleted:
+			entry.Reason = fmt.Sprintf("%s: %s, so now at %s", e.Node, e.Outcome, e.Current)
+		case approvalRecorded:
+			entry.Reason = "the plan is approved by " + e.By
+		case workflowPaused:
+			entry.Reason = "paused at " + e.Current
+		case workflowResumed:
+			entry.Reason = "resumed at " + e.Current
+		case failureRepeated, attemptsSpent:
+			entry.Reason = "blocked: " + s.Block().Reason
+		case evidenceRecorded:
+			if e.Reason = e.Evidence.extra().Waiver; e.Reason == "" {
+				continue
+			}
+			verdict := s.node(e.Node).standing(e.Evidence.Kind, Unchanged).Verdict()
+			entry.Kind = journal.Waiver
+			entry.Reason = fmt.Sprintf("%s at %s is %s", e.Evidence.Kind, e.Node, verdict)
+		default:
+			continue
+		}
+		if why := cmp.Or(e.Summary, e.Reason, e.Signature); why != "" {
+			entry.Reason += ": " + why
+		}
+		entries = append(entries, entry)
 	}
-	return ""
+	journal.Append(p, entries...)
 }
 
-// own gives the workflow to the session that makes the step: the one named, or else the one just
-// noted. A change from a person's terminal has neither, and keeps the owner.
-func (s *Step) own(p *project.Project, session string) {
-	if session != "" {
-		s.Pawl.Owner = session
-		_ = os.Remove(notePath(p)) // Any note is now out of date.
-		return
+// Archived returns the earlier workflows that were last changed after a time, the oldest first.
+// One that cannot be read is left out.
+func Archived(p *project.Project, since time.Time) []*State {
+	archive := folderOf(p).path(archiveName)
+	dirs, _ := os.ReadDir(archive) // A missing folder holds none.
+	var states []*State
+	for _, dir := range dirs {
+		s, err := folder(filepath.Join(archive, dir.Name())).read(stateName)
+		if err == nil && s.UpdatedAt.Time().After(since) {
+			states = append(states, s)
+		}
 	}
-	s.Pawl.Owner = cmp.Or(notedAfter(p, time.Now().Add(-noteLife)), s.Pawl.Owner)
+	return states
 }
-
-// Owner returns the session that last changed the workflow. If that is unknown, it returns one
-// that has since sent a command to change it, or else "".
-func Owner(p *project.Project, s *State) string {
-	if s.Pawl.Owner != "" {
-		return s.Pawl.Owner
-	}
-	return notedAfter(p, s.UpdatedAt.Time())
-}
-
-// Dormant reports whether the workflow has lain too long to hold a session that may not own it.
-func (s *State) Dormant(now time.Time) bool { return now.Sub(s.UpdatedAt.Time()) > ownerlessLife }
