@@ -79,7 +79,7 @@ func (a *app) explain(cmd *cobra.Command, event host.Event) (explanation, error)
 		return explanation{}, err
 	}
 	event.ProjectDir = p.Dir
-	v := gate.Explain(gate.NewCall(cmd.Context(), host.Default(), event, time.Now()))
+	v := gate.Explain(gate.NewCall(cmd.Context(), host.Claude, event, time.Now()))
 	_, problems := p.Settings()
 	e := explanation{Decision: "pass", Notices: problems, Writes: event.Tool.Writes}
 	for _, notice := range v.Notices {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/proc"
 	"pawl/internal/setup"
 	"pawl/internal/text"
@@ -56,15 +57,15 @@ store this binary's own path.`,
 	return cmd
 }
 
-func afterInit(report setup.Report, sites []host.Site) string {
+func afterInit(report setup.Report, sites []install.Site) string {
 	switch {
 	case report.Has(setup.Fail):
 		return "Installed, but a gate would not fire. The fix is above."
 	case report.Has(setup.ToDo):
 		return "Installed. Next, take each step marked todo: a gate would not fire until then."
-	case sites[0].Scope == host.Project:
+	case sites[0].Scope == install.Project:
 		return "Installed. Start a new session, and commit these files to share the hooks."
-	case proc.Self() != host.OnPath:
+	case proc.Self() != install.OnPath:
 		return "Installed. Start a new session.\nTo run pawl by name, add this folder to your PATH:\n  " + text.Line(filepath.Dir(proc.Executable()))
 	}
 	return "Installed. Start a new session."

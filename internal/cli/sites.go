@@ -10,6 +10,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/project"
 	"pawl/internal/text"
 )
@@ -49,7 +50,7 @@ func namedHosts(names []string) (hosts []*host.Host, err error) {
 	return hosts, nil
 }
 
-func (f *siteFlags) sites(a *app) (place, []host.Site, error) {
+func (f *siteFlags) sites(a *app) (place, []install.Site, error) {
 	if f.local && f.user {
 		return place{}, nil, usagef("--local and --user exclude each other")
 	}
@@ -58,22 +59,22 @@ func (f *siteFlags) sites(a *app) (place, []host.Site, error) {
 		return place{}, nil, err
 	}
 	if len(hosts) == 0 {
-		hosts = append(hosts, host.Default())
+		hosts = append(hosts, host.Claude)
 	}
 	at, err := a.place()
 	if err != nil {
 		return place{}, nil, err
 	}
-	scope := host.Project
+	scope := install.Project
 	if f.local {
-		scope = host.Local
+		scope = install.Local
 	} else if f.user || at.project.Root() == at.home { // there, the project's settings are the user's
-		scope = host.User
+		scope = install.User
 	}
-	var sites []host.Site
+	var sites []install.Site
 	for _, h := range hosts {
-		all := h.Sites(at.project.Root(), at.home)
-		i := slices.IndexFunc(all, func(s host.Site) bool { return s.Scope == scope })
+		all := install.Sites(h, at.project.Root(), at.home)
+		i := slices.IndexFunc(all, func(s install.Site) bool { return s.Scope == scope })
 		if i < 0 {
 			return place{}, nil, usagef("%s has no %s settings here: use --user", h.Title, scope)
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/setup"
 )
 
@@ -44,7 +44,7 @@ func uninstallCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func nothingIn(at place, sites []host.Site) string {
+func nothingIn(at place, sites []install.Site) string {
 	var lines []string
 	for _, site := range sites {
 		lines = append(lines, "Nothing of pawl's is in "+at.shorten(site.File())+".")
@@ -52,7 +52,7 @@ func nothingIn(at place, sites []host.Site) string {
 	return strings.Join(lines, "\n")
 }
 
-func stillInstalled(at place, removed []host.Site) (note string) {
+func stillInstalled(at place, removed []install.Site) (note string) {
 	for _, site := range setup.Installed(at.project.Root(), at.home) {
 		if !slices.Contains(removed, site) {
 			note += "\npawl is still in " + at.shorten(site.File()) + ". To remove it:\n  " + setup.Command("uninstall", site)

@@ -7,6 +7,7 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"pawl/internal/gate"
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/journal"
 	"pawl/internal/proc"
 	"pawl/internal/text"
@@ -36,7 +38,7 @@ type decider func(*gate.Call) host.Verdict
 
 func answer(args []string, stdin io.Reader, giveUp func(), decide decider) (reply host.Reply) {
 	began := time.Now()
-	h, event := host.Default(), host.Event{}
+	h, event := host.Claude, host.Event{}
 	defer func() {
 		if cause := recover(); cause != nil {
 			reply = h.Reply(event, crashed(cause))
@@ -46,7 +48,10 @@ func answer(args []string, stdin io.Reader, giveUp func(), decide decider) (repl
 	timer := time.AfterFunc(readTimeout, giveUp)
 	h, event, err := host.Read(timedReader{stdin, timer}, hostFlag(args))
 	timer.Stop()
-	if err != nil || event.Kind == host.Other {
+	if errors.Is(err, host.ErrTooLarge) {
+		return h.Reply(event, host.Tell("pawl", "too-large", "pawl checked nothing: "+err.Error()+"."))
+	}
+	if err != nil || event.Kind == host.Other || install.Duplicate(h, event) {
 		return h.Reply(event, host.Verdict{})
 	}
 	call := gate.NewCall(context.Background(), h, event, began)

@@ -1,83 +1,134 @@
 package host
 
 import (
+	"cmp"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
-	"pawl/internal/jsonedit"
-	"pawl/internal/patch"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-var copilot = Host{
+// Copilot is GitHub's Copilot CLI.
+var Copilot = &Host{
 	Name: "copilot", Title: "Copilot CLI",
-	event: copilotEvent, reply: copilotReply, canAsk: true,
+	events: &standardEvents, sources: []Source{Resume}, canAsk: true,
+	read: readCopilot, reply: copilotReply,
 	transcript: transcriptFormat{
-		usageMark: `"session.usage_record"`, compactionMark: `"session.compaction_complete"`, entry: copilotEntry,
+		usageMark: `"session.usage_record"`, compactionMark: `"session.compaction_complete"`,
+		usage:  copilotUsage,
 		sample: `{"type":"session.usage_record","data":{"usage":{"inputTokens":%d}}}`,
-	},
-	settings: settingsFormat{
-		folder: ".github", file: "hooks/pawl.json", versioned: true,
-		userFolder: func(home string) string { return folderFromEnv("COPILOT_HOME", home, ".copilot") },
-		events:     &standardEvents,
-		shellTools: []string{"Bash"}, writeTools: []string{"Write", "Edit"},
-		timeoutUnit: time.Second, defaultTimeout: 30 * time.Second,
-		adapt: func(h *handler, l launcher) {
-			h.Command, h.PowerShell = l.posix(), l.powerShell()
-			h.Timeout, h.TimeoutSec = 0, h.Timeout
-		},
-		obstacles: copilotObstacles,
 	},
 }
 
-// copilotKind tells the event by its fields where Copilot leaves out the name.
-func copilotKind(p *payload) Kind {
+// copilotPayload holds both of Copilot's dialects. A hook that is listed under a name such as
+// PreToolUse gets the standard fields, and one under preToolUse gets those in camel case, with no
+// name for the event. SubagentStart mixes the two.
+type copilotPayload struct {
+	standardPayload
+	Parent string         `json:"parent_agent_id"`
+	Result *copilotResult `json:"tool_result"`
+
+	CamelSession    string         `json:"sessionId"`
+	CamelTranscript string         `json:"transcriptPath"`
+	CamelAgent      string         `json:"agentId"`
+	CamelAgentType  *string        `json:"agentType"`
+	CamelParent     string         `json:"parentAgentId"`
+	CamelTool       string         `json:"toolName"`
+	CamelInput      jsontext.Value `json:"toolArgs"`
+	CamelResult     *copilotResult `json:"toolResult"`
+	AgentName       string         `json:"agentName"`
+	StopReason      string         `json:"stopReason"`
+}
+
+type copilotResult struct {
+	Text      string `json:"text_result_for_llm"`
+	CamelText string `json:"textResultForLlm"`
+}
+
+// mergeDialects copies what came in camel case to the standard fields.
+func (p *copilotPayload) mergeDialects() {
+	p.Session = cmp.Or(p.Session, p.CamelSession)
+	p.Transcript = cmp.Or(p.Transcript, p.CamelTranscript)
+	p.Agent = cmp.Or(p.Agent, p.CamelAgent)
+	p.AgentType = cmp.Or(p.AgentType, p.CamelAgentType)
+	p.Parent = cmp.Or(p.Parent, p.CamelParent)
+	p.Result = cmp.Or(p.Result, p.CamelResult)
+	if p.CamelTool != "" {
+		p.Tool, p.Input = p.CamelTool, p.CamelInput
+	}
+}
+
+// kind tells the event by its fields where Copilot leaves out the name.
+func (p *copilotPayload) kind() Kind {
 	switch {
-	case p.event != "":
-		return standardEvents.kind(p.event)
-	case p.tool != "" && p.result.given:
+	case p.Event != "":
+		return standardEvents.kind(p.Event)
+	case p.Tool != "" && p.Result != nil:
 		return AfterTool
-	case p.tool != "":
+	case p.Tool != "":
 		return BeforeTool
-	case p.hasStopReason && p.hasAgentName:
+	case p.StopReason != "" && p.AgentName != "":
 		return SubagentStop
-	case p.hasStopReason:
+	case p.StopReason != "":
 		return Stop
-	case p.hasAgentName:
+	case p.AgentName != "":
 		return SubagentStart
-	case p.hasPrompt:
+	case p.Prompt != "":
 		return Prompt
-	case p.source != "":
+	case p.Source != "":
 		return SessionStart
 	}
 	return Other
 }
 
-func copilotEvent(p *payload) Event {
-	e := commonEvent(p, copilotKind(p))
+func readCopilot(payload jsontext.Value) Event {
+	p := decode[copilotPayload](payload)
+	p.mergeDialects()
+	e := p.event(p.kind(), copilotTool)
 	e.ProjectDir = os.Getenv("COPILOT_PROJECT_DIR")
-	if p.agent != "" {
-		if p.session == p.agent && p.parentAgent != "" {
-			e.Session = p.parentAgent
+	e.FromPerson = e.FromPerson && !opensWith(p.Prompt, "<system_notification>")
+	if p.Agent != "" {
+		if p.Session == p.Agent && p.Parent != "" {
+			e.Session = p.Parent
 		}
 		if e.Kind == Stop || e.Kind == Prompt || e.Kind == SessionStart {
-			e.Kind = Other // a subagent fires the main conversation's events besides its own
+			e.Kind = Other // A subagent fires the main conversation's events besides its own.
 		}
 	}
-	e.FromPerson = e.FromPerson && !strings.HasPrefix(strings.TrimSpace(p.prompt), "<system_notification>")
-	switch p.tool {
-	case "Bash", "bash", "powershell":
-		e.runs(p.input, p.tool == "powershell" || p.tool == "Bash" && onWindows)
-		e.Tool.Succeeded = e.Kind == AfterTool && strings.HasSuffix(strings.TrimSpace(p.result.text), " with exit code 0>")
-	case "Write", "Edit", "create", "edit", "str_replace_editor", patchTool:
-		if p.input.command != "view" { // str_replace_editor also reads
-			e.writes(p.input.path)
-			e.writes(patch.Paths(p.input.patch)...)
+	if e.Tool.Dir != "" && p.Result != nil {
+		// The text ends with a line such as "<shellId: 0 completed with exit code 1>".
+		output, status := cutLastLine(cmp.Or(p.Result.Text, p.Result.CamelText))
+		_, code, _ := strings.Cut(status, " with exit code ")
+		e.Tool.Output = output
+		if code, isStatus := strings.CutSuffix(code, ">"); isStatus {
+			e.Tool.end(code)
 		}
 	}
 	return e
+}
+
+func copilotTool(name string, input jsontext.Value, cwd string) Tool {
+	args := decodeWrapped[struct {
+		Command string `json:"command"`
+		Path    string `json:"path"`
+		File    string `json:"file_path"`
+	}](input)
+	path := cmp.Or(args.File, args.Path)
+	switch name {
+	case "Bash", "bash", "powershell":
+		return shellCall(args.Command, cwd, "", name == "powershell" || name == "Bash" && onWindows)
+	case "Write", "create":
+		return replaceCall(cwd, path)
+	case "Edit", "edit", "str_replace_editor", patchTool:
+		switch {
+		case args.Command == "view":
+			return Tool{ReadOnly: true}
+		case path == "": // A patch arrives as an Edit too.
+			return patchCall(cwd, input)
+		}
+		return editCall(cwd, path)
+	}
+	return mcpCall(name, input, cwd)
 }
 
 // copilotOutput is honoured under both of Copilot's spellings of the events.
@@ -89,13 +140,13 @@ type copilotOutput struct {
 	Context          string `json:"additionalContext,omitzero"`
 }
 
-// copilotProgress is the only thing that Copilot shows the user.
+// copilotProgress is the only thing that Copilot shows the user. It goes before the reply.
 type copilotProgress struct {
 	Type    string `json:"type"`
 	Message string `json:"message"`
 }
 
-func copilotReply(_ Event, a answer) Reply {
+func copilotReply(_ Event, a answer) (reply Reply) {
 	var out copilotOutput
 	switch a.action {
 	case Block, Continue:
@@ -104,48 +155,39 @@ func copilotReply(_ Event, a answer) Reply {
 		out.Context = a.reason
 	case Ask, Deny:
 		out.Permission, out.PermissionReason = permission(a.action), a.reason
-	case Pass:
 	}
 	if message := a.message(); message != "" {
-		return Reply{Stdout: append(line(copilotProgress{Type: "progress", Message: message}), line(out)...)}
+		reply.Stdout = line(copilotProgress{Type: "progress", Message: message})
 	}
-	return Reply{Stdout: line(out)}
+	reply.Stdout = append(reply.Stdout, line(out)...)
+	return reply
 }
 
-func copilotEntry(decode func(any) bool) entry {
-	var l struct {
+func copilotUsage(line []byte) usageEntry {
+	l := decode[struct {
 		Type  string `json:"type"`
 		Agent string `json:"agentId"`
 		Data  struct {
 			Success *bool `json:"success"`
 			Usage   struct {
 				Purpose string `json:"interactionType"`
-				Input   int    `json:"inputTokens"` // cached tokens included
+				Input   int    `json:"inputTokens"` // Cached tokens are included.
 				Output  int    `json:"outputTokens"`
 				Window  int    `json:"maxPromptTokens"`
 			} `json:"usage"`
 		} `json:"data"`
+	}](line)
+	if l.Agent != "" {
+		return usageEntry{}
 	}
-	if !decode(&l) || l.Agent != "" {
-		return entry{}
+	if l.Type == "session.compaction_complete" {
+		return usageEntry{compaction: l.Data.Success == nil || *l.Data.Success}
 	}
-	if u := l.Data.Usage; l.Type == "session.usage_record" && (u.Purpose == "" || u.Purpose == "conversation-agent" || u.Purpose == "conversation-user") {
-		return entry{tokens: u.Input + u.Output, window: u.Window}
+	u := l.Data.Usage
+	ofConversation := u.Purpose == "" || u.Purpose == "conversation-agent" ||
+		u.Purpose == "conversation-user"
+	if l.Type == "session.usage_record" && ofConversation {
+		return usageEntry{tokens: u.Input + u.Output, window: u.Window}
 	}
-	return entry{compaction: l.Type == "session.compaction_complete" && (l.Data.Success == nil || *l.Data.Success)}
-}
-
-func copilotObstacles(s Site, doc *jsonedit.Document) []Obstacle {
-	repository, user := filepath.Join(s.in(Project).folder(), "copilot"), s.in(User).folder()
-	obstacles := append(s.unreadable(doc, dialect{}), hooksDisabled(s.File(),
-		filepath.Join(repository, "settings.local.json"), filepath.Join(repository, "settings.json"), filepath.Join(user, "settings.json"))...)
-	trusted, _ := setting[[]string]([]string{filepath.Join(user, "config.json")}, "trustedFolders")
-	forced := os.Getenv("COPILOT_ALLOW_ALL") == "true" || os.Getenv("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS") == "true"
-	if s.Scope == Project && !forced && !slices.ContainsFunc(trusted, s.liesIn) {
-		obstacles = append(obstacles, Obstacle{
-			Problem: "Copilot CLI does not trust this folder yet, and with -p skips its hooks in silence.",
-			Fix:     "Start copilot here and have it remember the folder. Unattended, set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.",
-		})
-	}
-	return obstacles
+	return usageEntry{}
 }

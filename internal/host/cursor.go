@@ -3,53 +3,58 @@ package host
 import (
 	"cmp"
 	"os"
-	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"pawl/internal/fspath"
-	"pawl/internal/jsonedit"
-	"pawl/internal/patch"
 )
 
-// Cursor's side follows its documentation and has not been run against the client.
-var cursor = Host{
+// Cursor follows that editor's documentation, and has not been run against the client.
+var Cursor = &Host{
 	Name: "cursor", Title: "Cursor",
-	event: cursorEvent, reply: cursorReply,
-	settings: settingsFormat{
-		folder: ".cursor", file: "hooks.json", versioned: true,
-		events:     &cursorEvents,
-		shellTools: []string{"Shell"}, writeTools: []string{"Write", "Delete"},
-		timeoutUnit: time.Second, defaultTimeout: time.Minute,
-		adapt: func(h *handler, l launcher) {
-			if h.Type = ""; l.kind == Stop || l.kind == SubagentStop {
-				h.LoopLimit = 100 // the default, 5, would end a workflow before pawl's own count does
-			}
-		},
-		obstacles: cursorObstacles,
-	},
+	events: &cursorEvents,
+	read:   readCursor, reply: cursorReply,
 }
 
 var cursorEvents = eventNames{
-	SessionStart: "sessionStart", Prompt: "beforeSubmitPrompt", BeforeTool: "preToolUse", AfterTool: "postToolUse",
+	SessionStart: "sessionStart", Prompt: "beforeSubmitPrompt",
+	BeforeTool: "preToolUse", AfterTool: "postToolUse",
 	Stop: "stop", SubagentStart: "subagentStart", SubagentStop: "subagentStop",
 }
 
-func cursorKind(name string) Kind {
-	if name == "beforeShellExecution" {
-		return BeforeTool
-	}
-	return cmp.Or(cursorEvents.kind(name), standardEvents.kind(name))
+type cursorPayload struct {
+	standardPayload
+	Conversation   string         `json:"conversation_id"`
+	WorkspaceRoots []string       `json:"workspace_roots"`
+	Subagent       string         `json:"subagent_id"`
+	SubagentType   string         `json:"subagent_type"`
+	Status         string         `json:"status"`
+	LoopCount      int            `json:"loop_count"`
+	Output         jsontext.Value `json:"tool_output"`
+	// Command is set on beforeShellExecution, which names no tool.
+	Command string `json:"command"`
 }
 
-// cursorWorkspace is the workspace's folder that holds what the call works on, or
-// else its first. The user's hooks start in ~/.cursor, and most events name no cwd.
-func cursorWorkspace(p *payload) string {
+type cursorArguments struct {
+	Command    string `json:"command"`
+	Dir        string `json:"working_directory"`
+	Background bool   `json:"is_background"`
+	File       string `json:"file_path"`
+	Path       string `json:"path"`
+}
+
+// workspace is the workspace's folder that holds what the call works on, or else its first. The
+// user's hooks start in ~/.cursor, and most events name no cwd.
+func (p *cursorPayload) workspace() string {
+	args := decodeWrapped[cursorArguments](p.Input)
+	subject := absolute("", cmp.Or(args.File, args.Path, args.Dir, p.Cwd))
 	first := ""
-	for _, root := range p.workspaceRoots {
+	for _, root := range p.WorkspaceRoots {
 		if root == "" {
 			continue
 		}
 		root = absolute("", root)
-		if fspath.Holds(root, absolute("", cmp.Or(p.input.path, p.input.dir, p.cwd))) {
+		if fspath.Holds(root, subject) {
 			return root
 		}
 		first = cmp.Or(first, root)
@@ -57,26 +62,49 @@ func cursorWorkspace(p *payload) string {
 	return cmp.Or(first, os.Getenv("CURSOR_PROJECT_DIR"))
 }
 
-func cursorEvent(p *payload) Event {
-	workspace := cursorWorkspace(p)
-	p.cwd = absolute(workspace, p.cwd)
-	e := commonEvent(p, cursorKind(p.event))
-	e.Session, e.ProjectDir, e.Uncapped = cmp.Or(p.conversation, p.session), workspace, true
+func readCursor(payload jsontext.Value) Event {
+	p := decode[cursorPayload](payload)
+	workspace := p.workspace()
+	p.Cwd = absolute(workspace, p.Cwd)
+	e := p.event(cmp.Or(cursorEvents.kind(p.Event), standardEvents.kind(p.Event)), cursorTool)
+	e.Session, e.ProjectDir = cmp.Or(p.Conversation, p.Session), workspace
+	e.Uncapped, e.Continued = true, p.Continued || p.LoopCount > 0
+	e.Agent, e.AgentType = cmp.Or(e.Agent, p.Subagent), cmp.Or(e.AgentType, p.SubagentType)
 	if e.Kind == SubagentStart || e.Kind == SubagentStop {
 		e.Agent = cmp.Or(e.Agent, e.AgentType)
 	}
-	if (e.Kind == Stop || e.Kind == SubagentStop) && (p.status == "aborted" || p.status == "error") {
-		e.Kind = Other // a follow-up would restart a turn that the person or a fault ended
-	}
-	switch cmp.Or(p.tool, p.event) {
-	case "Shell", "Bash", "beforeShellExecution":
-		e.runs(p.input, onWindows)
-		e.Tool.Succeeded = e.Kind == AfterTool && p.result.hasExitCode && !p.result.doubtful && !p.input.background
-	case "Write", "Edit", "Delete", "StrReplace", "ApplyPatch":
-		e.writes(p.input.path)
-		e.writes(patch.Paths(p.input.patch)...)
+	switch {
+	case p.Event == "beforeShellExecution":
+		e.Kind, e.Tool = BeforeTool, shellCall(p.Command, e.Cwd, "", onWindows)
+	case e.Kind == AfterTool && e.Tool.Dir != "":
+		result := decodeWrapped[struct {
+			ExitCode jsontext.Value `json:"exitCode"`
+			Output   string         `json:"output"`
+			Stdout   string         `json:"stdout"`
+		}](p.Output)
+		e.Tool.Output = cmp.Or(result.Output, result.Stdout)
+		e.Tool.end(string(result.ExitCode))
+	case (e.Kind == Stop || e.Kind == SubagentStop) && (p.Status == "aborted" || p.Status == "error"):
+		e.Kind = Other // A follow-up would restart a turn that the person or a fault ended.
 	}
 	return e
+}
+
+func cursorTool(name string, input jsontext.Value, cwd string) Tool {
+	args := decodeWrapped[cursorArguments](input)
+	switch name {
+	case "Shell", "Bash":
+		t := shellCall(args.Command, cwd, args.Dir, onWindows)
+		t.Background = args.Background
+		return t
+	case "Write", "Delete":
+		return replaceCall(cwd, cmp.Or(args.File, args.Path))
+	case "Edit", "StrReplace":
+		return editCall(cwd, cmp.Or(args.File, args.Path))
+	case "ApplyPatch":
+		return patchCall(cwd, input)
+	}
+	return mcpCall(name, input, cwd)
 }
 
 type cursorOutput struct {
@@ -90,15 +118,15 @@ type cursorOutput struct {
 // cursorReply sends notices to stderr, which Cursor's Hooks channel shows: no reply carries them.
 func cursorReply(e Event, a answer) Reply {
 	var out cursorOutput
-	switch kind := cursorKind(e.name); {
+	switch {
 	case a.action == Block || a.action == Continue:
 		out.FollowUp = feedbackMark + a.reason
 	case a.action == Deny:
 		out = cursorOutput{Permission: "deny", UserMessage: a.reason, AgentMessage: a.reason}
-	case kind == BeforeTool || kind == SubagentStart:
+	case e.Kind == BeforeTool || e.Kind == SubagentStart:
 		// These events have no neutral reply, and some versions refuse the call without one.
 		out.Permission = "allow"
-	case a.action == Inform && kind == SessionStart:
+	case a.action == Inform && (e.Kind == SessionStart || e.Kind == AfterTool):
 		out.Context = a.reason
 	}
 	reply := Reply{Stdout: line(out)}
@@ -106,15 +134,4 @@ func cursorReply(e Event, a answer) Reply {
 		reply.Stderr = []byte(a.message() + "\n")
 	}
 	return reply
-}
-
-func cursorObstacles(s Site, _ *jsonedit.Document) []Obstacle {
-	if s.Scope != Project {
-		return nil
-	}
-	return []Obstacle{{
-		Problem: "Cursor runs a project's hooks only in a trusted workspace, which pawl cannot see.",
-		Fix:     "Open this folder in Cursor, trust it, and look for pawl under Settings > Hooks.",
-		Unsure:  true,
-	}}
 }

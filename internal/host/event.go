@@ -1,6 +1,6 @@
-// Package host translates between the coding agents' hook protocols and pawl's
-// own Event and Verdict. No other package knows a host's JSON.
 package host
+
+import "slices"
 
 // Kind is the moment in a conversation that an event reports.
 type Kind int
@@ -17,9 +17,24 @@ const (
 	SubagentStop
 	// ConfigChange reports an edit of the host's settings. Block keeps the old ones in force.
 	ConfigChange
-	// toolFailure is a hook of its own in Claude Code's settings, and reaches pawl as an AfterTool.
-	toolFailure
+	// ToolFailure is a hook of its own in some hosts' settings. No [Event] has this kind: a failed
+	// call arrives as an AfterTool.
+	ToolFailure
 )
+
+// eventNames holds a host's name for each Kind, or "" where it has no such event.
+type eventNames [ToolFailure + 1]string
+
+// standardEvents are the names that several hosts have taken over from Claude Code.
+var standardEvents = eventNames{
+	SessionStart: "SessionStart", Prompt: "UserPromptSubmit",
+	BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
+	Stop: "Stop", SubagentStart: "SubagentStart", SubagentStop: "SubagentStop",
+}
+
+func (names *eventNames) kind(name string) Kind {
+	return max(Kind(slices.Index(names[:], name)), Other)
+}
 
 // Source is what began a conversation.
 type Source int
@@ -34,6 +49,20 @@ const (
 	Fork
 )
 
+func sourceNamed(name string) Source {
+	switch name {
+	case "resume":
+		return Resume
+	case "clear":
+		return Clear
+	case "compact":
+		return Compact
+	case "fork":
+		return Fork
+	}
+	return Startup
+}
+
 // Event is one hook payload, in no host's terms.
 type Event struct {
 	Kind Kind
@@ -44,6 +73,11 @@ type Event struct {
 	// Cwd is the agent's folder; ProjectDir is where the host was started, if it says.
 	Cwd, ProjectDir string
 	Transcript      string
+	// Process identifies the running client, where the host says. It outlasts a /clear, which
+	// Session does not.
+	Process string
+	// Through is the host whose settings file held the hook, if that is not the sender's own.
+	Through *Host
 	// Window is the model's context size in tokens, or 0 when unknown.
 	Window int
 	// Attended means that a person is at the keyboard, in a mode that prompts anyway.
@@ -65,9 +99,9 @@ type Event struct {
 
 	// Continued is the host's word that a hook already sent this turn back.
 	Continued bool
-	// Forgetful marks a host whose Continued can be false in a continued turn.
+	// Forgetful means that this host's Continued can be false in a continued turn.
 	Forgetful bool
-	// Uncapped marks a host that would let pawl block stops for ever.
+	// Uncapped means that this host would let pawl block stops for ever.
 	Uncapped bool
 	// SubagentsRunning means that background subagents are still at work.
 	SubagentsRunning bool
@@ -75,36 +109,6 @@ type Event struct {
 	// one is at work only between its SubagentStart and its SubagentStop.
 	Teammates bool
 
-	// name is the host's own word for the event, which some replies need.
-	name string
-}
-
-// Tool is one call of a tool. A call that pawl does not understand has only its ID and Name.
-type Tool struct {
-	// ID pairs a call's BeforeTool with its AfterTool, where the host gives one.
-	ID string
-	// Name is the host's own name for the tool.
-	Name string
-	// Command is a shell tool's text, and Dir the absolute folder it starts in.
-	Command, Dir string
-	PowerShell   bool
-	// Writes holds the absolute path of each file that a file tool would change.
-	Writes []string
-	// Replaces means that the call writes whole files, whatever they held before.
-	Replaces bool
-	// SQL is the text that a database tool would run.
-	SQL string
-	// DiscardsWorktree means that the call removes the worktree at the event's Cwd, with whatever
-	// is uncommitted or unmerged there.
-	DiscardsWorktree bool
-	// ReadOnly marks one of the host's own tools that cannot change a file.
-	ReadOnly bool
-
-	// Ended is set on AfterTool when the command ran in the foreground to its end, and ExitCode is
-	// therefore known. Output is what it printed, as far as the host passes that on.
-	Ended    bool
-	ExitCode int
-	Output   string
-	// Succeeded means that the command Ended with exit code 0.
-	Succeeded bool
+	// failed marks an AfterTool that came as a ToolFailure, under which name it must be answered.
+	failed bool
 }

@@ -2,218 +2,127 @@ package host
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-// payload holds the fields that pawl uses, under every host's spelling of them.
-// What they mean is decided in each host's own file.
-type payload struct {
-	event, session, cwd, transcript string
-	agent, agentType, parentAgent   string
-	hasAgentType, hasAgentName      bool
-	permissionMode, source, status  string
-	prompt                          string
-	hasPrompt, hasStopReason        bool
-	continued, subagentsRunning     bool
-	window                          int
+// maxPayload is the largest payload that is read. Reading takes a few times its size in memory.
+const maxPayload = 100 << 20
 
-	tool, toolID string
-	input        toolInput
-	result       toolResult
+// ErrTooLarge is the error of [Read] for a payload past the limit.
+var ErrTooLarge = errors.New("the hook's input is over 100 MiB")
 
-	timestamped, fromCursor bool
-	conversation            string
-	workspaceRoots          []string
-}
-
-// toolInput holds a tool's arguments.
-type toolInput struct {
-	command, dir, path string
-	// patch is set where the whole input, or its only argument, is a patch.
-	patch      string
-	background bool
-}
-
-// toolResult holds what a host says of a finished tool call.
-type toolResult struct {
-	given bool
-	text  string
-	// doubtful means that the call failed, was cut short, or is still running.
-	doubtful    bool
-	exitCode    int
-	hasExitCode bool
-}
-
-// patchTool is the name of the tool whose command is a patch.
-const patchTool = "apply_patch"
-
-var errNotAnObject = errors.New("it is not a JSON object")
-
-// readPayload returns as soon as the object is complete.
-func readPayload(r io.Reader) (*payload, error) {
-	in := bufio.NewReaderSize(r, 32<<10)
+// readPayload returns the first JSON object of the input, without waiting for the input's end.
+func readPayload(stdin io.Reader) (jsontext.Value, error) {
+	limited := &io.LimitedReader{R: stdin, N: maxPayload}
+	in := bufio.NewReader(limited)
 	if first, _, err := in.ReadRune(); err == nil && first != '\uFEFF' {
-		_ = in.UnreadRune() // cannot fail after ReadRune
+		_ = in.UnreadRune() // This cannot fail after ReadRune.
 	}
-	p, s := &payload{}, newScanner(in)
-	isObject := s.next() == '{'
-	for key := range s.members() {
-		p.read(s, key)
+	payload, err := jsontext.NewDecoder(in, lenient()).ReadValue()
+	switch {
+	case err != nil && limited.N == 0:
+		return nil, ErrTooLarge
+	case err != nil:
+		return nil, fmt.Errorf("the hook's input is unreadable: %w", err)
+	case payload.Kind() != '{':
+		return nil, errors.New("the hook's input is not a JSON object")
 	}
-	if s.err == nil && !isObject {
-		s.err = errNotAnObject
-	}
-	if s.err != nil {
-		return p, fmt.Errorf("the hook's input is unreadable: %w", s.err)
-	}
-	return p, nil
+	return payload, nil
 }
 
-func (p *payload) read(s *scanner, key string) {
-	switch key {
-	case "hook_event_name":
-		p.event = s.text()
-	case "session_id", "sessionId":
-		p.session = s.text()
-	case "conversation_id":
-		p.conversation = s.text()
-	case "cwd":
-		p.cwd = s.text()
-	case "transcript_path", "transcriptPath":
-		p.transcript = s.text()
-	case "agent_id", "agentId", "subagent_id":
-		p.agent = s.text()
-	case "agent_type", "agentType", "subagent_type":
-		p.agentType, p.hasAgentType = s.text(), true
-	case "agentName":
-		p.hasAgentName = true
-	case "parent_agent_id", "parentAgentId":
-		p.parentAgent = s.text()
-	case "permission_mode":
-		p.permissionMode = s.text()
-	case "timestamp":
-		p.timestamped = true
-	case "cursor_version":
-		p.fromCursor = true
-	case "workspace_roots":
-		for range s.elements() {
-			p.workspaceRoots = append(p.workspaceRoots, s.text())
-		}
-	default:
-		p.readEventField(s, key)
-	}
+// lenient accepts what JavaScript writes and reads: lone surrogates and repeated keys.
+func lenient() json.Options {
+	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
-func (p *payload) readEventField(s *scanner, key string) {
-	switch key {
-	case "source":
-		p.source = s.text()
-	case "prompt":
-		p.prompt, p.hasPrompt = s.text(), true
-	case "tool_name", "toolName":
-		p.tool = s.text()
-	case "tool_use_id":
-		p.toolID = s.text()
-	case "tool_input", "toolArgs":
-		p.input = readToolInput(s, p.tool)
-	case "command":
-		p.input.command = s.wholeText()
-	case "tool_response", "tool_result", "toolResult", "tool_output":
-		p.result = readToolResult(s)
-	case "status":
-		p.status = s.text()
-	case "stopReason":
-		p.hasStopReason = true
-	case "stop_hook_active":
-		p.continued = s.flag()
-	case "loop_count":
-		count, _ := s.number()
-		p.continued = count > 0
-	case "background_tasks":
-		for range s.elements() {
-			p.subagentsRunning = readRunningSubagent(s) || p.subagentsRunning
-		}
-	case "context_window":
-		for key := range s.members() {
-			if key == "context_window_size" {
-				p.window, _ = s.number()
-			}
-		}
-	}
+// decode reads JSON into a T. A field of an unexpected type stays zero and the others are still
+// read, so that a host which changes one field does not switch the gates off. Text that is not
+// JSON gives the zero T.
+func decode[T any](data []byte) (value T) {
+	_ = json.Unmarshal(data, &value, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true))
+	return value
 }
 
-// unwrap reads an object that came as a string of JSON. Any other string is returned as text.
-func unwrap(s *scanner) (object *scanner, text string) {
-	if s.next() != '"' {
-		return s, ""
+// decodeWrapped is decode for an object that some hosts send as a string of JSON.
+func decodeWrapped[T any](value jsontext.Value) T {
+	if value.Kind() == '"' {
+		return decode[T]([]byte(decode[string](value)))
 	}
-	if text = s.patchText(); strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return newScanner(bufio.NewReader(strings.NewReader(text))), ""
-	}
-	return nil, text
+	return decode[T](value)
 }
 
-// readToolInput reads the arguments of a tool, whose name is "" if the payload has yet to give it.
-func readToolInput(s *scanner, tool string) (input toolInput) {
-	if s, input.patch = unwrap(s); s == nil {
-		return input
+// keysOf lists the keys of a valid object.
+func keysOf(object jsontext.Value) (keys []string) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), lenient())
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() == '"' {
+		key, _ := decoder.ReadToken()
+		keys = append(keys, key.String())
+		err = decoder.SkipValue()
 	}
-	for key := range s.members() {
-		switch key {
-		case "command":
-			if tool == patchTool {
-				input.patch = s.patchText()
-			} else {
-				input.command = s.wholeText()
-			}
-		case "dir_path", "working_directory":
-			input.dir = s.text()
-		case "file_path", "notebook_path", "path":
-			if path := s.wholeText(); input.path == "" || key != "path" && path != "" {
-				input.path = path
-			}
-		case "input", "patch":
-			input.patch = s.patchText()
-		case "run_in_background", "is_background":
-			input.background = s.flag()
-		}
-	}
-	return input
+	return keys
 }
 
-func readToolResult(s *scanner) (result toolResult) {
-	if s, result.text = unwrap(s); s == nil {
-		result.given = true
-		return result
-	}
-	result.given = s.next() == '{'
-	for key := range s.members() {
-		switch key {
-		case "stdout", "llmContent", "text_result_for_llm", "textResultForLlm":
-			result.text = s.wholeText()
-		case "exitCode", "exit_code":
-			result.exitCode, result.hasExitCode = s.number()
-		case "interrupted", "error", "backgroundTaskId", "taskId", "timedOutAfterMs", "returnCodeInterpretation":
-			result.doubtful = s.present() || result.doubtful
-		}
-	}
-	result.doubtful = result.doubtful || s.err != nil || result.exitCode != 0
-	return result
+// standardPayload holds the fields that most hosts have taken over from Claude Code. Each host's
+// own payload struct embeds it.
+type standardPayload struct {
+	Event          string         `json:"hook_event_name"`
+	Session        string         `json:"session_id"`
+	Cwd            string         `json:"cwd"`
+	Transcript     string         `json:"transcript_path"`
+	Agent          string         `json:"agent_id"`
+	AgentType      *string        `json:"agent_type"`
+	PermissionMode string         `json:"permission_mode"`
+	Source         string         `json:"source"`
+	Prompt         string         `json:"prompt"`
+	Continued      bool           `json:"stop_hook_active"`
+	Tool           string         `json:"tool_name"`
+	ToolID         string         `json:"tool_use_id"`
+	Input          jsontext.Value `json:"tool_input"`
+	Response       jsontext.Value `json:"tool_response"`
 }
 
-// readRunningSubagent reads one of Claude Code's background tasks. A workflow is a script that runs subagents.
-func readRunningSubagent(s *scanner) bool {
-	var kind, status string
-	for key := range s.members() {
-		switch key {
-		case "type":
-			kind = s.text()
-		case "status":
-			status = s.text()
-		}
+// event fills in what every host reports in the same way. The host's tools function says what the
+// call would do, if the event has one.
+func (p *standardPayload) event(kind Kind, tools toolReader) Event {
+	e := Event{
+		Kind:       kind,
+		Session:    p.Session,
+		Agent:      p.Agent,
+		Transcript: p.Transcript,
+		PlanMode:   p.PermissionMode == "plan",
+		Source:     sourceNamed(p.Source),
+		Continued:  p.Continued,
 	}
-	return (kind == "subagent" || kind == "workflow") && (status == "running" || status == "pending")
+	// Without a working folder there is no project, and every gate passes.
+	e.Cwd, _ = filepath.Abs(p.Cwd)
+	if p.AgentType != nil {
+		e.AgentType = *p.AgentType
+	}
+	if kind == Prompt {
+		e.Prompt = p.Prompt
+		e.FromPerson = !strings.Contains(p.Prompt, feedbackMark)
+	}
+	if kind == ToolFailure {
+		e.Kind, e.failed = AfterTool, true
+	}
+	if p.Tool != "" {
+		e.Tool = tools(p.Tool, p.Input, e.Cwd)
+		e.Tool.ID, e.Tool.Name = p.ToolID, p.Tool
+	}
+	return e
+}
+
+// opensWith reports whether a prompt starts with a tag, as the hosts' own notifications do.
+func opensWith(prompt, tag string) bool {
+	return strings.HasPrefix(strings.TrimSpace(prompt), tag)
 }

@@ -2,10 +2,12 @@ package host
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,14 +31,14 @@ func recorded(t testing.TB, file string) string {
 }
 
 func quote(s string) string {
-	data, _ := json.Marshal(s, lenient()...)
+	data, _ := json.Marshal(s, lenient())
 	return string(data)
 }
 
 func TestRecordedPayloads(t *testing.T) {
 	testkit.Home(t)
 	const root = "/home/dev/project"
-	patched := Tool{Writes: []string{root + "/new.txt", root + "/a.txt", root + "/b.txt", root + "/pkg/c.txt", root + "/old.txt"}}
+	patched := Tool{Writes: []string{root + "/new.txt", root + "/a.txt", root + "/b.txt", root + "/pkg/c.txt", root + "/old.txt"}, Replaces: true}
 	for file, want := range map[string]Event{
 		"claude/SessionStart-startup":               {Kind: SessionStart},
 		"claude/SessionStart-resume":                {Kind: SessionStart, Source: Resume},
@@ -44,12 +46,12 @@ func TestRecordedPayloads(t *testing.T) {
 		"claude/SessionStart-compact":               {Kind: SessionStart, Source: Compact},
 		"claude/UserPromptSubmit":                   {Kind: Prompt, FromPerson: true},
 		"claude/UserPromptSubmit-task-notification": {Kind: Prompt},
-		"claude/PreToolUse-Monitor":                 {Kind: BeforeTool, Tool: Tool{Command: "touch by_monitor", Dir: root}},
-		"claude/PreToolUse-Write":                   {Kind: BeforeTool, Tool: Tool{Writes: []string{root + "/a.txt"}}},
+		"claude/PreToolUse-Monitor":                 {Kind: BeforeTool, Tool: Tool{Command: "touch by_monitor", Dir: root, Background: true}},
+		"claude/PreToolUse-Write":                   {Kind: BeforeTool, Tool: Tool{Writes: []string{root + "/a.txt"}, Replaces: true}},
 		"claude/PreToolUse-NotebookEdit":            {Kind: BeforeTool, Tool: Tool{Writes: []string{root + "/n.ipynb"}}},
 		"claude/PreToolUse-Agent":                   {Kind: BeforeTool},
-		"claude/PostToolUse-Bash":                   {Kind: AfterTool, Tool: Tool{Command: "cd sub", Dir: root + "/sub", Succeeded: true}},
-		"claude/PostToolUseFailure-Bash":            {Kind: AfterTool, Tool: Tool{Command: "false", Dir: root + "/sub"}},
+		"claude/PostToolUse-Bash":                   {Kind: AfterTool, Tool: Tool{Command: "cd sub", Dir: root + "/sub", Ended: true, Succeeded: true}},
+		"claude/PostToolUseFailure-Bash":            {Kind: AfterTool, failed: true, Tool: Tool{Command: "false", Dir: root + "/sub", Ended: true, ExitCode: 1}},
 		"claude/Stop":                               {Kind: Stop},
 		"claude/Stop-continued":                     {Kind: Stop, Continued: true},
 		"claude/Stop-background":                    {Kind: Stop, SubagentsRunning: true},
@@ -60,7 +62,7 @@ func TestRecordedPayloads(t *testing.T) {
 		"codex/pre_tool_bash_workdir":               {Kind: BeforeTool, Uncapped: true, Tool: Tool{Command: "touch here.txt", Dir: root + "/pkg"}},
 		"codex/stop_active":                         {Kind: Stop, Uncapped: true, Continued: true},
 		"codex/subagent_stop":                       {Kind: SubagentStop, Uncapped: true, AgentType: "default"},
-		"gemini/pre_tool_write_file":                {Kind: BeforeTool, Uncapped: true, Forgetful: true, Tool: Tool{Writes: []string{root + "/new.txt"}}},
+		"gemini/pre_tool_write_file":                {Kind: BeforeTool, Uncapped: true, Forgetful: true, Tool: Tool{Writes: []string{root + "/new.txt"}, Replaces: true}},
 		"gemini/pre_tool_run_shell_command":         {Kind: BeforeTool, Uncapped: true, Forgetful: true, Tool: Tool{Command: "touch here.txt", Dir: root + "/pkg"}},
 		"gemini/stop":                               {Kind: Stop, Uncapped: true, Forgetful: true},
 		"copilot/camel_session_start":               {Kind: SessionStart},
@@ -69,7 +71,7 @@ func TestRecordedPayloads(t *testing.T) {
 		"copilot/camel_stop":                        {Kind: Stop},
 		"copilot/camel_stop_in_subagent":            {AgentType: "general-purpose"},
 		"copilot/camel_subagent_stop":               {Kind: SubagentStop, AgentType: "general-purpose"},
-		"copilot/pascal_pre_tool_write":             {Kind: BeforeTool, Tool: Tool{Writes: []string{root + "/new.txt"}}},
+		"copilot/pascal_pre_tool_write":             {Kind: BeforeTool, Tool: Tool{Writes: []string{root + "/new.txt"}, Replaces: true}},
 		"copilot/pascal_pre_tool_edit_patch_string": {Kind: BeforeTool, Tool: patched},
 		"copilot/pascal_stop":                       {Kind: Stop},
 		"copilot/pascal_stop_in_subagent":           {AgentType: "general-purpose"},
@@ -80,7 +82,8 @@ func TestRecordedPayloads(t *testing.T) {
 		if got.Session == "" || !strings.HasPrefix(got.Cwd, root) {
 			t.Errorf("%s: session %q in %q", file, got.Session, got.Cwd)
 		}
-		got.Session, got.Agent, got.Cwd, got.ProjectDir, got.Transcript, got.Window, got.Tool.ID, got.name = "", "", "", "", "", 0, "", ""
+		got.Session, got.Agent, got.Cwd, got.ProjectDir, got.Transcript, got.Window, got.Prompt = "", "", "", "", "", 0, ""
+		got.Tool.ID, got.Tool.Name = "", ""
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", file, got, want)
 		}
@@ -154,45 +157,105 @@ func TestReadingEndsWithTheObject(t *testing.T) {
 	}
 }
 
-func TestSuccessNeedsASeenExitCode(t *testing.T) {
+// endless is input that never closes its string.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
+
+func TestInputPastTheLimitIsRefused(t *testing.T) {
+	_, _, err := Read(io.MultiReader(strings.NewReader(`{"content":"`), endless{}), "")
+	if !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACommandsOutputAndExitCode(t *testing.T) {
 	transcript := filepath.Join(t.TempDir(), "rollout.jsonl")
 	testkit.Write(t, transcript, `{"payload":{"item":{"id":"good","exit_code":0}}}`+"\n"+`{"payload":{"item":{"id":"bad","exit_code":3}}}`+"\n")
-	const claudeCall = `"hook_event_name":"PostToolUse","tool_name":"Bash",`
-	codexCall := claudeCall + `"tool_response":"{\"exit_code\":0}","transcript_path":` + quote(transcript) + `,"tool_use_id":`
+	const after = `"hook_event_name":"PostToolUse","tool_name":"Bash",`
+	const failure = `"hook_event_name":"PostToolUseFailure","tool_name":"Bash",`
+	codexCall := after + `"tool_response":"out","transcript_path":` + quote(transcript) + `,"tool_use_id":`
 	geminiCall := func(report string) string {
 		return `"hook_event_name":"AfterTool","tool_name":"run_shell_command","tool_response":{"llmContent":` +
 			quote("<untrusted_context>\n"+report+"\n</untrusted_context>") + `}`
 	}
 	const cursorCall = `"hook_event_name":"postToolUse","tool_name":"Shell","tool_output":`
-	long := strings.Repeat("output\n", 10_000)
+	const unknown = -1
 	for _, c := range []struct {
 		host, fields string
-		want         bool
+		code         int
+		output       string
 	}{
-		{"claude", claudeCall + `"tool_response":{"interrupted":false}`, true},
-		{"claude", claudeCall + `"tool_response":{"interrupted":true}`, false},
-		{"claude", claudeCall + `"tool_response":{"backgroundTaskId":"b"}`, false},
-		{"claude", claudeCall + `"tool_response":{"timedOutAfterMs":5}`, false},
-		{"claude", claudeCall + `"tool_response":{"returnCodeInterpretation":"No matches"}`, false},
-		{"claude", claudeCall + `"tool_response":{},"tool_input":{"run_in_background":true}`, false},
-		{"claude", claudeCall + `"tool_response":null`, false},
-		{"claude", claudeCall + `"tool_response":{},"hook_event_name":"PostToolUseFailure"`, false},
-		{"codex", codexCall + `"good"`, true},
-		{"codex", codexCall + `"bad"`, false},
-		{"codex", codexCall + `"unrecorded"`, false},
-		{"gemini", geminiCall("Output: ok\nProcess Group PGID: 7"), true},
-		{"gemini", geminiCall("Output: " + long + "Exit Code: 3\nProcess Group PGID: 7"), false},
-		{"gemini", geminiCall("Output: ok\nSignal: 9\nProcess Group PGID: 7"), false},
-		{"gemini", geminiCall("Command moved to background (PID: 7)."), false},
-		{"copilot", claudeCall + `"tool_result":{"text_result_for_llm":` + quote(long+"<shellId: 0 completed with exit code 0>") + `}`, true},
-		{"copilot", claudeCall + `"tool_result":{"result_type":"success","text_result_for_llm":"<shellId: 0 completed with exit code 10>"}`, false},
-		{"cursor", cursorCall + `"{\"exitCode\":0}"`, true},
-		{"cursor", cursorCall + `"{\"exitCode\":1}"`, false},
-		{"cursor", cursorCall + `"ok"`, false},
+		{"claude", after + `"tool_response":{"stdout":"out","stderr":"err","interrupted":false}`, 0, "out\nerr"},
+		{"claude", after + `"tool_response":{"interrupted":true}`, unknown, ""},
+		{"claude", after + `"tool_response":{"backgroundTaskId":"b"}`, unknown, ""},
+		{"claude", after + `"tool_response":{"timedOutAfterMs":5}`, unknown, ""},
+		{"claude", after + `"tool_response":{"returnCodeInterpretation":"No matches"}`, unknown, ""},
+		{"claude", after + `"tool_response":{},"tool_input":{"run_in_background":true}`, unknown, ""},
+		{"claude", after + `"tool_response":null`, unknown, ""},
+		{"claude", failure + `"error":"Exit code 2\nout"`, 2, "out"},
+		{"claude", failure + `"error":"Exit code 137\nout","is_interrupt":true`, unknown, ""},
+		{"claude", failure + `"error":"Exit code 143\nCommand timed out after 2m 0s"`, unknown, ""},
+		{"claude", failure + `"error":"Refusing to run it","tool_response":{}`, unknown, ""},
+		{"codex", codexCall + `"good"`, 0, "out"},
+		{"codex", codexCall + `"bad"`, 3, "out"},
+		{"codex", codexCall + `"unrecorded"`, unknown, "out"},
+		{"gemini", geminiCall("Output: out\nProcess Group PGID: 7"), 0, "out"},
+		{"gemini", geminiCall("Output: out\nmore\nExit Code: 3\nProcess Group PGID: 7"), 3, "out\nmore"},
+		{"gemini", geminiCall("Output: out\nExit Code: 0\nExit Code: 3\nProcess Group PGID: 7"), 3, ""},
+		{"gemini", geminiCall("Output: out\nSignal: 9\nProcess Group PGID: 7"), unknown, "out"},
+		{"gemini", `"hook_event_name":"AfterTool","tool_name":"run_shell_command","tool_response":{"llmContent":"Output: x","error":{}}`, unknown, ""},
+		{"gemini", geminiCall("Command moved to background (PID: 7)."), unknown, ""},
+		{"copilot", after + `"tool_result":{"text_result_for_llm":"out\n<shellId: 0 completed with exit code 0>"}`, 0, "out"},
+		{"copilot", after + `"tool_result":{"text_result_for_llm":"<shellId: 0 completed with exit code 10>"}`, 10, ""},
+		{"copilot", after + `"tool_result":{"text_result_for_llm":"done with exit code 0"}`, unknown, ""},
+		{"cursor", cursorCall + `"{\"exitCode\":0,\"output\":\"out\"}"`, 0, "out"},
+		{"cursor", cursorCall + `"{\"exitCode\":1}"`, 1, ""},
+		{"cursor", cursorCall + `"ok"`, unknown, ""},
 	} {
-		if got := mustRead(t, c.host, "{"+c.fields+"}").Tool.Succeeded; got != c.want {
-			t.Errorf("%s %.200s: got %v", c.host, c.fields, got)
+		got := mustRead(t, c.host, "{"+c.fields+"}").Tool
+		if !got.Ended {
+			got.ExitCode = unknown
 		}
+		if got.ExitCode != c.code || got.Succeeded != (c.code == 0) || c.output != "" && strings.TrimSpace(got.Output) != c.output {
+			t.Errorf("%s %s: got %+v", c.host, c.fields, got)
+		}
+	}
+}
+
+func TestClaudesOtherEvents(t *testing.T) {
+	const exit = `{"hook_event_name":"PreToolUse","tool_name":"ExitWorktree","tool_input":`
+	for input, want := range map[string]bool{
+		`{"action":"remove","discard_changes":true}`: true, `{"action":"remove"}`: false, `{"action":"keep","discard_changes":true}`: false,
+	} {
+		if got := mustRead(t, "", exit+input+"}").Tool.DiscardsWorktree; got != want {
+			t.Errorf("%s: got %v", input, got)
+		}
+	}
+	if e := mustRead(t, "", `{"hook_event_name":"ConfigChange","file_path":"/p/s.json"}`); e.Kind != ConfigChange || e.ConfigFile != "/p/s.json" {
+		t.Errorf("got %+v", e)
+	}
+	if e := mustRead(t, "", `{"hook_event_name":"SessionStart","source":"fork"}`); e.Source != Fork {
+		t.Errorf("got %+v", e)
+	}
+	if e := mustRead(t, "", `{"hook_event_name":"Stop","background_tasks":[{"type":"teammate","status":"running"}]}`); !e.Teammates || e.SubagentsRunning {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestShellEnvFilesComeInTheOrderThatTheyAreSourced(t *testing.T) {
+	folder := filepath.Join(testkit.Home(t), ".claude/session-env/s1")
+	var want []string
+	for _, name := range []string{"setup-hook-0", "sessionstart-hook-2", "sessionstart-hook-10", "cwdchanged-hook-0"} {
+		want = append(want, filepath.Join(folder, name+".sh"))
+		testkit.Write(t, want[len(want)-1], "")
+	}
+	testkit.Write(t, filepath.Join(folder, "notes.txt"), "")
+	if got := Claude.ShellEnvFiles(Event{Session: "s1"}); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+	if got := append(Codex.ShellEnvFiles(Event{Session: "s1"}), Claude.ShellEnvFiles(Event{Session: "../session-env/s1"})...); got != nil {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -233,7 +296,7 @@ func TestCursorIsRecognisedAndWorksFromItsWorkspace(t *testing.T) {
 	testkit.Home(t)
 	const common = `{"cursor_version":"3","conversation_id":"c","workspace_roots":["/w"],"cwd":"",`
 	h, e, err := Read(strings.NewReader(common+`"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"file_path":"a"}}`), "")
-	if err != nil || h != &cursor || e.Session != "c" || e.Cwd != "/w" || !reflect.DeepEqual(e.Tool.Writes, []string{"/w/a"}) {
+	if err != nil || h != Cursor || e.Session != "c" || e.Cwd != "/w" || !reflect.DeepEqual(e.Tool.Writes, []string{"/w/a"}) {
 		t.Errorf("got %s, %+v, %v", h.Name, e, err)
 	}
 	if e := mustRead(t, "", common+`"hook_event_name":"stop","status":"completed","loop_count":1}`); e.Kind != Stop || !e.Continued {
@@ -259,28 +322,30 @@ func TestWindowsPaths(t *testing.T) {
 	}
 }
 
-// FuzzRead holds the reader to the library's judgement of the same text.
 func FuzzRead(f *testing.F) {
 	for _, file := range []string{"claude/Stop-background", "claude/PreToolUse-Bash", "codex/pre_tool_apply_patch", "copilot/camel_stop"} {
 		f.Add([]byte(recorded(f, file)))
 	}
-	f.Fuzz(func(t *testing.T, payload []byte) {
-		var object struct {
-			Session string `json:"session_id"`
-			Rival   any    `json:"sessionId"`
+	f.Fuzz(func(t *testing.T, input []byte) {
+		payload, err := readPayload(bytes.NewReader(input))
+		if err != nil {
+			return
 		}
-		valid := json.Unmarshal(payload, &object, lenient()...) == nil && bytes.HasPrefix(payload, []byte("{"))
-		p, err := readPayload(bytes.NewReader(payload))
-		if valid && (err != nil || object.Rival == nil && len(object.Session) < longString/6 && p.session != object.Session && p.session != "") {
-			t.Fatalf("got %q, %v; want %q", p.session, err, object.Session)
-		}
-		p.cwd, p.transcript = "/nowhere", "" // the fuzzer is not to choose which files are read
+		// The last of a repeated key counts, so the fuzzer cannot choose which files are read.
+		pinned := string(payload[:len(payload)-1]) + `,"cwd":"/nowhere","transcript_path":""}`
 		for _, h := range All() {
-			for _, path := range h.event(p).Tool.Writes {
+			for _, path := range h.read([]byte(pinned)).Tool.Writes {
 				if !filepath.IsAbs(path) {
 					t.Fatalf("%s writes %q", h.Name, path)
 				}
 			}
 		}
 	})
+}
+
+func BenchmarkReadALargeWrite(b *testing.B) {
+	payload := `{"tool_name":"Write","tool_input":{"file_path":"/a","content":` + quote(strings.Repeat("a line\n", 70_000)) + `}}`
+	for b.Loop() {
+		mustRead(b, "", payload)
+	}
 }

@@ -53,6 +53,15 @@ func (h *Host) Reply(e Event, v Verdict) Reply {
 // sayable returns text without terminal escapes and secrets. All of a reply passes through it.
 func sayable(s string) string { return redact.String(strings.TrimSpace(text.Clean(s))) }
 
+// Message is a reply that lets an event pass, and shows the user a line if there is one.
+func (h *Host) Message(kind Kind, line string) Reply {
+	var a answer
+	if line != "" {
+		a.notices = []string{line}
+	}
+	return h.reply(Event{Kind: kind}, a)
+}
+
 // handOver stands in for a question that the host cannot put to the person.
 func handOver(command string) string {
 	const request = "\nThis host cannot ask for confirmation. Have the person run the command in their own terminal"
@@ -64,14 +73,21 @@ func handOver(command string) string {
 
 // fit keeps an action to the events that it can answer: a stray refusal would erase a prompt.
 func fit(action Action, kind Kind) Action {
-	switch {
-	case kind == BeforeTool && action >= Ask,
-		(kind == Stop || kind == SubagentStop) && (action == Continue || action == Block),
-		(kind == SessionStart || kind == SubagentStart || kind == Prompt || kind == AfterTool) && action == Inform,
-		kind == ConfigChange && action == Block:
-		return action
+	fits := false
+	switch kind {
+	case BeforeTool:
+		fits = action == Ask || action == Deny
+	case Stop, SubagentStop:
+		fits = action == Continue || action == Block
+	case SessionStart, SubagentStart, Prompt, AfterTool:
+		fits = action == Inform
+	case ConfigChange:
+		fits = action == Block
 	}
-	return Pass
+	if !fits {
+		return Pass
+	}
+	return action
 }
 
 // signed tells the user which of their hooks is speaking.
@@ -93,7 +109,7 @@ func (a answer) message() string {
 	return text.Clip(strings.ReplaceAll(strings.Join(parts, " | "), "\n", " "), maxReason)
 }
 
-// standardReply is Claude Code's reply, of which Codex and Gemini each read a part.
+// standardReply is Claude Code's reply, of which most other hosts read a part.
 type standardReply struct {
 	Decision      string         `json:"decision,omitzero"`
 	Reason        string         `json:"reason,omitzero"`
@@ -106,6 +122,25 @@ type specificOutput struct {
 	Context  string `json:"additionalContext,omitzero"`
 	Decision string `json:"permissionDecision,omitzero"`
 	Reason   string `json:"permissionDecisionReason,omitzero"`
+}
+
+// standard words an answer as most hosts take it. It adds no key that the event lacks, since with
+// Codex one such key voids the reply.
+func (names *eventNames) standard(e Event, a answer) standardReply {
+	event := names[e.Kind]
+	if e.failed {
+		event = names[ToolFailure]
+	}
+	out := standardReply{SystemMessage: a.message()}
+	switch a.action {
+	case Block, Continue:
+		out.Decision, out.Reason = "block", feedbackMark+a.reason
+	case Inform:
+		out.Specific = specificOutput{Event: event, Context: a.reason}
+	case Ask, Deny:
+		out.Specific = specificOutput{Event: event, Decision: permission(a.action), Reason: a.reason}
+	}
+	return out
 }
 
 func permission(action Action) string {
@@ -121,6 +156,6 @@ func line[T comparable](reply T) []byte {
 	if reply == silence {
 		return nil
 	}
-	data, _ := json.Marshal(reply, lenient()...) // structs of strings always encode
+	data, _ := json.Marshal(reply, lenient()) // A struct of strings always encodes.
 	return append(data, '\n')
 }

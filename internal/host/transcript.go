@@ -3,13 +3,33 @@ package host
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"fmt"
 	"io"
 	"iter"
 	"os"
 	"slices"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
+
+// transcriptFormat reads one host's transcript, which holds a JSON object on each line. A function
+// is nil where pawl cannot learn that from the transcript.
+type transcriptFormat struct {
+	// A line holds usageMark if it records the context's size, and compactionMark if it records a
+	// compaction. Other lines are not given to usage.
+	usageMark, compactionMark string
+	usage                     func(line []byte) usageEntry
+	// sample is a line that records a size, with a %d for it.
+	sample string
+
+	activity func(line []byte) activity
+	// tools reads the calls that activity finds.
+	tools toolReader
+}
+
+// maxLine is the longest line of a transcript that is read. Longer ones hold a tool's result.
+const maxLine = 8 << 20
 
 // Usage is how full the main conversation's context is.
 type Usage struct {
@@ -23,26 +43,17 @@ type Usage struct {
 	Compacted bool
 }
 
-// transcriptFormat reads one host's transcript lines.
-type transcriptFormat struct {
-	// A line holds one of these marks if it records a size, or a compaction.
-	usageMark, compactionMark string
-	entry                     func(decode func(any) bool) entry
-	// sample is a line with a %d for the size.
-	sample string
-}
-
-// entry is what one line says about the main conversation. Most lines say nothing.
-type entry struct {
+// usageEntry is what one line says about the main conversation's size. Most lines say nothing.
+type usageEntry struct {
 	tokens, window int
 	compaction     bool
 }
 
-// Usage reads a transcript from its end, in bounded memory. A compaction is
-// looked for back to since, an earlier Usage's Offset; with 0, only back to the
-// latest size. A transcript that cannot be read gives the zero Usage.
+// Usage reads a transcript from its end, in bounded memory. A compaction is looked for back to
+// since, an earlier Usage's Offset; with 0, only back to the latest size. A transcript that cannot
+// be read gives the zero Usage.
 func (h *Host) Usage(transcript string, since int64) Usage {
-	if h.transcript.entry == nil {
+	if h.transcript.usage == nil {
 		return Usage{}
 	}
 	file, size := openTranscript(transcript)
@@ -50,7 +61,90 @@ func (h *Host) Usage(transcript string, since int64) Usage {
 		return Usage{}
 	}
 	defer closeQuietly(file)
-	return h.transcript.usage(file, size, since)
+	return h.transcript.readUsage(file, size, since)
+}
+
+func (f transcriptFormat) readUsage(file io.ReaderAt, size, since int64) Usage {
+	u := Usage{Offset: -1}
+	if since > size { // The file was replaced by a shorter one.
+		u.Compacted, since = true, 0
+	}
+	for start, line := range linesBackward(file, size) {
+		if u.Offset < 0 {
+			u.Offset = start // The last line is empty, or still being written.
+		}
+		if u.Tokens > 0 && (since == 0 || start < since) {
+			break
+		}
+		wanted := bytes.Contains(line, []byte(f.compactionMark)) ||
+			u.Tokens == 0 && bytes.Contains(line, []byte(f.usageMark))
+		if !wanted {
+			continue
+		}
+		entry := f.usage(line)
+		if entry.compaction {
+			u.Compacted = u.Compacted || start >= since
+			break
+		}
+		if u.Tokens == 0 && entry.tokens > 0 {
+			u.Tokens, u.Window = entry.tokens, max(entry.window, 0)
+		}
+	}
+	u.Offset = max(u.Offset, 0)
+	return u
+}
+
+// SampleTranscript is a transcript that records a context of this size, for a self-test. It is nil
+// for a host whose transcripts record none.
+func (h *Host) SampleTranscript(tokens int) []byte {
+	if h.transcript.sample == "" {
+		return nil
+	}
+	return fmt.Appendf(nil, h.transcript.sample+"\n", tokens)
+}
+
+// activity is what one line says that the person or the agent did.
+type activity struct {
+	prompt bool
+	calls  []recordedCall
+	// cwd is the agent's folder from this line on, if the line gives it.
+	cwd string
+}
+
+type recordedCall struct {
+	name  string
+	input jsontext.Value
+}
+
+// ToolCalls lists every call that a transcript records since it had the size offset, which is to be
+// its size at a Prompt. The list is known to be whole only if that prompt was found and every line
+// after it was read; otherwise the agent may have done anything.
+func (h *Host) ToolCalls(transcript string, offset int64) (calls []Tool, known bool) {
+	if h.transcript.activity == nil {
+		return nil, false
+	}
+	file, size := openTranscript(transcript)
+	if file == nil {
+		return nil, false
+	}
+	defer closeQuietly(file)
+	lines := bufio.NewScanner(io.NewSectionReader(file, offset, max(size-offset, 0)))
+	lines.Buffer(nil, maxLine)
+	cwd := ""
+	for lines.Scan() {
+		line := bytes.TrimSpace(lines.Bytes())
+		if known && len(line) > 0 && !jsontext.Value(line).IsValid(lenient()) {
+			return calls, false
+		}
+		a := h.transcript.activity(line)
+		known, cwd = known || a.prompt, cmp.Or(a.cwd, cwd)
+		for _, call := range a.calls {
+			t := h.transcript.tools(call.name, call.input, cwd)
+			t.Name = call.name
+			calls = append(calls, t)
+		}
+	}
+	return calls, known && lines.Err() == nil
 }
 
 // openTranscript returns nil for anything but a readable, regular file: opening a pipe would hang.
@@ -65,99 +159,39 @@ func openTranscript(path string) (*os.File, int64) {
 
 func closeQuietly(onlyRead io.Closer) { _ = onlyRead.Close() }
 
-func (f transcriptFormat) usage(file io.ReaderAt, size, since int64) Usage {
-	u := Usage{Offset: -1}
-	if since > size { // the file was replaced by a shorter one
-		u.Compacted, since = true, 0
-	}
-	marks := [][]byte{[]byte(f.compactionMark), []byte(f.usageMark)}
-	for l := range linesBackward(file, size) {
-		if u.Offset < 0 {
-			u.Offset = l.start // the last line is empty, or still being written
-		}
-		if u.Tokens > 0 && (since == 0 || l.start < since) {
-			break
-		}
-		if l.text != nil && !slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(l.text, mark) }) {
-			continue
-		}
-		e := f.entry(func(into any) bool { return l.decode(file, into) })
-		if e.compaction {
-			u.Compacted = u.Compacted || l.start >= since
-			break
-		}
-		if u.Tokens == 0 && e.tokens > 0 {
-			u.Tokens, u.Window, marks = e.tokens, max(e.window, 0), marks[:1]
-		}
-	}
-	u.Offset = max(u.Offset, 0)
-	return u
-}
+// blockSize is how much of a transcript is searched for line ends at a time.
+const blockSize = 32 << 10
 
-// span is a line of a file, without its newline.
-type span struct {
-	start, end int64
-	// text is nil for a line too long to hold. It is valid until the next line.
-	text []byte
-}
-
-func (l span) decode(file io.ReaderAt, into any) bool {
-	if l.text != nil {
-		return json.Unmarshal(l.text, into, lenient()...) == nil
-	}
-	in := bufio.NewReaderSize(io.NewSectionReader(file, l.start, l.end-l.start), blockSize)
-	return json.UnmarshalRead(&abridger{in: in}, into, lenient()...) == nil
-}
-
-const blockSize = 128 << 10
-
-// linesBackward yields a file's lines from the last to the first, and stops at a read error.
-func linesBackward(file io.ReaderAt, size int64) iter.Seq[span] {
-	return func(yield func(span) bool) {
+// linesBackward yields each line's offset and text, from the last line to the first, and stops at a
+// read error. A line over maxLine has no text. The text is valid until the next line.
+func linesBackward(file io.ReaderAt, size int64) iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		var text []byte
+		end := size
+		emit := func(start int64) bool {
+			text = text[:0]
+			if length := int(end - start); length <= maxLine {
+				text = slices.Grow(text, length)[:length]
+				if n, _ := file.ReadAt(text, start); n < length {
+					return false
+				}
+			}
+			end = start - 1
+			return yield(start, text)
+		}
 		buffer := make([]byte, min(size, blockSize))
-		// The next line ends at end, and holds no newline from searched on.
-		for end, searched := size, size; ; {
-			base := max(searched-blockSize, 0)
-			block := buffer[:searched-base]
+		for base := size; base > 0; {
+			block := buffer[:min(base, blockSize)]
+			base -= int64(len(block))
 			if n, _ := file.ReadAt(block, base); n < len(block) {
 				return
 			}
-			found := false
-			for {
-				at := lastNewline(block)
-				if at < 0 && base > 0 {
-					break
-				}
-				l := span{start: base + int64(at) + 1, end: end}
-				if end == base+int64(len(block)) {
-					l.text = block[at+1:]
-				}
-				if !yield(l) || at < 0 {
+			for at := bytes.LastIndexByte(block, '\n'); at >= 0; at = bytes.LastIndexByte(block[:at], '\n') {
+				if !emit(base + int64(at) + 1) {
 					return
 				}
-				block, end, found = block[:at], l.start-1, true
-			}
-			if searched = base; found {
-				searched = end // read the cut line again, from its end
 			}
 		}
+		emit(0)
 	}
-}
-
-// lastNewline is bytes.LastIndexByte, but passes over long lines with the vectorised forward search.
-func lastNewline(block []byte) int {
-	for end := len(block); end > 0; {
-		start := max(end-256, 0)
-		if bytes.IndexByte(block[start:end], '\n') >= 0 {
-			return start + bytes.LastIndexByte(block[start:end], '\n')
-		}
-		end = start
-	}
-	return -1
-}
-
-// ToolCalls lists every call that a transcript records since it had the size offset. The list is
-// known to be whole only if the turn's prompt was found.
-func (h *Host) ToolCalls(transcript string, offset int64) (calls []Tool, known bool) {
-	return nil, false
 }

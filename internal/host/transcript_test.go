@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +15,10 @@ import (
 
 const boundary = `{"type":"system","subtype":"compact_boundary"}` + "\n"
 
-func used(tokens int) string { return string(claude.SampleTranscript(tokens)) }
+func used(tokens int) string { return string(Claude.SampleTranscript(tokens)) }
 
 func usageOf(h *Host, transcript string, since int) Usage {
-	return h.transcript.usage(strings.NewReader(transcript), int64(len(transcript)), int64(since))
+	return h.transcript.readUsage(strings.NewReader(transcript), int64(len(transcript)), int64(since))
 }
 
 func TestRecordedTranscripts(t *testing.T) {
@@ -41,24 +42,24 @@ func TestOnlyTheMainConversationsLastSizeCounts(t *testing.T) {
 		after string
 		want  int
 	}{
-		"sidechain":      {&claude, `{"type":"assistant","isSidechain":true,"message":{"usage":{"input_tokens":9}}}`, 100},
-		"error":          {&claude, `{"type":"assistant","isApiErrorMessage":true,"message":{"usage":{"input_tokens":9}}}`, 100},
-		"zero":           {&claude, used(0), 100},
-		"a tool's usage": {&claude, `{"type":"user","toolUseResult":{"usage":{"input_tokens":9}}}`, 100},
-		"torn":           {&claude, used(9)[:55], 100},
-		"CRLF":           {&claude, strings.TrimSpace(used(9)) + "\r\n", 9},
-		"long":           {&claude, `{"message":{"content":"` + padding + `","usage":{"output_tokens":9}},"type":"assistant"}`, 9},
-		"long and torn":  {&claude, `{"type":"assistant","message":{"usage":{"output_tokens":9},"content":"` + padding, 100},
-		"passes": {&claude, `{"type":"assistant","message":{"usage":{"input_tokens":99,"iterations":[{"type":"message","input_tokens":7},` +
+		"sidechain":      {Claude, `{"type":"assistant","isSidechain":true,"message":{"usage":{"input_tokens":9}}}`, 100},
+		"error":          {Claude, `{"type":"assistant","isApiErrorMessage":true,"message":{"usage":{"input_tokens":9}}}`, 100},
+		"zero":           {Claude, used(0), 100},
+		"a tool's usage": {Claude, `{"type":"user","toolUseResult":{"usage":{"input_tokens":9}}}`, 100},
+		"torn":           {Claude, used(9)[:55], 100},
+		"CRLF":           {Claude, strings.TrimSpace(used(9)) + "\r\n", 9},
+		"long":           {Claude, `{"message":{"content":"` + padding + `","usage":{"output_tokens":9}},"type":"assistant"}`, 9},
+		"long and torn":  {Claude, `{"type":"assistant","message":{"usage":{"output_tokens":9},"content":"` + padding, 100},
+		"passes": {Claude, `{"type":"assistant","message":{"usage":{"input_tokens":99,"iterations":[{"type":"message","input_tokens":7},` +
 			`{"type":"message","input_tokens":8,"output_tokens":1},{"type":"advisor_message","input_tokens":50}]}}}`, 9},
-		"compacted":           {&claude, boundary, 0},
-		"a quoted boundary":   {&claude, `{"type":"user","data":` + strings.TrimSpace(boundary) + `}`, 100},
-		"Codex compacted":     {&codex, `{"type":"compacted","payload":{"message":""}}`, 0},
-		"Codex without info":  {&codex, `{"type":"event_msg","payload":{"type":"token_count","info":null}}`, 100},
-		"Gemini rewound":      {&gemini, `{"$rewindTo":"m1"}`, 0},
-		"Copilot's subagent":  {&copilot, `{"type":"session.usage_record","agentId":"a","data":{"usage":{"inputTokens":9}}}`, 100},
-		"Copilot compacted":   {&copilot, `{"type":"session.compaction_complete","data":{"success":true}}`, 0},
-		"Copilot not managed": {&copilot, `{"type":"session.compaction_complete","data":{"success":false}}`, 100},
+		"compacted":           {Claude, boundary, 0},
+		"a quoted boundary":   {Claude, `{"type":"user","data":` + strings.TrimSpace(boundary) + `}`, 100},
+		"Codex compacted":     {Codex, `{"type":"compacted","payload":{"message":""}}`, 0},
+		"Codex without info":  {Codex, `{"type":"event_msg","payload":{"type":"token_count","info":null}}`, 100},
+		"Gemini rewound":      {Gemini, `{"$rewindTo":"m1"}`, 0},
+		"Copilot's subagent":  {Copilot, `{"type":"session.usage_record","agentId":"a","data":{"usage":{"inputTokens":9}}}`, 100},
+		"Copilot compacted":   {Copilot, `{"type":"session.compaction_complete","data":{"success":true}}`, 0},
+		"Copilot not managed": {Copilot, `{"type":"session.compaction_complete","data":{"success":false}}`, 100},
 	} {
 		if got := usageOf(c.host, string(c.host.SampleTranscript(100))+c.after, 0).Tokens; got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
@@ -68,33 +69,59 @@ func TestOnlyTheMainConversationsLastSizeCounts(t *testing.T) {
 
 func TestACompactionIsSeenBehindNewerSizes(t *testing.T) {
 	old := used(50) + boundary + used(100)
-	since := int(usageOf(&claude, old+`{"type":"sys`, 0).Offset)
+	since := int(usageOf(Claude, old+`{"type":"sys`, 0).Offset)
 	for transcript, want := range map[string]bool{
 		old: false, old + used(200): false, old + boundary: true, old + boundary + used(100) + used(200): true, used(1): true,
 	} {
-		if got := usageOf(&claude, transcript, since).Compacted; got != want {
+		if got := usageOf(Claude, transcript, since).Compacted; got != want {
 			t.Errorf("got %v for\n%s", got, transcript)
 		}
 	}
 }
 
-func TestALongLineCostsNoMemory(t *testing.T) {
-	transcript := used(100) + `{"type":"user","message":{"content":"` + strings.Repeat("x", 20<<20) + `"}}` + "\n"
-	var u Usage
-	if got := allocated(func() { u = usageOf(&claude, transcript, 0) }); got > 2<<20 || u.Tokens != 100 {
-		t.Errorf("%d bytes to find %+v", got, u)
+func TestASizeIsFoundBehindALineTooLongToRead(t *testing.T) {
+	transcript := used(100) + `{"type":"assistant","usage":"` + strings.Repeat("x", maxLine) + `"}` + "\n"
+	if u := usageOf(Claude, transcript, 0); u.Tokens != 100 {
+		t.Errorf("got %+v", u)
+	}
+}
+
+func TestToolCallsAreKnownOnlyFromThePromptOn(t *testing.T) {
+	const (
+		prompt = `{"type":"user","cwd":"/p","message":{"content":"go"}}` + "\n"
+		read   = `{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Read","input":{}}]}}` + "\n"
+		result = `{"type":"user","message":{"content":[{"type":"tool_result"}]}}` + "\n"
+		shell  = `{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Bash","input":{"command":"ls"}}]}}` + "\n"
+	)
+	earlier, file := prompt+shell, filepath.Join(t.TempDir(), "transcript")
+	testkit.Write(t, file, earlier+prompt+read+result+shell)
+	want := []Tool{{Name: "Read", ReadOnly: true}, {Name: "Bash", Command: "ls", Dir: "/p"}}
+	if got, known := Claude.ToolCalls(file, int64(len(earlier))); !known || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, known)
+	}
+	for name, turn := range map[string]string{
+		"nothing": "", "no prompt": read + result, "torn": prompt + shell[:40], "too long": prompt + strings.Repeat(" ", maxLine) + shell,
+	} {
+		testkit.Write(t, file, earlier+turn)
+		if _, known := Claude.ToolCalls(file, int64(len(earlier))); known {
+			t.Errorf("%s: the calls count as known", name)
+		}
+	}
+	if got, known := Claude.ToolCalls("testdata/claude/parent-of-subagent.jsonl", 0); !known || len(got) != 2 || got[0].ReadOnly {
+		t.Errorf("the recorded transcript gives %+v, %v", got, known)
 	}
 }
 
 func checkLines(text string) error {
 	var got []string
-	for l := range linesBackward(strings.NewReader(text), int64(len(text))) {
-		if l.text != nil && string(l.text) != text[l.start:l.end] {
-			return fmt.Errorf("the line at %d has another's text", l.start)
+	for start, line := range linesBackward(strings.NewReader(text), int64(len(text))) {
+		if !strings.HasPrefix(text[start:], string(line)) {
+			return fmt.Errorf("the line at %d has another's text", start)
 		}
-		got = append(got, text[l.start:l.end])
+		got = append(got, string(line))
 	}
-	if slices.Reverse(got); !slices.Equal(got, strings.Split(text, "\n")) {
+	slices.Reverse(got)
+	if !slices.Equal(got, strings.Split(text, "\n")) {
 		return fmt.Errorf("got %d lines of %d", len(got), strings.Count(text, "\n")+1)
 	}
 	return nil
@@ -133,6 +160,6 @@ func FuzzUsage(f *testing.F) {
 func BenchmarkUsageBehind100MB(b *testing.B) {
 	transcript := used(100) + strings.Repeat(`{"type":"user","message":{"content":"`+strings.Repeat("x", 10_000)+`"}}`+"\n", 10_000)
 	for b.Loop() {
-		usageOf(&claude, transcript, 0)
+		usageOf(Claude, transcript, 0)
 	}
 }

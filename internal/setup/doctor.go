@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"pawl/internal/host"
-	"pawl/internal/jsonedit"
+	"pawl/internal/host/install"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/plugin"
@@ -59,34 +59,34 @@ func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.
 		if len(hosts) > 0 && !named {
 			continue
 		}
-		sections := examineHost(ctx, p, h.Sites(p.Root(), home))
+		sections := examineHost(ctx, p, install.InForce(h, p.Root(), home))
 		if len(sections) == 0 && named {
-			sections = Report{notInstalled(h.Sites(p.Root(), home)[0])}
+			sections = Report{notInstalled(install.Sites(h, p.Root(), home)[0])}
 		}
 		report = append(report, sections...)
 	}
 	if len(report) == 0 {
-		report = Report{notInstalled(host.Default().Sites(p.Root(), home)[0])}
+		report = Report{notInstalled(install.Sites(host.Claude, p.Root(), home)[0])}
 	}
 	return append(report, examineProject(ctx, p, home))
 }
 
 // notInstalled also says if init would refuse the site that it suggests.
-func notInstalled(site host.Site) Section {
+func notInstalled(site install.Site) Section {
 	findings := []Finding{{Fail, "pawl's hooks are not installed, for this project or for you.", Command("init", site)}}
-	if _, _, err := readSettings(site); err != nil {
+	if _, err := site.Read(); err != nil {
 		findings = append(findings, Finding{Fail, site.File() + ": " + err.Error(), "Mend it first."})
 	}
 	return Section{Title: site.Host.Title, Findings: findings}
 }
 
 // Command is the command line that runs init or uninstall for a site.
-func Command(verb string, site host.Site) string {
+func Command(verb string, site install.Site) string {
 	command := proc.Self() + " " + verb
-	if site.Scope != host.Project {
+	if site.Scope != install.Project {
 		command += " --" + string(site.Scope)
 	}
-	if site.Host != host.Default() {
+	if site.Host != host.Claude {
 		command += " --host " + site.Host.Name
 	}
 	return command
@@ -94,7 +94,7 @@ func Command(verb string, site host.Site) string {
 
 // examineHost turns one installation's faults into warnings where another of the
 // same host works, or would once the user has taken their steps.
-func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (sections Report) {
+func examineHost(ctx context.Context, p *project.Project, sites []install.Site) (sections Report) {
 	var unreadable Report
 	for _, site := range sites {
 		if section, found := examineSite(ctx, p, site); found {
@@ -103,7 +103,7 @@ func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (se
 			unreadable = append(unreadable, section)
 		}
 	}
-	if user := sites[len(sites)-1]; user.Host == host.Default() && slices.Contains(host.ClaudePlugins(user.Project, user.Home), "pawl") {
+	if user := sites[len(sites)-1]; user.Host == host.Claude && slices.Contains(install.ClaudePlugins(user.Project, user.Home), "pawl") {
 		sections = append(sections, examinePlugin(ctx, p, user))
 	}
 	works := slices.ContainsFunc(sections, func(s Section) bool { return !s.Has(Fail, ToDo) })
@@ -120,30 +120,30 @@ func examineHost(ctx context.Context, p *project.Project, sites []host.Site) (se
 }
 
 // examineSite reports whether the site holds hooks of pawl's. If its file does not parse but mentions pawl, the section says so.
-func examineSite(ctx context.Context, p *project.Project, site host.Site) (Section, bool) {
+func examineSite(ctx context.Context, p *project.Project, site install.Site) (Section, bool) {
 	section := Section{Title: fmt.Sprintf("%s, %s", site.Host.Title, site.Scope), Path: site.File()}
-	data, doc, err := readSettings(site)
+	settings, err := site.Read()
 	if err != nil {
-		if bytes.Contains(data, []byte("pawl")) {
+		if bytes.Contains(settings.Data, []byte("pawl")) {
 			section.Findings = []Finding{{Fail, "No hook in this file can run: " + err.Error(), "Mend it, then run " + Command("init", site)}}
 		}
 		return section, false
 	}
-	hooks := site.Host.OwnHooks(doc)
-	if len(hooks) == 0 {
+	if len(settings.Own()) == 0 {
 		return section, false
 	}
-	section.Findings = examineHooks(ctx, p, site, doc, hooks)
+	section.Findings = examineHooks(ctx, p, settings)
 	return section, true
 }
 
-func examinePlugin(ctx context.Context, p *project.Project, site host.Site) Section {
-	data, _ := plugin.Files.ReadFile("hooks/hooks.json") // a test keeps it embedded and valid
-	doc, _ := jsonedit.Parse(data)
-	return Section{Title: site.Host.Title + ", plugin", Findings: examineHooks(ctx, p, site, doc, site.Host.OwnHooks(doc))}
+func examinePlugin(ctx context.Context, p *project.Project, site install.Site) Section {
+	data, _ := plugin.Files.ReadFile("hooks/hooks.json") // A test keeps it embedded and valid.
+	settings, _ := site.Parse(data)
+	return Section{Title: site.Host.Title + ", plugin", Findings: examineHooks(ctx, p, settings)}
 }
 
-func examineHooks(ctx context.Context, p *project.Project, site host.Site, doc *jsonedit.Document, hooks []host.Hook) []Finding {
+func examineHooks(ctx context.Context, p *project.Project, file *install.Settings) []Finding {
+	site, hooks := file.Site, file.Own()
 	findings := missingPrograms(site, hooks)
 	if len(findings) == 0 {
 		findings = tryGates(ctx, site, hooks)
@@ -151,7 +151,7 @@ func examineHooks(ctx context.Context, p *project.Project, site host.Site, doc *
 	settings, _ := p.Settings()
 	findings = append(findings, missingGit(settings.StopGate)...)
 	findings = append(findings, entryFaults(site, hooks, settings.StopGate)...)
-	for _, obstacle := range site.Obstacles(doc) {
+	for _, obstacle := range file.Obstacles() {
 		level := ToDo
 		if obstacle.Unsure {
 			level = Warn

@@ -5,28 +5,28 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"pawl/internal/config"
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/proc"
 	"pawl/internal/text"
 )
 
 // missingPrograms names the first program that the hooks could not start.
-func missingPrograms(site host.Site, hooks []host.Hook) []Finding {
+func missingPrograms(site install.Site, hooks []install.Hook) []Finding {
 	for _, hook := range hooks {
 		// A path that the shell expands was typed by a person, and only running it can tell.
 		if isInstalled(hook.Program) || typedWithVariables(hook) {
 			continue
 		}
-		if hook.Program != host.OnPath {
+		if hook.Program != install.OnPath {
 			return []Finding{{Fail, "The hooks run " + hook.Program + ", which is not there or cannot be run.", Command("init", site)}}
 		}
-		site.Scope = host.User
+		site.Scope = install.User
 		problem := "pawl is not on the PATH, where these hooks look for it. Add " + filepath.Dir(proc.Executable()) + " to the PATH, or install hooks that hold the binary's path."
 		return []Finding{{ToDo, problem, Command("init", site)}}
 	}
@@ -44,12 +44,12 @@ func missingGit(gate config.StopGate) []Finding {
 	return []Finding{{ToDo, "git is not on the PATH, so only a configured test command would run.", "Install git."}}
 }
 
-func typedWithVariables(hook host.Hook) bool {
+func typedWithVariables(hook install.Hook) bool {
 	return strings.HasPrefix(hook.Program, "~") || !filepath.IsAbs(hook.Program) && os.ExpandEnv(hook.Program) != hook.Program
 }
 
 // entryFaults finds the entries that the host would not run when, or for as long as, it should.
-func entryFaults(site host.Site, hooks []host.Hook, gate config.StopGate) (findings []Finding) {
+func entryFaults(site install.Site, hooks []install.Hook, gate config.StopGate) (findings []Finding) {
 	h := site.Host
 	for _, kind := range h.Kinds() {
 		report := func(level Level, format string, args ...any) {
@@ -66,16 +66,14 @@ func entryFaults(site host.Site, hooks []host.Hook, gate config.StopGate) (findi
 			report(severity, "has no hook of pawl's.")
 			continue
 		}
-		unseen := slices.DeleteFunc(slices.Clone(h.Tools(kind)), func(tool string) bool {
-			return slices.ContainsFunc(own, func(hook host.Hook) bool { return matches(hook.Matcher, tool) })
-		})
+		unseen, _ := site.Unmatched(kind, own)
 		hook, limit := own[0], time.Duration(gate.TimeoutMs)*time.Millisecond
 		switch {
 		case len(unseen) > 0:
 			report(severity, "does not match %s.", text.List(unseen, 6))
-		case hook.Async:
-			report(severity, "is async, so nothing waits for its answer.")
-		case cmp.Or(hook.HostFlag, host.Default().Name) != h.Name:
+		case hook.Unreliable() != "":
+			report(severity, "%s.", hook.Unreliable())
+		case cmp.Or(hook.HostFlag, host.Claude.Name) != h.Name:
 			report(severity, "does not run with --host %s.", h.Name)
 		case stops && hook.Timeout <= limit:
 			report(Fail, "has a timeout of %s, which ends it in silence; the tests may take %s.", text.Duration(hook.Timeout), text.Duration(limit))
@@ -88,11 +86,6 @@ func entryFaults(site host.Site, hooks []host.Hook, gate config.StopGate) (findi
 	return findings
 }
 
-func ofKind(hooks []host.Hook, kind host.Kind) []host.Hook {
-	return slices.DeleteFunc(slices.Clone(hooks), func(hook host.Hook) bool { return hook.Kind != kind })
-}
-
-func matches(matcher, tool string) bool {
-	matched, _ := regexp.MatchString("^(?:"+matcher+")$", tool) // a host skips a matcher that it cannot compile
-	return matched || matcher == "" || matcher == "*"
+func ofKind(hooks []install.Hook, kind host.Kind) []install.Hook {
+	return slices.DeleteFunc(slices.Clone(hooks), func(hook install.Hook) bool { return hook.Kind != kind })
 }

@@ -8,7 +8,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
-	"pawl/internal/host"
+	"pawl/internal/host/install"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 
 // planExclude keeps a local install, which holds this machine's paths, out of git.
 // Its lines go first in info/exclude, so that taking them out gives the file back.
-func planExclude(project, home string, installed []host.Site) Plan {
+func planExclude(project, home string, installed []install.Site) Plan {
 	tree := git.Find(project)
 	if tree == nil {
 		return nil
@@ -49,7 +49,7 @@ func planExclude(project, home string, installed []host.Site) Plan {
 	return Plan{changeOf(file, before, []byte(text), tree.CommonDir)}
 }
 
-func excludeLines(root string, installed []host.Site) (lines string) {
+func excludeLines(root string, installed []install.Site) (lines string) {
 	for _, path := range localFiles(installed) {
 		relative, _ := fspath.Within(root, path)
 		lines += "/" + relative + "\n"
@@ -58,13 +58,13 @@ func excludeLines(root string, installed []host.Site) (lines string) {
 }
 
 // localFiles lists what only a local install has put in the project.
-func localFiles(installed []host.Site) (paths []string) {
+func localFiles(installed []install.Site) (paths []string) {
 	for _, site := range installed {
-		if site.Scope != host.Local {
+		if site.Scope != install.Local {
 			continue
 		}
 		paths = append(paths, site.File())
-		if slices.ContainsFunc(installed, func(s host.Site) bool { return s.Scope == host.Project && s.Host == site.Host }) {
+		if slices.ContainsFunc(installed, func(s install.Site) bool { return s.Scope == install.Project && s.Host == site.Host }) {
 			continue
 		}
 		for _, change := range planSkills(site, installed, true) {

@@ -3,16 +3,13 @@ package setup
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
-	"pawl/internal/jsonedit"
+	"pawl/internal/host/install"
 	"pawl/internal/proc"
-	"pawl/internal/store"
 )
 
 // Action is what a plan does to one file.
@@ -44,42 +41,42 @@ type Change struct {
 type Plan []Change
 
 // Install plans to put pawl's hooks and skills in the sites.
-func Install(sites []host.Site) (Plan, error) { return makePlan(sites, true) }
+func Install(sites []install.Site) (Plan, error) { return makePlan(sites, true) }
 
 // Uninstall plans to take them out again.
-func Uninstall(sites []host.Site) (Plan, error) { return makePlan(sites, false) }
+func Uninstall(sites []install.Site) (Plan, error) { return makePlan(sites, false) }
 
-func makePlan(sites []host.Site, install bool) (Plan, error) {
+func makePlan(sites []install.Site, adding bool) (Plan, error) {
 	var plan Plan
 	for _, site := range sites {
-		change, err := planHooks(site, install)
+		change, err := planHooks(site, adding)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w\nNothing was changed. Mend the file and try again", site.File(), err)
 		}
 		plan = append(plan, change)
 	}
-	after := slices.DeleteFunc(Installed(sites[0].Project, sites[0].Home), func(s host.Site) bool { return slices.Contains(sites, s) })
-	if install {
+	after := slices.DeleteFunc(Installed(sites[0].Project, sites[0].Home), func(s install.Site) bool { return slices.Contains(sites, s) })
+	if adding {
 		after = append(after, sites...)
 	}
 	for _, site := range sites {
-		for _, change := range planSkills(site, after, install) {
+		for _, change := range planSkills(site, after, adding) {
 			if !slices.ContainsFunc(plan, func(c Change) bool { return samePlace(c.Path, change.Path) }) {
 				plan = append(plan, change)
 			}
 		}
 	}
-	if sites[0].Scope != host.User {
+	if sites[0].Scope != install.User {
 		plan = append(plan, planExclude(sites[0].Project, sites[0].Home, after)...)
 	}
 	return plan, nil
 }
 
 // Installed lists the sites that hold hooks of pawl's for a project.
-func Installed(project, home string) (sites []host.Site) {
+func Installed(project, home string) (sites []install.Site) {
 	for _, h := range host.All() {
-		for _, site := range h.Sites(project, home) {
-			if _, doc, err := readSettings(site); err == nil && len(h.OwnHooks(doc)) > 0 {
+		for _, site := range install.Sites(h, project, home) {
+			if settings, err := site.Read(); err == nil && len(settings.Own()) > 0 {
 				sites = append(sites, site)
 			}
 		}
@@ -87,58 +84,53 @@ func Installed(project, home string) (sites []host.Site) {
 	return sites
 }
 
-// readSettings reads a site's file. A missing one has nil bytes and an empty document.
-func readSettings(site host.Site) ([]byte, *jsonedit.Document, error) {
-	data, err := os.ReadFile(site.File())
-	if err != nil && !store.Missing(err) {
-		return nil, nil, errors.Unwrap(err) // the caller names the file
-	}
-	doc, err := jsonedit.Parse(data)
-	return data, doc, err
-}
-
-func planHooks(site host.Site, install bool) (Change, error) {
-	file := site.File()
-	before, doc, err := readSettings(site)
+func planHooks(site install.Site, adding bool) (Change, error) {
+	settings, err := site.Read()
 	if err != nil {
 		return Change{}, err
 	}
-	installed := len(site.Host.OwnHooks(doc)) > 0
-	if !install {
-		if !installed {
-			return Change{Path: file, Action: Unchanged}, nil
-		}
-		after, err := withoutHooks(site, doc)
-		change := changeOf(file, before, restore(file, after), site.Base())
-		change.remember = func() error { return discardReceipt(file) }
-		return change, err
+	if adding {
+		return planAdding(settings)
 	}
-
-	program := host.OnPath
-	if site.Scope != host.Project {
-		program = proc.Executable()
+	file := site.File()
+	if len(settings.Own()) == 0 {
+		return Change{Path: file, Action: Unchanged}, nil
 	}
-	if err := site.Host.Install(doc, program); err != nil {
-		return Change{}, err
-	}
-	change := changeOf(file, before, doc.Bytes(), site.Base())
-	if !installed {
-		var undone []byte
-		undone, err = withoutHooks(site, doc)
-		change.remember = func() error { return keepReceipt(file, before, undone) }
-	}
+	after, err := withoutHooks(site, settings.Data)
+	change := changeOf(file, settings.Data, restore(file, after), site.Base())
+	change.remember = func() error { return discardReceipt(file) }
 	return change, err
 }
 
-// withoutHooks returns a file without pawl's entries, or nil if they are all it holds.
-func withoutHooks(site host.Site, doc *jsonedit.Document) ([]byte, error) {
-	if err := site.Host.Uninstall(doc); err != nil {
+func planAdding(settings *install.Settings) (Change, error) {
+	site, program := settings.Site, install.OnPath
+	if site.Scope != install.Project {
+		program = proc.Executable()
+	}
+	after, err := settings.With(program)
+	if err != nil {
+		return Change{}, err
+	}
+	change := changeOf(site.File(), settings.Data, after, site.Base())
+	if len(settings.Own()) > 0 {
+		return change, nil // The receipt of the first init still holds.
+	}
+	undone, err := withoutHooks(site, after)
+	change.remember = func() error { return keepReceipt(site.File(), settings.Data, undone) }
+	return change, err
+}
+
+// withoutHooks returns a site's file without pawl's entries, or nil if they are all that it holds.
+func withoutHooks(site install.Site, data []byte) ([]byte, error) {
+	settings, err := site.Parse(data)
+	if err != nil {
 		return nil, err
 	}
-	if doc.Blank() && !fspath.IsLink(site.File()) {
-		return nil, nil
+	after, blank, err := settings.Without()
+	if blank && !fspath.IsLink(site.File()) {
+		return nil, err
 	}
-	return doc.Bytes(), nil
+	return after, err
 }
 
 // changeOf turns one content into another. Nil is no file.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/jsonedit"
 	"pawl/internal/testkit"
 	"pawl/plugin"
@@ -47,7 +48,7 @@ func expectSame(t *testing.T, got, want map[string]string) {
 	}
 }
 
-func carryOut(t *testing.T, planner func([]host.Site) (Plan, error), sites ...host.Site) Plan {
+func carryOut(t *testing.T, planner func([]install.Site) (Plan, error), sites ...install.Site) Plan {
 	t.Helper()
 	plan, err := planner(sites)
 	testkit.Must(t, err)
@@ -55,10 +56,10 @@ func carryOut(t *testing.T, planner func([]host.Site) (Plan, error), sites ...ho
 	return plan
 }
 
-func scratchSite(t *testing.T, h *host.Host, scope host.Scope) host.Site {
+func scratchSite(t *testing.T, h *host.Host, scope install.Scope) install.Site {
 	t.Helper()
 	home := testkit.Home(t)
-	site := host.Site{Host: h, Scope: scope, Project: filepath.Join(home, "project"), Home: home}
+	site := install.Site{Host: h, Scope: scope, Project: filepath.Join(home, "project"), Home: home}
 	testkit.Must(t, os.Mkdir(site.Project, 0o755))
 	return site
 }
@@ -76,15 +77,15 @@ func TestUninstallGivesEveryByteBack(t *testing.T) {
 	for _, h := range host.All() {
 		for name, content := range files {
 			t.Run(h.Name+"/"+name, func(t *testing.T) {
-				site := scratchSite(t, h, host.Project)
+				site := scratchSite(t, h, install.Project)
 				testkit.Write(t, site.File(), content)
 				testkit.Must(t, os.Chmod(site.File(), 0o600))
 				roundTrip(t, site)
 			})
 		}
-		t.Run(h.Name+"/no file", func(t *testing.T) { roundTrip(t, scratchSite(t, h, host.User)) })
+		t.Run(h.Name+"/no file", func(t *testing.T) { roundTrip(t, scratchSite(t, h, install.User)) })
 		t.Run(h.Name+"/empty folders", func(t *testing.T) {
-			site := scratchSite(t, h, host.User)
+			site := scratchSite(t, h, install.User)
 			testkit.Must(t, os.MkdirAll(filepath.Dir(site.File()), 0o755))
 			testkit.Must(t, os.MkdirAll(site.Skills(), 0o755))
 			roundTrip(t, site)
@@ -92,13 +93,13 @@ func TestUninstallGivesEveryByteBack(t *testing.T) {
 	}
 }
 
-func roundTrip(t *testing.T, site host.Site) {
+func roundTrip(t *testing.T, site install.Site) {
 	t.Helper()
 	before := tree(t, site.Home)
 	carryOut(t, Install, site)
-	_, doc, err := readSettings(site)
+	settings, err := site.Read()
 	testkit.Must(t, err)
-	if got, want := len(site.Host.OwnHooks(doc)), len(site.Host.Kinds()); got != want {
+	if got, want := len(settings.Own()), len(site.Host.Kinds()); got != want {
 		t.Errorf("%d hooks for %d events", got, want)
 	}
 	if again := carryOut(t, Install, site); again.Changes() {
@@ -109,9 +110,11 @@ func roundTrip(t *testing.T, site host.Site) {
 }
 
 func TestWhatTheUserAddsLaterStays(t *testing.T) {
-	site := scratchSite(t, host.Default(), host.Project)
+	site := scratchSite(t, host.Claude, install.Project)
 	carryOut(t, Install, site)
-	_, doc, err := readSettings(site)
+	data, err := os.ReadFile(site.File())
+	testkit.Must(t, err)
+	doc, err := jsonedit.Parse(data)
 	testkit.Must(t, err)
 	testkit.Must(t, doc.Append(jsonedit.Path{"hooks", "Stop", "0", "hooks"}, map[string]string{"command": "lint"}))
 	testkit.Write(t, site.File(), string(doc.Bytes()))
@@ -134,7 +137,7 @@ func TestWhatTheUserAddsLaterStays(t *testing.T) {
 }
 
 func TestHostsThatShareSkillsThroughALink(t *testing.T) {
-	claude := scratchSite(t, host.Default(), host.Project)
+	claude := scratchSite(t, host.Claude, install.Project)
 	codex := claude
 	codex.Host = host.All()[1]
 	testkit.Must(t, os.MkdirAll(codex.Skills(), 0o755))
@@ -155,13 +158,13 @@ func TestHostsThatShareSkillsThroughALink(t *testing.T) {
 }
 
 func TestOneBadFileStopsTheWholePlan(t *testing.T) {
-	good := scratchSite(t, host.Default(), host.Project)
+	good := scratchSite(t, host.Claude, install.Project)
 	bad := good
 	bad.Host = host.All()[1]
 	for content, want := range map[string]string{`{"hooks": []}`: "hooks must be an object", `{"hooks": {"Stop": {}}}`: "hooks.Stop must be a list", `{"a"`: "not valid JSON",
 		`{"a":` + strings.Repeat("[", 900_000): "the file is nested over"} {
 		testkit.Write(t, bad.File(), content)
-		if plan, err := Install([]host.Site{good, bad}); plan != nil || err == nil || !strings.Contains(err.Error(), bad.File()+": "+want) {
+		if plan, err := Install([]install.Site{good, bad}); plan != nil || err == nil || !strings.Contains(err.Error(), bad.File()+": "+want) {
 			t.Errorf("%.40s: got %v", content, err)
 		}
 	}
@@ -176,10 +179,11 @@ func TestCommandsAreSpelledOutOnlyInCode(t *testing.T) {
 }
 
 func TestThePluginsHooksAreThoseThatInitCommits(t *testing.T) {
-	want, err := jsonedit.Parse(nil)
+	empty, err := install.Site{Host: host.Claude, Scope: install.Project}.Parse(nil)
 	testkit.Must(t, err)
-	testkit.Must(t, host.Default().Install(want, host.OnPath))
-	if got, _ := plugin.Files.ReadFile("hooks/hooks.json"); withLF(string(got)) != string(want.Bytes()) {
-		t.Errorf("plugin/hooks/hooks.json should be:\n%s", want.Bytes())
+	want, err := empty.With(install.OnPath)
+	testkit.Must(t, err)
+	if got, _ := plugin.Files.ReadFile("hooks/hooks.json"); withLF(string(got)) != string(want) {
+		t.Errorf("plugin/hooks/hooks.json should be:\n%s", want)
 	}
 }

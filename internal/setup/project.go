@@ -11,6 +11,7 @@ import (
 	"pawl/internal/check"
 	"pawl/internal/config"
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/project"
 	"pawl/internal/shell"
 	"pawl/internal/text"
@@ -80,14 +81,13 @@ func isInstalled(program string) bool {
 
 // nodeHooks finds the hooks that would run beside pawl's and say everything twice.
 func nodeHooks(root, home string) (findings []Finding) {
-	claude := host.Default()
 	replaced := regexp.MustCompile(`[\w-]*(stop-gate|handoff-reminder|(completion|ownership)-guard)\.[cm]?js\b`)
-	for _, site := range claude.Sites(root, home) {
-		_, doc, err := readSettings(site)
+	for _, site := range install.InForce(host.Claude, root, home) {
+		settings, err := site.Read()
 		if err != nil {
 			continue
 		}
-		for _, hook := range claude.Hooks(doc) {
+		for _, hook := range settings.All() {
 			if script := replaced.FindString(hook.Command); script != "" {
 				findings = append(findings, Finding{
 					Warn, "The Node hook " + script + " is still installed, so its check would run twice.", "Remove it from " + site.File(),
@@ -95,7 +95,7 @@ func nodeHooks(root, home string) (findings []Finding) {
 			}
 		}
 	}
-	if slices.Contains(host.ClaudePlugins(root, home), "asterweave") {
+	if slices.Contains(install.ClaudePlugins(root, home), "asterweave") {
 		findings = append(findings, Finding{
 			Warn, "The asterweave plugin is on, so its Node hooks would run twice with pawl's.", "claude plugin disable asterweave",
 		})

@@ -14,6 +14,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/ownership"
 	"pawl/internal/project"
 	"pawl/internal/store"
@@ -28,7 +29,7 @@ type trial struct {
 	gate, does string
 	// settings are laid over the user's own, so they spell out all that the gate depends on.
 	settings string
-	sample   host.Sample
+	sample   install.Sample
 	prepare  func(ctx context.Context, dir string) error
 	// word is in the gate's reason, and tells it from another gate's.
 	word string
@@ -55,12 +56,12 @@ func trials(h *host.Host) []trial {
 	}
 	return append(list, trial{
 		gate: "ownership guard", does: "denies a write outside the boundary", word: "theirs.txt",
-		sample:  host.Sample{Write: "theirs.txt"},
+		sample:  install.Sample{Write: "theirs.txt"},
 		prepare: writing(ownership.ManifestPath, `{"workstreamId": "self-test", "write": ["mine/**"]}`),
 	}, trial{
 		gate: "command guard", does: "denies git reset --hard", word: "reset",
 		settings: `"commandGuard": {"enabled": true, "allow": []}`,
-		sample:   host.Sample{Command: "git reset --hard"}, // only ever text for the guard
+		sample:   install.Sample{Command: "git reset --hard"}, // only ever text for the guard
 	})
 }
 
@@ -73,13 +74,13 @@ func writing(name, content string) func(context.Context, string) error {
 }
 
 // tryGates runs the installed commands as their host would, once for each gate.
-func tryGates(ctx context.Context, site host.Site, hooks []host.Hook) (findings []Finding) {
+func tryGates(ctx context.Context, site install.Site, hooks []install.Hook) (findings []Finding) {
 	for _, t := range trials(site.Host) {
 		own := ofKind(hooks, t.sample.Kind())
 		if len(own) == 0 {
 			continue // entryFaults says so
 		}
-		if err := t.run(ctx, site.Host, own[0].Argv); err != nil {
+		if err := t.run(ctx, site.Host, site.Argv(own[0])); err != nil {
 			findings = append(findings, Finding{Fail, fmt.Sprintf("The %s did not fire: %v", t.gate, err), Command("init", site)})
 		} else {
 			findings = append(findings, Finding{Level: OK, Text: "The " + t.gate + " " + t.does + "."})
@@ -102,9 +103,13 @@ func (t trial) run(ctx context.Context, h *host.Host, argv []string) error {
 		return fmt.Errorf("cannot make a scratch repository: %w", err)
 	}
 
+	payload, err := t.sample.Payload(h)
+	if err != nil {
+		return err
+	}
 	var stdout, stderr bytes.Buffer
 	hook := scratchCommand(ctx, dir, argv...)
-	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(h.Payload(t.sample)), &stdout, &stderr
+	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(payload), &stdout, &stderr
 	if err := hook.Run(); hook.ProcessState == nil {
 		return err
 	}
@@ -113,7 +118,7 @@ func (t trial) run(ctx context.Context, h *host.Host, argv []string) error {
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("the hook gave no answer in " + text.Duration(trialTimeout))
-	case reply.Objects() && strings.Contains(said, t.word):
+	case install.Objects(reply) && strings.Contains(said, t.word):
 		return nil
 	case said == "":
 		said = "nothing"
@@ -139,7 +144,7 @@ func scratchCommand(ctx context.Context, dir string, argv ...string) *exec.Cmd {
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "ASTERWEAVE_") || slices.Contains(host.ProjectVariables(), name)
+		return strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "ASTERWEAVE_") || slices.Contains(install.ProjectVariables(), name)
 	})
 	return cmd
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"pawl/internal/fspath"
-	"pawl/internal/host"
+	"pawl/internal/host/install"
 	"pawl/internal/proc"
 	"pawl/internal/store"
 	"pawl/plugin"
@@ -18,7 +18,7 @@ import (
 // skillFile is a skill or an agent, and where a site keeps it.
 type skillFile struct{ path, text string }
 
-func skillFiles(site host.Site) (files []skillFile) {
+func skillFiles(site install.Site) (files []skillFile) {
 	_ = fs.WalkDir(plugin.Files, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files always read
 		data, _ := plugin.Files.ReadFile(name)
 		kind, rest, _ := strings.Cut(name, "/")
@@ -35,19 +35,19 @@ func skillFiles(site host.Site) (files []skillFile) {
 }
 
 // planSkills writes or removes a site's skills. Sites may share a folder, so it needs all those that will be installed.
-func planSkills(site host.Site, installed []host.Site, install bool) (plan Plan) {
+func planSkills(site install.Site, installed []install.Site, adding bool) (plan Plan) {
 	for _, file := range skillFiles(site) {
 		readers := readersOf(file, installed)
 		command := proc.Self()
-		if slices.ContainsFunc(readers, func(s host.Site) bool { return s.Scope == host.Project }) {
-			command = host.OnPath
+		if slices.ContainsFunc(readers, func(s install.Site) bool { return s.Scope == install.Project }) {
+			command = install.OnPath
 		}
 		before, _ := os.ReadFile(file.path) // one that is there but unreadable is not pawl's
 		switch {
-		case !install && len(readers) > 0:
+		case !adding && len(readers) > 0:
 		case fspath.Exists(file.path) && !isSigned(string(before)):
 			plan = append(plan, Change{Path: file.path, Action: Kept})
-		case install:
+		case adding:
 			after := sign(spellOut(file.text, command))
 			if withLF(string(before)) == after {
 				after = string(before)
@@ -60,8 +60,8 @@ func planSkills(site host.Site, installed []host.Site, install bool) (plan Plan)
 	return plan
 }
 
-func readersOf(file skillFile, sites []host.Site) []host.Site {
-	return slices.DeleteFunc(slices.Clone(sites), func(site host.Site) bool {
+func readersOf(file skillFile, sites []install.Site) []install.Site {
+	return slices.DeleteFunc(slices.Clone(sites), func(site install.Site) bool {
 		return !slices.ContainsFunc(skillFiles(site), func(f skillFile) bool { return samePlace(f.path, file.path) })
 	})
 }

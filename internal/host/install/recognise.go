@@ -1,10 +1,11 @@
-package host
+package install
 
 import (
 	"path"
 	"strings"
 	"unicode"
 
+	"pawl/internal/host"
 	"pawl/internal/proc"
 )
 
@@ -35,7 +36,7 @@ func readLauncher(command string) (launcher, bool) {
 	if from, to := strings.LastIndex(command, `'{"`), strings.LastIndex(command, `}'`); 0 <= from && from < to {
 		l.whenMissing = command[from+1 : to+1] // quoted again below, so a quote in it fails the comparison
 	}
-	for _, l.kind = range []Kind{Other, SessionStart} { // the only kind with a form of its own
+	for _, l.kind = range []host.Kind{host.Other, host.SessionStart} { // the only kind with a form of its own
 		if command == l.posix() || command == l.powerShell() {
 			return l, true
 		}

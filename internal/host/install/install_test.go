@@ -1,23 +1,32 @@
-package host
+package install
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"pawl/internal/host"
 	"pawl/internal/testkit"
 )
 
 // installAt writes a site's file, for a program that need not be pawl's real binary.
 func installAt(t *testing.T, site Site, program string) {
 	t.Helper()
-	doc := peek(site.File())
-	testkit.Must(t, site.Host.Install(doc, program))
-	testkit.Write(t, site.File(), string(doc.Bytes()))
+	data, err := mustRead(t, site).With(program)
+	testkit.Must(t, err)
+	testkit.Write(t, site.File(), string(data))
+}
+
+func mustRead(t *testing.T, site Site) *Settings {
+	t.Helper()
+	settings, err := site.Read()
+	testkit.Must(t, err)
+	return settings
 }
 
 func fakePawl(t *testing.T, folder, script string) string {
@@ -38,49 +47,37 @@ func launch(t *testing.T, l launcher, payload string) (string, int) {
 
 func TestALauncherRunsAnyPathAndOnlyClaudeHearsItsCode(t *testing.T) {
 	program := fakePawl(t, `o'd "d" $HOME; (x86) hook`, `echo "$@"; exit 2`)
-	if out, code := launch(t, newLauncher(&claude, Stop, program), ""); out != "hook\n" || code != 2 {
+	if out, code := launch(t, newLauncher(host.Claude, host.Stop, program), ""); out != "hook\n" || code != 2 {
 		t.Errorf("Claude Code: exit %d, %q", code, out)
 	}
-	if out, code := launch(t, newLauncher(&gemini, Stop, program), ""); out != "hook --host gemini\n" || code != 0 {
+	if out, code := launch(t, newLauncher(host.Gemini, host.Stop, program), ""); out != "hook --host gemini\n" || code != 0 {
 		t.Errorf("Gemini: exit %d, %q", code, out)
 	}
 }
 
 func TestAMissingBinaryPassesAndIsMentionedOnce(t *testing.T) {
-	for _, h := range All() {
+	for _, h := range host.All() {
 		for _, kind := range h.Kinds() {
 			for _, program := range []string{OnPath, "/gone/pawl"} {
 				out, code := launch(t, newLauncher(h, kind, program), `{"source":"startup"}`)
 				told := strings.Contains(out, "checks are off")
-				if code != 0 || (Reply{Stdout: []byte(out)}).Objects() || told != (kind == SessionStart && h != &cursor) {
+				if code != 0 || Objects(host.Reply{Stdout: []byte(out)}) || told != (kind == host.SessionStart && h != host.Cursor) {
 					t.Errorf("%s %s: exit %d, %q", h.Name, h.EventName(kind), code, out)
 				}
 			}
 		}
 	}
-	if out, _ := launch(t, newLauncher(&claude, SessionStart, OnPath), `{"source":"compact"}`); out != "" {
+	if out, _ := launch(t, newLauncher(host.Claude, host.SessionStart, OnPath), `{"source":"compact"}`); out != "" {
 		t.Errorf("after a compaction: %q", out)
-	}
-}
-
-func TestWindowsLaunchers(t *testing.T) {
-	const program = `C:\Users\O'Neil $x\pawl.exe`
-	for h, want := range map[*Host]string{
-		&claude: `if [ -x 'C:/Users/O'\''Neil $x/pawl.exe' ]; then exec 'C:/Users/O'\''Neil $x/pawl.exe' hook; fi`,
-		&gemini: `if (Test-Path -LiteralPath 'C:\Users\O''Neil $x\pawl.exe') { & 'C:\Users\O''Neil $x\pawl.exe' hook --host gemini }; exit 0`,
-	} {
-		if got := newLauncher(h, Stop, program).forSystem(true); got != want {
-			t.Errorf("got  %s\nwant %s", got, want)
-		}
 	}
 }
 
 func TestALauncherReadsBack(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", "'", "’", `"`, "$", ";", "(", " hook", "; else ", "; fi", " }", "=", "é"})
 	testkit.Property(t, 100, func(t *rapid.T) {
-		h := rapid.SampledFrom(All()).Draw(t, "host")
+		h := rapid.SampledFrom(host.All()).Draw(t, "host")
 		l := newLauncher(h, rapid.SampledFrom(h.Kinds()).Draw(t, "kind"), "/"+strings.Join(rapid.SliceOf(pieces).Draw(t, "folder"), "")+"/pawl")
-		command := l.forSystem(rapid.Bool().Draw(t, "windows"))
+		command := l.posix()
 		if program, name := pawlCommand(command); program != l.program || name != l.hostFlag {
 			t.Fatalf("read %q for %q from %s", program, name, command)
 		}
@@ -108,28 +105,29 @@ func TestOnlyPawlsOwnCommandsAreTakenForItsOwn(t *testing.T) {
 func TestACallThroughClaudesFileStandsDownOnlyIfAnotherWillCome(t *testing.T) {
 	repo := testkit.NewRepo(t)
 	t.Setenv("COPILOT_CLI", "1")
-	for h, payload := range map[*Host]string{
-		&copilot: `{"hook_event_name":"Stop","timestamp":"now","cwd":` + quote(repo.Path("sub")) + `}`,
-		&cursor:  `{"hook_event_name":"stop","cursor_version":"3","workspace_roots":[` + quote(repo.Root) + `]}`,
+	for h, payload := range map[*host.Host]string{
+		host.Copilot: `{"hook_event_name":"Stop","timestamp":"now","cwd":` + strconv.Quote(repo.Path("sub")) + `}`,
+		host.Cursor:  `{"hook_event_name":"stop","cursor_version":"3","workspace_roots":[` + strconv.Quote(repo.Root) + `]}`,
 	} {
-		expect := func(when, flag string, want Kind) {
-			if got, e, _ := Read(strings.NewReader(payload), flag); got != h || e.Kind != want {
-				t.Errorf("%s, %s: %s's event %d", h.Name, when, got.Name, e.Kind)
+		expect := func(when, flag string, standsDown bool) {
+			sender, e, _ := host.Read(strings.NewReader(payload), flag)
+			if sender != h || Duplicate(sender, e) != standsDown {
+				t.Errorf("%s, %s: %s's event %+v", h.Name, when, sender.Name, e)
 			}
 		}
 		site := Site{Host: h, Scope: Project, Project: repo.Root}
-		expect("alone", "", Stop)
+		expect("alone", "", false)
 		installAt(t, site, "/gone/pawl")
-		expect("beside a dead hook", "", Stop)
+		expect("beside a dead hook", "", false)
 		installAt(t, site, fakePawl(t, "bin", ""))
-		expect("beside a live hook", "", Other)
-		expect("as that hook", h.Name, Stop)
+		expect("beside a live hook", "", true)
+		expect("as that hook", h.Name, false)
 	}
 }
 
 func expectObstacle(t *testing.T, site Site, word string) {
 	t.Helper()
-	got := site.Obstacles(peek(site.File()))
+	got := mustRead(t, site).Obstacles()
 	if word == "" && len(got) > 0 || word != "" && (len(got) != 1 || !strings.Contains(got[0].Problem, word)) {
 		t.Errorf("%s: got %+v, want %q", site.Host.Name, got, word)
 	}
@@ -137,7 +135,7 @@ func expectObstacle(t *testing.T, site Site, word string) {
 
 func TestCodexsTrust(t *testing.T) {
 	repo := testkit.NewRepo(t)
-	site := Site{&codex, Project, repo.Root, os.Getenv("HOME")}
+	site := Site{host.Codex, Project, repo.Root, os.Getenv("HOME")}
 	testkit.Write(t, site.File(), `{"hooks":{"PreToolUse":[{"hooks":[]},{"matcher":"Bash|apply_patch","hooks":[{"type":"command","command":"pawl hook --host codex","timeout":3600}]}]}}`)
 	expectObstacle(t, site, "trust this project")
 
@@ -163,12 +161,12 @@ func TestCodexsTrust(t *testing.T) {
 
 func TestGeminisAndCopilotsTrust(t *testing.T) {
 	repo := testkit.NewRepo(t)
-	home, parent := os.Getenv("HOME"), quote(filepath.Dir(repo.Root))
-	site := Site{&gemini, Project, repo.Root, home}
+	home, parent := os.Getenv("HOME"), strconv.Quote(filepath.Dir(repo.Root))
+	site := Site{host.Gemini, Project, repo.Root, home}
 	installAt(t, site, OnPath)
 	for rules, word := range map[string]string{
-		`{}`: "trust", `{` + parent + `:"TRUST_FOLDER"}`: "", `{` + quote(repo.Path("sub")) + `:"TRUST_PARENT"}`: "",
-		`{` + parent + `:"TRUST_FOLDER",` + quote(repo.Root) + `:"DO_NOT_TRUST"}`: "trust",
+		`{}`: "trust", `{` + parent + `:"TRUST_FOLDER"}`: "", `{` + strconv.Quote(repo.Path("sub")) + `:"TRUST_PARENT"}`: "",
+		`{` + parent + `:"TRUST_FOLDER",` + strconv.Quote(repo.Root) + `:"DO_NOT_TRUST"}`: "trust",
 	} {
 		testkit.Write(t, filepath.Join(home, ".gemini/trustedFolders.json"), rules)
 		expectObstacle(t, site, word)
@@ -177,7 +175,7 @@ func TestGeminisAndCopilotsTrust(t *testing.T) {
 	testkit.Write(t, site.in(User).File(), `{"hooksConfig": {"enabled": false}}`)
 	expectObstacle(t, site, "hooksConfig.enabled")
 
-	site.Host = &copilot
+	site.Host = host.Copilot
 	installAt(t, site, OnPath)
 	expectObstacle(t, site, "trust")
 	testkit.Write(t, filepath.Join(home, ".copilot/config.json"), "// managed\n"+`{"trustedFolders": [`+parent+`]}`)
@@ -187,11 +185,11 @@ func TestGeminisAndCopilotsTrust(t *testing.T) {
 func TestAFileThatItsHostWouldSkip(t *testing.T) {
 	home := testkit.Home(t)
 	for _, c := range []struct {
-		host       *Host
+		host       *host.Host
 		text, word string
 	}{
-		{&claude, "\uFEFF{}", ""}, {&claude, "{} // mine", "comments"}, {&gemini, "{} // mine", ""},
-		{&gemini, `{"a":[1,]}`, "trailing comma"}, {&copilot, "\uFEFF{}", "byte-order mark"}, {&codex, `{"version":1}`, "version"},
+		{host.Claude, "\uFEFF{}", ""}, {host.Claude, "{} // mine", "comments"}, {host.Gemini, "{} // mine", ""},
+		{host.Gemini, `{"a":[1,]}`, "trailing comma"}, {host.Copilot, "\uFEFF{}", "byte-order mark"}, {host.Codex, `{"version":1}`, "version"},
 	} {
 		site := Site{c.host, User, filepath.Join(home, "project"), home}
 		testkit.Write(t, site.File(), c.text)

@@ -1,8 +1,10 @@
-package host
+package install
 
 import (
+	"runtime"
 	"strings"
 
+	"pawl/internal/host"
 	"pawl/internal/proc"
 )
 
@@ -19,34 +21,36 @@ const (
 type launcher struct {
 	// hostFlag is the value of --host, or "" for Claude Code.
 	hostFlag string
-	kind     Kind
+	kind     host.Kind
 	program  string
 	// whenMissing is the reply to give in the program's place.
 	whenMissing string
 }
 
 // newLauncher's reply for a missing program is a pass, which at the start of a session tells the user.
-func newLauncher(h *Host, kind Kind, program string) launcher {
-	var v Verdict
-	if kind == SessionStart && program == OnPath {
-		v = Tell("", "not-installed", notInstalled)
-	} else if kind == SessionStart {
-		v = Tell("", "moved-away", movedAway)
+func newLauncher(h *host.Host, kind host.Kind, program string) launcher {
+	message := ""
+	if kind == host.SessionStart && program == OnPath {
+		message = notInstalled
+	} else if kind == host.SessionStart {
+		message = movedAway
 	}
-	reply := h.Reply(Event{Kind: kind, name: h.EventName(kind)}, v)
+	reply := h.Message(kind, message)
 	l := launcher{kind: kind, program: program, whenMissing: strings.TrimSpace(string(reply.Stdout))}
-	if h != &claude {
+	if h != host.Claude {
 		l.hostFlag = h.Name
 	}
 	return l
 }
 
-// forSystem is the command for the shell that the host uses on this system. Claude Code has Git Bash on Windows.
-func (l launcher) forSystem(windows bool) string {
-	if windows && l.hostFlag != "" {
+const onWindows = runtime.GOOS == "windows"
+
+// command is the launcher for the shell that the host uses on this system.
+func (l launcher) command() string {
+	if onWindows && l.hostFlag != "" {
 		return l.powerShell()
 	}
-	if windows {
+	if onWindows {
 		l.program = strings.ReplaceAll(l.program, `\`, "/")
 	}
 	return l.posix()
@@ -66,7 +70,7 @@ func (l launcher) posix() string {
 	otherwise := ""
 	if l.whenMissing != "" {
 		otherwise = "echo " + proc.QuotePOSIX(l.whenMissing)
-		if l.kind == SessionStart && l.hostFlag == "" { // it fires again after each compaction
+		if l.kind == host.SessionStart && l.hostFlag == "" { // it fires again after each compaction
 			otherwise = `read -r event; case $event in *'"compact"'*) ;; *) ` + otherwise + ";; esac"
 		}
 		otherwise = "else " + otherwise + "; "
