@@ -31,23 +31,28 @@ var claudeEvents = eventNames{
 
 type claudePayload struct {
 	standardPayload
-	Error       string `json:"error"`
-	Interrupted bool   `json:"is_interrupt"`
-	ConfigFile  string `json:"file_path"`
-	Window      struct {
-		Size int `json:"context_window_size"`
-	} `json:"context_window"`
-	Tasks []struct {
+	Error       string         `json:"error"`
+	Interrupted bool           `json:"is_interrupt"`
+	ConfigFile  string         `json:"file_path"`
+	Window      jsontext.Value `json:"context_window"`
+	Tasks       []struct {
 		Type   string `json:"type"`
 		Status string `json:"status"`
 	} `json:"background_tasks"`
 }
 
+type claudeWindow struct {
+	Size int `json:"context_window_size"`
+}
+
 func readClaude(payload jsontext.Value) Event {
-	p := decode[claudePayload](payload)
+	p := decodeObject[claudePayload](payload)
 	e := p.event(claudeEvents.kind(p.Event), claudeTool)
 	e.ProjectDir, e.Process = os.Getenv("CLAUDE_PROJECT_DIR"), os.Getenv("CLAUDE_PID")
-	e.Window, e.ConfigFile = max(p.Window.Size, 0), p.ConfigFile
+	e.ConfigFile = p.ConfigFile
+	if e.Kind != BeforeTool {
+		e.Window = max(decodeObject[claudeWindow](p.Window).Size, 0)
+	}
 
 	attended := os.Getenv("CLAUDE_CODE_SESSION_ATTENDED")
 	e.Headless = attended == "0"
@@ -62,7 +67,7 @@ func readClaude(payload jsontext.Value) Event {
 			e.Teammates = e.Teammates || task.Type == "teammate"
 		}
 	}
-	if e.Kind == SubagentStop && p.AgentType != nil && *p.AgentType == "" {
+	if e.Kind == SubagentStop && p.AgentType != nil && e.AgentType == "" {
 		e.Kind = Other // This is the summariser of a compaction.
 	}
 	if p.Source == "system" || opensWith(p.Prompt, "<task-notification>") {
@@ -75,7 +80,7 @@ func readClaude(payload jsontext.Value) Event {
 }
 
 func claudeTool(name string, input jsontext.Value, cwd string) Tool {
-	args := decodeWrapped[struct {
+	args := decodeObject[struct {
 		Command    string `json:"command"`
 		Background bool   `json:"run_in_background"`
 		File       string `json:"file_path"`
@@ -115,7 +120,7 @@ func (p *claudePayload) readResult(t *Tool, failed bool) {
 		}
 		return
 	}
-	result := decode[struct {
+	result := decodeObject[struct {
 		Stdout         string  `json:"stdout"`
 		Stderr         string  `json:"stderr"`
 		Interrupted    bool    `json:"interrupted"`

@@ -26,7 +26,7 @@ var Codex = &Host{
 type codexPayload struct{ standardPayload }
 
 func readCodex(payload jsontext.Value) Event {
-	p := decode[codexPayload](payload)
+	p := decodeObject[codexPayload](payload)
 	e := p.event(standardEvents.kind(p.Event), codexTool)
 	e.Uncapped = true
 	e.FromPerson = e.FromPerson && p.Agent == ""
@@ -37,7 +37,7 @@ func readCodex(payload jsontext.Value) Event {
 		}
 	}
 	if e.Kind == AfterTool && e.Tool.Dir != "" {
-		e.Tool.Output = decode[string](p.Response)
+		e.Tool.Output = textOf(p.Response)
 		e.Tool.end(codexExitCode(p.Transcript, p.ToolID))
 	}
 	return e
@@ -46,7 +46,7 @@ func readCodex(payload jsontext.Value) Event {
 func codexTool(name string, input jsontext.Value, cwd string) Tool {
 	switch name {
 	case "Bash":
-		args := decodeWrapped[struct {
+		args := decodeObject[struct {
 			Command string `json:"command"`
 		}](input)
 		return shellCall(args.Command, cwd, "", onWindows)

@@ -31,7 +31,7 @@ type copilotPayload struct {
 	CamelSession    string         `json:"sessionId"`
 	CamelTranscript string         `json:"transcriptPath"`
 	CamelAgent      string         `json:"agentId"`
-	CamelAgentType  *string        `json:"agentType"`
+	CamelAgentType  jsontext.Value `json:"agentType"`
 	CamelParent     string         `json:"parentAgentId"`
 	CamelTool       string         `json:"toolName"`
 	CamelInput      jsontext.Value `json:"toolArgs"`
@@ -50,9 +50,11 @@ func (p *copilotPayload) mergeDialects() {
 	p.Session = cmp.Or(p.Session, p.CamelSession)
 	p.Transcript = cmp.Or(p.Transcript, p.CamelTranscript)
 	p.Agent = cmp.Or(p.Agent, p.CamelAgent)
-	p.AgentType = cmp.Or(p.AgentType, p.CamelAgentType)
 	p.Parent = cmp.Or(p.Parent, p.CamelParent)
 	p.Result = cmp.Or(p.Result, p.CamelResult)
+	if p.AgentType == nil {
+		p.AgentType = p.CamelAgentType
+	}
 	if p.CamelTool != "" {
 		p.Tool, p.Input = p.CamelTool, p.CamelInput
 	}
@@ -82,7 +84,7 @@ func (p *copilotPayload) kind() Kind {
 }
 
 func readCopilot(payload jsontext.Value) Event {
-	p := decode[copilotPayload](payload)
+	p := decodeObject[copilotPayload](payload)
 	p.mergeDialects()
 	e := p.event(p.kind(), copilotTool)
 	e.ProjectDir = os.Getenv("COPILOT_PROJECT_DIR")
@@ -108,7 +110,7 @@ func readCopilot(payload jsontext.Value) Event {
 }
 
 func copilotTool(name string, input jsontext.Value, cwd string) Tool {
-	args := decodeWrapped[struct {
+	args := decodeObject[struct {
 		Command string `json:"command"`
 		Path    string `json:"path"`
 		File    string `json:"file_path"`

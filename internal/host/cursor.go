@@ -46,7 +46,7 @@ type cursorArguments struct {
 // workspace is the workspace's folder that holds what the call works on, or else its first. The
 // user's hooks start in ~/.cursor, and most events name no cwd.
 func (p *cursorPayload) workspace() string {
-	args := decodeWrapped[cursorArguments](p.Input)
+	args := decodeObject[cursorArguments](p.Input)
 	subject := absolute("", cmp.Or(args.File, args.Path, args.Dir, p.Cwd))
 	first := ""
 	for _, root := range p.WorkspaceRoots {
@@ -63,7 +63,7 @@ func (p *cursorPayload) workspace() string {
 }
 
 func readCursor(payload jsontext.Value) Event {
-	p := decode[cursorPayload](payload)
+	p := decodeObject[cursorPayload](payload)
 	workspace := p.workspace()
 	p.Cwd = absolute(workspace, p.Cwd)
 	e := p.event(cmp.Or(cursorEvents.kind(p.Event), standardEvents.kind(p.Event)), cursorTool)
@@ -77,7 +77,7 @@ func readCursor(payload jsontext.Value) Event {
 	case p.Event == "beforeShellExecution":
 		e.Kind, e.Tool = BeforeTool, shellCall(p.Command, e.Cwd, "", onWindows)
 	case e.Kind == AfterTool && e.Tool.Dir != "":
-		result := decodeWrapped[struct {
+		result := decodeObject[struct {
 			ExitCode jsontext.Value `json:"exitCode"`
 			Output   string         `json:"output"`
 			Stdout   string         `json:"stdout"`
@@ -91,7 +91,7 @@ func readCursor(payload jsontext.Value) Event {
 }
 
 func cursorTool(name string, input jsontext.Value, cwd string) Tool {
-	args := decodeWrapped[cursorArguments](input)
+	args := decodeObject[cursorArguments](input)
 	switch name {
 	case "Shell", "Bash":
 		t := shellCall(args.Command, cwd, args.Dir, onWindows)

@@ -78,7 +78,7 @@ type Event struct {
 	Process string
 	// Through is the host whose settings file held the hook, if that is not the sender's own.
 	Through *Host
-	// Window is the model's context size in tokens, or 0 when unknown.
+	// Window is the model's context size in tokens, or 0 when unknown and on BeforeTool.
 	Window int
 	// Attended means that a person is at the keyboard, in a mode that prompts anyway.
 	Attended bool

@@ -38,7 +38,7 @@ type geminiResponse struct {
 }
 
 func readGemini(payload jsontext.Value) Event {
-	p := decode[geminiPayload](payload)
+	p := decodeObject[geminiPayload](payload)
 	e := p.event(geminiEvents.kind(p.Event), geminiTool)
 	e.ProjectDir = os.Getenv("GEMINI_PROJECT_DIR")
 	e.Uncapped, e.Forgetful = true, true
@@ -51,7 +51,7 @@ func readGemini(payload jsontext.Value) Event {
 }
 
 func geminiTool(name string, input jsontext.Value, cwd string) Tool {
-	args := decodeWrapped[struct {
+	args := decodeObject[struct {
 		Command    string `json:"command"`
 		Dir        string `json:"dir_path"`
 		Background bool   `json:"is_background"`

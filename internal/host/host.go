@@ -97,12 +97,13 @@ func senderOf(payload jsontext.Value, named *Host) *Host {
 	if named != Claude {
 		return named
 	}
-	keys := keysOf(payload)
-	switch {
-	case slices.Contains(keys, "cursor_version"):
-		return Cursor
-	case slices.Contains(keys, "timestamp") && os.Getenv("COPILOT_CLI") == "1":
-		return Copilot
+	for key := range members(payload) {
+		switch {
+		case key == "cursor_version":
+			return Cursor
+		case key == "timestamp" && os.Getenv("COPILOT_CLI") == "1":
+			return Copilot
+		}
 	}
 	return named
 }

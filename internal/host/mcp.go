@@ -43,7 +43,10 @@ type mcpArguments struct {
 // words in the tool's name and by its arguments, and finds only what is plain: SQL that would be
 // run, or a write to a local file. A search for "DROP TABLE" is neither.
 func mcpCall(name string, input jsontext.Value, cwd string) Tool {
-	args := decodeWrapped[mcpArguments](input)
+	if input.Kind() == '"' {
+		input = jsontext.Value(textOf(input))
+	}
+	args := decode[mcpArguments](input)
 	if args.DryRun {
 		return Tool{}
 	}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -44,32 +46,78 @@ func lenient() json.Options {
 	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
-// decode reads JSON into a T. A field of an unexpected type stays zero and the others are still
-// read, so that a host which changes one field does not switch the gates off. Text that is not
-// JSON gives the zero T.
+// unmarshal reads JSON into a value. A field of an unexpected type stays zero and the others are
+// still read, so that a host which changes one field does not switch the gates off.
+func unmarshal(data []byte, into any) {
+	_ = json.Unmarshal(data, into, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true))
+}
+
+// decode is unmarshal into a new T. Text that is not JSON gives the zero T.
 func decode[T any](data []byte) (value T) {
-	_ = json.Unmarshal(data, &value, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true))
+	unmarshal(data, &value)
 	return value
 }
 
-// decodeWrapped is decode for an object that some hosts send as a string of JSON.
-func decodeWrapped[T any](value jsontext.Value) T {
-	if value.Kind() == '"' {
-		return decode[T]([]byte(decode[string](value)))
+// decodeObject is decode for the payload and the tool's arguments, which every tool call pays for.
+// The library takes 0.3 ms to prepare for their types, which is a seventh of a call. So the plain
+// fields are set here, from its tokens. Some hosts send arguments as a string that holds the object.
+func decodeObject[T any](object jsontext.Value) (value T) {
+	if object.Kind() == '"' {
+		object = jsontext.Value(textOf(object))
 	}
-	return decode[T](value)
+	for key, member := range members(object) {
+		switch field := fieldFor(reflect.ValueOf(&value).Elem(), `json:"`+key+`"`).(type) {
+		case nil:
+		case *string:
+			*field = textOf(member)
+		case *jsontext.Value:
+			*field = member
+		default:
+			unmarshal(member, field)
+		}
+	}
+	return value
 }
 
-// keysOf lists the keys of a valid object.
-func keysOf(object jsontext.Value) (keys []string) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), lenient())
-	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() == '"' {
-		key, _ := decoder.ReadToken()
-		keys = append(keys, key.String())
-		err = decoder.SkipValue()
+// fieldFor points to the field of a struct, or of one that it embeds, which has this tag.
+func fieldFor(structure reflect.Value, tag string) any {
+	for i := range structure.NumField() {
+		field := structure.Type().Field(i)
+		if string(field.Tag) == tag {
+			return structure.Field(i).Addr().Interface()
+		}
+		if field.Anonymous {
+			if found := fieldFor(structure.Field(i), tag); found != nil {
+				return found
+			}
+		}
 	}
-	return keys
+	return nil
+}
+
+// textOf returns a JSON string's text, with invalid UTF-8 replaced, and "" for any other value.
+func textOf(value jsontext.Value) string {
+	text, _ := jsontext.AppendUnquote(nil, value)
+	return string(text)
+}
+
+// members yields the keys and values of an object. Any other value has none.
+func members(object jsontext.Value) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(object), lenient())
+		if opening, _ := decoder.ReadToken(); opening.Kind() != '{' {
+			return
+		}
+		for decoder.PeekKind() == '"' {
+			name, _ := decoder.ReadValue() // An error comes again with the value.
+			key := textOf(name)
+			value, err := decoder.ReadValue()
+			end := int(decoder.InputOffset())
+			if err != nil || !yield(key, object[end-len(value):end]) {
+				return
+			}
+		}
+	}
 }
 
 // standardPayload holds the fields that most hosts have taken over from Claude Code. Each host's
@@ -80,7 +128,7 @@ type standardPayload struct {
 	Cwd            string         `json:"cwd"`
 	Transcript     string         `json:"transcript_path"`
 	Agent          string         `json:"agent_id"`
-	AgentType      *string        `json:"agent_type"`
+	AgentType      jsontext.Value `json:"agent_type"`
 	PermissionMode string         `json:"permission_mode"`
 	Source         string         `json:"source"`
 	Prompt         string         `json:"prompt"`
@@ -98,6 +146,7 @@ func (p *standardPayload) event(kind Kind, tools toolReader) Event {
 		Kind:       kind,
 		Session:    p.Session,
 		Agent:      p.Agent,
+		AgentType:  textOf(p.AgentType),
 		Transcript: p.Transcript,
 		PlanMode:   p.PermissionMode == "plan",
 		Source:     sourceNamed(p.Source),
@@ -105,9 +154,6 @@ func (p *standardPayload) event(kind Kind, tools toolReader) Event {
 	}
 	// Without a working folder there is no project, and every gate passes.
 	e.Cwd, _ = filepath.Abs(p.Cwd)
-	if p.AgentType != nil {
-		e.AgentType = *p.AgentType
-	}
 	if kind == Prompt {
 		e.Prompt = p.Prompt
 		e.FromPerson = !strings.Contains(p.Prompt, feedbackMark)

@@ -77,13 +77,13 @@ const patchTool = "apply_patch"
 
 // patchCall applies a patch. Hosts send it as a bare string or under one of several keys.
 func patchCall(cwd string, input jsontext.Value) Tool {
-	args := decodeWrapped[struct {
+	args := decodeObject[struct {
 		Command   string `json:"command"`
 		Input     string `json:"input"`
 		Patch     string `json:"patch"`
 		PatchText string `json:"patchText"`
 	}](input)
-	text := cmp.Or(args.Command, args.Input, args.Patch, args.PatchText, decode[string](input))
+	text := cmp.Or(args.Command, args.Input, args.Patch, args.PatchText, textOf(input))
 	t := editCall(cwd, patch.Paths(text)...)
 	// "Add File" overwrites a file that is already there.
 	t.Replaces = strings.Contains(text, "*** Add File:") || strings.Contains(text, "*** Delete File:")
