@@ -82,7 +82,7 @@ func (c *Call) saveHooksRecord(record hooksRecord) { _ = store.Cache(c.hooksPath
 
 // noteHooks records the host's settings as a turn starts, and lets a held change take effect.
 func (c *Call) noteHooks() (v host.Verdict) {
-	if c.host != host.Default() { // Only Claude Code reads its settings again in a session.
+	if c.host != host.Claude { // Only Claude Code reads its settings again in a session.
 		return v
 	}
 	home, _ := os.UserHomeDir()
