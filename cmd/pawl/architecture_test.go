@@ -51,7 +51,7 @@ func TestPackagesImportDownwards(t *testing.T) {
 			t.Errorf("docs/architecture.md leaves out %s", name)
 		}
 		for _, path := range imports[1:] {
-			if other, ok := strings.CutPrefix(path, "pawl/internal/"); ok && rows[other] <= rows[name] {
+			if other, ok := strings.CutPrefix(path, "pawl/internal/"); ok && rows[filepath.Base(other)] <= rows[name] {
 				t.Errorf("%s imports %s, which is not below it", name, other)
 			}
 		}

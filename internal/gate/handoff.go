@@ -154,7 +154,7 @@ func (c *Call) passOnHandoff(conversation *handoff.Conversation, room int) host.
 			"pawl cannot pass on the last handoff: "+text.Clip(oneLine(err), 400))
 	}
 	// Where a host does not announce these, a new session is the only sign of a lost context.
-	announced := c.host == host.Default()
+	announced := c.host == host.Claude
 	takesOver := c.Source == host.Clear || c.Source == host.Startup && !announced
 	lostContext := takesOver || c.Source == host.Compact
 	v := host.Verdict{Action: host.Inform, Gate: gateHandoff}
