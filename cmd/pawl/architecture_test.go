@@ -24,7 +24,7 @@ func goTool(t *testing.T, args ...string) string {
 func TestOnlyMeasuredLibrariesAreLinked(t *testing.T) {
 	allowed := []string{"pawl", "github.com/bmatcuk/doublestar/v4", "github.com/go-json-experiment/json", "github.com/gofrs/flock",
 		"github.com/inconshreveable/mousetrap", "github.com/pelletier/go-toml/v2", "github.com/spf13/cobra", "github.com/spf13/pflag", "github.com/tailscale/hujson",
-		"golang.org/x/sys", "golang.org/x/term", "golang.org/x/text", "mvdan.cc/sh/v3"}
+		"golang.org/x/mod", "golang.org/x/sys", "golang.org/x/term", "golang.org/x/text", "mvdan.cc/sh/v3"}
 	barred := []string{"net/http", "crypto/tls", "testing", "mvdan.cc/sh/v3/interp"}
 	for line := range strings.Lines(goTool(t, "list", "-deps", "-f", "{{.ImportPath}} {{with .Module}}{{.Path}}{{end}}", ".")) {
 		pkg, module, _ := strings.Cut(strings.TrimSpace(line), " ")

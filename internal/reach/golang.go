@@ -1,0 +1,158 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// golang is the language of go test. Its units are the folders of packages, which is also what Go
+// compiles, so a file is never divided. Build constraints are ignored: every file counts.
+type golang struct {
+	tree    *tree
+	modules map[string]string   // each module's folder, by its path
+	sources map[string][]string // each package's files, by its folder
+}
+
+func newGo(t *tree) *golang {
+	g := &golang{tree: t, modules: map[string]string{}, sources: map[string][]string{}}
+	for _, file := range t.named["go.mod"] {
+		g.modules[modfile.ModulePath([]byte(t.read(file)))] = path.Dir(file)
+	}
+	for _, file := range filter(t.files, g.isSource) {
+		g.sources[path.Dir(file)] = append(g.sources[path.Dir(file)], file)
+	}
+	return g
+}
+
+func (g *golang) isSource(file string) bool {
+	return path.Ext(file) == ".go" && !hasFolder(file, "testdata vendor")
+}
+
+func (g *golang) files(unit string) []string { return g.sources[unit] }
+
+func (g *golang) setup() []symbol { return nil }
+
+func (g *golang) affectsAll(change, edit) string { return "" }
+
+// others returns the packages of the suite's modules that had no results. Those without tests must
+// still compile, and go test accepts them by name if a file of theirs is certainly built.
+func (g *golang) others(known []string, changes []change) (units, doubtful []string) {
+	tested := map[string]bool{g.moduleOf(g.tree.dir): true}
+	for _, unit := range known {
+		tested[g.moduleOf(unit)] = true
+	}
+	for folder, files := range g.sources {
+		if module := g.moduleOf(folder); module == "" || !tested[module] || slices.Contains(known, folder) {
+			continue
+		}
+		built := slices.ContainsFunc(files, func(file string) bool {
+			source := g.tree.read(file)
+			return source != "" && !strings.Contains(path.Base(file), "_") && !strings.Contains(source, "go:build")
+		})
+		leftOut := slices.ContainsFunc(files, func(file string) bool {
+			return isGoTest(file) && !slices.Contains(changes, change{path: file, added: true})
+		})
+		if built && !leftOut {
+			units = append(units, folder)
+		} else {
+			doubtful = append(doubtful, folder)
+		}
+	}
+	return units, doubtful
+}
+
+// moduleOf returns the folder of the module whose ./... matches a package, or "".
+func (g *golang) moduleOf(folder string) string {
+	for ; !g.tree.has(path.Join(folder, "go.mod")); folder = path.Dir(folder) {
+		if strings.ContainsAny(path.Base(folder)[:1], "._") {
+			return ""
+		}
+	}
+	return folder
+}
+
+func isGoTest(file string) bool { return strings.HasSuffix(file, "_test.go") }
+
+func (g *golang) outline(file, source string) *outline {
+	p := &part{source: source}
+	o := &outline{parts: []*part{p}, testCode: looksLikeTestCode(file)}
+	ts, _ := lex(source, goSyntax)
+	for i := 0; i < len(ts); i++ {
+		switch ts[i].kind {
+		case literal:
+			if files := g.imported(ts[i].text); files != nil {
+				p.needs = append(p.needs, symbols(files, onLoad)...)
+			} else if !isGoImport(ts, i) {
+				p.noteText(ts, i)
+			}
+			o.testCode = o.testCode || ts[i].text == "testing"
+			p.does |= goImportAbility(ts[i].text)
+		case word:
+			name, next := ts.dotted(i)
+			if does := goAbility(name); does != readsFiles || !ts.fixedArgument(next) {
+				p.does |= does
+			}
+			i = next - 1
+		}
+	}
+	for _, directive := range strings.Split(source, "//go:embed ")[1:] {
+		for _, pattern := range commandWords(firstLine(directive)) {
+			p.embeds = append(p.embeds, path.Join(path.Dir(file), strings.TrimPrefix(pattern, "all:")))
+		}
+	}
+	// A compiled program runs the project's other code only by way of a build tool.
+	builds := slices.ContainsFunc(p.texts, func(text string) bool {
+		return among(text, "go make") || strings.HasPrefix(text, "go ")
+	})
+	if !o.testCode && !builds {
+		p.does &^= startsProcesses
+	}
+	p.tidy()
+	return o
+}
+
+func isGoImport(ts tokens, i int) bool {
+	for i > 0 && (ts[i].depth > 0 || !ts[i].first) {
+		i--
+	}
+	return ts.is(i, "import")
+}
+
+// imported returns the files of the project's package that has an import path, without its tests.
+func (g *golang) imported(importPath string) (files []string) {
+	for module, folder := range g.modules {
+		if importPath == module || strings.HasPrefix(importPath, module+"/") {
+			inside := path.Join(folder, importPath[len(module):])
+			files = append(files, filter(g.sources[inside], func(file string) bool { return !isGoTest(file) })...)
+		}
+	}
+	return files
+}
+
+func goImportAbility(importPath string) ability {
+	switch {
+	case among(importPath, "os/exec golang.org/x/sys/execabs"),
+		containsAny(importPath, "/testscript /testcontainers-go /gexec /icmd rsc.io/script"):
+		return startsProcesses
+	case among(importPath, "plugin go/build go/importer"), strings.HasPrefix(importPath, "golang.org/x/tools/go/"):
+		return loadsCode
+	}
+	return 0
+}
+
+func goAbility(name string) ability {
+	switch {
+	case among(name, "os.StartProcess syscall.Exec syscall.ForkExec"):
+		return startsProcesses
+	case among(lastName(name), "ReadDir Walk WalkDir Glob ParseDir ParseGlob DirFS CopyFS"):
+		return listsFolders
+	case among(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile parser.ParseFile"):
+		return readsFiles
+	case among(name, "os.Getwd runtime.Caller"):
+		return climbs
+	}
+	return 0
+}

@@ -1,0 +1,210 @@
+package reach
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// A node is a symbol, one part of a file, or a unit.
+type node struct {
+	symbol
+	part *part
+	unit string
+}
+
+// graph holds everything that the units depend on, with its edges reversed. It reads only the
+// files that some unit reaches.
+type graph struct {
+	tree     *tree
+	language language
+	units    []string
+	outlines map[string]*outline
+	defines  map[symbol][]*part
+	users    map[node][]node
+	parts    []node // every part that a unit reaches
+	pending  []node
+}
+
+func explore(ctx context.Context, t *tree, l language, units []string) (*graph, error) {
+	g := &graph{
+		tree: t, language: l, units: units,
+		outlines: map[string]*outline{}, defines: map[symbol][]*part{}, users: map[node][]node{},
+	}
+	for _, unit := range units {
+		g.pending = append(g.pending, node{unit: unit})
+	}
+	for len(g.pending) > 0 && ctx.Err() == nil {
+		n := g.pending[0]
+		g.pending = g.pending[1:]
+		switch {
+		case n.unit != "":
+			g.followUnit(n)
+		case n.part != nil:
+			g.followPart(n)
+		default:
+			g.followSymbol(n)
+		}
+	}
+	return g, ctx.Err()
+}
+
+func (g *graph) outline(file string) *outline {
+	o := g.outlines[file]
+	if o == nil {
+		o = g.language.outline(file, g.tree.read(file))
+		g.outlines[file] = o
+		for _, p := range o.parts {
+			for _, name := range p.names {
+				g.defines[symbol{file, name}] = append(g.defines[symbol{file, name}], p)
+			}
+		}
+	}
+	return o
+}
+
+func (g *graph) link(user, used node) {
+	if _, seen := g.users[used]; !seen {
+		g.pending = append(g.pending, used)
+	}
+	g.users[used] = append(g.users[used], user)
+}
+
+func (g *graph) linkSymbols(user node, used ...symbol) {
+	for _, s := range used {
+		g.link(user, node{symbol: s})
+	}
+}
+
+func (g *graph) linkPart(user node, file string, p *part) {
+	g.link(user, node{symbol: symbol{file: file}, part: p})
+}
+
+// followUnit links a unit to all of its own code and to the suite's set-up. A runner also collects
+// the tests that a file imports, so an imported name counts as used.
+func (g *graph) followUnit(n node) {
+	for _, file := range g.language.files(n.unit) {
+		o := g.outline(file)
+		o.testCode = o.testCode || file == n.unit
+		g.linkSymbols(n, symbol{file, onLoad})
+		for _, p := range o.parts {
+			g.linkPart(n, file, p)
+		}
+		for _, targets := range o.imported {
+			for _, target := range targets {
+				if target.name != everything {
+					g.linkSymbols(n, target)
+				}
+			}
+		}
+	}
+	g.linkSymbols(n, g.language.setup()...)
+}
+
+func (g *graph) followPart(n node) {
+	g.parts = append(g.parts, n)
+	g.linkSymbols(n, n.part.needs...)
+	for _, name := range n.part.uses {
+		g.lookUp(n, n.file, name)
+	}
+}
+
+func (g *graph) followSymbol(n node) {
+	o := g.outline(n.file)
+	if n.name != onLoad {
+		g.linkSymbols(n, symbol{n.file, onLoad})
+	}
+	switch n.name {
+	case onLoad:
+		for _, p := range o.parts {
+			if len(p.names) == 0 {
+				g.linkPart(n, n.file, p)
+			}
+		}
+	case everything:
+		for _, p := range o.parts {
+			if !slices.Contains(p.names, neverRuns) {
+				g.linkPart(n, n.file, p)
+			}
+		}
+		for _, targets := range o.imported {
+			g.linkSymbols(n, targets...)
+		}
+		g.linkSymbols(n, symbols(o.wildcards, everything)...)
+	default:
+		g.lookUp(n, n.file, n.name)
+	}
+}
+
+// neverRuns is the name of a part that importing its file cannot run.
+const neverRuns = "(never)"
+
+// lookUp links user to whatever a dotted name may stand for in a file. A module that is used as a
+// value, and not to take one name from it, counts as used in full.
+func (g *graph) lookUp(user node, file, dotted string) {
+	o := g.outline(file)
+	head, rest, _ := strings.Cut(dotted, ".")
+	if head == "" {
+		return
+	}
+	for _, p := range g.defines[symbol{file, head}] {
+		g.linkPart(user, file, p)
+	}
+	for _, target := range o.imported[head] {
+		switch {
+		case rest == "":
+		case target.name == everything:
+			target.name = rest
+		default:
+			target.name += "." + rest
+		}
+		g.linkSymbols(user, target)
+	}
+	g.linkSymbols(user, symbols(o.wildcards, dotted)...)
+}
+
+// reaching returns the units that depend on any of the nodes, each with its distance.
+func (g *graph) reaching(nodes ...node) map[string]int {
+	units := map[string]int{}
+	distance := map[node]int{}
+	for _, n := range nodes {
+		distance[n] = 0
+	}
+	for queue := slices.Clone(nodes); len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if n.unit != "" {
+			units[n.unit] = distance[n]
+		}
+		for _, user := range g.users[n] {
+			if _, seen := distance[user]; !seen {
+				distance[user] = distance[n] + 1
+				queue = append(queue, user)
+			}
+		}
+	}
+	return units
+}
+
+// reachingParts returns the units that depend on a part of which wanted is true.
+func (g *graph) reachingParts(wanted func(file string, p *part, testCode bool) bool) map[string]int {
+	var found []node
+	for _, n := range g.parts {
+		if wanted(n.file, n.part, g.outlines[n.file].testCode) {
+			found = append(found, n)
+		}
+	}
+	return g.reaching(found...)
+}
+
+// knows reports whether some unit loads the file, or takes types from it.
+func (g *graph) knows(file string) bool {
+	if len(g.users[node{symbol: symbol{file, onLoad}}]) > 0 {
+		return true
+	}
+	for _, o := range g.outlines {
+		if slices.Contains(o.types, file) {
+			return true
+		}
+	}
+	return false
+}

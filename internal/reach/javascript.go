@@ -1,0 +1,186 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// javascript is the language of jest, vitest, mocha and node:test. Its units are test files.
+//
+// jest and vitest can list the tests that import a file, but either takes longer to start than
+// most selected runs last, and neither sees processes, computed imports or files that are read.
+type javascript struct {
+	testFiles
+	runner   string
+	settings []string // the files that configure the runner or its compiler
+	preloads []symbol // what every test runs without importing it
+	packages map[string]manifest
+	// typeChecked says that the runner reports type errors, so that a change to any type in a file
+	// reaches all that imports it.
+	typeChecked bool
+	// doubt says why imports do not show what the tests use, if they do not.
+	doubt     string
+	installed map[string]bool
+}
+
+// manifest is a package.json.
+type manifest struct {
+	folder  string
+	Name    string            `json:"name"`
+	Main    string            `json:"main"`
+	Module  string            `json:"module"`
+	Exports jsontext.Value    `json:"exports"`
+	Jest    jsontext.Value    `json:"jest"`
+	Mocha   jsontext.Value    `json:"mocha"`
+	Scripts map[string]string `json:"scripts"`
+
+	Dependencies     map[string]string `json:"dependencies"`
+	DevDependencies  map[string]string `json:"devDependencies"`
+	PeerDependencies map[string]string `json:"peerDependencies"`
+}
+
+// readManifest returns as much of a package.json as can be understood.
+func readManifest(file, source string) manifest {
+	m := manifest{folder: path.Dir(file)}
+	_ = json.Unmarshal([]byte(source), &m, jsontext.AllowDuplicateNames(true))
+	return m
+}
+
+func newJavaScript(t *tree, units []string, runner, command string) *javascript {
+	js := &javascript{
+		testFiles: newTestFiles(t, units), runner: runner,
+		packages: map[string]manifest{}, installed: map[string]bool{},
+	}
+	for _, file := range t.named["package.json"] {
+		if m := readManifest(file, t.read(file)); m.Name != "" && !hasFolder(file, testFolders) {
+			js.packages[m.Name] = m
+		}
+	}
+	above := map[string]bool{}
+	for _, unit := range units {
+		for folder := range folders(unit) {
+			above[folder] = true
+		}
+	}
+	js.settings = filter(t.files, func(file string) bool {
+		return above[path.Dir(file)] && isJavaScriptSettings(path.Base(file))
+	})
+	for _, word := range commandWords(command) {
+		files := filter(js.modulesAt(path.Join(t.dir, word)), func(file string) bool {
+			return !js.units[file] && path.Dir(file) != path.Join(t.dir, word)
+		})
+		js.settings = append(js.settings, files...)
+	}
+	js.preloads = symbols(slices.Concat(js.settings, filter(t.files, js.isPreloaded)), everything)
+	js.readOptions(command)
+	return js
+}
+
+func commandWords(command string) []string {
+	return strings.FieldsFunc(command, func(r rune) bool {
+		return r <= ' ' || strings.ContainsRune(`"'=,;[]{}`, r)
+	})
+}
+
+func isJavaScriptSettings(base string) bool {
+	tool, rest, _ := strings.Cut(strings.TrimPrefix(base, "."), ".")
+	configures := containsAny(rest, "config workspace projects preset")
+	return configures && among(tool, "jest vitest vite babel craco") ||
+		among(tool, "mocharc babelrc") || among(base, "package.json mocha.opts")
+}
+
+// isPreloaded reports whether a runner may load a file by its name or its place.
+func (js *javascript) isPreloaded(file string) bool {
+	if !js.isSource(file) || js.units[file] || !within(file, js.tree.dir) {
+		return false
+	}
+	setsUp := strings.Contains(strings.ToLower(file), "setup") && looksLikeTestCode(file)
+	// mocha runs every file in its folder, also one that holds only hooks.
+	beside := js.runner == "mocha" && path.Dir(file) == path.Join(js.tree.dir, "test")
+	return setsUp || beside || hasFolder(file, "__mocks__") || strings.HasPrefix(path.Base(file), "setupTests.")
+}
+
+// readOptions looks in the command and the settings for what changes the meaning of imports.
+func (js *javascript) readOptions(command string) {
+	options := command
+	for _, file := range js.settings {
+		source := js.tree.read(file)
+		if path.Base(file) == "package.json" {
+			m := readManifest(file, source)
+			source = string(m.Jest) + string(m.Mocha)
+		}
+		options += "\n" + source
+	}
+	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
+	switch {
+	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
+		js.doubt = "may be imported automatically"
+	case containsAny(options, "includeSource doctest"):
+		js.doubt = "may hold tests of its own"
+	case containsAny(options, "resolver: \"resolver\" cloudflare"):
+		js.doubt = "may be loaded in a way that the runner's settings define"
+	case js.runner == "mocha" && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
+		js.doubt = "is tested under mocha's root hooks, which apply to every file"
+	}
+}
+
+func (js *javascript) hasRootHooks(file string) bool {
+	if !js.units[file] && !js.isPreloaded(file) {
+		return false
+	}
+	ts, _ := lex(js.tree.read(file), javascriptSyntax)
+	return slices.ContainsFunc(ts, func(t token) bool {
+		return t.depth == 0 && t.kind == word && among(t.text, "before after beforeEach afterEach")
+	})
+}
+
+// readSettings reads a file of JSON or YAML settings for the code that it names.
+func (js *javascript) readSettings(file, source string) *part {
+	if path.Base(file) == "package.json" {
+		m := readManifest(file, source)
+		source = string(m.Jest) + " " + string(m.Mocha)
+	}
+	p := &part{texts: commandWords(source)}
+	for _, text := range p.texts {
+		p.needs = append(p.needs, js.namedInSettings(file, text)...)
+	}
+	return p
+}
+
+// namedInSettings returns the modules that a string in a file of settings names. A folder there is
+// a place to search, not the index file in it, unless it holds test code.
+func (js *javascript) namedInSettings(file, text string) []symbol {
+	base := path.Join(path.Dir(file), strings.TrimPrefix(text, "<rootDir>"))
+	return symbols(filter(js.modulesAt(base), func(module string) bool {
+		return !js.units[module] && (path.Dir(module) != base || looksLikeTestCode(module))
+	}), everything)
+}
+
+const javascriptExtensions = ".js .ts .tsx .jsx .mjs .cjs .mts .cts .vue .svelte .astro"
+
+func (js *javascript) isSource(file string) bool { return among(path.Ext(file), javascriptExtensions) }
+
+func (js *javascript) setup() []symbol { return js.preloads }
+
+func (js *javascript) affectsAll(c change, e edit) string {
+	switch {
+	case slices.Contains(js.settings, c.path), js.isPreloaded(c.path):
+		return "sets up the tests"
+	case js.typeChecked && strings.Contains(path.Base(c.path), ".d."):
+		return "may declare global types"
+	case js.runner == "mocha" && e.changesState:
+		return "changes the state of the process that all tests share"
+	case isProse(c.path) && !strings.Contains(js.doubt, "tests of its own"):
+		return ""
+	}
+	return js.doubt
+}
+
+// jsxRuntimes returns the project's own JSX runtimes, which a compiler imports for each tag.
+func (js *javascript) jsxRuntimes() []symbol {
+	return symbols(slices.Concat(js.modulesNamed("jsx-runtime"), js.modulesNamed("jsx-dev-runtime")), everything)
+}

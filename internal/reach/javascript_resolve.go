@@ -1,0 +1,143 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// spellings returns the files that an import of a path may load.
+func spellings(base string) []string {
+	stem := base
+	if among(path.Ext(base), ".js .mjs .cjs .jsx") {
+		stem = strings.TrimSuffix(base, path.Ext(base))
+	}
+	all := []string{base}
+	for extension := range strings.FieldsSeq(javascriptExtensions + " .json .d.ts") {
+		all = append(all, stem+extension, path.Join(base, "index"+extension))
+	}
+	return all
+}
+
+func (js *javascript) modulesAt(base string) []string { return filter(spellings(base), js.tree.has) }
+
+func (js *javascript) modulesNamed(suffix string) (files []string) {
+	for _, spelling := range spellings(suffix) {
+		files = append(files, js.tree.endingWith(spelling)...)
+	}
+	return files
+}
+
+// resolve returns the files that a specifier may stand for, and what importing it lets code do.
+// An alias is matched by the end of its path, in any folder. What is neither installed nor found,
+// such as a bundle that git ignores, may be made of anything.
+func (js *javascript) resolve(from, specifier string) (files []string, does ability) {
+	specifier, _, _ = strings.Cut(specifier, "?")
+	name, inside := splitPackage(specifier)
+	local, isLocal := js.packages[name]
+	switch {
+	case strings.HasPrefix(specifier, "."):
+		base := path.Join(path.Dir(from), specifier)
+		files = js.modulesAt(base)
+		if file := path.Join(base, "package.json"); js.tree.has(file) {
+			files = append(files, js.entries(readManifest(file, js.tree.read(file)), "")...)
+		}
+		for _, platform := range []string{".native", ".ios", ".android", ".web"} {
+			files = append(files, js.modulesAt(base+platform)...)
+		}
+	case isLocal:
+		files = js.entries(local, inside)
+	case js.isInstalled(from, name):
+		// baseUrl or modulePaths may put a file of the project's ahead of the package.
+		for _, folder := range []string{".", "src"} {
+			files = append(files, js.modulesAt(path.Join(js.tree.dir, folder, specifier))...)
+		}
+		return files, packageAbility(name)
+	default:
+		files = js.modulesNamed(strings.TrimLeft(specifier, "@~#$/"))
+		if _, rest, _ := strings.Cut(specifier, "/"); rest != "" {
+			files = append(files, js.modulesNamed(rest)...)
+		}
+	}
+	if len(files) == 0 {
+		return nil, loadsCode
+	}
+	return files, 0
+}
+
+// splitPackage splits a specifier such as "@shop/tax/rates" into a package and a path inside it.
+func splitPackage(specifier string) (name, inside string) {
+	name, inside, _ = strings.Cut(specifier, "/")
+	if strings.HasPrefix(name, "@") {
+		scoped, rest, _ := strings.Cut(inside, "/")
+		return name + "/" + scoped, rest
+	}
+	return name, inside
+}
+
+// entries returns the files that importing a path of one of the project's own packages may load:
+// those that its manifest names, and the sources from which they are usually built.
+func (js *javascript) entries(m manifest, inside string) (files []string) {
+	exported := m.Exports
+	var byPath map[string]jsontext.Value
+	if key := strings.TrimSuffix("./"+inside, "/"); json.Unmarshal(exported, &byPath) == nil && byPath[key] != nil {
+		exported = byPath[key]
+	}
+	named := append(commandWords(string(exported)), inside, "src/"+inside)
+	if inside == "" {
+		named = append(named, m.Main, m.Module)
+	}
+	for _, name := range named {
+		files = append(files, js.modulesAt(path.Join(m.folder, name))...)
+	}
+	if inside != "" {
+		files = append(files, filter(js.modulesNamed(inside), func(file string) bool { return within(file, m.folder) })...)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+func (js *javascript) isInstalled(from, name string) bool {
+	const builtin = "assert async_hooks buffer child_process cluster console constants crypto " +
+		"dgram diagnostics_channel dns domain events fs http http2 https inspector module net os " +
+		"path perf_hooks process punycode querystring readline repl stream string_decoder timers " +
+		"tls tty url util v8 vm worker_threads zlib vitest @jest/globals"
+	if among(name, builtin) || strings.HasPrefix(name, "node:") || strings.HasPrefix(name, "bun:") {
+		return true
+	}
+	for folder := range folders(from) {
+		place := path.Join(folder, "node_modules", name)
+		found, known := js.installed[place]
+		if !known {
+			found = js.tree.onDisk(place + "/package.json")
+			js.installed[place] = found
+		}
+		if found {
+			return true
+		}
+	}
+	return false
+}
+
+// packageAbility says what importing an installed package lets code do.
+func packageAbility(name string) ability {
+	const processes = "child_process cluster execa tinyexec nano-spawn cross-spawn shelljs zx " +
+		"node-pty playwright playwright-core @playwright/test puppeteer testcontainers wrangler " +
+		"miniflare eslint prettier markdownlint remark-cli"
+	const loaders = "vm worker_threads piscina tinypool workerpool jiti tsx ts-node ts-morph " +
+		"typescript esbuild rollup webpack madge dependency-cruiser require-dir require-all " +
+		"require-directory import-fresh @fastify/autoload fastify-autoload @oclif/core " +
+		"@oclif/test typeorm knex umzug @adonisjs/core"
+	switch name = strings.TrimPrefix(name, "node:"); {
+	case among(name, processes):
+		return startsProcesses
+	case among(name, loaders):
+		return loadsCode
+	case among(name, "glob globby fast-glob tinyglobby fdir klaw readdirp"):
+		return listsFolders
+	}
+	return 0
+}

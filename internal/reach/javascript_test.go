@@ -1,0 +1,138 @@
+package reach
+
+import "testing"
+
+func vitestShop() suite {
+	return suite{runner: "vitest", command: "vitest run", units: "test/tax.test.ts test/fee.test.ts", files: files{
+		".gitignore":                    "node_modules\ndist\n",
+		"node_modules/zod/package.json": "{}",
+		"package.json":                  `{"name": "shop", "main": "dist/index.js"}`,
+		"src/index.ts":                  "export * from './tax'\nexport { fee } from './fee.js'\n",
+		"src/tax.ts":                    "export const rate = (): number => 20\n",
+		"src/fee.ts":                    "export function fee() {\n  return 5\n}\n",
+		"test/tax.test.ts":              "import { rate } from '../src/tax'\ntest('tax', () => rate())\n",
+		"test/fee.test.ts":              "import { fee } from '../src/fee'\ntest('fee', () => fee())\n",
+	}}
+}
+
+func rateEdit() files { return files{"src/tax.ts": "export const rate = (): number => 21\n"} }
+
+// withScriptTest is an example in which test/x.test.ts holds source, and src/tax.ts changes.
+func withScriptTest(source string, reached bool, more files) example {
+	e := example{with: files{"test/x.test.ts": "import '../src/fee'\n" + source}, units: "test/x.test.ts", edit: rateEdit()}
+	for name, content := range more {
+		e.with[name] = content
+	}
+	if e.want = "test/tax.test.ts"; reached {
+		e.want += " test/x.test.ts"
+	}
+	return e
+}
+
+func TestJavaScriptImports(t *testing.T) {
+	reaches := func(source string) example { return withScriptTest(source, true, nil) }
+	misses := func(source string) example { return withScriptTest(source, false, nil) }
+	vitestShop().check(t, map[string]example{
+		"through an index":        reaches("import { rate as r } from '../src'"),
+		"another name of it":      misses("import { fee } from '../src'"),
+		"a namespace":             reaches("import * as shop from '../src'\nshop.rate()"),
+		"another name in it":      misses("import * as shop from '../src'\nshop.fee()"),
+		"a namespace as a value":  reaches("import * as shop from '../src'\nconst all = { ...shop }"),
+		"over several lines":      reaches("import {\n  fee,\n  rate,\n}\n  from '../src/index.js';"),
+		"require":                 reaches("const { rate } = require('../src/tax')"),
+		"in a template":           reaches("x(`a ${(await import('../src/tax')).rate()} b`)"),
+		"after a regexp":          reaches("x(/['`/*]/); require('../src/tax')"),
+		"a mock":                  reaches("vi.mock('../src/tax')"),
+		"an alias":                reaches("import { rate } from '@/tax'"),
+		"the package's own name":  reaches("import { rate } from 'shop'"),
+		"only for types":          misses("import type { rate } from '../src/tax'"),
+		"in a comment":            misses("/* import { rate } from '../src/tax' */"),
+		"an installed package":    misses("import { z } from 'zod'\nimport path from 'node:path'"),
+		"an unknown alias":        reaches("import x from 'virtual:routes'"),
+		"a bundle":                reaches("import { fee } from '../dist/index.js'"),
+		"a computed import":       reaches("await import(name)"),
+		"one in a folder":         reaches("await import(`../src/${name}.ts`)"),
+		"one in another folder":   withScriptTest("require('../locale/' + name)", false, files{"locale/en.js": ""}),
+		"a glob import":           reaches("import.meta.glob(pattern)"),
+		"a process":               reaches("require('node:child_process').execSync(command)"),
+		"a file that it reads":    reaches("fs.readFileSync(path.join(__dirname, name))"),
+		"a file that it writes":   misses("require('fs').appendFileSync(log, 'x')"),
+		"source that is not read": reaches("test('x', () => {"),
+	})
+}
+
+func TestJavaScriptCodeThatRunsWithoutBeingNamed(t *testing.T) {
+	cart := func(source string, reached bool) example {
+		more := files{"src/cart.tsx": "import { rate } from './tax'\n" + source}
+		return withScriptTest("import Cart from '../src/cart'", reached, more)
+	}
+	vitestShop().check(t, map[string]example{
+		"an unused function":        cart("export async function total<T>(a: T): Promise<{ a: T }> {\n  return rate()\n}\n", false),
+		"an unused arrow":           cart("export const total = (a = 1): number =>\n  rate()\n", false),
+		"an unused class":           cart("export class A extends B {\n  total() { return rate() }\n}\n", false),
+		"the default export":        cart("export default function () { return rate() }\n", true),
+		"one by its name":           cart("const total = () => rate()\nexport default total\n", true),
+		"one in a list":             cart("const total = () => rate()\nexport { total as default }\n", true),
+		"between apostrophes":       cart("export default () => <p>It's {rate()}, isn't it</p>\n", true),
+		"a call on loading":         cart("export const total = rate()\n", true),
+		"a second declaration":      cart("const a = () => 1, b = rate()\n", true),
+		"a call after a function":   cart("function a() {}\n  register(rate)\n", true),
+		"one on the same line":      cart("function a() {} register(rate)\n", true),
+		"a function called at once": cart("const a = function () { return rate() }()\n", true),
+		"a decorator":               cart("@Injectable()\nexport class A {\n  total() { return rate() }\n}\n", true),
+		"a static field":            cart("class A {\n  static total = rate()\n}\n", true),
+	})
+}
+
+func TestJavaScriptSettings(t *testing.T) {
+	boot := "import { rate } from '../src/tax'\nglobalThis.rate = rate\n"
+	all := func(with files) example { return example{with: with, edit: rateEdit(), want: "all"} }
+	vitestShop().check(t, map[string]example{
+		"a set-up file's import": all(files{"vitest.config.ts": "export default { test: { setupFiles: ['./tools/boot'] } }", "tools/boot.ts": boot}),
+		"one in package.json":    all(files{"package.json": `{"jest": {"setupFiles": ["<rootDir>/tools/boot.ts"]}}`, "tools/boot.ts": boot}),
+		"a mock's import":        all(files{"__mocks__/zod.ts": boot}),
+		"automatic imports":      all(files{"vite.config.ts": "plugins: [AutoImport()]"}),
+		"a folder to search":     {with: files{"vitest.config.ts": "export default { root: './src' }"}, edit: rateEdit(), want: "test/tax.test.ts"},
+		"the settings":           {edit: files{"vitest.config.ts": ""}, want: "all"},
+		"tsconfig.json":          {edit: files{"tsconfig.json": "{}"}, want: "all"},
+		"a snapshot":             {edit: files{"test/__snapshots__/fee.test.ts.snap": ""}, want: "test/fee.test.ts"},
+		"a new test":             {edit: files{"test/new.test.ts": "import '../src/fee'"}, want: "test/new.test.ts"},
+		"checked types": withScriptTest("import type { rate } from '../src/tax'", true,
+			files{"jest.config.js": "module.exports = { preset: 'ts-jest' }"}),
+	})
+	s := vitestShop().plus(files{"tools/boot.ts": boot})
+	s.runner, s.command = "node", "node --import=./tools/boot.ts --test"
+	s.check(t, map[string]example{"one in the command": all(nil)})
+}
+
+func TestMochaSharesOneProcess(t *testing.T) {
+	s := vitestShop()
+	s.runner, s.command = "mocha", "mocha"
+	s.check(t, map[string]example{
+		"a function":   {edit: rateEdit(), want: "test/tax.test.ts"},
+		"global state": {edit: files{"src/tax.ts": s.files["src/tax.ts"] + "Array.prototype.x = 1\n"}, want: "all"},
+		"a root hook":  {with: files{"test/fee.test.ts": "import '../src/fee'\nbeforeEach(reset)\n"}, edit: rateEdit(), want: "all"},
+	})
+}
+
+func TestWorkspacePackages(t *testing.T) {
+	suite{runner: "pnpm", command: "pnpm -r test", units: "packages/cart packages/fee packages/tax", files: files{
+		"package.json":               "{}",
+		"packages/tax/package.json":  `{"name": "@shop/tax"}`,
+		"packages/tax/index.js":      "exports.rate = 20\n",
+		"packages/fee/package.json":  `{"name": "@shop/fee"}`,
+		"packages/fee/index.js":      "exports.rate = 5\n",
+		"packages/cart/package.json": `{"name": "@shop/cart", "dependencies": {"@shop/tax": "workspace:*"}}`,
+		"packages/cart/index.js":     "",
+	}}.check(t, map[string]example{
+		"a dependency": {edit: files{"packages/tax/index.js": "exports.rate = 21\n"}, want: "packages/cart packages/tax"},
+		"a leaf":       {edit: files{"packages/fee/index.js": "exports.rate = 6\n"}, want: "packages/fee"},
+		"an import that is not declared": {
+			with: files{"packages/cart/index.js": "require('../fee')\n"},
+			edit: files{"packages/fee/index.js": "exports.rate = 6\n"}, want: "packages/cart packages/fee",
+		},
+		"a package's prose": {edit: files{"packages/fee/README.md": "new"}, want: "packages/fee"},
+		"the top README":    {edit: files{"README.md": "new"}, want: "none"},
+		"a manifest":        {edit: files{"packages/fee/package.json": `{"name": "@shop/fee", "version": "2"}`}, want: "all"},
+	})
+}

@@ -1,0 +1,105 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A language says how one family of runners finds code. Paths are relative to the project's root.
+type language interface {
+	isSource(file string) bool
+	outline(file, source string) *outline
+	// files returns the files that are a unit's own code.
+	files(unit string) []string
+	// setup returns what every unit runs without importing it.
+	setup() []symbol
+	// affectsAll says why a change may alter any test's result, as a clause about the file, or "".
+	affectsAll(c change, e edit) string
+	// others returns what may have to run besides the known units. The runner can be told to run
+	// those in units; if a change reaches one in doubtful, everything runs.
+	others(known []string, changes []change) (units, doubtful []string)
+}
+
+// languageOf returns the language of a runner, or nil. With no units it returns a guess at them
+// too, which is good enough to tell that no test reads a file.
+func languageOf(t *tree, runner, command string, units []string) (language, []string) {
+	guess := func(extensions string) []string {
+		if len(units) > 0 {
+			return units
+		}
+		return filter(t.under(t.dir), func(file string) bool {
+			return among(path.Ext(file), extensions) && looksLikeTestCode(file)
+		})
+	}
+	isPackage := func(unit string) bool { return t.has(path.Join(unit, "package.json")) }
+	switch {
+	case runner == "go":
+		return newGo(t), units
+	case runner == "cargo":
+		return newCargo(t), units
+	case among(runner, "pytest unittest"):
+		units = guess(".py")
+		return newPython(t, units, command), units
+	case len(units) > 0 && len(filter(units, isPackage)) == len(units):
+		return newWorkspace(t), units
+	case among(runner, "jest vitest mocha node"):
+		units = guess(javascriptExtensions)
+		return newJavaScript(t, units, runner, command), units
+	}
+	return nil, nil
+}
+
+// testFiles is what the languages whose units are files have in common.
+type testFiles struct {
+	tree  *tree
+	units map[string]bool
+}
+
+func newTestFiles(t *tree, units []string) testFiles {
+	f := testFiles{tree: t, units: map[string]bool{}}
+	for _, unit := range units {
+		f.units[unit] = true
+	}
+	return f
+}
+
+func (f testFiles) files(unit string) []string { return []string{unit} }
+
+// others returns the new files that the runner will collect, because they are named like a unit in
+// the same folder. Whether it collects any other changed file that is named like a test is in doubt.
+func (f testFiles) others(known []string, changes []change) (units, doubtful []string) {
+	for _, c := range changes {
+		if f.units[c.path] || c.deleted {
+			continue
+		}
+		pattern := namePattern(c.path)
+		sameName := func(unit string) bool { return namePattern(unit) == pattern }
+		sibling := func(unit string) bool { return path.Dir(unit) == path.Dir(c.path) && sameName(unit) }
+		switch {
+		case pattern == "":
+		case c.added && slices.ContainsFunc(known, sibling):
+			units = append(units, c.path)
+			f.units[c.path] = true
+		default:
+			doubtful = append(doubtful, c.path)
+		}
+	}
+	return units, doubtful
+}
+
+// namePattern returns what marks a file's name as a test's, such as "test_*.py" or "*.spec.ts", or
+// "" if nothing does.
+func namePattern(file string) string {
+	base := path.Base(file)
+	if strings.HasPrefix(base, "test_") {
+		return "test_*" + path.Ext(base)
+	}
+	if strings.HasSuffix(base, "_test.py") {
+		return "*_test.py"
+	}
+	if _, rest, _ := strings.Cut(base, "."); containsAny(rest, "test spec") {
+		return "*." + rest
+	}
+	return ""
+}

@@ -1,0 +1,196 @@
+package reach
+
+import (
+	"slices"
+	"strings"
+)
+
+// An outline is what the graph needs to know of one source file.
+type outline struct {
+	parts []*part
+	// imported says what each name that the file imports stands for.
+	imported map[string][]symbol
+	// wildcards are the files in which any other name may be found, as after "import *".
+	wildcards []string
+	// types are the files that it imports only for a type checker.
+	types []string
+	// testCode says that the file is a test or a helper of tests, and not the code under test.
+	testCode bool
+}
+
+// A part is a top-level statement, or a whole file in a language that is not read more finely.
+type part struct {
+	// names are what it defines, if it does nothing else. A part without names runs whenever its
+	// file is loaded; one with names matters only to the code that uses them.
+	names  []string
+	source string
+	uses   []string // the dotted names in it, to be looked up in its own file
+	needs  []symbol // what it imports
+	texts  []string // its string literals, any of which may name a file
+	embeds []string // patterns, from the root, of the files that are compiled into it
+	does   ability
+}
+
+// A symbol is something in a file that code can depend on.
+type symbol struct {
+	file string
+	name string // a dotted name, or onLoad or everything
+}
+
+const (
+	onLoad     = ""  // the statements that run when the file is imported
+	everything = "*" // all that the file defines or exports
+)
+
+// ability is a set of the things that code does and that no import shows.
+type ability uint8
+
+const (
+	loadsCode       ability = 1 << iota // imports or evaluates something that it computes
+	startsProcesses                     // or hands its work to a compiler or a browser
+	readsFiles                          // whose names it computes
+	listsFolders
+	climbs       // names a folder that may be the project's root
+	changesState // of the process, as its file is loaded
+)
+
+func symbols(files []string, name string) []symbol {
+	all := make([]symbol, len(files))
+	for i, file := range files {
+		all[i] = symbol{file, name}
+	}
+	return all
+}
+
+// bind records that the file imports something under a local name.
+func (o *outline) bind(local string, files []string, name string) {
+	if o.imported == nil {
+		o.imported = map[string][]symbol{}
+	}
+	o.imported[local] = append(o.imported[local], symbols(files, name)...)
+}
+
+// noteText records the literal at i, unless it can name no file.
+func (p *part) noteText(ts tokens, i int) {
+	text := ts[i].text
+	switch {
+	case strings.Contains(text, "://") && !strings.HasPrefix(text, "file:"):
+	case strings.Trim(text, "./") != "":
+		p.texts = append(p.texts, text)
+		if strings.HasPrefix(text, "**") || strings.HasPrefix(text, "./*") {
+			p.does |= climbs
+		}
+	case strings.HasPrefix(text, ".") && text != "..." && !isSeparator(ts, i):
+		p.does |= climbs
+	}
+}
+
+// isSeparator reports whether the literal at i, which is dots and slashes, is plainly used as
+// punctuation and not as a path.
+func isSeparator(ts tokens, i int) bool {
+	const textFunctions = "split rsplit partition rpartition strip lstrip rstrip replace count " +
+		"find rfind index indexof lastindexof includes contains startswith endswith"
+	caller := strings.ToLower(ts.at(i - 2).text)
+	if ts.is(i-1, "(") && (among(caller, textFunctions) || caller == "join" && ts.is(i+1, ")")) {
+		return true
+	}
+	piece := ts[i].holes || ts.is(i-1, "+") || ts.is(i+1, "+")
+	compared := ts.is(i-2, "=", "=") || ts.is(i-2, "!", "=") || ts.is(i+1, "in")
+	return piece && !strings.Contains(ts[i].text, "/") || compared || ts.is(i+1, ".", "join")
+}
+
+// noteNamesIn records the dotted names inside a string that may hold code.
+func (p *part) noteNamesIn(text string) {
+	p.uses = append(p.uses, strings.FieldsFunc(text, func(r rune) bool {
+		return r < 0x80 && r != '.' && !isWordByte(byte(r))
+	})...)
+}
+
+// tidy drops repeats, so that the graph looks each name up once.
+func (p *part) tidy() {
+	for _, list := range []*[]string{&p.uses, &p.texts} {
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+}
+
+// edit is how two versions of a file differ.
+type edit struct {
+	parts []*part // of the new version
+	// onLoad says that whatever imports the file is affected: a statement that runs on loading
+	// has changed, or a name is gone.
+	onLoad       bool
+	changesState bool
+}
+
+func compare(before, after *outline) edit {
+	var e edit
+	old, now := before.sources(), after.sources()
+	for name := range old {
+		e.onLoad = e.onLoad || now[name] == ""
+	}
+	e.onLoad = e.onLoad || old[onLoad] != now[onLoad]
+	for _, p := range after.parts {
+		if slices.ContainsFunc(p.names, func(name string) bool { return old[name] != now[name] }) {
+			e.parts = append(e.parts, p)
+		}
+	}
+	e.changesState = !slices.Equal(before.stateChanges(), after.stateChanges())
+	return e
+}
+
+// sources returns the text that defines each name, with the rest of the file under onLoad.
+func (o *outline) sources() map[string]string {
+	all := map[string]string{}
+	for _, p := range o.parts {
+		if len(p.names) == 0 {
+			all[onLoad] += p.source + "\n"
+		}
+		for _, name := range p.names {
+			all[name] += p.source + "\n"
+		}
+	}
+	return all
+}
+
+func (o *outline) stateChanges() (sources []string) {
+	for _, p := range o.parts {
+		if p.does&changesState != 0 {
+			sources = append(sources, p.source)
+		}
+	}
+	return sources
+}
+
+// divide makes an outline's parts from the statements of its source. The comments before a
+// statement go with it, but those at either end of the file can set its encoding or its compiler,
+// so they count as running on load.
+func (o *outline) divide(source string, statements []tokens, read func(tokens) *part) {
+	at := 0
+	if len(statements) > 0 {
+		at = statements[0][0].start
+	}
+	ends := source[:at]
+	for _, statement := range statements {
+		p := read(statement)
+		end := statement[len(statement)-1].end
+		p.source = strings.TrimSpace(source[at:end])
+		p.tidy()
+		o.parts = append(o.parts, p)
+		at = end
+	}
+	o.parts = append(o.parts, &part{source: strings.TrimSpace(ends + source[at:])})
+}
+
+// undivide makes the whole file run on load, with all that it imports, for source that could not
+// be divided with certainty.
+func (o *outline) undivide() {
+	for _, p := range o.parts {
+		p.names = nil
+	}
+	all := &part{needs: symbols(o.wildcards, everything)}
+	for _, targets := range o.imported {
+		all.needs = append(all.needs, targets...)
+	}
+	o.parts = append(o.parts, all)
+}

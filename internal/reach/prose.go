@@ -1,0 +1,150 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// proseFolders hold a project's manual, its web site and the settings of its CI.
+const proseFolders = "docs doc documentation website .github .gitlab .circleci .buildkite " +
+	".changeset changelog.d newsfragments .devcontainer .vscode .idea"
+
+// isProse reports whether a file is one that tests do not normally read: documentation, a
+// licence, or the settings of CI. Markdown that lies among the code is often a template or a
+// prompt, so it is not prose unless it has one of the usual names.
+func isProse(file string) bool {
+	if hasFolder(file, testFolders) {
+		return false
+	}
+	base := strings.ToLower(path.Base(file))
+	extension := path.Ext(base)
+	stem := strings.TrimSuffix(base, extension)
+	markup := among(extension, ".md .markdown .rst .adoc")
+	const usual = "readme changelog changes history news license licence copying notice authors " +
+		"contributors contributing codeowners security code_of_conduct claude agents llms llms-full"
+	if among(stem, usual) && (markup || extension == "" || extension == ".txt") {
+		return true
+	}
+	if top, _, nested := strings.Cut(file, "/"); nested {
+		return among(top, proseFolders) || markup && hasFolder(file, "docs doc")
+	}
+	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
+		".pre-commit-config .goreleaser codecov .codecov renovate citation"
+	return markup || among(stem, services) && among(extension, ".yml .yaml .json .cff")
+}
+
+// isWriting reports whether a file holds only words and pictures, or is read by a CI service.
+// The other prose files are programs or their data, such as a web site's.
+func isWriting(file string) bool {
+	const extensions = ".md .markdown .mdx .rst .adoc .txt .png .jpg .jpeg .gif .svg .yml .yaml .cff"
+	extension := strings.ToLower(path.Ext(file))
+	return isProse(file) && (extension == "" || among(extension, extensions))
+}
+
+// namesFolder reports whether a string in the file from names a folder that holds target, alone
+// or as the fixed start of a pattern.
+func (t *tree) namesFolder(text, from, target string) bool {
+	if open := strings.IndexAny(text, "*{%"); open >= 0 {
+		text = path.Dir(text[:open] + "x")
+	}
+	text = trimRelative(text)
+	if text == "" || !strings.Contains(target, text+"/") {
+		return false
+	}
+	for folder := range folders(from) {
+		if within(target, path.Join(folder, text)) {
+			return true
+		}
+	}
+	return within(target, path.Join(t.dir, text)) || among(text, proseFolders)
+}
+
+// namesProse reports whether a string in the file from may lead to a prose file: by its name, its
+// folder or its extension.
+func (t *tree) namesProse(text, from, target string) bool {
+	base := path.Base(target)
+	extension := path.Ext(base)
+	if strings.Contains(text, base) || text == strings.TrimSuffix(base, extension) {
+		return true
+	}
+	if extension != "" {
+		before, _, found := strings.Cut(text, extension)
+		pattern := before == "" || strings.ContainsAny(before[len(before)-1:], `*\}`)
+		if found && (pattern || strings.HasSuffix(before, "%s")) {
+			return true
+		}
+		if strings.Contains(text, "*.{") && strings.Contains(text, extension[1:]) {
+			return true
+		}
+	}
+	return t.namesFolder(text, from, target)
+}
+
+// readersOfProse returns the units that may read one of the prose files.
+func (g *graph) readersOfProse(files []string) map[string]int {
+	lists := g.dataNaming(files)
+	fixtureNames := slices.ContainsFunc(lists, looksLikeTestCode)
+	return g.reachingParts(func(from string, p *part, testCode bool) bool {
+		if testCode && fixtureNames && p.does&(readsFiles|listsFolders) != 0 {
+			return true
+		}
+		return slices.ContainsFunc(p.texts, func(text string) bool {
+			namesList := func(list string) bool { return path.Base(text) == path.Base(list) }
+			namesFile := func(file string) bool { return g.tree.namesProse(text, from, file) }
+			return slices.ContainsFunc(files, namesFile) || slices.ContainsFunc(lists, namesList)
+		})
+	})
+}
+
+// dataNaming returns the data files that hold the name of one of the files, as a list of pages
+// does. A test that reads such a list may go on to read what it names.
+func (g *graph) dataNaming(files []string) []string {
+	return filter(g.tree.files, func(data string) bool {
+		const manifests = "package.json package-lock.json pyproject.toml Cargo.toml"
+		if !among(path.Ext(data), ".json .yaml .yml .toml .txt .csv") ||
+			among(path.Base(data), manifests) {
+			return false
+		}
+		text := g.tree.read(data)
+		return slices.ContainsFunc(files, func(file string) bool {
+			return strings.Contains(text, path.Base(file))
+		})
+	})
+}
+
+// mentionOf looks for any sign that a project in a language with no graph reads one of the prose
+// files. It returns the first file that shows one, or "".
+func (t *tree) mentionOf(files []string) string {
+	const searches = "glob walk listdir readdir scandir Dir[ Dir.each Files.list listFiles " +
+		"GetFiles EnumerateFiles DirectoryIterator wildcard ls-files"
+	const media = ".png .jpg .jpeg .gif .ico .webp .pdf .woff .woff2 .ttf .zip .jar .gz .lock"
+	const packaging = ".gitignore .gitattributes .dockerignore .editorconfig .npmignore"
+	for _, from := range t.files {
+		if isWriting(from) || among(path.Ext(from), media) || among(path.Base(from), packaging) {
+			continue
+		}
+		source := t.read(from)
+		if looksLikeTestCode(from) && containsAny(source, searches) {
+			return from
+		}
+		for _, file := range files {
+			if t.mentions(source, from, file) {
+				return from
+			}
+		}
+	}
+	return ""
+}
+
+// mentions is namesProse for source whose strings cannot be told from the rest of it.
+func (t *tree) mentions(source, from, file string) bool {
+	for text := range strings.FieldsFuncSeq(source, func(r rune) bool {
+		return r <= ' ' || strings.ContainsRune("\"'`()<>=,;", r)
+	}) {
+		if !strings.Contains(text, "://") && t.namesProse(text, from, file) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,39 @@
+package reach
+
+import "testing"
+
+func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
+	page := files{"docs/guide/rates.md": "new"}
+	test := func(source, want string) example {
+		return example{with: files{"tests/test_x.py": source}, units: "tests/test_x.py", edit: page, want: want}
+	}
+	const reader = "tests/test_x.py"
+	pytestShop().check(t, map[string]example{
+		"a README":              {edit: files{"README.md": "new"}, want: "none"},
+		"CI":                    {edit: files{".github/workflows/ci.yml": "on: push"}, want: "none"},
+		"the manual's settings": {edit: files{"docs/conf.py": "project = 'shop'"}, want: "none"},
+		"a fixture":             {edit: files{"tests/data/README.md": "new"}, want: "all"},
+		"by its name":           test("open('docs/guide/rates.md')", reader),
+		"by its folder":         test("check(ROOT / 'docs')", reader),
+		"by its extension":      test("open(f'{name}.md')", reader),
+		"by a pattern":          test("ROOT.glob('**/*')", reader),
+		"by a walk":             test("os.walk(Path(__file__).parents[1])", reader),
+		"by a process":          test("import subprocess\nsubprocess.run(['make', 'lint'])", reader),
+		"another file":          test("open(os.path.join(tmp, 'out.txt')).read().split('.')", "none"),
+		"another folder":        test("os.listdir(tmp)", "none"),
+		"an address":            test("URL = 'https://example.com/docs/guide/rates.md'", "none"),
+		"by the library": {
+			with: files{"shop/tax.py": "def rate():\n    return open('docs/guide/rates.md').read()\n"},
+			edit: page, want: "tests/test_tax.py",
+		},
+		"by a list in a fixture": {
+			with:  files{"tests/pages.json": `["docs/guide/rates.md"]`, "tests/test_x.py": "open(page).read()"},
+			units: reader, edit: page, want: reader,
+		},
+		"through a link": {with: files{"tests/pages": "-> ../docs"}, edit: page, want: "all"},
+		"as a doctest":   {with: files{"docs/guide/rates.md": ">>> 1"}, units: "docs/guide/rates.md", edit: page, want: "docs/guide/rates.md"},
+		"as a first doctest": {
+			with: files{"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md\n"}, edit: page, want: "all",
+		},
+	})
+}

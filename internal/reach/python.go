@@ -1,0 +1,175 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// python is the language of pytest and unittest. Its units are test files.
+type python struct {
+	testFiles
+	conftests []string // those above any unit
+	plugins   []string // the modules that the settings load with -p or as entry points
+	settings  string   // the command, and pytest's sections of the project's settings
+	doctests  bool
+	packages  map[string][]string // by name, the folders that hold Python files at any depth
+	resolved  map[string][]string
+}
+
+func newPython(t *tree, units []string, command string) *python {
+	py := &python{
+		testFiles: newTestFiles(t, units), settings: command,
+		packages: map[string][]string{}, resolved: map[string][]string{},
+	}
+	for _, file := range filter(t.files, py.isSource) {
+		for folder := range folders(file) {
+			name := path.Base(folder)
+			if slices.Contains(py.packages[name], folder) {
+				break
+			}
+			py.packages[name] = append(py.packages[name], folder)
+		}
+	}
+	py.conftests = filter(t.named["conftest.py"], func(file string) bool {
+		return slices.ContainsFunc(units, func(unit string) bool { return within(unit, path.Dir(file)) })
+	})
+	for folder := range folders(path.Join(t.dir, "x")) {
+		py.readSettings(folder)
+	}
+	words := strings.FieldsFunc(py.settings, func(r rune) bool {
+		return r <= ' ' || strings.ContainsRune(`"',=[]`, r)
+	})
+	for i, w := range words {
+		if i > 0 && words[i-1] == "-p" {
+			py.plugins = append(py.plugins, py.resolve("", w)...)
+		}
+	}
+	py.doctests = strings.Contains(py.settings, "doctest")
+	return py
+}
+
+// readSettings adds the sections about pytest from a folder's TOML and INI files. Only words are
+// looked for in them, so the two formats need not be told apart.
+func (py *python) readSettings(folder string) {
+	const files = "pyproject.toml pytest.toml .pytest.toml pytest.ini .pytest.ini tox.ini setup.cfg"
+	for name := range strings.FieldsSeq(files) {
+		section := ""
+		for line := range strings.Lines(py.tree.read(path.Join(folder, name))) {
+			if strings.HasPrefix(line, "[") {
+				section = line
+			}
+			if _, plugin, found := strings.Cut(line, "="); found && strings.Contains(section, "pytest11") {
+				line = "-p " + plugin
+			}
+			if strings.Contains(section, "pytest") {
+				py.settings += "\n" + line
+			}
+		}
+	}
+}
+
+func (py *python) isSource(file string) bool { return path.Ext(file) == ".py" }
+
+func (py *python) setup() []symbol {
+	loaded := slices.Concat(py.conftests, py.tree.named["sitecustomize.py"])
+	all := append(symbols(loaded, onLoad), symbols(py.plugins, everything)...)
+	if strings.Contains(py.settings, "usefixtures") {
+		all = append(all, symbols(py.conftests, everything)...)
+	}
+	return all
+}
+
+func (py *python) affectsAll(c change, e edit) string {
+	const collectors = "--doctest-glob --markdown --codeblocks --mypy --pylint --nbval --nbmake"
+	base := path.Base(c.path)
+	switch {
+	case base == "conftest.py" && !isProse(c.path), slices.Contains(py.plugins, c.path):
+		return "sets up the tests"
+	case base == "__init__.py" && (c.added || c.deleted):
+		return "decides what is a package"
+	case e.changesState:
+		return "changes the state of the process that all tests share"
+	case containsAny(py.settings, collectors) && !py.units[c.path],
+		py.doctests && !py.units[c.path] && strings.Contains(py.tree.read(c.path), ">>>"):
+		return "may be collected by a plug-in"
+	case !isProse(c.path) && (strings.Contains(py.settings, "DJANGO_") || py.hasDjango()):
+		return "is in a Django project, which finds its modules by name"
+	}
+	return ""
+}
+
+func (py *python) hasDjango() bool {
+	return slices.ContainsFunc(py.tree.named["manage.py"], func(file string) bool {
+		return within(file, py.tree.dir) && strings.Contains(py.tree.read(file), "django")
+	})
+}
+
+// resolve returns the files that a module's name may stand for in the file from. The search path
+// is not known, so any folder may be on it. A package is its __init__.py, even if it has none.
+func (py *python) resolve(from, module string) []string {
+	name := strings.TrimLeft(module, ".")
+	relative := strings.ReplaceAll(name, ".", "/")
+	if name != module {
+		for range len(module) - len(name) {
+			from = path.Dir(from)
+		}
+		base := path.Join(from, relative)
+		if name == "" || len(py.tree.under(base)) > 0 && !py.tree.has(base+".py") {
+			return []string{path.Join(base, "__init__.py")}
+		}
+		// A generated module may be one that git ignores.
+		return filter([]string{base + ".py", base + "/__init__.py"}, func(file string) bool {
+			return py.tree.has(file) || py.tree.onDisk(file)
+		})
+	}
+	files, known := py.resolved[module]
+	if !known && module != "" {
+		files = py.search(relative)
+		py.resolved[module] = files
+	}
+	return files
+}
+
+func (py *python) search(relative string) []string {
+	// Packages often have modules with these names, which are not what a plain import finds.
+	const standard = "abc argparse ast asyncio collections copy csv dataclasses datetime decimal " +
+		"email enum functools html http importlib inspect io itertools json logging math os " +
+		"pathlib queue random re socket string subprocess sys tempfile threading time token " +
+		"traceback types typing unittest uuid warnings xml pytest"
+	top, _, _ := strings.Cut(relative, "/")
+	files := py.tree.endingWith(relative + ".py")
+	for _, folder := range py.packages[path.Base(relative)] {
+		if folder == relative || strings.HasSuffix(folder, "/"+relative) {
+			files = append(files, folder+"/__init__.py")
+		}
+	}
+	return filter(files, func(file string) bool {
+		entry := file[:strings.LastIndex(file, relative)]
+		return !among(top, standard) || !py.tree.has(entry+"__init__.py")
+	})
+}
+
+// enclosingPackage returns the __init__.py that Python runs before the file.
+func (py *python) enclosingPackage(file string) []symbol {
+	for folder := range folders(file) {
+		if init := path.Join(folder, "__init__.py"); init != file && py.tree.has(init) {
+			return []symbol{{init, onLoad}}
+		}
+	}
+	return nil
+}
+
+// bindSubmodules makes a package's modules its attributes.
+func (py *python) bindSubmodules(o *outline, folder string) {
+	for _, file := range filter(py.tree.under(folder), py.isSource) {
+		name, _, nested := strings.Cut(strings.TrimPrefix(file, folder+"/"), "/")
+		if nested {
+			file = path.Join(folder, name, "__init__.py")
+		}
+		name = strings.TrimSuffix(name, ".py")
+		if name != "__init__" && !slices.Contains(o.imported[name], symbol{file, everything}) {
+			o.bind(name, []string{file}, everything)
+		}
+	}
+}

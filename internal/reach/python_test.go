@@ -1,0 +1,137 @@
+package reach
+
+import "testing"
+
+func pytestShop() suite {
+	return suite{runner: "pytest", command: "pytest -q", units: "tests/test_tax.py tests/test_fee.py", files: files{
+		"pyproject.toml":    "[project]\nreadme = \"README.md\"\n",
+		"shop/__init__.py":  "",
+		"shop/tax.py":       "def rate():\n    return 20\n",
+		"shop/fee.py":       "def rate():\n    return 5\n",
+		"tests/test_tax.py": "from shop.tax import rate\n\ndef test_tax():\n    assert rate() == 20\n",
+		"tests/test_fee.py": "from shop.fee import rate\n\ndef test_fee():\n    assert rate() == 5\n",
+	}}
+}
+
+func taxEdit() files { return files{"shop/tax.py": "def rate():\n    return 21\n"} }
+
+// withPythonTest is an example in which tests/test_x.py holds source, and shop/tax.py changes.
+func withPythonTest(source string, reached bool, more files) example {
+	e := example{with: files{"tests/test_x.py": "import shop.fee\n" + source}, units: "tests/test_x.py", edit: taxEdit()}
+	for name, content := range more {
+		e.with[name] = content
+	}
+	if e.want = "tests/test_tax.py"; reached {
+		e.want += " tests/test_x.py"
+	}
+	return e
+}
+
+func TestPythonImports(t *testing.T) {
+	reaches := func(source string, more files) example { return withPythonTest(source, true, more) }
+	misses := func(source string, more files) example { return withPythonTest(source, false, more) }
+	barrel := files{"shop/api.py": "from .tax import rate as tax_rate\nfrom .fee import rate as fee_rate\n"}
+	pytestShop().check(t, map[string]example{
+		"a module's attribute":       reaches("import shop.tax\nshop.tax.rate()", nil),
+		"an alias":                   reaches("import shop.tax as t\nt.rate()", nil),
+		"a submodule":                reaches("from shop import (\n    fee,\n    tax,\n)\ntax.rate()", nil),
+		"a continued line":           reaches("from shop.tax \\\n    import rate\nrate()", nil),
+		"inside a function":          reaches("def test():\n    from shop.tax import rate; rate()", nil),
+		"a wildcard":                 reaches("from shop.tax import *\nrate()", nil),
+		"another search path":        reaches("import tax\ntax.rate()", nil),
+		"in an f-string":             reaches("from shop import api\nf'{api.tax_rate()}'", barrel),
+		"passed on":                  reaches("from shop.api import tax_rate\ntax_rate()", barrel),
+		"another name passed on":     misses("from shop.api import fee_rate\nfee_rate()", barrel),
+		"a module used as a value":   reaches("import shop.api\ngetattr(shop.api, name)", barrel),
+		"a name in a string":         reaches("mock.patch('shop.tax.rate')", nil),
+		"only for types":             misses("if TYPE_CHECKING:\n    from shop.tax import rate\nx: 'rate'", nil),
+		"the else of that":           reaches("if TYPE_CHECKING:\n    pass\nelse:\n    from shop.tax import rate\nrate()", nil),
+		"only as a script":           misses("if __name__ == '__main__':\n    import subprocess\n    subprocess.run(x)", nil),
+		"in a comment":               misses("# from shop.tax import rate\n'''\nimport shop.tax\n'''", nil),
+		"saved on Windows":           reaches("import shop.cart\nshop.cart.total()", files{"shop/cart.py": "\uFEFFfrom .tax import \\\r\n  rate\r\ndef total():\r\n\treturn rate()\r\n"}),
+		"a fixture":                  reaches("def test(taxed): pass", files{"tests/conftest.py": "import pytest, shop.tax\n@pytest.fixture\ndef taxed():\n    return shop.tax.rate()\n"}),
+		"a package with no __init__": reaches("from lib import cart\ncart.total()", files{"lib/cart.py": "import shop.tax\ndef total(): return shop.tax.rate()\n"}),
+	})
+}
+
+func TestPythonCodeThatRunsWithoutBeingNamed(t *testing.T) {
+	cart := func(source string, reached bool) example {
+		return withPythonTest("import shop.cart", reached, files{"shop/cart.py": "from .tax import rate\n" + source})
+	}
+	pytestShop().check(t, map[string]example{
+		"an unused function":  cart("def total():\n    return rate()\n", false),
+		"an unused class":     cart("@dataclass\nclass Cart(Protocol):\n    @property\n    def total(self):\n        return rate()\n", false),
+		"a call on loading":   cart("RATE = rate()\n", true),
+		"a default argument":  cart("def total(r=rate()):\n    pass\n", true),
+		"a decorator":         cart("@app.route('/')\ndef total():\n    return rate()\n", true),
+		"a method's":          cart("class Cart:\n    def a(self): pass\n    @receiver\n    def b(self):\n        rate()\n", true),
+		"a subclass":          cart("class Cart(Plugin):\n    def total(self):\n        return rate()\n", true),
+		"a metaclass":         cart("class Cart(metaclass=Registry):\n    def total(self):\n        return rate()\n", true),
+		"an entry in a table": cart("TABLE['tax'] = rate\n", true),
+		"__getattr__":         cart("def __getattr__(name):\n    return rate()\n", true),
+		"an autouse fixture": {
+			with: files{"conftest.py": "import shop.tax\n@pytest.fixture(autouse=True)\ndef taxed():\n    shop.tax.rate()\n"},
+			edit: taxEdit(), want: "all",
+		},
+		"a plug-in": {
+			with: files{"pytest.ini": "[pytest]\naddopts = -p helper\n", "helper.py": "import shop.tax\ndef f():\n    shop.tax.rate()\n"},
+			edit: taxEdit(), want: "all",
+		},
+	})
+}
+
+func TestPythonDependenciesThatNoImportShows(t *testing.T) {
+	reaches := func(source string) example { return withPythonTest(source, true, nil) }
+	pytestShop().check(t, map[string]example{
+		"a process":             reaches("from subprocess import run\nrun(command)"),
+		"os.system":             reaches("import os\nos.system(command)"),
+		"a computed import":     reaches("importlib.import_module(name)"),
+		"one with a prefix":     reaches("importlib.import_module(f'shop.{name}')"),
+		"one in another prefix": withPythonTest("importlib.import_module('other.' + name)", false, nil),
+		"exec":                  reaches("exec(code)"),
+		"a file that it reads":  reaches("(ROOT / name).read_text()"),
+		"a file that it names":  reaches("open('shop/tax.py')"),
+		"a folder it names":     reaches("lint(ROOT / 'shop')"),
+		"a file that it writes": withPythonTest("open(name, 'w')", false, nil),
+		"the library's loader": withPythonTest("import shop.load\nshop.load.plugin()", true,
+			files{"shop/load.py": "import importlib\ndef plugin():\n    return importlib.import_module(setting())\n"}),
+		"a helper's import": withPythonTest("from helper import run\nrun(x)", true, files{"tests/helper.py": "from subprocess import run\n"}),
+		"unreadable source": reaches("def test(:\n"),
+		"none of the project's code": {
+			with: files{"tests/test_x.py": "import requests"}, units: "tests/test_x.py",
+			edit: taxEdit(), want: "tests/test_tax.py tests/test_x.py",
+		},
+	})
+}
+
+func TestPythonChanges(t *testing.T) {
+	two := files{
+		"shop/tax.py":     "def rate():\n    return 20\n\ndef other():\n    return 1\n",
+		"tests/test_x.py": "from shop.tax import other\nother()\n",
+	}
+	both := func(tax, want string) example {
+		return example{with: two, units: "tests/test_x.py", edit: files{"shop/tax.py": tax}, want: want}
+	}
+	const loaders = "tests/test_tax.py tests/test_x.py"
+	pytestShop().check(t, map[string]example{
+		"one function":      both("def rate():\n    return 21\n\ndef other():\n    return 1\n", "tests/test_tax.py"),
+		"a name that went":  both("def rate():\n    return 20\n", loaders),
+		"a new import":      both("import missing\n"+two["shop/tax.py"], loaders),
+		"an unused mistake": both(two["shop/tax.py"]+"def unused():\n    return return\n", "tests/test_tax.py"),
+		"shared state":      both(two["shop/tax.py"]+"os.environ['A'] = '1'\n", "all"),
+		"a deleted module":  {edit: files{"shop/tax.py": removed}, want: "tests/test_tax.py"},
+		"an edited test":    {edit: files{"tests/test_fee.py": "import shop.fee\n"}, want: "tests/test_fee.py"},
+		"a new test":        {edit: files{"tests/test_new.py": "import shop.fee\n"}, want: "tests/test_new.py"},
+		"a test elsewhere":  {edit: files{"e2e/test_new.py": "import shop.fee\n"}, want: "all"},
+		"an unknown module": {edit: files{"shop/new.py": ""}, want: "all"},
+		"conftest.py":       {with: files{"conftest.py": ""}, edit: files{"conftest.py": "x = 1"}, want: "all"},
+		"settings":          {edit: files{"pyproject.toml": ""}, want: "all"},
+		"data":              {edit: files{"tests/rates.json": "{}"}, want: "all"},
+		"a template":        {edit: files{"shop/mail.md": "Dear"}, want: "all"},
+		"Django":            {with: files{"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = s\n"}, edit: taxEdit(), want: "all"},
+		"a first doctest": {
+			with: files{"tox.ini": "[pytest]\naddopts = --doctest-modules\n"},
+			edit: files{"shop/tax.py": "def rate():\n    '''>>> rate()'''\n"}, want: "all",
+		},
+	})
+}

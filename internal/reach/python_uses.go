@@ -1,0 +1,221 @@
+package reach
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// read notes what the tokens at i mean for a part, and returns the index after them.
+func (f *pythonFile) read(p *part, ts tokens, i int) int {
+	t := ts[i]
+	begins := t.first || ts.is(i-1, ":") || ts.is(i-1, ";")
+	switch {
+	case t.kind == literal:
+		f.readString(p, ts, i)
+	case t.kind == mark:
+	case begins && t.depth == 0 && (t.text == "import" || t.text == "from"):
+		return f.readImport(p, ts, i)
+	default:
+		name, next := ts.dotted(i)
+		if !ts.is(i-1, ".") && !ts.is(i-1, "def") {
+			p.uses = append(p.uses, name)
+		} else {
+			name = "." + name
+		}
+		f.readCall(p, ts, name, next)
+		return next
+	}
+	return i + 1
+}
+
+func (f *pythonFile) readString(p *part, ts tokens, i int) {
+	t := ts[i]
+	if doctest := strings.Contains(t.text, ">>>"); doctest && f.doctests {
+		p.does |= loadsCode
+		return
+	}
+	if t.first && t.depth == 0 && !t.holes && (i+1 == len(ts) || ts[i+1].first) {
+		return // a docstring
+	}
+	p.noteText(ts, i)
+	p.needs = append(p.needs, symbols(f.tree.namedBy(t.text, f.isSource), everything)...)
+	if strings.ContainsAny(t.text, "{}") || !strings.Contains(t.text, " ") ||
+		strings.ContainsAny(t.text, "[|") {
+		// It may be an f-string, a type in quotes or the name of a fixture.
+		before := len(p.uses)
+		p.noteNamesIn(t.text)
+		for _, name := range p.uses[before:] {
+			if t.holes && strings.Contains(t.text, name+"(") {
+				f.readCall(p, nil, name, 0)
+			}
+		}
+	}
+	if module, rest, dotted := strings.Cut(strings.Replace(t.text, ":", ".", 1), "."); dotted {
+		// mock.patch, entry points and settings name code as "shop.tax.rate" or "shop.web:app".
+		if rest != "" && !strings.ContainsAny(t.text, " /*") {
+			p.needs = append(p.needs, symbols(f.resolve(f.file, module), rest)...)
+		}
+	}
+	if ts.is(0, "pytest_plugins") {
+		p.needs = append(p.needs, symbols(f.resolve(f.file, t.text), everything)...)
+	}
+}
+
+// readImport reads an import statement from i, and returns the index after it.
+func (f *pythonFile) readImport(p *part, ts tokens, i int) int {
+	from := ""
+	if ts.is(i, "from") {
+		for i++; i < len(ts) && !ts.is(i, "import"); i++ {
+			from += strings.Trim(ts[i].text, `\`)
+		}
+	}
+	for i++; i < len(ts) && (!ts[i].first || ts[i].depth > 0) && !ts.is(i, ";"); {
+		if ts[i].kind != word && !ts.is(i, "*") {
+			i++
+			continue
+		}
+		name, next := ts.dotted(i)
+		alias := ""
+		if i = next; ts.is(i, "as") {
+			alias = ts.at(i + 1).text
+			i += 2
+		}
+		f.bindImport(p, from, name, alias)
+	}
+	return i
+}
+
+// bindImport records "from FROM import NAME as ALIAS", in which from and alias may be empty.
+func (f *pythonFile) bindImport(p *part, from, name, alias string) {
+	local := cmp.Or(alias, name)
+	if from == "" {
+		p.needs = append(p.needs, symbols(f.resolve(f.file, name), onLoad)...)
+		if alias == "" {
+			name, _, _ = strings.Cut(name, ".")
+			local = name
+		}
+		f.result.bind(local, f.resolve(f.file, name), everything)
+		f.external[local] = name
+		return
+	}
+	files := f.resolve(f.file, from)
+	p.needs = append(p.needs, symbols(files, onLoad)...)
+	if name == "*" {
+		f.result.wildcards = append(f.result.wildcards, files...)
+		p.does |= pythonAbility(from + ".*")
+		return
+	}
+	submodule := from + "." + name
+	if strings.HasSuffix(from, ".") {
+		submodule = from + name
+	}
+	p.needs = append(p.needs, symbols(f.resolve(f.file, submodule), onLoad)...)
+	f.result.bind(local, files, name)
+	f.external[local] = from + "." + name
+}
+
+// readCall notes what using a dotted name lets a part do. Its arguments, if any, open at next.
+func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
+	if head, _, _ := strings.Cut(name, "."); f.external[head] != "" {
+		name = f.external[head] + name[len(head):]
+	}
+	switch last := lastName(name); {
+	case isImporter(name) && ts.is(next, "("):
+		f.readComputedImport(p, ts, next)
+	case name == "globals", name == "sys.modules" && ts.is(next, "[", "__name__", "]"):
+		p.needs = append(p.needs, symbol{f.file, everything})
+	case name == "sys.modules" && ts.is(next, "["),
+		name == "sys.modules.get" && !ts.fixedArgument(next):
+		if key := ts.at(next + 1); key.kind == literal && !key.holes && ts.is(next+2, "]") {
+			p.needs = append(p.needs, symbols(f.resolve(f.file, key.text), everything)...)
+		} else {
+			p.does |= loadsCode
+		}
+	case last == "getfixturevalue":
+		p.needs = append(p.needs, symbols(f.conftests, everything)...)
+	case last == "open" && (ts.fixedArgument(next) || opensToWrite(ts, next)):
+	case name == "__file__" && path.Dir(f.file) == f.tree.dir, last == "dirname" && isDirname(ts, next+1):
+		p.does |= climbs
+	default:
+		p.does |= pythonAbility(name)
+	}
+}
+
+// isImporter reports whether a function imports the module that its first argument names.
+func isImporter(name string) bool {
+	return among(lastName(name), "import_module __import__ importorskip")
+}
+
+func isDirname(ts tokens, i int) bool {
+	name, _ := ts.dotted(i)
+	return lastName(name) == "dirname"
+}
+
+func opensToWrite(ts tokens, open int) bool {
+	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
+		return t.kind == literal && t.depth == ts[open].depth+1 && among(t.text, "w wb wt a ab x xb")
+	})
+}
+
+// readComputedImport narrows a call of import_module to a package, if its argument begins with one.
+func (f *pythonFile) readComputedImport(p *part, ts tokens, open int) {
+	module := ts.at(open + 1).text
+	if ts.at(open+1).kind != literal {
+		module = ""
+	}
+	if !ts.fixedArgument(open) {
+		module = module[:strings.IndexAny(module+"{", "{%")]
+		module = module[:strings.LastIndexByte(module, '.')+1]
+	}
+	if strings.HasPrefix(module, ".") {
+		switch anchor := ts.at(ts.closing(open) - 1); {
+		case anchor.kind == literal && ts.closing(open) > open+2 && !strings.HasPrefix(module, ".."):
+			module = anchor.text + module
+		case anchor.text != "__package__" && anchor.text != "__name__":
+			module = ""
+		}
+	}
+	if module == "" {
+		p.does |= loadsCode
+		return
+	}
+	if strings.Trim(module, ".") != "" {
+		module = strings.TrimSuffix(module, ".")
+	}
+	p.needs = append(p.needs, symbols(f.resolve(f.file, module), everything)...)
+}
+
+// pythonAbility says what the thing with a full dotted name lets code do.
+func pythonAbility(name string) ability {
+	const processModules = "subprocess pexpect sh plumbum pty playwright selenium testcontainers " +
+		"docker mypy pylint flake8 sphinx mkdocs nbclient pytester testdir script_runner"
+	// These find code by its name or its place, and not through an import that can be seen.
+	const loaderModules = "django celery alembic scrapy airflow hydra stevedore runpy doctest " +
+		"imp pydoc pkg_resources sybil mktestdocs pytest_examples"
+	const loaders = "import_module __import__ spec_from_file_location SourceFileLoader " +
+		"exec_module load_module walk_packages iter_modules resolve_name entry_points " +
+		"__subclasses__ load_setuptools_entrypoints import_string loadTestsFromName discover"
+	const readers = "open read_text read_bytes getsource getsourcelines getfile getline get_data " +
+		"exists is_file isfile stat copyfile copy2"
+	module, member, _ := strings.Cut(name, ".")
+	last := lastName(name)
+	switch {
+	case among(module, processModules), strings.HasPrefix(last, "create_subprocess"),
+		module == "os" && (containsAny(member, "system popen spawn *") || strings.HasPrefix(member, "exec")):
+		return startsProcesses
+	case among(module, loaderModules), among(last, loaders), among(name, "exec eval pytest.main"):
+		return loadsCode
+	case among(last, "listdir scandir iterdir glob iglob rglob copytree"), last == "walk" && module != "ast":
+		return listsFolders
+	case among(last, readers) && member != "", name == "open", among(member, "__file__ __path__"):
+		return readsFiles
+	case containsAny(name, ".parents .parent.parent .pardir .curdir .rootdir .rootpath"),
+		among(last, "cwd getcwd"):
+		return climbs
+	}
+	return 0
+}
+
+func lastName(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }

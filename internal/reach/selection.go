@@ -1,0 +1,217 @@
+package reach
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// change is a file that differs from the earlier run's.
+type change struct {
+	path           string
+	added, deleted bool
+}
+
+func (c change) isCode() bool { return !isProse(c.path) }
+
+// selection works out one answer. Its paths are relative to the project's root.
+type selection struct {
+	tree            *tree
+	runner, command string
+	changes         []change
+	before          func(file string) (source string, err error)
+
+	language language
+	graph    *graph
+	// reached holds the units that have to run, each with its distance from the change.
+	reached map[string]int
+	// all says why everything has to run, if it does.
+	all string
+}
+
+// unseen is the distance of a unit that runs only because its dependencies cannot be seen.
+const unseen = 1000
+
+func (s *selection) answer(ctx context.Context, known []string) Answer {
+	listed := len(known) > 0
+	if s.language, known = languageOf(s.tree, s.runner, s.command, known); s.language == nil {
+		return s.withoutGraph()
+	}
+	others, doubtful := s.language.others(known, s.changes)
+	units := filter(slices.Concat(known, others), s.exists)
+	var err error
+	if s.graph, err = explore(ctx, s.tree, s.language, slices.Concat(units, doubtful)); err != nil {
+		return Answer{All: true, Why: "the imports could not be read in time"}
+	}
+	s.reached = map[string]int{}
+	s.follow()
+	for _, unit := range doubtful {
+		if distance, reached := s.reached[unit]; reached && (distance < unseen || !listed) {
+			s.runAll(unit, "had no results in the earlier run")
+		}
+	}
+	if s.tree.unreadable != "" {
+		s.runAll(s.tree.unreadable, "cannot be read")
+	}
+	return s.conclude(units, listed)
+}
+
+func (s *selection) exists(unit string) bool {
+	return slices.ContainsFunc(s.language.files(unit), s.tree.onDisk)
+}
+
+func (s *selection) withoutGraph() Answer {
+	if slices.ContainsFunc(s.changes, change.isCode) {
+		return Answer{All: true, Why: "pawl has no graph of imports for " + s.runner}
+	}
+	files := make([]string, len(s.changes))
+	for i, c := range s.changes {
+		if files[i] = c.path; !isWriting(c.path) {
+			s.runAll(c.path, "may be part of a program")
+		}
+	}
+	s.checkCommand(files)
+	if s.all == "" {
+		if file := s.tree.mentionOf(files); file != "" {
+			s.runAll(file, "may read "+describe(s.changes))
+		}
+	}
+	return Answer{All: s.all != "", Why: cmp.Or(s.all, "no test reads "+describe(s.changes))}
+}
+
+func (s *selection) runAll(file, why string) {
+	if s.all == "" && why != "" {
+		s.all = file + " " + why
+	}
+}
+
+func (s *selection) add(units map[string]int, further int) {
+	for unit, distance := range units {
+		if nearest, found := s.reached[unit]; !found || distance+further < nearest {
+			s.reached[unit] = distance + further
+		}
+	}
+}
+
+// follow sorts each changed file into its kind, and adds the units that it reaches.
+func (s *selection) follow() {
+	var prose, code []string
+	for _, c := range s.changes {
+		known := s.graph.knows(c.path)
+		switch owner := snapshotOwner(c.path); {
+		case known && s.language.isSource(c.path):
+			code = append(code, c.path)
+			s.followSource(c)
+		case isProse(c.path):
+			prose = append(prose, c.path)
+			s.runAll(c.path, s.language.affectsAll(c, edit{}))
+			s.add(s.graph.reaching(node{symbol: symbol{c.path, onLoad}}), 0)
+		case owner != "" && s.graph.knows(owner):
+			s.add(s.graph.reaching(node{symbol: symbol{owner, onLoad}}), 0)
+		case s.language.isSource(c.path):
+			s.runAll(c.path, cmp.Or(s.language.affectsAll(c, edit{}), "is not imported by any test"))
+		default:
+			s.runAll(c.path, "is a setting, a dependency or data")
+			s.add(s.graph.naming([]string{c.path}), 0)
+		}
+	}
+	if len(prose) > 0 {
+		s.checkCommand(prose)
+		s.add(s.graph.readersOfProse(prose), 0)
+		s.add(s.graph.able(0, startsProcesses), unseen)
+	}
+	if len(code) > 0 {
+		s.add(s.graph.naming(code), unseen/2)
+		s.add(s.graph.able(loadsCode|startsProcesses, readsFiles|listsFolders), unseen)
+		s.add(s.graph.detached(), unseen)
+	}
+	s.add(s.graph.embedding(slices.Concat(prose, code)), unseen/2)
+	s.add(s.graph.sweeping(), unseen)
+}
+
+func (s *selection) followSource(c change) {
+	source := ""
+	if !c.added {
+		var err error
+		if source, err = s.before(c.path); err != nil {
+			s.runAll(c.path, "cannot be compared with its earlier content")
+		}
+	}
+	e := compare(s.language.outline(c.path, source), s.graph.outline(c.path))
+	s.runAll(c.path, s.language.affectsAll(c, e))
+	for _, p := range e.parts {
+		s.add(s.graph.reaching(node{symbol: symbol{file: c.path}, part: p}), 0)
+	}
+	loaders := s.graph.reaching(node{symbol: symbol{c.path, onLoad}})
+	if e.onLoad || c.added || c.deleted {
+		s.add(loaders, unseen/10)
+	}
+	// Any edit can stop a file from loading, which one of its importers has to show.
+	for i, unit := range s.ordered(slices.Collect(maps.Keys(loaders)), loaders) {
+		if i == 0 || isNamedAfter(unit, c.path) {
+			s.add(map[string]int{unit: loaders[unit]}, unseen/10)
+		}
+	}
+}
+
+// snapshotOwner returns the test whose snapshots jest or vitest keeps in a file, or "".
+func snapshotOwner(file string) string {
+	test, isSnapshot := strings.CutSuffix(path.Base(file), ".snap")
+	if !isSnapshot || path.Base(path.Dir(file)) != "__snapshots__" {
+		return ""
+	}
+	return path.Join(path.Dir(file), "..", test)
+}
+
+// checkCommand runs everything if the command itself may read one of the prose files.
+func (s *selection) checkCommand(prose []string) {
+	const readers = "prettier markdownlint remark biome dprint mkdocs sphinx vale spell " +
+		"pre-commit yamllint actionlint lychee eslint"
+	for _, file := range prose {
+		from := path.Join(s.tree.dir, "x")
+		if containsAny(s.command, readers) || s.tree.mentions(s.command, from, file) {
+			s.runAll(file, "may be read by the command")
+		}
+	}
+}
+
+func (s *selection) conclude(units []string, listed bool) Answer {
+	reached := filter(units, func(unit string) bool {
+		_, found := s.reached[unit]
+		return found
+	})
+	changed := describe(s.changes)
+	switch {
+	case s.all == "" && len(reached) == 0:
+		return Answer{Why: "no test reads " + changed}
+	case !listed:
+		return Answer{All: true, Why: cmp.Or(s.all, "a test may read "+changed)}
+	case s.all != "" || len(reached) == len(units):
+		why := cmp.Or(s.all, "every test may depend on "+changed)
+		return Answer{All: true, Units: s.ordered(units, s.reached), Why: why}
+	}
+	hidden := len(filter(reached, func(unit string) bool { return s.reached[unit] >= unseen }))
+	noun := "packages"
+	if slices.Contains(s.language.files(units[0]), units[0]) {
+		noun = "test files"
+	}
+	why := fmt.Sprintf("%s can reach %d of %d %s", changed, len(reached), len(units), noun)
+	if hidden > 0 {
+		why += fmt.Sprintf(", %d of them through processes, computed imports or files", hidden)
+	}
+	return Answer{Units: s.ordered(reached, s.reached), Why: why}
+}
+
+func describe(changes []change) string {
+	switch len(changes) {
+	case 1:
+		return changes[0].path
+	case 2:
+		return changes[0].path + " and " + changes[1].path
+	}
+	return fmt.Sprintf("%s and %d other files", changes[0].path, len(changes)-1)
+}
