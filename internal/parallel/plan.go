@@ -22,6 +22,7 @@ import (
 
 	"pawl/internal/glob"
 	"pawl/internal/jsonfile"
+	"pawl/internal/redact"
 	"pawl/internal/text"
 )
 
@@ -67,6 +68,13 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 	// Leaving out a misspelt "dependsOn" or "shared" would run another plan than was meant.
 	if len(problems) > 0 {
 		return nil, errors.New(problems[0].String())
+	}
+	// The plan is stored under .git, and its prose is handed to every worker.
+	plan.Goal = redact.String(plan.Goal)
+	for _, workstream := range plan.Workstreams {
+		for i, task := range workstream.Tasks {
+			workstream.Tasks[i] = redact.String(task)
+		}
 	}
 	return &plan, plan.checkParts()
 }

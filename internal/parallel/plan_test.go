@@ -146,6 +146,15 @@ func TestADamagedPlanIsKeptAndStillGuards(t *testing.T) {
 	refused(s.Abort(true))(t, "newer pawl")
 }
 
+func TestAPlansProseIsRedacted(t *testing.T) {
+	content := planOf(`{"id": "a", "write": ["a/**"], "tasks": ["Use password=opensesame"]}`)
+	plan, err := ReadPlan(strings.NewReader(content))
+	testkit.Must(t, err)
+	if task := plan.Workstreams[0].Tasks[0]; strings.Contains(task, "opensesame") {
+		t.Errorf("the task is %q", task)
+	}
+}
+
 func FuzzReadPlan(f *testing.F) {
 	f.Add(shopPlan)
 	f.Add(planOf(`{"id": "a", "write": ["{a,b}/**"], "dependsOn": ["a"]}`))
