@@ -10,11 +10,17 @@ import (
 )
 
 const (
-	makeVirtualenv = "python3 -m venv --without-pip --system-site-packages "
-	installHere    = " -m pip install -q --no-index --no-build-isolation -e ."
-	printRate      = " -c 'import shop; shop.main()'"
-	shopModule     = "def main():\n    print('" + oldRate + "')\n"
+	installHere = " -m pip install -q --no-index --no-build-isolation -e ."
+	printRate   = " -c 'import shop; shop.main()'"
+	shopModule  = "def main():\n    print('" + oldRate + "')\n"
 )
+
+// makeVirtualenv returns a command that makes one on a Python that has the modules.
+// Nothing can be fetched, so a build backend must come from there.
+func makeVirtualenv(folder, modules string) string {
+	return "for python in python3 /usr/bin/python3; do $python -c 'import " + modules + "' && " +
+		"exec $python -m venv --without-pip --system-site-packages " + folder + "; done"
+}
 
 // pythonProject returns a package in the src layout, which only an install makes importable.
 func pythonProject(backend, options string) map[string]string {
@@ -26,6 +32,9 @@ func pythonProject(backend, options string) map[string]string {
 	}
 }
 
+const poetryOne = "[tool.poetry]\nname = 'shop'\nversion = '1'\ndescription = ''\nauthors = []\n" +
+	"scripts = {shop = 'shop:main'}\n"
+
 const setuptoolsFinder = "[tool.setuptools.package-dir]\nshop = 'src/shop'\nother = 'src/shop'\n"
 
 func TestEditableInstallsLeadIntoTheCopy(t *testing.T) {
@@ -35,15 +44,18 @@ func TestEditableInstallsLeadIntoTheCopy(t *testing.T) {
 		"hatch":             {"hatchling.build", ""},
 		"hatch finder":      {"hatchling.build", "[tool.hatch.build]\ndev-mode-exact = true\n"},
 		"flit":              {"flit_core.buildapi", ""},
-		"poetry":            {"poetry.core.masonry.api", ""},
+		"poetry":            {"poetry.core.masonry.api", poetryOne},
 		"pdm":               {"pdm.backend", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// The virtualenv is built on a Python that must have the backend.
-			c := newCheckout(t, pythonProject(how.backend, how.options), makeVirtualenv+".venv",
-				".venv/bin/python -c 'import pip, wheel, "+how.backend+"'")
+			modules := how.backend + ", wheel, pip"
+			if how.backend == "hatchling.build" {
+				modules += ", editables"
+			}
+			c := newCheckout(t, pythonProject(how.backend, how.options),
+				makeVirtualenv(".venv", modules))
 			if name == "hatch finder" { // its path file imports a package that must lie beside it
-				c.run(`cp -r "$(python3 -c 'import editables as e; print(*e.__path__)')" ` +
+				c.run(`cp -r "$(.venv/bin/python -c 'import editables as e; print(*e.__path__)')" ` +
 					".venv/lib/*/site-packages")
 			}
 			c.run(".venv/bin/python" + installHere + " --no-deps")
@@ -54,7 +66,7 @@ func TestEditableInstallsLeadIntoTheCopy(t *testing.T) {
 }
 
 func TestAPathFileOrEggLinkNeedsNoInstallerToBeRedirected(t *testing.T) {
-	c := newCheckout(t, map[string]string{"src/shop.py": shopModule}, makeVirtualenv+".venv")
+	c := newCheckout(t, map[string]string{"src/shop.py": shopModule}, makeVirtualenv(".venv", "os"))
 	site := sitesOf(c.Path(".venv"))[0]
 	testkit.Write(t, filepath.Join(site, "shop.egg-link"), c.Path("src")+"\n.")
 	testkit.Write(t, filepath.Join(site, "easy-install.pth"), c.Path("src")+"\n")
@@ -76,7 +88,7 @@ func TestAVirtualenvOutsideTheProject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCheckout(t, pythonProject("setuptools.build_meta", setuptoolsFinder),
-				makeVirtualenv+"../venv", "../venv/bin/python -c 'import pip, wheel, setuptools'")
+				makeVirtualenv("../venv", "setuptools, wheel, pip"))
 			c.run("../venv/bin/python" + installHere)
 			if name != "named only by the command" {
 				t.Setenv("PATH", c.Path("../venv/bin")+":"+os.Getenv("PATH"))
