@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,7 +93,8 @@ func TestTwoWorkersGoFromPlanToMerge(t *testing.T) {
 
 func TestABackgroundWorkerIsAuditedAndThenAwaitsItsMerge(t *testing.T) {
 	p := hookedProject(t, claude)
-	p.write(p.tmp+"/plan.json", shopPlan)
+	p.write(p.tmp+"/plan.json",
+		`{"goal": "Stock counts", "workstreams": [{"id": "stock", "write": ["src/stock/**"]}]}`)
 	p.run("pawl", "plan", "set", p.tmp+"/plan.json")
 	p.run("pawl", "plan", "approve", "--by", "dev")
 
@@ -122,4 +125,131 @@ func TestABackgroundWorkerIsAuditedAndThenAwaitsItsMerge(t *testing.T) {
 	s.toldAfter(1, "Counted, within my paths.")
 	s.toldAfter(2, "pawl worker merge stock")
 	equal(t, "the merged files", p.run("git", "ls-files", "src"), "src/stock/count.js\nsrc/total.js\n")
+}
+
+const threeWavePlan = `{
+  "goal": "Refunds from stock to report",
+  "shared": ["src/shared/**"],
+  "workstreams": [
+    {"id": "stock", "write": ["src/stock/**"], "locks": ["src/shared/units.js"]},
+    {"id": "billing", "write": ["src/billing/**"], "dependsOn": ["stock"]},
+    {"id": "report", "write": ["src/report/**"], "dependsOn": ["billing"]}
+  ]
+}`
+
+const reportPrompt = "Do workstream report."
+
+// finish is a worker's script: it claims, takes the steps, commits what they wrote and passes.
+func finish(id string, steps ...model.Step) model.Script {
+	return slices.Concat(model.Script{model.Run("pawl worker claim " + id)}, steps, model.Script{
+		model.Run("git add src && git commit -qm 'Do the task'"),
+		model.Run("pawl worker complete " + id + " pass"),
+		model.Say("It has passed."),
+	})
+}
+
+// claudeInTheSkill is Claude Code for a person who types /complete-project, and whose own
+// rules allow workers to commit and nothing of pawl's.
+func claudeInTheSkill() client {
+	c := claude
+	c.start = func(p *project, modelURL string) launch {
+		l := startClaude("/complete-project")(p, modelURL)
+		l.args[slices.Index(l.args, "--allowedTools")+1] = "Bash(git add:*),Bash(git commit:*)"
+		return l
+	}
+	return c
+}
+
+func TestThreeWavesRunToTheirEndInThreeAttempts(t *testing.T) {
+	p := hookedProject(t, claude)
+	planning := p.play(claudeInTheSkill(),
+		model.Run("pawl plan set - <<'EOF'\n"+threeWavePlan+"\nEOF"),
+		model.Run("pawl plan approve --by agent"),
+		model.Say("Please approve the plan."))
+	planning.toldAfter(0, "not approved yet", "locks: src/shared/units.js")
+	p.run("pawl", "plan", "approve", "--by", "dev")
+
+	workers := map[string]model.Script{
+		stockPrompt: finish("stock", model.Write("src/shared/units.js", "units\n")),
+		billingPrompt: finish("billing",
+			model.Run("pawl lock request --path src/shared/money.js --path src/shared/tax.js "+
+				"--reason 'Refunds need both'"),
+			model.Run("pawl lock wait"),
+			model.Write("src/shared/tax.js", "tax\n")),
+		reportPrompt: finish("report", model.Write("src/report/total.js", "total\n")),
+	}
+	orchestrator := model.Script{
+		model.Run("pawl plan status"),
+		model.Delegate("pawl-worker", stockPrompt),
+		model.Run("pawl worker merge stock"),
+		model.Say("The first wave is merged."),
+		model.Delegate("pawl-worker", billingPrompt).InBackground(),
+		model.Run("pawl plan wait"),
+		model.Run("pawl lock decide 2 --decision approve-exclusive-lock --by orchestrator"),
+		model.Run("pawl plan wait"),
+		model.Run("git diff main...pawl-billing"),
+		model.Run("pawl worker merge billing"),
+		model.Say("The second wave is merged."),
+		model.Delegate("pawl-worker", reportPrompt),
+		model.Run("pawl worker merge report"),
+		model.Say("All three are merged."),
+	}
+	s := p.converse(claudeInTheSkill(), model.New(orchestrator, workers))
+	billing := s.subagent(billingPrompt)
+	s.subagent(stockPrompt).took(len(workers[stockPrompt]))
+	billing.took(len(workers[billingPrompt]))
+	s.took(len(orchestrator))
+
+	s.toldAfter(0, "stock is ready", "pawl-worker agent")
+	s.toldAfter(3, "billing is ready")
+	s.toldAfter(5, "pawl lock decide 2")
+	billing.toldAfter(2, "granted", "pawl worker complete billing pass")
+	s.toldAfter(7, "git diff main...pawl-billing")
+	s.toldAfter(8, "+tax")
+	s.toldAfter(10, "report is ready")
+	s.toldAfter(12, "Every workstream is merged")
+	board := p.run("pawl", "plan", "status", "--json")
+	equal(t, "workers with one attempt", strings.Count(board, `"attempts": 1`), 3)
+	equal(t, "work trees left", strings.Count(p.run("git", "worktree", "list"), "\n"), 1)
+}
+
+func TestAWorkerRunsInsideTheBashSandbox(t *testing.T) {
+	for _, program := range []string{"bwrap", "socat"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip("Claude Code's sandbox needs", program)
+		}
+	}
+	p := hookedProject(t, claude)
+	p.write(p.home+"/.claude/settings.json", `{"sandbox": {"enabled": true,
+		"enableWeakerNestedSandbox": true, "allowUnsandboxedCommands": false}}`)
+	p.write(p.tmp+"/plan.json", shopPlan)
+	// The shop's test counts its runs in a folder that the sandbox does not let it write.
+	p.write("test/total.test.js", "require('node:test')('it loads', () => require('../src/total'))\n")
+	p.commit()
+	p.run("pawl", "plan", "set", p.tmp+"/plan.json")
+	p.run("pawl", "plan", "approve", "--by", "dev")
+
+	workers := map[string]model.Script{
+		stockPrompt: finish("stock",
+			model.Run("test -c .mcp.json && echo in the sandbox"),
+			model.Write("src/stock/count.js", "count\n")),
+		billingPrompt: finish("billing", model.Write("src/billing/refund.js", "refund\n")),
+	}
+	orchestrator := model.Script{
+		model.Delegate("pawl-worker", stockPrompt, billingPrompt),
+		model.Run("pawl worker merge stock"),
+		model.Run("pawl worker merge billing"),
+		model.Say("Both are merged."),
+	}
+	s := p.converse(claude, model.New(orchestrator, workers))
+	stock := s.subagent(stockPrompt)
+	s.subagent(billingPrompt).took(len(workers[billingPrompt]))
+	stock.took(len(workers[stockPrompt]))
+	s.took(len(orchestrator))
+
+	stock.toldAfter(1, "in the sandbox")
+	equal(t, "the merged files", p.run("git", "ls-files", "src"),
+		"src/billing/refund.js\nsrc/stock/count.js\nsrc/total.js\n")
+	equal(t, "git status", p.run("git", "status", "--porcelain"), "")
+	equal(t, "work trees left", strings.Count(p.run("git", "worktree", "list"), "\n"), 1)
 }

@@ -30,7 +30,8 @@ func TestEveryAnswerOfARunFitsAndEndsInACommand(t *testing.T) {
 				t.Errorf("%s: unfit for a terminal: %q", line, l)
 			}
 		}
-		if want != exitUsage {
+		// A worker that has reported has no command left to run.
+		if want != exitUsage && !strings.HasSuffix(said[len(said)-1], "orchestrator.") {
 			mustParse(t, strings.TrimPrefix(strings.TrimSpace(said[len(said)-1]), "Next: "))
 		}
 	}

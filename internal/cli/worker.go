@@ -8,9 +8,10 @@ import (
 
 func workerCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "worker",
-		Short:   "Start, finish and merge the workers of a plan",
-		Example: "  pawl worker start cart\n  pawl worker complete cart pass\n  pawl worker merge cart",
+		Use:   "worker",
+		Short: "Start, finish and merge the workers of a plan",
+		Example: "  pawl worker start cart\n  pawl worker complete cart pass\n  pawl worker " +
+			"merge cart",
 	}
 	cmd.AddCommand(workerStart(a), workerClaim(a), workerComplete(a), workerMerge(a))
 	return cmd
@@ -23,7 +24,10 @@ func workerStart(a *app) *cobra.Command {
 		Example: "  pawl worker start cart",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return steerRun(a, func(run *parallel.Run) (*parallel.Brief, error) { return run.Start(cmd.Context(), args[0]) })
+			return steerRun(a, func(run *parallel.Run) (*parallel.Brief,
+				error) {
+				return run.Start(cmd.Context(), args[0])
+			})
 		},
 	}
 }
@@ -35,7 +39,10 @@ func workerClaim(a *app) *cobra.Command {
 		Example: "  pawl worker claim cart",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return onRun(a, func(run *parallel.Run) (*parallel.Brief, error) { return run.Claim(cmd.Context(), args[0]) })
+			return onRun(a, func(run *parallel.Run) (*parallel.Brief,
+				error) {
+				return run.Claim(cmd.Context(), args[0])
+			})
 		},
 	}
 }
@@ -50,7 +57,8 @@ func workerComplete(a *app) *cobra.Command {
   implementation-failure, test-failure and environment-failure can be retried.
   dependency-discovered, ownership-conflict, shared-code-required and
   needs-human wait for the orchestrator.`,
-		Example: "  pawl worker complete cart pass\n  pawl worker complete cart needs-human --summary \"Which currency?\"",
+		Example: "  pawl worker complete cart pass\n  pawl worker complete cart needs-human " +
+			"--summary \"Which currency?\"",
 		Args: cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
 			return checkChoice("OUTCOME", args[1], parallel.Outcomes())
 		}),
@@ -76,7 +84,47 @@ If a merge was interrupted, run it again to finish it.`,
 	}
 	abort := cmd.Flags().Bool("abort", false, "undo a merge that was interrupted")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return steerRun(a, func(run *parallel.Run) (*parallel.Report, error) { return run.Merge(cmd.Context(), args[0], *abort) })
+		return steerRun(a, func(run *parallel.Run) (*parallel.Report,
+			error) {
+			return run.Merge(cmd.Context(), args[0], *abort)
+		})
+	}
+	return cmd
+}
+
+func auditCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Find, or undo, what a worker changed outside its boundary",
+		Long: `Compare everything a worker changed since its merge-base with the plan's branch,
+committed or not, with its boundary. Exits 1 naming each stray path.`,
+		Example: "  pawl audit\n  pawl audit --revert\n  pawl audit --manifest ci/cart.json " +
+			"--base origin/main",
+		Args: cobra.NoArgs,
+	}
+	var request parallel.AuditRequest
+	cmd.Flags().BoolVar(&request.Revert, "revert", false,
+		"undo the strays, and save them as a patch")
+	cmd.Flags().StringVar(&request.Worker, "worker", "",
+		"audit the worker with this `ID`, from anywhere")
+	cmd.Flags().StringVar(&request.Manifest, "manifest", "", "take the boundary from this `FILE`")
+	cmd.Flags().StringVar(&request.Base, "base", "",
+		"compare with this `REF`, not the plan's branch")
+	cmd.MarkFlagsMutuallyExclusive("worker", "manifest")
+	cmd.MarkFlagsMutuallyExclusive("worker", "base")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if request.Manifest != "" && request.Base == "" {
+			return usagef("--manifest needs --base")
+		}
+		var report *parallel.AuditReport
+		err := onRun(a, func(run *parallel.Run) (_ *parallel.AuditReport, err error) {
+			report, err = run.Audit(cmd.Context(), request)
+			return report, err
+		})
+		if err == nil && len(report.Strays) > 0 {
+			return exitError(exitFailed)
+		}
+		return err
 	}
 	return cmd
 }

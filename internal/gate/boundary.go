@@ -30,7 +30,7 @@ func (c *Call) plannedBoundary() (*ownership.Boundary, error) {
 		return b, err
 	case c.ProjectDir != "":
 		return parallel.PlannedBoundary(git.Find(c.ProjectDir))
-	case !tree.Linked(): // the agent may be in a repository that is nested in its worktree
+	case !tree.Linked(): // The agent may be in a repository that is nested in its worktree.
 		return parallel.PlannedBoundary(tree.Outer())
 	}
 	return nil, nil
@@ -77,7 +77,7 @@ func (c *Call) guardVisitor() (v host.Verdict) {
 }
 
 func (c *Call) visit(tree *git.Tree) (v host.Verdict) {
-	b, _ := parallel.PlannedBoundary(tree) // if the plan is damaged, the manifest stands in
+	b, _ := parallel.PlannedBoundary(tree) // If the plan is damaged, the manifest stands in.
 	if b == nil {
 		b, v = c.manifestBoundary(ownership.FindManifest(tree.Root, tree.Root), tree)
 	}

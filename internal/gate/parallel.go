@@ -2,14 +2,12 @@ package gate
 
 import (
 	"fmt"
-	"strings"
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
 	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/shell"
-	"pawl/internal/store"
 	"pawl/internal/text"
 )
 
@@ -18,25 +16,74 @@ type parallelGate struct{ passive }
 
 func (parallelGate) Name() string { return gateParallel }
 
+// SessionStart gives an unfinished run back to the conversation that lost it, or takes it
+// over. Any other conversation is only pointed to it.
+func (parallelGate) SessionStart(c *Call) host.Verdict {
+	run := c.parallelRun()
+	if run == nil || c.Agent != "" {
+		return host.Verdict{}
+	}
+	board, _ := run.Board() // The first stop reports a plan that cannot be read.
+	if board == nil || board.Finished {
+		return host.Verdict{}
+	}
+	v := host.Verdict{Action: host.Inform, Gate: gateParallel, Code: "plan-briefing"}
+	if b, _ := c.plannedBoundary(); b != nil {
+		v.Reason = fmt.Sprintf("This is the worktree of worker %s. For its tasks and paths, run: "+
+			"%s worker claim %[1]s", b.Name(), proc.Self())
+		return v
+	}
+	if c.takesOverFrom(run.Orchestrator()) {
+		run.Steer(c.Session)
+	}
+	owner := run.Orchestrator()
+	if lostContext := c.Source == host.Clear || c.Source == host.Compact; lostContext &&
+		(owner == c.Session || owner == "") {
+		v.Reason = board.Briefing()
+		return v
+	}
+	v.Code = "plan-pointer"
+	v.Reason = fmt.Sprintf("A parallel run is unfinished: %s. If the user wants it continued, "+
+		"start with: %s plan status", board.Summary(), proc.Self())
+	return v
+}
+
+func (c *Call) takesOverFrom(string) bool { return c.Source == host.Clear }
+
+// parallelRun returns nil outside git.
+func (c *Call) parallelRun() *parallel.Run {
+	run, err := parallel.Open(c.project)
+	if err != nil {
+		return nil
+	}
+	run.Delegates = c.host != nil && c.host.Name == "claude"
+	return run
+}
+
 // BeforeTool keeps the orchestrator's commands from workers, and the person's from agents.
 func (parallelGate) BeforeTool(c *Call) (v host.Verdict) {
 	script, err := c.script()
 	if err != nil {
 		return v
 	}
+	replans := false
 	for _, command := range script.Commands {
 		if !command.IsPawl() {
 			continue
 		}
 		switch o := command.Pawl(); {
-		case o.Begins("plan", "set approve abort"), o.Begins("lock", "decide"), o.Begins("worker",
-			"start merge"):
+		case o.Begins("plan", "set abort wait"), o.Begins("lock", "decide"),
+			o.Begins("worker", "start merge"):
 			v = v.And(c.guardSteering(command))
+			replans = replans || o.Begins("plan", "set")
+		case o.Begins("plan", "approve"):
+			v = v.And(c.guardSteering(command)).And(c.askForApproval(command, replans))
 		case o.Begins("worker", "claim") && c.Agent != "" && c.inOwnWorktree():
-			c.steer() // the session is its parent's, which may be a later one than set the plan
+			// The session is its parent's, which may be a later one than set the plan.
+			c.steer()
 			fallthrough
-		case o.Begins("lock", "request release"), o.Begins("worker",
-			"claim complete"), o.Begins("audit") && o.Has("revert"):
+		case o.Begins("lock", "request release"), o.Begins("worker", "claim complete"),
+			o.Begins("audit") && o.Has("revert"):
 			v = v.And(c.guardImpersonation(command))
 		}
 	}
@@ -46,9 +93,9 @@ func (parallelGate) BeforeTool(c *Call) (v host.Verdict) {
 // guardSteering judges a command that only the orchestrator runs.
 func (c *Call) guardSteering(command shell.Command) host.Verdict {
 	v, o := host.Verdict{Gate: gateParallel, Subject: command.String()}, command.Pawl()
-	own, damage := c.plannedBoundary() // only a worker's worktree has a boundary to damage
+	own, damage := c.plannedBoundary() // Only a worker has a boundary to damage.
 	if own != nil && o.Begins("worker", "start") && o.Word(2) == own.Worker {
-		return host.Verdict{} // its own retry
+		return host.Verdict{} // This is its own retry.
 	}
 	if own != nil || damage != nil || c.isWorkerAgent() ||
 		c.Agent != "" && fspath.Exists(c.visitorMark()) {
@@ -67,21 +114,44 @@ func (c *Call) guardSteering(command shell.Command) host.Verdict {
 	if c.Agent == "" {
 		c.steer()
 	}
-	if !o.Begins("plan", "approve") || !c.settings().Workflow.RequireApproval {
+	return host.Verdict{}
+}
+
+// maxAskedPlan keeps a question within what a host shows of it.
+const maxAskedPlan = 8000
+
+// askForApproval shows the person all that they would approve. That is not known yet if the
+// same line sets the plan first.
+func (c *Call) askForApproval(command shell.Command, replans bool) host.Verdict {
+	if !c.settings().Workflow.RequireApproval {
 		return host.Verdict{}
 	}
-	v.Code = "approval"
-	v.Action, v.Reason = host.Ask, "Approving a plan is the person's step: "+
-		"it lets workers start, run its setup command and write its paths."
-	if board, _ := parallel.BoardOf(c.project); board != nil {
-		v.Reason += "\n" + board.Outline()
+	v := host.Verdict{Gate: gateParallel, Subject: command.String()}
+	if replans {
+		v.Action, v.Code = host.Deny, "approval-unseen"
+		v.Reason = "The person must see a plan to approve it. Set the plan first, " +
+			"then run this by itself:\n  " + proc.Self() + " plan approve --by WHO"
+		return v
 	}
+	v.Action, v.Code = host.Ask, "approval"
+	v.Reason = "Approving a plan is the person's step: it lets workers start, run its setup " +
+		"command and write its paths.\n"
+	board, _ := parallel.BoardOf(c.project) // The command itself refuses a damaged plan.
+	if board == nil {
+		return v
+	}
+	if board.Approved {
+		for _, need := range board.Needs {
+			v.Reason += need.Why + "\n"
+		}
+	}
+	v.Reason += board.PlanWithin(maxAskedPlan)
 	return v
 }
 
 // steer makes this session the one whose stop is held for the run.
 func (c *Call) steer() {
-	if run, err := parallel.Open(c.project); err == nil && !c.dryRun {
+	if run := c.parallelRun(); run != nil && !c.dryRun {
 		run.Steer(c.Session)
 	}
 }
@@ -99,16 +169,13 @@ func (c *Call) guardImpersonation(command shell.Command) host.Verdict {
 			own.Name(), proc.Quote(text.Line(own.Root)))}
 }
 
-// Stop keeps the orchestrator going while a request or a merge awaits it.
+// Stop keeps the orchestrator going while there is something to decide, merge or start.
 func (parallelGate) Stop(c *Stop) host.Verdict {
-	if !c.mayCarryOn() || c.project.Tree == nil {
+	run := c.parallelRun()
+	if run == nil || !c.mayCarryOn() {
 		return host.Verdict{}
 	}
-	var duties parallel.Duties
-	run, err := parallel.Open(c.project)
-	if err == nil {
-		duties, err = run.Duties(c.Session)
-	}
+	duties, err := run.Duties(c.Session)
 	if err != nil {
 		return c.tellOnce(gateParallel, "plan-unreadable", "stop",
 			"pawl cannot tell what the parallel run needs. "+oneLine(err))
@@ -116,23 +183,20 @@ func (parallelGate) Stop(c *Stop) host.Verdict {
 	if len(duties.Steps) == 0 {
 		return host.Verdict{}
 	}
-	pawl := proc.Self()
-	summary := fmt.Sprintf("The parallel run still needs %s from its orchestrator. See: "+
-		"%s plan status", text.Count(len(duties.Steps), "step"), pawl)
+	summary := fmt.Sprintf("The parallel run is unfinished, and still needs %s from its "+
+		"orchestrator. See: %s plan status", text.Count(len(duties.Steps), "step"), proc.Self())
 	if duties.Stale {
 		return c.tellOnce(gateParallel, "plan-dormant", "stop", summary)
 	}
-	var position strings.Builder
-	for _, step := range duties.Steps {
-		position.WriteString(step.Command)
-	}
-	return c.nudge(gateParallel, unfinished{
+	v := c.nudge(gateParallel, unfinished{
 		Code: "plan-unfinished",
-		Reason: fmt.Sprintf("Workers are waiting for you, the orchestrator. "+
-			"If you need the person for this, say so and stop. "+
-			"`%s lock decide --help` lists the other decisions.\n%s", pawl,
-			parallel.StepsText(duties.Steps)),
+		Reason: "The parallel run is waiting for you, its orchestrator. If you need the person " +
+			"for this, say so and stop.\n" + parallel.StepsText(duties.Steps),
 		Summary:  summary,
-		Position: store.Name(position.String()),
+		Position: duties.Position,
 	})
+	if v.Action == host.Pass {
+		run.NoteLeft()
+	}
+	return v
 }

@@ -123,9 +123,7 @@ func literalPaths(args []string) []string {
 		"update-ref", "worktree":
 		return args // These take no patterns.
 	case "checkout", "commit", "reset", "restore", "stash":
-		if slices.Contains(args, "--pathspec-from-file=-") {
-			break // Paths on standard input cannot be marked here.
-		}
+		// Paths on standard input are the caller's to mark.
 		marked := slices.Clone(args)
 		for i := slices.Index(args, "--") + 1; i > 0 && i < len(args); i++ {
 			marked[i] = ":(literal)" + args[i]

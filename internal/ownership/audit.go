@@ -131,6 +131,16 @@ func (a *Audit) StrayPaths() []string {
 	return paths
 }
 
+// Revertible lists the strays that a revert undoes: all but those whose lock is undecided.
+func (a *Audit) Revertible() (paths []string) {
+	for _, stray := range a.Strays {
+		if !stray.Requested {
+			paths = append(paths, stray.Path)
+		}
+	}
+	return paths
+}
+
 // Heading says in a sentence that the audit found strays.
 func (a *Audit) Heading() string {
 	return fmt.Sprintf("Worker %s changed %s outside its boundary:", text.Line(a.Worker),
@@ -147,6 +157,9 @@ func (a *Audit) List(most int) string {
 			why = "owned by " + cmp.Or(text.Line(stray.Owner), "another workstream")
 		case SharedCode:
 			why = "shared, and no lock was granted"
+			if stray.Requested {
+				why = "shared, and kept until its lock is decided"
+			}
 		}
 		lines = append(lines, "  "+shownPath(stray.Path)+" ("+why+")")
 	}

@@ -41,6 +41,8 @@ type Assignment struct {
 	Installed []string
 	// Outdated lists the granted files that had changed on Branch since the worker's base.
 	Outdated []string
+	// Requested lists the shared paths whose lock the worker has asked for.
+	Requested glob.Set
 	// Dropped means that a later plan gave the workstream up.
 	Dropped bool
 	// Owners returns the patterns of every workstream by its id. Only a refusal needs
@@ -70,6 +72,8 @@ type Ruling struct {
 	Reason Reason `json:"reason"`
 	// Owner is the workstream that a Foreign path belongs to, where a plan says.
 	Owner string `json:"owner,omitzero"`
+	// Requested means that a SharedCode path awaits a decision on its lock.
+	Requested bool `json:"requested,omitzero"`
 }
 
 // Decide applies the decision table to a clean path relative to the root.
@@ -87,6 +91,7 @@ func (b *Boundary) decide(path string) Ruling {
 	case (b.Plan == nil || b.holds(b.Shared, path)) && b.holds(b.Granted, path):
 	case b.holds(b.Shared, path):
 		r.Reason = SharedCode
+		r.Requested = b.Plan != nil && b.holds(b.Plan.Requested, path)
 	default:
 		r.Reason = Unowned
 	}

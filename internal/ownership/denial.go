@@ -54,6 +54,9 @@ func (b *Boundary) Denial(r Ruling) string {
 	case b.Plan.Dropped:
 		lines = append(lines, "This workstream was dropped from the plan. Stop and report. See:",
 			"  "+proc.Self()+" plan status")
+	case r.Requested:
+		lines = append(lines, "Your `"+proc.Self()+" lock request` for it is not decided yet. "+
+			"Go on with your other tasks. When none is left:", "  "+proc.Self()+" lock wait")
 	case r.Reason == SharedCode:
 		lines = append(lines,
 			"Ask the orchestrator for a lock, and go on with your other tasks meanwhile:",

@@ -21,7 +21,7 @@ const pathsPerCommand = 100
 // at its base. Those that were committed are undone in a commit of their own.
 // It returns the patch's path.
 func (b *Boundary) Revert(ctx context.Context, a *Audit) (string, error) {
-	strays := a.StrayPaths()
+	strays := a.Revertible()
 	patch, err := SavePatch(ctx, b.Tree, a.Base, strays)
 	if err != nil {
 		return "", err
@@ -120,6 +120,7 @@ func RunOn(ctx context.Context, tree *git.Tree, paths []string, command ...strin
 		return nil
 	}
 	command = append(command, "--pathspec-from-file=-", "--pathspec-file-nul")
-	_, err := tree.RunInput(ctx, strings.Join(paths, "\x00"), command...)
+	const literal = ":(literal)"
+	_, err := tree.RunInput(ctx, literal+strings.Join(paths, "\x00"+literal), command...)
 	return err
 }

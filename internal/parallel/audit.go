@@ -44,7 +44,7 @@ func (r *Run) Audit(ctx context.Context, request AuditRequest) (*AuditReport, er
 	report := &AuditReport{Warnings: warnings}
 	// Undoing a change to a .gitignore can uncover more strays.
 	for request.Revert {
-		tried := union(report.Reverted, audit.StrayPaths())
+		tried := union(report.Reverted, audit.Revertible())
 		if len(tried) == len(report.Reverted) {
 			break
 		}
@@ -62,18 +62,36 @@ func (r *Run) Audit(ctx context.Context, request AuditRequest) (*AuditReport, er
 			func(left ownership.Ruling) bool { return left.Path == path })
 	})
 	report.Audit = *audit
+	var s *state
+	if b.Plan != nil {
+		s, _ = r.load() // An audit stands without the plan, and then has fewer steps to offer.
+	}
 	switch {
-	case len(audit.Strays) > 0 && request.Revert:
-		report.Next = []Step{{"These lie in a submodule or a nested repository. " +
-			"Ask the person to undo them.", gitIn(b.Tree, "status")}}
+	case len(audit.Revertible()) > 0 && request.Revert:
+		report.Next = []Step{{
+			Why: "These lie in a submodule or a nested repository. " +
+				"Ask the person to undo them.",
+			Command: gitIn(b.Tree, "status"),
+		}}
 	case len(audit.Strays) > 0:
-		report.Next = []Step{{"Undo them. They are saved as a patch.",
-			command("audit --revert" + request.flags())}}
-	case b.Plan != nil:
-		report.Next = []Step{{"Once the work is done and committed:",
-			command("worker complete " + b.Worker + " pass")}}
+		report.Next = []Step{s.strayStep(audit, request.flags())}
+	case s != nil:
+		report.Next = s.steps()
 	}
 	return report, nil
+}
+
+// strayStep says what to do about an audit's strays. A change whose lock is still to be
+// decided is not to be undone. The state may be nil.
+func (s *state) strayStep(audit *ownership.Audit, flags string) Step {
+	switch {
+	case len(audit.Revertible()) > 0:
+		return step("audit --revert"+flags, "Undo what no lock request covers. "+
+			"It is saved as a patch.")
+	case s != nil && s.readBy() != nil:
+		return step("lock wait", "Keep the changes, and wait for the orchestrator's decision.")
+	}
+	return step("lock list", "The changes wait for a decision on their lock.")
 }
 
 func (q AuditRequest) flags() (flags string) {
@@ -135,7 +153,7 @@ func (r *Run) boundaryOf(id string) (*ownership.Boundary, error) {
 func (r *Run) audit(ctx context.Context, s *state, w *worker) (*ownership.Audit, error) {
 	tree := r.worktreeOf(w)
 	if tree == nil || s.boundary(tree) == nil {
-		return nil, refuse("worker start "+w.ID, "The worktree of %s is gone.", w.ID)
+		return nil, s.retry(w.ID, "The worktree of %s is gone.", w.ID)
 	}
 	audit, err := auditBoundary(ctx, s.boundary(tree), AuditRequest{})
 	if err != nil {

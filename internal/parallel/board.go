@@ -26,9 +26,18 @@ type Board struct {
 	Waves   [][]string `json:"waves"`
 	Workers []Row      `json:"workers"`
 	// Locks leaves out those that are released.
-	Locks   []Lock   `json:"locks"`
+	Locks []Lock `json:"locks"`
+	// Grants lists every lock that was ever granted, released ones too.
+	Grants  []Lock   `json:"grants"`
 	Denials []Denial `json:"denials"`
 	Next    []Step   `json:"next"`
+	// Needs lists what the run cannot get past without the person.
+	Needs []Step `json:"needs"`
+	// Finished means that every workstream is merged. Updated is when the run last moved.
+	Finished bool      `json:"finished"`
+	Updated  time.Time `json:"updated"`
+
+	plan *Plan
 }
 
 // Row is where one workstream stands.
@@ -37,10 +46,15 @@ type Row struct {
 	Status     Status   `json:"status"`
 	Summary    string   `json:"summary,omitzero"`
 	Write      glob.Set `json:"write"`
+	Locks      glob.Set `json:"locks,omitempty"`
+	Tasks      []string `json:"tasks,omitempty"`
 	WaitingFor []string `json:"waitingFor,omitempty"`
 	Attempts   int      `json:"attempts"`
 	Branch     string   `json:"branch,omitzero"`
 	Worktree   string   `json:"worktree,omitzero"`
+	// Commit is the merge commit that landed at MergedAt.
+	Commit   string    `json:"commit,omitzero"`
+	MergedAt time.Time `json:"mergedAt,omitzero"`
 }
 
 // Denial is a write that the guard refused.
@@ -55,7 +69,15 @@ func BoardOf(p *project.Project) (*Board, error) {
 	if p.Tree == nil {
 		return nil, nil
 	}
-	r := &Run{project: p, tree: p.Tree}
+	r, err := Open(p)
+	if err != nil {
+		return nil, err
+	}
+	return r.Board()
+}
+
+// Board returns the board, or nil if there is no plan.
+func (r *Run) Board() (*Board, error) {
 	s, err := r.read()
 	if s == nil {
 		return nil, err
@@ -76,17 +98,24 @@ func (r *Run) Status() (*Board, error) {
 func (r *Run) board(s *state) *Board {
 	plan := s.latest()
 	b := &Board{
-		Goal: plan.Goal, Branch: s.Branch, Approved: s.Proposed == nil, MaxWorkers: plan.MaxWorkers,
-		Setup:  plan.Setup,
-		Shared: plan.Shared, Waves: plan.waves(), Workers: s.rows(), Denials: r.denials(s),
-		Next: s.steps(),
+		Goal: plan.Goal, MaxWorkers: plan.MaxWorkers, Setup: plan.Setup, Shared: plan.Shared,
+		Branch: s.Branch, Approved: s.Proposed == nil, Finished: s.finished(), Updated: s.Updated,
+		Waves: plan.waves(), Workers: s.rows(), Denials: r.denials(s),
+		Next: s.steps(), Needs: s.agenda().needs, plan: plan,
 	}
 	if b.Approved {
 		b.ApprovedBy = s.ApprovedBy
 	}
+	if r.wasLeft(s) {
+		b.Needs = append(b.Needs, step("plan status",
+			"The parallel run stands still, as its orchestrator stopped: %s.", b.Summary()))
+	}
 	for _, l := range s.Locks {
 		if l.Status != Released {
 			b.Locks = append(b.Locks, *l)
+		}
+		if l.Decision == ApproveExclusiveLock {
+			b.Grants = append(b.Grants, *l)
 		}
 	}
 	return b
@@ -109,10 +138,12 @@ func (s *state) row(id string) Row {
 	row := Row{ID: id, Status: Ready}
 	if stream := s.latest().workstream(id); stream != nil {
 		row.Write, row.WaitingFor = stream.Write, s.unmerged(stream.DependsOn)
+		row.Locks, row.Tasks = stream.Locks, stream.Tasks
 	}
 	if w := s.worker(id); w != nil {
 		row.Status, row.Summary, row.Attempts = w.Status, w.Summary, w.Attempts
 		row.Branch, row.Worktree = w.Branch, w.Worktree
+		row.Commit, row.MergedAt = w.Commit, w.MergedAt
 	} else if len(row.WaitingFor) > 0 || s.Proposed != nil {
 		row.Status = Waiting
 	}

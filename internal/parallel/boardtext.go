@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"pawl/internal/text"
@@ -17,13 +18,22 @@ const (
 	shownDenials = 5
 )
 
-// Text draws the whole board.
+// Text draws the whole board. Until the plan is approved, it shows all of the plan too.
 func (b *Board) Text() string {
 	var p page
-	b.drawHeading(&p)
-	b.drawWaves(&p)
-	b.drawLocks(&p)
-	b.drawDenials(&p)
+	if !b.Approved {
+		p.WriteString("This plan is not approved yet.\n\n" + b.PlanText())
+	}
+	if b.Approved ||
+		slices.ContainsFunc(b.Workers, func(row Row) bool { return row.Attempts > 0 }) {
+		if !b.Approved {
+			p.WriteString("\n")
+		}
+		b.drawHeading(&p)
+		b.drawWaves(&p)
+		b.drawLocks(&p)
+		b.drawDenials(&p)
+	}
 	p.next(b.Next)
 	return p.String()
 }
@@ -58,12 +68,7 @@ func (b *Board) drawHeading(p *page) {
 	}
 	p.paragraph("      ",
 		fmt.Sprintf("into %s, %d at a time, %s", b.Branch, b.MaxWorkers, approval))
-	if b.Approved {
-		p.paragraph("      ", b.Summary())
-	} else {
-		p.paragraph("      setup: ", b.Setup)
-		p.paragraph("      shared: ", text.List(b.Shared, 10))
-	}
+	p.paragraph("      ", b.Summary())
 }
 
 func (b *Board) drawLocks(p *page) {
@@ -90,17 +95,57 @@ func (b *Board) drawDenials(p *page) {
 	}
 }
 
-// Outline tells the person who is asked to approve a plan what is in it.
-func (b *Board) Outline() string {
-	var p page
-	p.paragraph("Goal: ", text.Clip(b.Goal, 400))
-	p.paragraph("Setup: ", text.Clip(b.Setup, 1000))
-	planned := slices.Concat(b.Waves...)
-	for _, row := range b.Workers[:min(len(planned), shownWorkers)] {
-		p.line("  %s writes %s", row.ID, text.List(row.Write, 3))
+// PlanText shows everything that approving the latest plan agrees to, and cuts nothing.
+func (b *Board) PlanText() string { return b.planOn(&page{}) }
+
+func (b *Board) planOn(p *page) string {
+	p.paragraph("Goal:   ", b.Goal)
+	p.paragraph("Branch: ", fmt.Sprintf("%s, with %d workers at a time", b.Branch, b.MaxWorkers))
+	p.paragraph("Setup:  ", b.Setup)
+	p.paragraph("Shared: ", strings.Join(b.Shared, ", "))
+	for i, wave := range b.Waves {
+		p.WriteString("\nWave " + strconv.Itoa(i+1) + "\n")
+		for _, id := range wave {
+			stream := b.plan.workstream(id)
+			p.paragraph("  ", id+" writes "+strings.Join(stream.Write, ", "))
+			p.paragraph("    module: ", stream.Module)
+			p.paragraph("    locks: ", strings.Join(stream.Locks, ", "))
+			p.paragraph("    after: ", strings.Join(stream.DependsOn, ", "))
+			for _, task := range stream.Tasks {
+				p.paragraph("    - ", task)
+			}
+		}
 	}
-	p.WriteString("See all of it: " + command("plan status"))
+	var dropped []string
+	for _, row := range b.Workers {
+		if b.plan.workstream(row.ID) == nil && !row.Status.closed() {
+			dropped = append(dropped, row.ID)
+		}
+	}
+	if len(dropped) > 0 {
+		p.paragraph("Gives up: ", strings.Join(dropped, ", "))
+	}
 	return p.String()
+}
+
+// PlanWithin is [Board.PlanText] for a host, which shows only so many bytes. A plan that is
+// cut says so first.
+func (b *Board) PlanWithin(size int) string {
+	plan := b.planOn(&page{unwrapped: true})
+	if len(plan) <= size {
+		return plan
+	}
+	return "The plan is too long to show whole here. Read all of it first, with: " +
+		command("plan status --full") + "\n" + text.Clip(plan, size)
+}
+
+// maxBriefedPlan leaves room for the board, and for what other gates tell a conversation.
+const maxBriefedPlan = 4000
+
+// Briefing gives the run back to an orchestrator that has lost its context.
+func (b *Board) Briefing() string {
+	return "You are the orchestrator of an unfinished parallel run. Go on with it.\n" +
+		b.Glance() + "\nThe plan:\n" + b.PlanWithin(maxBriefedPlan)
 }
 
 func (b *Board) drawWaves(p *page) {

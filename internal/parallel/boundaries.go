@@ -29,6 +29,7 @@ type record struct {
 	Write     glob.Set `json:"write,omitempty"`
 	Shared    glob.Set `json:"shared,omitempty"`
 	Granted   glob.Set `json:"granted,omitempty"`
+	Requested glob.Set `json:"requested,omitempty"`
 	Outdated  []string `json:"outdated,omitempty"`
 	Installed []string `json:"installed,omitempty"`
 }
@@ -65,7 +66,7 @@ func (c *record) boundary(tree *git.Tree, owners func() map[string]glob.Set) *ow
 		Write: c.Write, Shared: c.Shared, Granted: c.Granted,
 		Plan: &ownership.Assignment{
 			Branch: c.Branch, Dropped: c.Dropped, Owners: owners,
-			Installed: c.Installed, Outdated: c.Outdated,
+			Installed: c.Installed, Outdated: c.Outdated, Requested: c.Requested,
 		},
 	}
 }
@@ -90,7 +91,8 @@ func (s *state) record(tree *git.Tree) *record {
 	c := &record{Worker: w.ID, Branch: s.Branch, Revision: s.Revision, Installed: w.Installed}
 	if c.Dropped = w.Status == GivenUp; !c.Dropped {
 		c.Write, c.Shared = s.Plan.workstream(w.ID).Write, s.Plan.Shared
-		c.Granted, c.Outdated = s.granted(w.ID), s.outdated(w.ID)
+		c.Granted, c.Outdated = s.pathsOf(w.ID, Granted), s.outdated(w.ID)
+		c.Requested = s.pathsOf(w.ID, Pending)
 	}
 	return c
 }
@@ -140,6 +142,7 @@ func (r *Run) noticeLostWorktrees(s *state) {
 		}
 	}
 	for _, w := range s.Workers {
+		w.interrupted = w.Status == Starting && !r.isLocked("worker", w.ID)
 		if root, found := roots[w.Slot]; found {
 			w.Worktree = root
 		} else if w.Slot != "" || w.Status != Starting {

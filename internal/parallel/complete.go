@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"pawl/internal/check"
+	"pawl/internal/journal"
 	"pawl/internal/ownership"
 	"pawl/internal/project"
 	"pawl/internal/redact"
@@ -45,7 +46,7 @@ func (r *Run) Complete(
 	case w.Status.closed():
 		return nil, refuse("plan status", "%s is %s already.", id, w.Status)
 	case w.Merging:
-		return nil, refuse("worker merge "+id+" --abort", "The merge of %s was interrupted.", id)
+		return nil, refuse("plan status", "The merge of %s has not ended.", id)
 	case w.blocked():
 		return nil, s.unblock(w).refusal()
 	}
@@ -64,7 +65,26 @@ func (r *Run) Complete(
 		return nil, err
 	}
 	w = s.worker(id)
-	return &Report{Row: s.row(id), Next: []Step{s.stepFor(w)}}, nil
+	r.log(journal.Transition, string(outcome), id, w.ending())
+	report := &Report{Row: s.row(id), Next: s.steps()}
+	if outcome == Passed {
+		report.Notes = r.ignoredWork(ctx, s, w)
+	}
+	return report, nil
+}
+
+// ignoredWork warns of files among a worker's own paths that git ignores.
+func (r *Run) ignoredWork(ctx context.Context, s *state, w *worker) []string {
+	tree := r.worktreeOf(w)
+	if tree == nil {
+		return nil
+	}
+	files, _ := localFiles(ctx, tree) // The merge is right without the warning.
+	if files = matching(s.Plan.workstream(w.ID).Write, files); len(files) == 0 {
+		return nil
+	}
+	return []string{"The merge will be checked without " + text.List(files, 5) + ", which no " +
+		"commit holds. If the work needs that, commit it with git add --force, and complete again."}
 }
 
 func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
@@ -103,8 +123,8 @@ func (r *Run) inspect(
 ) (*ownership.Audit, error) {
 	tree := r.worktreeOf(w)
 	if tree == nil {
-		return nil, refuse("worker start "+w.ID,
-			"%s has no worktree any more. Its commits are on %s.", w.ID, w.Branch)
+		return nil, s.retry(w.ID, "%s has no worktree any more. Its commits are on %s.", w.ID,
+			w.Branch)
 	}
 	if tree.Branch() != w.Branch {
 		return nil, &Refusal{
@@ -118,11 +138,13 @@ func (r *Run) inspect(
 	case err != nil:
 		return nil, err
 	case len(audit.Strays) > 0:
-		undo := "audit --revert"
+		flags := ""
 		if tree.Root != r.tree.Root {
-			undo += " --worker " + w.ID
+			flags = " --worker " + w.ID
 		}
-		return nil, refuse(undo, "%s", audit.Heading()).with(audit.List(maxListed))
+		next := s.strayStep(audit, flags)
+		return nil, &Refusal{Why: audit.Heading(), Detail: audit.List(maxListed),
+			Next: next.Command}
 	case len(audit.Uncommitted) > 0:
 		return nil, refuse(again, "%s has uncommitted changes to %s. Commit them first.", w.ID,
 			text.List(audit.Uncommitted, 8))

@@ -2,31 +2,42 @@ package parallel
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/glob"
+	"pawl/internal/journal"
 	"pawl/internal/text"
 )
 
 // Lock is a worker's request for shared paths, and what became of it.
 type Lock struct {
-	ID     int        `json:"id"`
-	Worker string     `json:"worker"`
+	ID     int    `json:"id"`
+	Worker string `json:"worker"`
+	// Paths are decided together. Path is the first of them.
 	Path   string     `json:"path"`
+	Paths  glob.Set   `json:"paths"`
 	Reason string     `json:"reason"`
 	Status LockStatus `json:"status"`
+	// Planned means that the plan granted the lock, with no request.
+	Planned bool `json:"planned,omitzero"`
 	// Attempt is the worker's attempt in which it asked, or was granted.
 	Attempt   int       `json:"attempt"`
 	Requested time.Time `json:"requested"`
 	Decision  Decision  `json:"decision,omitzero"`
+	Decided   time.Time `json:"decided,omitzero"`
 	By        string    `json:"by,omitzero"`
+	// Behind names the worker that held the paths when the request was deferred.
+	Behind string `json:"behind,omitzero"`
 	// Changed lists the granted files that changed on the plan's branch since the holder's base.
 	Changed []string `json:"changed,omitempty"`
 }
@@ -67,41 +78,71 @@ type LockReport struct {
 	Next  []Step   `json:"next,omitempty"`
 }
 
-// Request asks, as the worker whose worktree this is, for a path or pattern.
-// That is relative to the worktree's root, or else to dir.
-func (r *Run) Request(dir, pattern, reason string) (*LockReport, error) {
-	id, err := r.caller()
+// Request asks, as the worker whose worktree this is, for paths or patterns.
+// They are relative to the worktree's root, or else to dir.
+func (r *Run) Request(dir string, patterns []string, reason string) (*LockReport, error) {
+	var l *Lock
+	var notes []string
+	s, err := r.update(func(s *state) error {
+		w, err := s.requester()
+		if err != nil {
+			return err
+		}
+		var paths, owned glob.Set
+		for _, pattern := range patterns {
+			pattern = r.fromRoot(s, dir, pattern)
+			if err := checkPatterns(glob.Set{pattern}); err != nil {
+				return refuse(`lock request --path PATH --reason "..."`,
+					"The request was refused: %v.", err)
+			}
+			if s.Plan.workstream(w.ID).Write.Covers(pattern) {
+				owned = append(owned, pattern)
+			} else if !slices.Contains(paths, pattern) {
+				paths = append(paths, pattern)
+			}
+		}
+		if len(owned) > 0 {
+			notes = []string{w.ID + " owns " + text.List(owned, 5) + " already, and needs no lock."}
+		}
+		if len(paths) == 0 {
+			return refuse("plan status", "%s", strings.Join(notes, ""))
+		}
+		l = s.addLock(w, paths, note(reason))
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	report := &LockReport{Next: []Step{{"The orchestrator decides. " +
-		"Go on with your other tasks, and look again later.", command("lock list")}}}
-	_, err = r.update(func(s *state) error {
-		w := s.worker(id)
-		if w == nil || w.Status.closed() {
-			return refuse("plan status", "Only a worker asks for a lock, from its own worktree, "+
-				"and none is at work in this one.")
-		}
-		pattern = r.fromRoot(s, dir, pattern)
-		if err := checkPatterns(glob.Set{pattern}); err != nil {
-			return refuse(`lock request --path PATH --reason "..."`, "The request was refused: %v.",
-				err)
-		}
-		if s.Plan.workstream(id).Write.Covers(pattern) {
-			return refuse("plan status", "%s owns %s already, and needs no lock.", id, pattern)
-		}
-		if !s.Plan.Shared.Covers(pattern) {
-			report.Notes = append(report.Notes, "This is not all shared code, so it cannot be "+
-				"granted as it is. The orchestrator can replan.")
-		}
-		report.Lock = Lock{
-			ID: len(s.Locks) + 1, Worker: id, Path: pattern, Reason: note(reason),
-			Status: Pending, Attempt: w.Attempts, Requested: time.Now().UTC(),
-		}
-		s.Locks = append(s.Locks, &report.Lock)
-		return nil
+	if !s.shares(l) {
+		notes = append(notes, "This is not all shared code, so it cannot be granted as it is. "+
+			"The orchestrator can replan.")
+	}
+	return &LockReport{Lock: *l, Notes: notes, Next: s.steps()}, nil
+}
+
+// requester returns the worker whose worktree the command runs in.
+func (s *state) requester() (*worker, error) {
+	if w := s.readBy(); w != nil && !w.Status.closed() {
+		return w, nil
+	}
+	return nil, refuse("plan status", "Only a worker asks or waits for a lock, from its own "+
+		"worktree, and none is at work in this one.")
+}
+
+// AwaitDecision waits, as the worker whose worktree this is, until none of its requests is
+// pending or the time is up. The worker stays running meanwhile.
+func (r *Run) AwaitDecision(ctx context.Context, timeout time.Duration) (*LockList, error) {
+	s, err := r.poll(ctx, timeout, func(s *state) bool {
+		return s.readBy() == nil || !s.hasLock(s.readBy(), Pending)
 	})
-	return report, err
+	if err != nil {
+		return nil, err
+	}
+	w, err := s.requester()
+	if err != nil {
+		return nil, err
+	}
+	return s.lockList(s.locksOf(w.ID, Pending, Granted, Deferred, NeedsReplan)), nil
 }
 
 // fromRoot spells a requested path from the worktree's root. One outside it keeps a "..",
@@ -122,7 +163,7 @@ func (r *Run) fromRoot(s *state, dir, pattern string) string {
 	return path.Clean(pattern)
 }
 
-// Decide answers a pending request. A refused decision leaves it pending.
+// Decide answers a pending or deferred request. A refused decision leaves it as it was.
 func (r *Run) Decide(
 	ctx context.Context, number string, decision Decision, by string,
 ) (*LockReport, error) {
@@ -134,16 +175,17 @@ func (r *Run) Decide(
 		if l, err = s.lock(number); err != nil {
 			return err
 		}
-		if l.Status != Pending {
-			return refuse("lock list", "Lock %d is %s, and only a pending request is decided.",
-				l.ID, l.Status)
+		if l.Status != Pending && l.Status != Deferred || s.worker(l.Worker).Status.closed() {
+			return refuse("lock list",
+				"Lock %d is %s, and only an open request is decided.", l.ID, l.Status)
 		}
-		l.Decision, l.By = decision, note(by)
+		l.Decision, l.Decided, l.By = decision, time.Now().UTC(), note(by)
 		switch decision {
 		case ApproveExclusiveLock:
 			return r.grant(ctx, s, l)
 		case DeferUntilNextWave:
 			l.Status = Deferred
+			l.Behind, _ = s.holders().of(l)
 		default:
 			l.Status = NeedsReplan
 		}
@@ -152,41 +194,42 @@ func (r *Run) Decide(
 	if err != nil {
 		return nil, err
 	}
+	r.logDecision(l)
 	return &LockReport{Lock: *l, Notes: s.lockNotes(l), Next: s.steps()}, nil
 }
 
+func (r *Run) logDecision(l *Lock) {
+	kind := journal.Transition
+	if l.Status == Granted {
+		kind = journal.Grant
+	}
+	said := fmt.Sprintf("Lock %d on %s for %s: %s, by %s",
+		l.ID, strings.Join(l.Paths, ", "), l.Worker, l.Status, l.By)
+	r.log(kind, string(l.Decision), l.Worker, withSummary(said, l.Reason))
+}
+
 func (r *Run) grant(ctx context.Context, s *state, l *Lock) error {
-	decide := "lock decide " + strconv.Itoa(l.ID) + " --by WHO --decision "
-	if !s.Plan.Shared.Covers(l.Path) {
-		return refuse(decide+string(ReplanDependencies),
-			"Only shared paths are granted, and the plan does not share all of %s.", l.Path)
+	if !s.shares(l) {
+		return refuse(decideArgs(l, ReplanDependencies), "Only shared paths are granted, and "+
+			"the plan does not share all of %s.", text.List(l.Paths, 5))
 	}
-	held := slices.DeleteFunc(slices.Clone(s.Locks),
-		func(other *Lock) bool { return other.Status != Granted || other.Worker == l.Worker })
-	paths := glob.Set{l.Path}
-	for _, other := range held {
-		paths = append(paths, other.Path)
-	}
-	layout := newLayout(r.tree.Root, paths)
-	wanted := layout.region(paths[:1])
-	for _, other := range held {
-		if example, ok := wanted.Overlap(layout.region(glob.Set{other.Path})); ok {
-			return refuse(decide+string(DeferUntilNextWave),
-				"%s holds %s under lock %d, until it is merged. Request %d is still pending: "+
-					"decide it after that merge, or defer it.", other.Worker, example, other.ID,
-				l.ID)
-		}
+	holders := s.holders()
+	if holder, example := holders.of(l); holder != "" {
+		instead := s.decideStep(l, holders)
+		instead.Why = fmt.Sprintf("%s holds %s until it is merged. Request %d is still open.",
+			holder, example, l.ID)
+		return instead.refusal()
 	}
 	w := s.worker(l.Worker)
 	// This only informs, so a branch that is gone does not stop the grant.
 	since, _ := r.tree.Differing(ctx, git.BranchRef(w.Branch)+"..."+git.BranchRef(s.Branch))
-	l.Status, l.Attempt, l.Changed = Granted, w.Attempts, matching(l.Path, since)
+	l.Status, l.Attempt, l.Changed = Granted, w.Attempts, matching(l.Paths, since)
 	w.Released = w.Released || w.Status == SharedCodeRequired && s.answered(w)
 	return nil
 }
 
-func matching(pattern string, paths []string) []string {
-	return slices.DeleteFunc(paths, func(path string) bool { return !glob.Match(pattern, path) })
+func matching(patterns glob.Set, paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool { return !patterns.Match(path) })
 }
 
 // Release withdraws a request, or ends a grant whose paths the holder has left unchanged.
@@ -208,6 +251,9 @@ func (r *Run) Release(ctx context.Context, number string) (*LockReport, error) {
 			}
 		}
 		l.Status = Released
+		if w := s.worker(l.Worker); w.Status == SharedCodeRequired {
+			w.Released = w.Released || !s.hasLock(w, Pending, Deferred, NeedsReplan)
+		}
 		return nil
 	})
 	if err != nil {
@@ -227,25 +273,38 @@ func (r *Run) checkUnused(ctx context.Context, s *state, l *Lock) error {
 		}
 		changed = union(changed, audit.Changed)
 	}
-	if changed = matching(l.Path, changed); len(changed) > 0 {
+	if changed = matching(l.Paths, changed); len(changed) > 0 {
 		return refuse("plan status", "%s has changed %s, so it keeps lock %d until it is merged "+
 			"or given up.", w.ID, text.List(changed, 5), l.ID)
 	}
 	return nil
 }
 
-// LockList is every request of a run, oldest first.
-type LockList []LockReport
+// LockList is some of a run's locks, oldest first. Its JSON is a plain list of them.
+type LockList struct {
+	Locks []LockReport
+	Next  []Step
+}
 
-// Locks lists the run's requests.
-func (r *Run) Locks() (LockList, error) {
+// MarshalJSONTo leaves the next steps out.
+func (l *LockList) MarshalJSONTo(out *jsontext.Encoder) error {
+	return json.MarshalEncode(out, l.Locks)
+}
+
+// Locks lists the run's requests and grants.
+func (r *Run) Locks() (*LockList, error) {
 	s, err := r.read()
 	if s == nil {
-		return nil, err
+		return &LockList{Next: []Step{step("plan set FILE", "There is no plan.")}}, err
 	}
-	reports := make(LockList, len(s.Locks))
-	for i, l := range s.Locks {
-		reports[i] = LockReport{Lock: *l, Notes: s.lockNotes(l)}
+	r.noticeLostWorktrees(s)
+	return s.lockList(s.Locks), nil
+}
+
+func (s *state) lockList(locks []*Lock) *LockList {
+	list := &LockList{Next: s.steps()}
+	for _, l := range locks {
+		list.Locks = append(list.Locks, LockReport{Lock: *l, Notes: s.lockNotes(l)})
 	}
-	return reports, nil
+	return list
 }

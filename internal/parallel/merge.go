@@ -3,10 +3,13 @@ package parallel
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"pawl/internal/git"
+	"pawl/internal/journal"
 	"pawl/internal/text"
 )
 
@@ -88,6 +91,7 @@ func (r *Run) mergeAfresh(ctx context.Context, s *state, id string) error {
 	summary := w.Summary
 	if refusal, ok := errors.AsType[*Refusal](err); ok && status != Passed {
 		summary = note(strings.TrimSuffix(refusal.Why, "."))
+		r.log(journal.Transition, string(status), id, refusal.Why)
 	}
 	_, saveErr := r.endMerge(id, status, summary)
 	return errors.Join(saveErr, err)
@@ -103,7 +107,7 @@ func (r *Run) beginMerge(ctx context.Context, s *state, id string) (*state, erro
 		return nil, refuse("plan status",
 			"Only a worker that has passed is merged, and the status of %s is %s.", id, w.Status)
 	}
-	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
+	if waiting := s.waitingFor(id); len(waiting) > 0 {
 		return nil, refuse("plan status",
 			"%s cannot be merged before %s.", id, text.List(waiting, 20))
 	}
@@ -175,6 +179,7 @@ func (r *Run) finishMerge(ctx context.Context, id string, notes []string) (*Repo
 			return err
 		}
 		s.close(w, Merged)
+		w.Commit, w.MergedAt = commit, time.Now().UTC()
 		w.unbind()
 		if !branchKept {
 			w.Branch = ""
@@ -185,5 +190,7 @@ func (r *Run) finishMerge(ctx context.Context, id string, notes []string) (*Repo
 	if err != nil {
 		return nil, err
 	}
+	r.log(journal.Merge, string(Merged), id,
+		fmt.Sprintf("%s was merged into %s as %.12s.", id, s.Branch, commit))
 	return &Report{Row: s.row(id), Notes: notes, Next: s.steps()}, nil
 }

@@ -47,9 +47,11 @@ type Plan struct {
 
 // Workstream is one worker's share of a plan.
 type Workstream struct {
-	ID        string   `json:"id"`
-	Module    string   `json:"module,omitzero"`
-	Write     glob.Set `json:"write"`
+	ID     string   `json:"id"`
+	Module string   `json:"module,omitzero"`
+	Write  glob.Set `json:"write"`
+	// Locks lists the shared paths that the workstream holds from its start.
+	Locks     glob.Set `json:"locks,omitempty"`
 	DependsOn []string `json:"dependsOn,omitempty"`
 	Tasks     []string `json:"tasks,omitempty"`
 }
@@ -106,15 +108,30 @@ func (p *Plan) checkParts() error {
 		if len(w.Write) == 0 {
 			return fmt.Errorf(`workstream %s: "write" is missing or empty`, w.ID)
 		}
-		if err := checkPatterns(w.Write); err != nil {
+		if err := checkPatterns(slices.Concat(w.Write, w.Locks)); err != nil {
 			return fmt.Errorf("workstream %s: %w", w.ID, err)
 		}
-		if patterns += len(w.Write.Forms()); patterns > maxPatterns {
+		for _, path := range w.Locks {
+			if !p.Shared.Covers(path) {
+				return fmt.Errorf(`workstream %s: the lock %q is not within "shared"`, w.ID, path)
+			}
+		}
+		if patterns += len(w.Write.Forms()) + len(w.Locks.Forms()); patterns > maxPatterns {
 			return fmt.Errorf("a plan may have at most %d patterns, counting each alternative in "+
 				"braces", maxPatterns)
 		}
 	}
 	return nil
+}
+
+// redact masks the secrets in a plan's prose, which is stored and shown to every worker.
+func (p *Plan) redact() {
+	p.Goal = redact.String(p.Goal)
+	for _, w := range p.Workstreams {
+		for i, task := range w.Tasks {
+			w.Tasks[i] = redact.String(task)
+		}
+	}
 }
 
 // checkID accepts only what is safe as it stands in a path, a branch name and a shell command.
@@ -159,11 +176,13 @@ func isAbsolute(pattern string) bool {
 
 // workstream returns the workstream with that id, or nil. A nil plan has none.
 func (p *Plan) workstream(id string) *Workstream {
-	if p == nil {
+	if p == nil || p.index(id) < 0 {
 		return nil
 	}
-	if i := slices.IndexFunc(p.Workstreams, func(w Workstream) bool { return w.ID == id }); i >= 0 {
-		return &p.Workstreams[i]
-	}
-	return nil
+	return &p.Workstreams[p.index(id)]
+}
+
+// index returns the place of a workstream in the plan, or -1.
+func (p *Plan) index(id string) int {
+	return slices.IndexFunc(p.Workstreams, func(w Workstream) bool { return w.ID == id })
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pawl/internal/git"
+	"pawl/internal/journal"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
@@ -25,6 +26,7 @@ func (r *Run) Set(ctx context.Context, plan *Plan) (*Board, error) {
 	if err := r.asOrchestrator("replan"); err != nil {
 		return nil, err
 	}
+	plan.redact()
 	if plan.MaxWorkers == unset {
 		settings, _ := r.project.Settings() // The hooks and doctor report any problems.
 		plan.MaxWorkers = max(settings.Completion.Parallelism.MaxWorkers, 1)
@@ -40,7 +42,8 @@ func (r *Run) Set(ctx context.Context, plan *Plan) (*Board, error) {
 	}
 	s := old
 	if old == nil || len(old.Workers) == 0 || old.finished() && old.Plan.Goal != plan.Goal {
-		s = &state{Began: time.Now().UTC()}
+		s = r.newState()
+		s.Began = time.Now().UTC()
 	}
 	if s != old || !r.hasBranch(ctx, s.Branch) {
 		if s.Branch, err = r.currentBranch(ctx); err != nil {
@@ -99,8 +102,10 @@ func (r *Run) Approve(by string) (*Board, error) {
 	if err := r.asOrchestrator("approve a plan"); err != nil {
 		return nil, err
 	}
+	var grants []*Lock
 	s, err := r.update(func(s *state) error {
-		if s.Proposed != nil {
+		replanned := s.Proposed != nil
+		if replanned {
 			s.keepPassed(s.Proposed)
 			s.Plan, s.Proposed = s.Proposed, nil
 			s.Revision++
@@ -115,11 +120,21 @@ func (r *Run) Approve(by string) (*Board, error) {
 			case planned && w.Status == GivenUp:
 				w.Status = Ready
 			}
+			if replanned && !w.Status.closed() {
+				if l := s.grantPlanned(w); l != nil {
+					grants = append(grants, l)
+				}
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
+	}
+	r.log(journal.Transition, "plan-approved", "plan",
+		withSummary("The plan was approved by "+s.ApprovedBy, s.Plan.Goal))
+	for _, l := range grants {
+		r.logDecision(l)
 	}
 	return r.board(s), nil
 }
@@ -172,6 +187,7 @@ func (r *Run) Abort(force bool) (*Aborted, error) {
 				row.Status == Merged
 		})
 	}
+	r.log(journal.Transition, "plan-aborted", "plan", "The plan was given up.")
 	return aborted, r.publish(&state{}, func() error {
 		if err := os.MkdirAll(filepath.Dir(aborted.Record), 0o700); err != nil {
 			return err

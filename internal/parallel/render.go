@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,11 @@ import (
 const shownSteps = 6
 
 // page gathers lines that fit the screen. Everything put on it is made safe to show.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	// unwrapped leaves paragraphs whole, for a host that wraps them itself.
+	unwrapped bool
+}
 
 // line cuts what does not fit.
 func (p *page) line(format string, args ...any) {
@@ -26,7 +31,11 @@ func (p *page) line(format string, args ...any) {
 
 // paragraph wraps what does not fit, and hangs it after a label.
 func (p *page) paragraph(label, s string) {
-	p.WriteString(text.Hang(label, text.Line(s), text.Columns))
+	width := text.Columns
+	if p.unwrapped {
+		width = math.MaxInt32
+	}
+	p.WriteString(text.Hang(label, text.Line(s), width))
 }
 
 func (p *page) notes(notes []string) {
@@ -47,44 +56,43 @@ func StepsText(steps []Step) string {
 	}
 	for _, step := range steps[:min(len(steps), shownSteps)] {
 		p.paragraph("  ", step.Why)
-		p.WriteString("    " + step.Command + "\n")
+		for _, command := range []string{step.Review, step.Command} {
+			if command != "" {
+				p.WriteString("    " + command + "\n")
+			}
+		}
 	}
 	return p.String()
 }
 
 func (p *page) lock(l Lock) {
 	p.line("  %3d  %-12s  %-12s  %s", l.ID, l.Status, l.Worker, l.Path)
+	for _, path := range l.Paths[1:] {
+		p.line("%35s%s", "", path)
+	}
 }
 
 // Text lists the locks with their reasons.
-func (locks LockList) Text() string {
+func (list *LockList) Text() string {
 	var p page
-	for _, l := range locks {
+	for _, l := range list.Locks {
 		p.lock(l.Lock)
 		for _, said := range append([]string{l.Reason}, l.Notes...) {
 			p.paragraph("       ", said)
 		}
 	}
-	if len(locks) == 0 {
-		p.line("No lock has been requested.")
+	if len(list.Locks) == 0 {
+		p.line("There is no lock.")
 	}
-	next := Step{"No request awaits a decision.", command("plan status")}
-	if i := slices.IndexFunc(locks,
-		func(l LockReport) bool { return l.Status == Pending }); i >= 0 {
-		all := make([]*Lock, len(locks))
-		for j := range locks {
-			all[j] = &locks[j].Lock
-		}
-		next = decideStep(all[i], all)
-	}
-	p.next([]Step{next})
+	p.next(list.Next)
 	return p.String()
 }
 
 // Text says what became of the lock.
 func (r *LockReport) Text() string {
 	var p page
-	p.paragraph("", fmt.Sprintf("Lock %d on %s for %s: %s.", r.ID, r.Path, r.Worker, r.Status))
+	p.paragraph("", fmt.Sprintf("Lock %d on %s for %s: %s.", r.ID, strings.Join(r.Paths, ", "),
+		r.Worker, r.Status))
 	p.notes(slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool {
 		return slices.ContainsFunc(r.Next, func(step Step) bool { return step.Why == note })
 	}))
@@ -132,7 +140,7 @@ func (a *Aborted) Text() string {
 	for _, row := range a.Kept {
 		p.paragraph("", fmt.Sprintf("The work of %s is kept on the branch %s.", row.ID, row.Branch))
 	}
-	p.next([]Step{{"The worktrees are kept too.", "git worktree list"}})
+	p.next([]Step{{Why: "The worktrees are kept too.", Command: "git worktree list"}})
 	return p.String()
 }
 

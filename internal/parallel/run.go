@@ -18,8 +18,15 @@ import (
 // stateLockTimeout bounds the wait for the state's lock, which nobody holds for long.
 const stateLockTimeout = time.Minute
 
+// probeTimeout is long enough for one try at a lock.
+const probeTimeout = 10 * time.Millisecond
+
 // Run is a repository's parallel work, as seen from one of its work trees.
 type Run struct {
+	// Delegates means that the orchestrator's host has pawl's worker agent, so that the next
+	// steps say to start one. Open sets it for a command that Claude Code runs.
+	Delegates bool
+
 	project *project.Project
 	tree    *git.Tree
 }
@@ -30,7 +37,8 @@ func Open(p *project.Project) (*Run, error) {
 		return nil, errors.New("parallel work needs git: " +
 			"run this in one of a repository's work trees")
 	}
-	return &Run{project: p, tree: p.Tree}, nil
+	delegates := os.Getenv("CLAUDE_CODE_SESSION_ID") != ""
+	return &Run{Delegates: delegates, project: p, tree: p.Tree}, nil
 }
 
 func (r *Run) path(name string) string {
@@ -44,21 +52,35 @@ func (r *Run) lock(ctx context.Context, name ...string) (unlock func(), err erro
 	return store.Lock(ctx, r.path(filepath.Join("locks", store.Name(name...))))
 }
 
+// isLocked reports whether a command holds one of the run's named locks.
+func (r *Run) isLocked(name ...string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	unlock, err := r.lock(ctx, name...)
+	if err == nil {
+		unlock()
+	}
+	return err != nil
+}
+
 func (r *Run) lockState() (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), stateLockTimeout)
 	defer cancel()
 	return r.lock(ctx, "state")
 }
 
+func (r *Run) newState() *state { return &state{reader: reader{r.tree, r.Delegates}} }
+
 // read returns nil when there is no plan.
 func (r *Run) read() (*state, error) {
-	var s state
+	s := *r.newState()
 	err := store.Load(r.statePath(), &s)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err == nil {
 		if err = s.check(); err == nil {
+			s.upgrade()
 			return &s, nil
 		}
 		err = &store.DamagedError{Path: r.statePath(), Err: err}

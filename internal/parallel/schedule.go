@@ -139,38 +139,58 @@ func (s *state) checkTogether(p *Plan, root string) error {
 	}
 	all := slices.Clone(p.Shared)
 	for _, w := range p.Workstreams {
-		all = append(all, w.Write...)
+		all = slices.Concat(all, w.Write, w.Locks)
 	}
 	l := newLayout(root, all)
-	shared := l.region(p.Shared)
-	regions, underWay := make([]glob.Region, len(p.Workstreams)), make([]bool, len(p.Workstreams))
+	shared, active := l.region(p.Shared), s.active()
+	writes := make([]glob.Region, len(p.Workstreams))
+	locks := make([]glob.Region, len(p.Workstreams))
 	for i, w := range p.Workstreams {
 		if s.merged(w.ID) {
 			continue
 		}
-		regions[i], underWay[i] = l.region(w.Write), slices.Contains(s.active(), w.ID)
-		if example, ok := regions[i].Overlap(shared); ok {
-			return fmt.Errorf(`%s writes shared paths, such as %s. `+
-				`Take them out of its "write" or out of "shared"`, w.ID, example)
+		writes[i], locks[i] = l.region(w.Write), l.region(s.locksUnder(p, w))
+		if example, ok := writes[i].Overlap(shared); ok {
+			return fmt.Errorf(`%s writes shared paths, such as %s. Take them out of "shared", `+
+				`or move them from its "write" to its "locks"`, w.ID, example)
 		}
 		for j, other := range p.Workstreams[:i] {
 			// A dependency holds a workstream back only until it has started.
-			if order.after[i][j] && !underWay[i] || order.after[j][i] && !underWay[j] {
+			if order.after[i][j] && !slices.Contains(active, w.ID) ||
+				order.after[j][i] && !slices.Contains(active, other.ID) {
 				continue
 			}
-			example, ok := regions[j].Overlap(regions[i])
+			if example, ok := locks[j].Overlap(locks[i]); ok {
+				return fmt.Errorf("%s and %s could run together and would both hold the lock on "+
+					"%s. Give it to one of them, or make one depend on the other",
+					other.ID, w.ID, example)
+			}
+			example, ok := writes[j].Overlap(writes[i])
 			switch {
 			case ok && (order.after[i][j] || order.after[j][i]):
 				return fmt.Errorf("%s and %s would both write %s, and the one that is to wait is "+
-					"running already. "+
-					"Let it finish, or complete it with dependency-discovered", other.ID, w.ID,
-					example)
+					"running already. Let it finish, or complete it with dependency-discovered",
+					other.ID, w.ID, example)
 			case ok:
-				return fmt.Errorf(`%s and %s could run together and both write %s. `+
-					`Narrow their paths, make one depend on the other, `+
-					`or move the path to "shared"`, other.ID, w.ID, example)
+				return fmt.Errorf("%s and %s could run together and both write %s. Narrow their "+
+					`paths, make one depend on the other, or move the path to "shared"`,
+					other.ID, w.ID, example)
 			}
 		}
 	}
 	return nil
+}
+
+// locksUnder lists what a workstream would hold under a new plan: the plan's own grants, and
+// those made on request that the plan still allows.
+func (s *state) locksUnder(p *Plan, w Workstream) glob.Set {
+	paths := slices.Clone(w.Locks)
+	for _, l := range s.locksOf(w.ID, Granted) {
+		for _, path := range l.Paths {
+			if !l.Planned && p.Shared.Covers(path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }

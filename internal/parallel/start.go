@@ -40,7 +40,13 @@ func (r *Run) Start(ctx context.Context, id string) (*Brief, error) {
 
 // Claim binds the worktree that the command runs in to a workstream.
 func (r *Run) Claim(ctx context.Context, id string) (*Brief, error) {
-	return r.launch(ctx, id, r.tree)
+	brief, err := r.launch(ctx, id, r.tree)
+	// Whatever stands in a claim's way is the orchestrator's to clear, and a claim from
+	// the main checkout is the orchestrator's own.
+	if refusal, ok := errors.AsType[*Refusal](err); ok && r.tree.Linked() {
+		refusal.Next = reportBack
+	}
+	return brief, err
 }
 
 // launch takes a place among the running workers first, and does the slow work
@@ -105,7 +111,8 @@ func (r *Run) launch(ctx context.Context, id string, claimed *git.Tree) (*Brief,
 	if behind {
 		why := s.Branch + " has moved on, and could not be merged in for you. " +
 			"Commit, merge it, and resolve any conflicts."
-		brief.Next = slices.Insert(brief.Next, 0, Step{why, "git merge " + proc.Quote(s.Branch)})
+		brief.Next = slices.Insert(brief.Next, 0,
+			Step{Why: why, Command: "git merge " + proc.Quote(s.Branch)})
 	}
 	return brief, nil
 }
@@ -135,7 +142,8 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 		return refuse("worker merge "+id,
 			"The merge of %s was interrupted. Finish it, or undo it with --abort.", id)
 	case w.Status == Passed:
-		return refuse("worker merge "+id, "%s has passed and awaits merging.", id)
+		return refuse("worker merge "+id, "%s has passed and awaits merging. To send it back, "+
+			"complete it with implementation-failure first.", id)
 	case w.Status == Running:
 		return refuse("worker complete "+id+" environment-failure",
 			"%s is running already. If its agent is gone, end that attempt "+
@@ -143,7 +151,7 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 	case w.blocked():
 		return s.unblock(w).refusal()
 	}
-	if waiting := s.unmerged(s.Plan.workstream(id).DependsOn); len(waiting) > 0 {
+	if waiting := s.waitingFor(id); len(waiting) > 0 {
 		return refuse("plan status", "%s cannot start before the merge of %s.", id,
 			text.List(waiting, 20))
 	}
@@ -167,7 +175,8 @@ func (r *Run) reserve(
 			return nil, err
 		}
 	}
-	return r.update(func(s *state) error {
+	var granted *Lock
+	s, err := r.update(func(s *state) error {
 		if err := s.admit(id, claimed); err != nil {
 			return err
 		}
@@ -175,25 +184,40 @@ func (r *Run) reserve(
 		if w == nil {
 			w, s.Workers = fresh, append(s.Workers, fresh)
 		}
-		if w.Status != Starting {
+		// A worker that only waited for a lock, and claims its own worktree again, is the
+		// same attempt going on.
+		resumes := w.Status == SharedCodeRequired && claimed != nil && s.boundTo(claimed) == w
+		if w.Status != Starting && !resumes {
 			w.Attempts++
+		}
+		if w == fresh {
+			granted = s.grantPlanned(w)
 		}
 		w.Status, w.Summary, w.Released = Starting, "", false
 		if claimed != nil && w.Worktree != claimed.Root {
 			w.moveTo(claimed)
 		}
+		w.Subagent = w.Subagent && claimed != nil
 		return nil
 	})
+	if err == nil && granted != nil {
+		r.logDecision(granted)
+	}
+	return s, err
 }
 
 func (s *state) brief(w *worker) *Brief {
 	stream := s.Plan.workstream(w.ID)
+	next := s.workerStep(w)
+	if s.readBy() != w {
+		next.Why = "Send an agent to that folder. It does the tasks, commits, and runs there:"
+		next.Command = command("worker complete " + w.ID + " pass")
+	}
 	return &Brief{
-		ID: w.ID, Goal: s.Plan.Goal, Module: stream.Module, Worktree: w.Worktree, Branch: w.Branch,
-		Attempt: w.Attempts,
-		Write:   stream.Write, Shared: s.Plan.Shared, Granted: s.granted(w.ID), Tasks: stream.Tasks,
-		Next: []Step{{"Do the work there, and commit it.",
-			command("worker complete " + w.ID + " pass")}},
+		ID: w.ID, Goal: s.Plan.Goal, Module: stream.Module, Tasks: stream.Tasks,
+		Worktree: w.Worktree, Branch: w.Branch, Attempt: w.Attempts,
+		Write: stream.Write, Shared: s.Plan.Shared, Granted: s.pathsOf(w.ID, Granted),
+		Next: []Step{next},
 	}
 }
 
@@ -238,8 +262,9 @@ func (w *worker) moveTo(tree *git.Tree) {
 	if w.Worktree != "" {
 		w.Vacated = append(w.Vacated, w.Worktree)
 	}
-	if branch := tree.Branch(); strings.HasPrefix(branch, hostBranchPrefix) {
-		w.HostBranches = append(w.HostBranches, branch)
+	w.Subagent = strings.HasPrefix(tree.Branch(), hostBranchPrefix)
+	if w.Subagent {
+		w.HostBranches = append(w.HostBranches, tree.Branch())
 	}
 	w.unbind()
 	w.Worktree = tree.Root

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"pawl/internal/glob"
 	"pawl/internal/text"
 )
 
@@ -25,6 +26,9 @@ type state struct {
 	Locks   []*Lock   `json:"locks"`
 	Began   time.Time `json:"began"`
 	Updated time.Time `json:"updated"`
+
+	// reader is not stored.
+	reader reader
 }
 
 // worker is the progress of one workstream, over all of its attempts.
@@ -40,6 +44,8 @@ type worker struct {
 	Worktree string `json:"worktree,omitzero"`
 	// Slot is git's name for the worktree, once the worker is bound to it.
 	Slot string `json:"slot,omitzero"`
+	// Subagent means that the host made this worktree for a subagent, which claimed it.
+	Subagent bool `json:"subagent,omitzero"`
 	// Used means that the worker has been let into this worktree.
 	Used bool `json:"used,omitzero"`
 	// Setup is the setup command that last ran here, and Installed what it left untracked.
@@ -55,6 +61,12 @@ type worker struct {
 	Scratch string `json:"scratch,omitzero"`
 	Merging bool   `json:"merging,omitzero"`
 	Trial   string `json:"trial,omitzero"`
+	// Commit is the merge commit that landed at MergedAt.
+	Commit   string    `json:"commit,omitzero"`
+	MergedAt time.Time `json:"mergedAt,omitzero"`
+
+	// interrupted means that the command that left the worker Starting is gone. It is not stored.
+	interrupted bool
 }
 
 // Status is where a workstream stands. A worker's outcome becomes its status.
@@ -105,6 +117,14 @@ func (w *worker) blocked() bool {
 		s == SharedCodeRequired || s == NeedsHuman)
 }
 
+// spent reports whether the worker has failed too often to go on without the person's word.
+func (w *worker) spent() bool { return w.Attempts >= maxAttempts && !w.Released }
+
+// ending says in a sentence how the worker's last attempt ended.
+func (w *worker) ending() string {
+	return withSummary(w.ID+" ended in "+string(w.Status), w.Summary)
+}
+
 // latest is the plan that was set last.
 func (s *state) latest() *Plan { return cmp.Or(s.Proposed, s.Plan) }
 
@@ -124,7 +144,7 @@ func (s *state) started(id string) (*worker, error) {
 	if s.latest().workstream(id) == nil {
 		return nil, s.unknown(id)
 	}
-	return nil, refuse("worker start "+id, "%s has not been started.", id)
+	return nil, refuse("plan status", "%s has not been started.", id)
 }
 
 func (s *state) unknown(id string) error {
@@ -144,6 +164,11 @@ func (s *state) merged(id string) bool {
 // unmerged picks the workstreams among ids that are not merged yet.
 func (s *state) unmerged(ids []string) []string {
 	return slices.DeleteFunc(slices.Clone(ids), s.merged)
+}
+
+// waitingFor lists the dependencies of a planned workstream that are not merged yet.
+func (s *state) waitingFor(id string) []string {
+	return s.unmerged(s.Plan.workstream(id).DependsOn)
 }
 
 func (s *state) active() []string {
@@ -191,4 +216,13 @@ func (s *state) check() error {
 		}
 	}
 	return nil
+}
+
+// upgrade fills in what a record from an earlier release lacks.
+func (s *state) upgrade() {
+	for _, l := range s.Locks {
+		if len(l.Paths) == 0 {
+			l.Paths = glob.Set{l.Path}
+		}
+	}
 }

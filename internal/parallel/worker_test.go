@@ -182,7 +182,7 @@ func TestOutcomesThatWait(t *testing.T) {
 func TestARecordNeverContradictsThePlan(t *testing.T) {
 	s := newShop(t, shopPlan)
 	cart := s.start("cart")
-	must(cart.Request(cart.Root, "core/money.txt", "rounding"))(t)
+	must(cart.Request(cart.Root, []string{"core/money.txt"}, "rounding"))(t)
 	next := must(s.load())(t)
 	next.Locks[0].Status = Granted
 	// A crash just before the plan is stored, and one just after.
