@@ -106,9 +106,6 @@ func (c *cargo) outline(file, source string) *outline {
 	if slices.Contains(p.texts, "CARGO_MANIFEST_DIR") {
 		p.does |= climbs
 	}
-	if !o.testCode && !slices.Contains(p.texts, "cargo") && !slices.Contains(p.texts, "CARGO") {
-		p.does &^= startsProcesses
-	}
 	p.tidy()
 	return o
 }

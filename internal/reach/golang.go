@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -9,15 +10,16 @@ import (
 )
 
 // golang is the language of go test. Its units are the folders of packages, which is also what Go
-// compiles, so a file is never divided. Build constraints are ignored: every file counts.
+// compiles, so a file is never divided. The imports of every file count, whatever its build constraints.
 type golang struct {
 	tree    *tree
+	options string              // wherever build tags may be set
 	modules map[string]string   // each module's folder, by its path
 	sources map[string][]string // each package's files, by its folder
 }
 
-func newGo(t *tree) *golang {
-	g := &golang{tree: t, modules: map[string]string{}, sources: map[string][]string{}}
+func newGo(t *tree, command string) *golang {
+	g := &golang{tree: t, options: command + " " + os.Getenv("GOFLAGS"), modules: map[string]string{}, sources: map[string][]string{}}
 	for _, file := range t.named["go.mod"] {
 		g.modules[modfile.ModulePath([]byte(t.read(file)))] = path.Dir(file)
 	}
@@ -92,26 +94,31 @@ func (g *golang) outline(file, source string) *outline {
 			p.does |= goImportAbility(ts[i].text)
 		case word:
 			name, next := ts.dotted(i)
-			if does := goAbility(name); does != readsFiles || !ts.fixedArgument(next) {
-				p.does |= does
-			}
+			p.does |= goAbility(name, ts, next)
 			i = next - 1
 		}
+	}
+	if tag := soleBuildTag(source); tag != "" && !strings.Contains(g.options, tag) {
+		// The file is left out, though its imports still count in case that is mistaken.
+		p.does, p.texts = 0, nil
 	}
 	for _, directive := range strings.Split(source, "//go:embed ")[1:] {
 		for _, pattern := range commandWords(firstLine(directive)) {
 			p.embeds = append(p.embeds, path.Join(path.Dir(file), strings.TrimPrefix(pattern, "all:")))
 		}
 	}
-	// A compiled program runs the project's other code only by way of a build tool.
-	builds := slices.ContainsFunc(p.texts, func(text string) bool {
-		return among(text, "go make") || strings.HasPrefix(text, "go ")
-	})
-	if !o.testCode && !builds {
-		p.does &^= startsProcesses
-	}
 	p.tidy()
 	return o
+}
+
+// soleBuildTag returns the tag that a test file begins by asking for, if it is the project's own.
+func soleBuildTag(source string) string {
+	const platforms = "unix linux darwin windows freebsd openbsd netbsd amd64 arm64 386 arm cgo gc race"
+	tag, found := strings.CutPrefix(strings.TrimSpace(firstLine(source)), "//go:build ")
+	if !found || strings.ContainsAny(tag, " !|&.") || among(tag, platforms) {
+		return ""
+	}
+	return tag
 }
 
 func isGoImport(ts tokens, i int) bool {
@@ -143,16 +150,21 @@ func goImportAbility(importPath string) ability {
 	return 0
 }
 
-func goAbility(name string) ability {
+// goAbility says what using a dotted name lets code do. Its arguments, if any, open at next.
+func goAbility(name string, ts tokens, next int) ability {
+	fixed := ts.fixedArgument(next)
+	lists := among(lastName(name), "ReadDir Glob ParseDir ParseGlob DirFS")
 	switch {
 	case among(name, "os.StartProcess syscall.Exec syscall.ForkExec"):
 		return startsProcesses
-	case among(lastName(name), "ReadDir Walk WalkDir Glob ParseDir ParseGlob DirFS CopyFS"):
-		return listsFolders
-	case among(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile parser.ParseFile"):
-		return readsFiles
 	case among(name, "os.Getwd runtime.Caller"):
 		return climbs
+	case fixed && strings.Trim(ts[next+1].text, "./*") != "":
+		return 0 // the path is among the part's texts
+	case among(lastName(name), "Walk WalkDir CopyFS") && !strings.HasPrefix(name, "ast."), lists && fixed:
+		return listsFolders
+	case lists, among(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile parser.ParseFile"):
+		return readsFiles
 	}
 	return 0
 }

@@ -185,6 +185,11 @@ func (g *graph) reaching(nodes ...node) map[string]int {
 	return units
 }
 
+// loading returns the units that load a file.
+func (g *graph) loading(file string) map[string]int {
+	return g.reaching(node{symbol: symbol{file, onLoad}})
+}
+
 // reachingParts returns the units that depend on a part of which wanted is true.
 func (g *graph) reachingParts(wanted func(file string, p *part, testCode bool) bool) map[string]int {
 	var found []node

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,27 +11,58 @@ import (
 
 // This file finds the units whose dependencies no import shows.
 
-// able returns the units that reach code with one of the abilities anywhere, or with one of
-// inTests in test code.
-func (g *graph) able(anywhere, inTests ability) map[string]int {
+// able returns the units that reach code with one of the abilities.
+func (g *graph) able(to ability) map[string]int {
+	return g.reachingParts(func(_ string, p *part, _ bool) bool { return p.does&to != 0 })
+}
+
+// ableInTests is [graph.able] for test code alone.
+func (g *graph) ableInTests(to ability) map[string]int {
 	return g.reachingParts(func(_ string, p *part, testCode bool) bool {
-		return p.does&anywhere != 0 || testCode && p.does&inTests != 0
+		return testCode && p.does&to != 0
 	})
 }
 
-// sweeping returns the units that may go through all of the project's files without naming any.
-func (g *graph) sweeping() map[string]int {
-	const searches = listsFolders | startsProcesses
-	units := g.reachingParts(func(_ string, p *part, _ bool) bool {
-		return p.does&listsFolders != 0 && p.does&climbs != 0
-	})
-	searching := g.able(searches, 0)
-	for unit, distance := range g.able(0, climbs) {
-		if _, both := searching[unit]; both {
-			units[unit] = distance
-		}
+// mayRunAnyCode returns the units that may run or read a source file without importing it.
+func (g *graph) mayRunAnyCode() []map[string]int {
+	return []map[string]int{
+		g.able(loadsCode),
+		g.ableInTests(startsProcesses | readsFiles | listsFolders),
+		// The code under test often starts other programs, such as git or a pager.
+		g.combining(startsProcesses, namesInterpreter),
+		g.combining(listsFolders, climbs),
+		g.detached(),
 	}
+}
+
+// mayReadAnyProse returns the units that may read a prose file without naming it.
+func (g *graph) mayReadAnyProse() []map[string]int {
+	return []map[string]int{
+		g.ableInTests(startsProcesses),
+		both(g.ableInTests(listsFolders), g.ableInTests(climbs)),
+	}
+}
+
+// combining returns the units that may put two abilities together, because one file has both or a
+// test supplies the second.
+func (g *graph) combining(action, argument ability) map[string]int {
+	supplies := map[string]bool{}
+	for _, n := range g.parts {
+		supplies[n.file] = supplies[n.file] || n.part.does&argument != 0
+	}
+	units := both(g.able(action), g.ableInTests(argument))
+	maps.Copy(units, g.reachingParts(func(file string, p *part, _ bool) bool {
+		return p.does&action != 0 && supplies[file]
+	}))
 	return units
+}
+
+func both(a, b map[string]int) map[string]int {
+	maps.DeleteFunc(a, func(unit string, _ int) bool {
+		_, found := b[unit]
+		return !found
+	})
+	return a
 }
 
 // naming returns the units with a string that names one of the files, or, in test code, its folder.

@@ -36,6 +36,8 @@ type manifest struct {
 	Exports jsontext.Value    `json:"exports"`
 	Jest    jsontext.Value    `json:"jest"`
 	Mocha   jsontext.Value    `json:"mocha"`
+	Nyc     jsontext.Value    `json:"nyc"`
+	C8      jsontext.Value    `json:"c8"`
 	Scripts map[string]string `json:"scripts"`
 
 	Dependencies     map[string]string `json:"dependencies"`
@@ -108,12 +110,7 @@ func (js *javascript) isPreloaded(file string) bool {
 func (js *javascript) readOptions(command string) {
 	options := command
 	for _, file := range js.settings {
-		source := js.tree.read(file)
-		if path.Base(file) == "package.json" {
-			m := readManifest(file, source)
-			source = string(m.Jest) + string(m.Mocha)
-		}
-		options += "\n" + source
+		options += "\n" + settingsAsScript(file, js.tree.read(file))
 	}
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
 	switch {
@@ -138,26 +135,42 @@ func (js *javascript) hasRootHooks(file string) bool {
 	})
 }
 
-// readSettings reads a file of JSON or YAML settings for the code that it names.
-func (js *javascript) readSettings(file, source string) *part {
-	if path.Base(file) == "package.json" {
+// settingsAsScript returns the runner's settings in a file as text that reads like JavaScript.
+func settingsAsScript(file, source string) string {
+	switch {
+	case path.Base(file) == "package.json":
 		m := readManifest(file, source)
-		source = string(m.Jest) + " " + string(m.Mocha)
+		return string(m.Jest) + ";" + string(m.Mocha)
+	case among(path.Ext(file), ".yml .yaml .opts"):
+		return `"` + strings.Join(commandWords(source), `", "`) + `"`
 	}
-	p := &part{texts: commandWords(source)}
-	for _, text := range p.texts {
-		p.needs = append(p.needs, js.namedInSettings(file, text)...)
-	}
-	return p
+	return source
 }
 
 // namedInSettings returns the modules that a string in a file of settings names. A folder there is
-// a place to search, not the index file in it, unless it holds test code.
-func (js *javascript) namedInSettings(file, text string) []symbol {
+// a place to search, not the index file in it, unless it holds test code. A package's entry is
+// named as an alias of the package, whose importers say which names they take from it.
+func (js *javascript) namedInSettings(file, text string) (named []symbol) {
 	base := path.Join(path.Dir(file), strings.TrimPrefix(text, "<rootDir>"))
-	return symbols(filter(js.modulesAt(base), func(module string) bool {
-		return !js.units[module] && (path.Dir(module) != base || looksLikeTestCode(module))
-	}), everything)
+	for _, module := range append(js.modulesAt(base), js.tree.namedBy(text, js.isSource)...) {
+		switch {
+		case js.units[module], path.Dir(module) == base && !looksLikeTestCode(module):
+		case js.isEntry(module):
+			named = append(named, symbol{module, onLoad})
+		default:
+			named = append(named, symbol{module, everything})
+		}
+	}
+	return named
+}
+
+func (js *javascript) isEntry(file string) bool {
+	for _, m := range js.packages {
+		if within(file, m.folder) && slices.Contains(js.entries(m, ""), file) {
+			return true
+		}
+	}
+	return false
 }
 
 const javascriptExtensions = ".js .ts .tsx .jsx .mjs .cjs .mts .cts .vue .svelte .astro"

@@ -15,11 +15,11 @@ type javascriptFile struct {
 
 func (js *javascript) outline(file, source string) *outline {
 	o := &outline{testCode: looksLikeTestCode(file)}
-	if slices.Contains(js.settings, file) && !js.isSource(file) {
-		o.parts = []*part{js.readSettings(file, source)}
-		return o
-	}
-	if !js.isSource(file) {
+	switch {
+	case js.isSource(file):
+	case slices.Contains(js.settings, file):
+		source = settingsAsScript(file, source)
+	default:
 		return o
 	}
 	f := javascriptFile{javascript: js, file: file, result: o}
@@ -30,7 +30,7 @@ func (js *javascript) outline(file, source string) *outline {
 		// It could not be read, or it is a test of types, for which the whole project is checked.
 		o.parts = append(o.parts, &part{does: loadsCode})
 	}
-	if strings.Contains(source, "</") || strings.Contains(source, "/>") {
+	if path.Ext(file) != ".ts" && containsAny(source, "</ />") {
 		o.parts = append(o.parts, &part{needs: js.jsxRuntimes()})
 	}
 	if !ok || component || js.typeChecked {
@@ -228,6 +228,9 @@ func isInertValue(ts tokens) bool {
 
 // read notes what the tokens at i mean for a part, and returns the index after them.
 func (f *javascriptFile) read(p *part, ts tokens, i int) int {
+	if ts.is(i+1, ":") && slices.Contains(f.settings, f.file) && loadsNothing(ts[i].text) {
+		return endOfValue(ts, i)
+	}
 	switch ts[i].kind {
 	case mark:
 		return i + 1
@@ -246,12 +249,30 @@ func (f *javascriptFile) read(p *part, ts tokens, i int) int {
 	case (among(lastName(name), importers) || mocks) && ts.is(next, "(") && !ts.is(next+1, ")"):
 		return f.readImportCall(p, ts, next)
 	case ts.is(next, "(") && ts.fixedArgument(next) && javascriptAbility(name) == readsFiles:
+	case strings.HasPrefix(name, "process.env.npm_package_"):
+		p.texts = append(p.texts, "package.json")
 	case name == "__dirname" && path.Dir(f.file) == f.tree.dir:
 		p.does |= climbs
 	default:
 		p.does |= javascriptAbility(name)
 	}
 	return next
+}
+
+// loadsNothing reports whether a setting lists files only to measure or skip them.
+func loadsNothing(key string) bool {
+	return among(key, "coverage collectCoverageFrom coverageThreshold exclude ignore") ||
+		strings.HasSuffix(key, "IgnorePatterns")
+}
+
+// endOfValue returns the index after the property of an object that begins at i.
+func endOfValue(ts tokens, i int) int {
+	for depth := ts[i].depth; i < len(ts) && ts[i].depth >= depth; i++ {
+		if ts[i].depth == depth && ts.is(i, ",") {
+			break
+		}
+	}
+	return i
 }
 
 func (f *javascriptFile) readString(p *part, ts tokens, i int) {
@@ -262,10 +283,12 @@ func (f *javascriptFile) readString(p *part, ts tokens, i int) {
 		return
 	}
 	p.noteText(ts, i)
-	p.needs = append(p.needs, symbols(f.tree.namedBy(text, f.isSource), everything)...)
 	if slices.Contains(f.settings, f.file) {
 		p.needs = append(p.needs, f.namedInSettings(f.file, text)...)
-	} else if strings.HasPrefix(text, ".") && strings.Trim(text, "./") != "" {
+		return
+	}
+	p.needs = append(p.needs, symbols(f.tree.namedBy(text, f.isSource), everything)...)
+	if strings.HasPrefix(text, ".") && strings.Trim(text, "./") != "" {
 		// proxyquire, require.resolve and their like take a module's path.
 		p.needs = append(p.needs, symbols(f.modulesAt(path.Join(path.Dir(f.file), text)), everything)...)
 	}
@@ -318,6 +341,10 @@ func javascriptAbility(name string) ability {
 		among(lastName(name), "existsSync statSync accessSync openSync cpSync copyFileSync"),
 		strings.HasPrefix(name, "fs.") && among(last, "stat access open cp copy copyFile"):
 		return readsFiles
+	case name == "process.execPath":
+		return startsProcesses | namesInterpreter
+	case among(last, "fork execaNode"), among(name, "process.argv process.argv0"):
+		return namesInterpreter
 	case name == "process.cwd":
 		return climbs
 	}

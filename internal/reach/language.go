@@ -35,7 +35,7 @@ func languageOf(t *tree, runner, command string, units []string) (language, []st
 	isPackage := func(unit string) bool { return t.has(path.Join(unit, "package.json")) }
 	switch {
 	case runner == "go":
-		return newGo(t), units
+		return newGo(t, command), units
 	case runner == "cargo":
 		return newCargo(t), units
 	case among(runner, "pytest unittest"):

@@ -17,7 +17,7 @@ func TestAnyTextHasAnOutline(t *testing.T) {
 	project := newTree(t.TempDir(), ".", []string{"a.py", "a.ts", "a.go", "a.rs"})
 	languages := map[string]language{
 		"a.py": newPython(project, nil, ""), "a.ts": newJavaScript(project, nil, "jest", ""),
-		"a.go": newGo(project), "a.rs": newCargo(project),
+		"a.go": newGo(project, ""), "a.rs": newCargo(project),
 	}
 	testkit.Property(t, 3000, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 20).Draw(t, "source"), "")

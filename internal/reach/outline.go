@@ -50,8 +50,9 @@ const (
 	startsProcesses                     // or hands its work to a compiler or a browser
 	readsFiles                          // whose names it computes
 	listsFolders
-	climbs       // names a folder that may be the project's root
-	changesState // of the process, as its file is loaded
+	namesInterpreter // or a build tool, with which a process could run the project's own code
+	climbs           // names a folder that may be the project's root
+	changesState     // of the process, as its file is loaded
 )
 
 func symbols(files []string, name string) []symbol {
@@ -73,6 +74,12 @@ func (o *outline) bind(local string, files []string, name string) {
 // noteText records the literal at i, unless it can name no file.
 func (p *part) noteText(ts tokens, i int) {
 	text := ts[i].text
+	const interpreters = "python python3 pytest uv poetry node npx npm pnpm yarn bun deno tsx " +
+		"go cargo CARGO make"
+	program, _, _ := strings.Cut(text, " ")
+	if among(program, interpreters) || strings.HasPrefix(program, "./") || strings.HasSuffix(program, ".sh") {
+		p.does |= namesInterpreter
+	}
 	switch {
 	case strings.Contains(text, "://") && !strings.HasPrefix(text, "file:"):
 	case strings.Trim(text, "./") != "":
@@ -104,6 +111,14 @@ func (p *part) noteNamesIn(text string) {
 	p.uses = append(p.uses, strings.FieldsFunc(text, func(r rune) bool {
 		return r < 0x80 && r != '.' && !isWordByte(byte(r))
 	})...)
+}
+
+// mentions reports whether the part uses one of the names in list, alone or in a dotted name.
+func (p *part) mentions(list string) bool {
+	return slices.ContainsFunc(p.uses, func(dotted string) bool {
+		head, _, _ := strings.Cut(dotted, ".")
+		return among(head, list) || among(lastName(dotted), list)
+	})
 }
 
 // tidy drops repeats, so that the graph looks each name up once.

@@ -10,6 +10,10 @@ import (
 const proseFolders = "docs doc documentation website .github .gitlab .circleci .buildkite " +
 	".changeset changelog.d newsfragments .devcontainer .vscode .idea"
 
+// housekeeping names the files that only git, editors and packagers read.
+const housekeeping = ".gitignore .mailmap .git-blame-ignore-revs .editorconfig .npmignore " +
+	".dockerignore .prettierignore"
+
 // isProse reports whether a file is one that tests do not normally read: documentation, a
 // licence, or the settings of CI. Markdown that lies among the code is often a template or a
 // prompt, so it is not prose unless it has one of the usual names.
@@ -27,11 +31,20 @@ func isProse(file string) bool {
 		return true
 	}
 	if top, _, nested := strings.Cut(file, "/"); nested {
-		return among(top, proseFolders) || markup && hasFolder(file, "docs doc")
+		const notes = "docs doc notes plans adr rfcs wiki .claude .cursor"
+		return among(top, proseFolders) || markup && hasFolder(file, notes)
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
 		".pre-commit-config .goreleaser codecov .codecov renovate citation"
-	return markup || among(stem, services) && among(extension, ".yml .yaml .json .cff")
+	return markup || among(base, housekeeping) || among(stem, services) && among(extension, ".yml .yaml .json .cff")
+}
+
+// isExample reports whether a file is part of a program that only shows or measures the project.
+// Tests that run examples do so in ways that [graph.mayRunAnyCode] finds.
+func isExample(file string) bool {
+	top, _, nested := strings.Cut(file, "/")
+	const examples = "example examples _examples playground demo demos bench benchmark benchmarks"
+	return nested && among(top, examples) && !looksLikeTestCode(file)
 }
 
 // isWriting reports whether a file holds only words and pictures, or is read by a CI service.
@@ -65,10 +78,15 @@ func (t *tree) namesFolder(text, from, target string) bool {
 func (t *tree) namesProse(text, from, target string) bool {
 	base := path.Base(target)
 	extension := path.Ext(base)
-	if strings.Contains(text, base) || text == strings.TrimSuffix(base, extension) {
+	stem := strings.TrimSuffix(base, extension)
+	// A file in a folder is found by way of that folder, so its name counts only where it ends a path.
+	byName := strings.Contains(text, base) && (path.Dir(target) == "." || strings.Contains(text, target) ||
+		strings.HasSuffix("/"+target, "/"+trimRelative(text)))
+	if byName || text == stem && path.Dir(target) == "." {
 		return true
 	}
-	if extension != "" {
+	// A pattern such as *.yml or *.ts is about the project's own data or code.
+	if among(extension, ".md .markdown .mdx .rst .adoc") {
 		before, _, found := strings.Cut(text, extension)
 		pattern := before == "" || strings.ContainsAny(before[len(before)-1:], `*\}`)
 		if found && (pattern || strings.HasSuffix(before, "%s")) {
@@ -101,14 +119,14 @@ func (g *graph) readersOfProse(files []string) map[string]int {
 // does. A test that reads such a list may go on to read what it names.
 func (g *graph) dataNaming(files []string) []string {
 	return filter(g.tree.files, func(data string) bool {
-		const manifests = "package.json package-lock.json pyproject.toml Cargo.toml"
+		const manifests = "package.json package-lock.json pyproject.toml Cargo.toml Taskfile.yml"
 		if !among(path.Ext(data), ".json .yaml .yml .toml .txt .csv") ||
-			among(path.Base(data), manifests) {
+			among(path.Base(data), manifests) || slices.Contains(files, data) {
 			return false
 		}
 		text := g.tree.read(data)
 		return slices.ContainsFunc(files, func(file string) bool {
-			return strings.Contains(text, path.Base(file))
+			return strings.Contains(text, file) || path.Dir(data) == path.Dir(file) && strings.Contains(text, path.Base(file))
 		})
 	})
 }
@@ -119,9 +137,8 @@ func (t *tree) mentionOf(files []string) string {
 	const searches = "glob walk listdir readdir scandir Dir[ Dir.each Files.list listFiles " +
 		"GetFiles EnumerateFiles DirectoryIterator wildcard ls-files"
 	const media = ".png .jpg .jpeg .gif .ico .webp .pdf .woff .woff2 .ttf .zip .jar .gz .lock"
-	const packaging = ".gitignore .gitattributes .dockerignore .editorconfig .npmignore"
 	for _, from := range t.files {
-		if isWriting(from) || among(path.Ext(from), media) || among(path.Base(from), packaging) {
+		if isWriting(from) || among(path.Ext(from), media) || among(path.Base(from), housekeeping) {
 			continue
 		}
 		source := t.read(from)

@@ -12,6 +12,7 @@ type python struct {
 	conftests []string // those above any unit
 	plugins   []string // the modules that the settings load with -p or as entry points
 	settings  string   // the command, and pytest's sections of the project's settings
+	scripts   []string // the commands that the project installs
 	doctests  bool
 	packages  map[string][]string // by name, the folders that hold Python files at any depth
 	resolved  map[string][]string
@@ -61,6 +62,9 @@ func (py *python) readSettings(folder string) {
 			}
 			if _, plugin, found := strings.Cut(line, "="); found && strings.Contains(section, "pytest11") {
 				line = "-p " + plugin
+			}
+			if name, _, found := strings.Cut(line, "="); found && strings.Contains(section, "scripts") {
+				py.scripts = append(py.scripts, strings.Trim(name, `"' `))
 			}
 			if strings.Contains(section, "pytest") {
 				py.settings += "\n" + line
@@ -146,7 +150,7 @@ func (py *python) search(relative string) []string {
 	}
 	return filter(files, func(file string) bool {
 		entry := file[:strings.LastIndex(file, relative)]
-		return !among(top, standard) || !py.tree.has(entry+"__init__.py")
+		return !among(top, standard) || py.tree.has(file) && !py.tree.has(entry+"__init__.py")
 	})
 }
 
@@ -158,6 +162,15 @@ func (py *python) enclosingPackage(file string) []symbol {
 		}
 	}
 	return nil
+}
+
+// isTopLevel reports whether a module is likely to be importable by its own name alone.
+func (py *python) isTopLevel(file string) bool {
+	if isExample(file) || isProse(file) {
+		return false
+	}
+	module := strings.TrimSuffix(file, "/__init__.py")
+	return !py.tree.has(path.Join(path.Dir(module), "__init__.py")) || path.Dir(module) == "."
 }
 
 // bindSubmodules makes a package's modules its attributes.

@@ -29,7 +29,7 @@ func (py *python) outline(file, source string) *outline {
 	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file)})
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
-		if does := pythonAbility(full) & (loadsCode | startsProcesses); does != 0 && !isImporter(full) {
+		if does := pythonAbility(full) & (loadsCode | startsProcesses | namesInterpreter); does != 0 && !isImporter(full) {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
 		}
 	}
@@ -73,12 +73,7 @@ func pythonStatements(ts tokens) (statements []tokens) {
 
 func (f *pythonFile) statement(ts tokens) *part {
 	p := &part{}
-	condition, _ := ts.dotted(1)
-	alone := ts.is(0, "if") && !slices.ContainsFunc(ts[1:], func(t token) bool {
-		return t.first && t.column == 0 && t.depth == 0 && t.kind == word
-	})
-	asScript := ts.is(1, "__name__", "=", "=") && ts.at(4).text == "__main__" && ts.is(5, ":")
-	if alone && (asScript || strings.HasSuffix(condition, "TYPE_CHECKING")) {
+	if neverRunsOnImport(ts) {
 		p.names = []string{neverRuns}
 		return p
 	}
@@ -91,16 +86,51 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if name := pythonDefinition(ts); name != "" && !f.runsUnasked(name) {
 		p.names = []string{name}
 	}
-	const declarations = "import from def class async @ __all__"
-	assigns := ts.is(1, "=") || ts.is(1, ":") && !ts.is(0, "try")
-	if ts[0].kind != literal && !among(ts[0].text, declarations) && !assigns {
+	if hasPythonEffects(ts) {
 		p.does |= changesState
+	}
+	const scratch = "tmp_path tmpdir tempfile TemporaryDirectory NamedTemporaryFile mkdtemp mkstemp"
+	if p.mentions(scratch) && !p.mentions("__file__ __path__ inspect") && p.does&climbs == 0 {
+		// It reads what it has just written.
+		p.does &^= readsFiles | listsFolders
 	}
 	if slices.ContainsFunc(p.uses, func(use string) bool { return strings.HasPrefix(use, "sys.path.") }) {
 		// These strings say where modules lie, and the graph looks for modules everywhere.
 		p.texts, p.does = nil, p.does&^climbs
 	}
 	return p
+}
+
+// neverRunsOnImport reports whether a statement is only for a type checker or for a script's run.
+func neverRunsOnImport(ts tokens) bool {
+	guarded := false
+	for i := 1; i < len(ts) && !ts.is(i, ":"); i++ {
+		if ts.is(i, "or") || ts.is(i, "not") {
+			return false
+		}
+		asScript := ts.is(i, "__name__", "=", "=") && ts.at(i+3).text == "__main__"
+		guarded = guarded || asScript || ts.is(i, "TYPE_CHECKING")
+	}
+	hasElse := slices.ContainsFunc(ts[1:], func(t token) bool {
+		return t.first && t.column == 0 && t.depth == 0 && t.kind == word
+	})
+	return ts.is(0, "if") && guarded && !hasElse
+}
+
+// hasPythonEffects reports whether a statement has a line, outside any definition, that makes a
+// bare call or assigns to something other than a plain name.
+func hasPythonEffects(ts tokens) bool {
+	const harmless = "import from if elif else try except finally pass raise assert __all__"
+	for i := 0; i < len(ts); i++ {
+		switch t := ts[i]; {
+		case !t.first || t.depth > 0 || t.kind != word:
+		case among(t.text, "def async class"):
+			i = endOfBlock(ts, i) - 1
+		case !among(t.text, harmless) && !ts.is(i+1, "=") && !ts.is(i+1, ":"):
+			return true
+		}
+	}
+	return false
 }
 
 // runsUnasked reports whether Python or pytest looks a top-level name up by itself.

@@ -55,8 +55,11 @@ func (f *pythonFile) readString(p *part, ts tokens, i int) {
 	if module, rest, dotted := strings.Cut(strings.Replace(t.text, ":", ".", 1), "."); dotted {
 		// mock.patch, entry points and settings name code as "shop.tax.rate" or "shop.web:app".
 		if rest != "" && !strings.ContainsAny(t.text, " /*") {
-			p.needs = append(p.needs, symbols(f.resolve(f.file, module), rest)...)
+			p.needs = append(p.needs, symbols(filter(f.resolve(f.file, module), f.isTopLevel), rest)...)
 		}
+	}
+	if program, _, _ := strings.Cut(t.text, " "); slices.Contains(f.scripts, program) {
+		p.does |= namesInterpreter
 	}
 	if ts.is(0, "pytest_plugins") {
 		p.needs = append(p.needs, symbols(f.resolve(f.file, t.text), everything)...)
@@ -133,6 +136,8 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 		} else {
 			p.does |= loadsCode
 		}
+	case strings.Contains(name, "metadata.version"), strings.HasSuffix(name, ".metadata.metadata"):
+		p.texts = append(p.texts, "pyproject.toml")
 	case last == "getfixturevalue":
 		p.needs = append(p.needs, symbols(f.conftests, everything)...)
 	case last == "open" && (ts.fixedArgument(next) || opensToWrite(ts, next)):
@@ -169,13 +174,20 @@ func (f *pythonFile) readComputedImport(p *part, ts tokens, open int) {
 		module = module[:strings.IndexAny(module+"{", "{%")]
 		module = module[:strings.LastIndexByte(module, '.')+1]
 	}
-	if strings.HasPrefix(module, ".") {
-		switch anchor := ts.at(ts.closing(open) - 1); {
-		case anchor.kind == literal && ts.closing(open) > open+2 && !strings.HasPrefix(module, ".."):
-			module = anchor.text + module
-		case anchor.text != "__package__" && anchor.text != "__name__":
-			module = ""
-		}
+	// A second argument is given only for a relative name, and says to which package.
+	end := ts.closing(open)
+	anchor := ts.at(end - 1)
+	anchored := ts.is(end-2, ",") || ts.is(end-3, "package", "=")
+	switch relative := strings.HasPrefix(module, "."); {
+	case module != "" && !relative:
+	case !anchored || !ts.is(open-1, "import_module") || strings.HasPrefix(module, ".."):
+		module = ""
+	case anchor.kind == literal && !anchor.holes:
+		module = anchor.text + module
+	case among(anchor.text, "__package__ __name__"):
+		module = cmp.Or(module, ".")
+	default:
+		module = ""
 	}
 	if module == "" {
 		p.does |= loadsCode
@@ -207,6 +219,8 @@ func pythonAbility(name string) ability {
 		return startsProcesses
 	case among(module, loaderModules), among(last, loaders), among(name, "exec eval pytest.main"):
 		return loadsCode
+	case name == "sys.executable":
+		return startsProcesses | namesInterpreter
 	case among(last, "listdir scandir iterdir glob iglob rglob copytree"), last == "walk" && module != "ast":
 		return listsFolders
 	case among(last, readers) && member != "", name == "open", among(member, "__file__ __path__"):

@@ -151,7 +151,7 @@ func TestTheLikeliestUnitsComeFirst(t *testing.T) {
 			"tests/test_b_near.py": "from shop.tax import rate\ndef test():\n    rate()\n",
 		},
 		units: "tests/test_a_far.py tests/test_b_near.py",
-		edit:  files{"shop/tax.py": taxEdit()["shop/tax.py"], "pyproject.toml": "# new"},
+		edit:  files{"shop/tax.py": taxEdit()["shop/tax.py"], "pytest.ini": ""},
 	})
 	want := "tests/test_tax.py tests/test_b_near.py tests/test_a_far.py tests/test_fee.py"
 	if got := strings.Join(answer.Units, " "); !answer.All || got != want {

@@ -48,7 +48,13 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 		return Answer{All: true, Why: "the imports could not be read in time"}
 	}
 	s.reached = map[string]int{}
-	s.follow()
+	s.follow(known)
+	// What has no tests only has to compile, so it matters only if the compiler sees the change.
+	for _, unit := range others {
+		if s.reached[unit] >= unseen/2 && !slices.ContainsFunc(s.language.files(unit), looksLikeTestCode) {
+			delete(s.reached, unit)
+		}
+	}
 	for _, unit := range doubtful {
 		if distance, reached := s.reached[unit]; reached && (distance < unseen || !listed) {
 			s.runAll(unit, "had no results in the earlier run")
@@ -98,21 +104,31 @@ func (s *selection) add(units map[string]int, further int) {
 }
 
 // follow sorts each changed file into its kind, and adds the units that it reaches.
-func (s *selection) follow() {
+func (s *selection) follow(known []string) {
 	var prose, code []string
 	for _, c := range s.changes {
-		known := s.graph.knows(c.path)
+		isSource, loaders := s.language.isSource(c.path), s.graph.loading(c.path)
 		switch owner := snapshotOwner(c.path); {
-		case known && s.language.isSource(c.path):
+		case isSource && s.graph.knows(c.path):
 			code = append(code, c.path)
 			s.followSource(c)
+		case c.deleted && isSource && slices.Contains(known, c.path):
+			code = append(code, c.path)
 		case isProse(c.path):
 			prose = append(prose, c.path)
 			s.runAll(c.path, s.language.affectsAll(c, edit{}))
-			s.add(s.graph.reaching(node{symbol: symbol{c.path, onLoad}}), 0)
+			s.add(loaders, 0)
+		case isExample(c.path):
+			prose, code = append(prose, c.path), append(code, c.path)
+			s.runAll(c.path, s.language.affectsAll(c, edit{}))
+			s.add(loaders, 0)
+		case s.onlyDescribes(c):
+			// Every test depends on the settings in a manifest, but few on its version.
+			s.add(s.graph.naming([]string{c.path}), 0)
+			s.addUnseen(s.graph.mayRunAnyCode())
 		case owner != "" && s.graph.knows(owner):
-			s.add(s.graph.reaching(node{symbol: symbol{owner, onLoad}}), 0)
-		case s.language.isSource(c.path):
+			s.add(s.graph.loading(owner), 0)
+		case isSource:
 			s.runAll(c.path, cmp.Or(s.language.affectsAll(c, edit{}), "is not imported by any test"))
 		default:
 			s.runAll(c.path, "is a setting, a dependency or data")
@@ -121,16 +137,23 @@ func (s *selection) follow() {
 	}
 	if len(prose) > 0 {
 		s.checkCommand(prose)
-		s.add(s.graph.readersOfProse(prose), 0)
-		s.add(s.graph.able(0, startsProcesses), unseen)
+		s.add(s.graph.readersOfProse(prose), unseen/2)
+		s.addUnseen(s.graph.mayReadAnyProse())
 	}
 	if len(code) > 0 {
+		if s.demandsCoverage() {
+			s.runAll(code[0], "counts towards a coverage threshold, which only all the tests can meet")
+		}
 		s.add(s.graph.naming(code), unseen/2)
-		s.add(s.graph.able(loadsCode|startsProcesses, readsFiles|listsFolders), unseen)
-		s.add(s.graph.detached(), unseen)
+		s.addUnseen(s.graph.mayRunAnyCode())
 	}
-	s.add(s.graph.embedding(slices.Concat(prose, code)), unseen/2)
-	s.add(s.graph.sweeping(), unseen)
+	s.add(s.graph.embedding(slices.Concat(prose, code)), 0)
+}
+
+func (s *selection) addUnseen(groups []map[string]int) {
+	for _, units := range groups {
+		s.add(units, unseen)
+	}
 }
 
 func (s *selection) followSource(c change) {
@@ -146,7 +169,7 @@ func (s *selection) followSource(c change) {
 	for _, p := range e.parts {
 		s.add(s.graph.reaching(node{symbol: symbol{file: c.path}, part: p}), 0)
 	}
-	loaders := s.graph.reaching(node{symbol: symbol{c.path, onLoad}})
+	loaders := s.graph.loading(c.path)
 	if e.onLoad || c.added || c.deleted {
 		s.add(loaders, unseen/10)
 	}
@@ -165,18 +188,6 @@ func snapshotOwner(file string) string {
 		return ""
 	}
 	return path.Join(path.Dir(file), "..", test)
-}
-
-// checkCommand runs everything if the command itself may read one of the prose files.
-func (s *selection) checkCommand(prose []string) {
-	const readers = "prettier markdownlint remark biome dprint mkdocs sphinx vale spell " +
-		"pre-commit yamllint actionlint lychee eslint"
-	for _, file := range prose {
-		from := path.Join(s.tree.dir, "x")
-		if containsAny(s.command, readers) || s.tree.mentions(s.command, from, file) {
-			s.runAll(file, "may be read by the command")
-		}
-	}
 }
 
 func (s *selection) conclude(units []string, listed bool) Answer {
