@@ -163,7 +163,7 @@ func claudeInTheSkill() client {
 func TestThreeWavesRunToTheirEndInThreeAttempts(t *testing.T) {
 	p := hookedProject(t, claude)
 	planning := p.play(claudeInTheSkill(),
-		model.Run("pawl plan set - <<'EOF'\n"+threeWavePlan+"\nEOF"),
+		model.Run("echo '"+threeWavePlan+"' | pawl plan set -"),
 		model.Run("pawl plan approve --by agent"),
 		model.Say("Please approve the plan."))
 	planning.toldAfter(0, "not approved yet", "locks: src/shared/units.js")
@@ -233,23 +233,36 @@ func TestAWorkerRunsInsideTheBashSandbox(t *testing.T) {
 		stockPrompt: finish("stock",
 			model.Run("test -c .mcp.json && echo in the sandbox"),
 			model.Write("src/stock/count.js", "count\n")),
-		billingPrompt: finish("billing", model.Write("src/billing/refund.js", "refund\n")),
+		billingPrompt: {
+			model.Run("pawl worker claim billing"),
+			model.Write("src/billing/refund.js", "refund\n"),
+			model.Run("pawl lock request --path src/shared/money.js --reason 'Refunds need it'"),
+			model.Run("pawl worker complete billing shared-code-required"),
+			model.Say("I need a lock."),
+		},
+		retryPrompt: finish("billing", model.Write("src/shared/money.js", "money\n")),
 	}
-	orchestrator := model.Script{
+	first := p.converse(claude, model.New(model.Script{
 		model.Delegate("pawl-worker", stockPrompt, billingPrompt),
+		model.Say("The workers have reported."),
+	}, workers))
+	stock := first.subagent(stockPrompt)
+	stock.took(len(workers[stockPrompt]))
+	stock.toldAfter(1, "in the sandbox")
+
+	// Another session may write nothing of git's files for the first one's worktrees.
+	orchestrator := model.Script{
+		model.Run("pawl lock decide 1 --decision approve-exclusive-lock --by orchestrator"),
 		model.Run("pawl worker merge stock"),
+		model.Delegate("pawl-worker", retryPrompt),
 		model.Run("pawl worker merge billing"),
 		model.Say("Both are merged."),
 	}
-	s := p.converse(claude, model.New(orchestrator, workers))
-	stock := s.subagent(stockPrompt)
-	s.subagent(billingPrompt).took(len(workers[billingPrompt]))
-	stock.took(len(workers[stockPrompt]))
-	s.took(len(orchestrator))
-
-	stock.toldAfter(1, "in the sandbox")
+	second := p.converse(claude, model.New(orchestrator, workers))
+	second.subagent(retryPrompt).took(len(workers[retryPrompt]))
+	second.took(len(orchestrator))
+	second.toldAfter(3, "Every workstream is merged")
 	equal(t, "the merged files", p.run("git", "ls-files", "src"),
-		"src/billing/refund.js\nsrc/stock/count.js\nsrc/total.js\n")
+		"src/billing/refund.js\nsrc/shared/money.js\nsrc/stock/count.js\nsrc/total.js\n")
 	equal(t, "git status", p.run("git", "status", "--porcelain"), "")
-	equal(t, "work trees left", strings.Count(p.run("git", "worktree", "list"), "\n"), 1)
 }

@@ -33,12 +33,8 @@ func (parallelGate) SessionStart(c *Call) host.Verdict {
 			"%s worker claim %[1]s", b.Name(), proc.Self())
 		return v
 	}
-	if c.takesOverFrom(run.Orchestrator()) {
+	if c.goesOnFrom(run.Orchestrator()) {
 		run.Steer(c.Session)
-	}
-	owner := run.Orchestrator()
-	if lostContext := c.Source == host.Clear || c.Source == host.Compact; lostContext &&
-		(owner == c.Session || owner == "") {
 		v.Reason = board.Briefing()
 		return v
 	}
@@ -48,15 +44,13 @@ func (parallelGate) SessionStart(c *Call) host.Verdict {
 	return v
 }
 
-func (c *Call) takesOverFrom(string) bool { return c.Source == host.Clear }
-
 // parallelRun returns nil outside git.
 func (c *Call) parallelRun() *parallel.Run {
 	run, err := parallel.Open(c.project)
 	if err != nil {
 		return nil
 	}
-	run.Delegates = c.host != nil && c.host.Name == "claude"
+	run.Delegates = c.host == host.Claude
 	return run
 }
 

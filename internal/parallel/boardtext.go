@@ -140,7 +140,7 @@ func (b *Board) PlanWithin(size int) string {
 }
 
 // maxBriefedPlan leaves room for the board, and for what other gates tell a conversation.
-const maxBriefedPlan = 4000
+const maxBriefedPlan = 3500
 
 // Briefing gives the run back to an orchestrator that has lost its context.
 func (b *Board) Briefing() string {

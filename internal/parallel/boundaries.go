@@ -18,8 +18,8 @@ import (
 	"pawl/internal/store"
 )
 
-// record is one worker's boundary, copied beside its worktree's git files so that a tool
-// call need not read the whole plan. Git removes it with the worktree.
+// record is one worker's boundary, copied out so that a tool call need not read the whole
+// plan. It lies in the run's folder, which a host's sandbox lets every session write.
 type record struct {
 	Worker  string `json:"worker"`
 	Branch  string `json:"branch"`
@@ -34,18 +34,21 @@ type record struct {
 	Installed []string `json:"installed,omitempty"`
 }
 
-func recordPath(tree *git.Tree) string { return filepath.Join(tree.GitDir, "pawl-boundary") }
+func recordPath(tree *git.Tree) string {
+	return (&Run{tree: tree}).path(filepath.Join("boundaries", filepath.Base(tree.GitDir)))
+}
+
+// markPath names the file that says that a plan bound a worktree. Git removes it with the
+// worktree, so a new one that gets the same name is nobody's.
+func markPath(tree *git.Tree) string { return filepath.Join(tree.GitDir, "pawl-boundary") }
 
 // PlannedBoundary returns the boundary of the worker that a plan bound to tree, or nil.
 // It reads the work tree's record, and the plan only when that is unusable.
 func PlannedBoundary(tree *git.Tree) (*ownership.Boundary, error) {
-	if tree == nil || !tree.Linked() {
+	if tree == nil || !tree.Linked() || !fspath.Exists(markPath(tree)) {
 		return nil, nil
 	}
-	copied, err := store.Cached[record](recordPath(tree))
-	if store.Missing(err) {
-		return nil, nil
-	}
+	copied, _ := store.Cached[record](recordPath(tree)) // The plan stands in for it.
 	run := &Run{tree: tree}
 	if copied.Worker != "" {
 		return copied.boundary(tree, sync.OnceValue(func() map[string]glob.Set {
@@ -133,11 +136,11 @@ func (r *Run) worktreeAt(dir string) *git.Tree {
 
 // noticeLostWorktrees follows worktrees that were moved, and frees the workers
 // of those that were removed, as a host does with one that holds no changes.
-// A new worktree that got the old one's name has no record.
+// A new worktree that got the old one's name has no mark.
 func (r *Run) noticeLostWorktrees(s *state) {
 	roots := map[string]string{}
 	for _, tree := range r.tree.Worktrees() {
-		if tree.Linked() && fspath.Exists(recordPath(tree)) {
+		if tree.Linked() && fspath.Exists(markPath(tree)) {
 			roots[filepath.Base(tree.GitDir)] = tree.Root
 		}
 	}
@@ -158,27 +161,32 @@ func (w *worker) unbind() {
 	w.Worktree, w.Slot, w.Used, w.Setup, w.Installed = "", "", false, "", nil
 }
 
-// publish runs commit, which stores s, and brings each work tree's record in
-// line. A record that will change is emptied first, which sends its readers to
-// the plan: wherever this is killed, no record contradicts the plan on disk.
+// publish runs commit, which stores s, and brings each work tree's record in line. A record
+// that will change is removed first, which sends its readers to the plan: wherever this is
+// killed, no record contradicts the plan on disk.
 func (r *Run) publish(s *state, commit func() error) error {
 	var outdated []*git.Tree
 	for _, tree := range r.tree.Worktrees() {
-		have, err := store.Cached[record](recordPath(tree))
-		want := s.record(tree)
-		if want == nil && store.Missing(err) || want != nil && reflect.DeepEqual(*want, have) {
+		want, marked := s.record(tree), fspath.Exists(markPath(tree))
+		have, _ := store.Cached[record](recordPath(tree)) // One that is unreadable is outdated.
+		if want == nil && !marked || want != nil && marked && reflect.DeepEqual(*want, have) {
 			continue
 		}
-		if err := store.WriteFile(recordPath(tree), nil, 0o600); err != nil {
+		if err := os.Remove(recordPath(tree)); err != nil && !store.Missing(err) {
 			return err
+		}
+		if !marked {
+			if err := store.WriteFile(markPath(tree), nil, 0o600); err != nil {
+				return err
+			}
 		}
 		outdated = append(outdated, tree)
 	}
 	if err := commit(); err != nil {
 		return err
 	}
-	// The change is made. What fails from here on leaves a record empty, which
-	// is slow but right, and the next change tries again.
+	// The change is made. What fails from here on leaves a worktree without its record,
+	// which is slow but right, and the next change tries again.
 	for _, tree := range outdated {
 		_ = s.writeRecord(tree)
 	}
@@ -193,7 +201,7 @@ func (s *state) writeRecord(tree *git.Tree) error {
 		if err := os.Remove(manifest); err != nil && !store.Missing(err) {
 			return err
 		}
-		return os.Remove(recordPath(tree))
+		return os.Remove(markPath(tree))
 	}
 	m := ownership.Manifest{WorkstreamID: b.Worker, Write: b.Write, Shared: b.Shared,
 		ApprovedShared: b.Granted}

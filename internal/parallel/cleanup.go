@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,9 @@ func (r *Run) tidy(ctx context.Context, s *state, w *worker) (notes []string) {
 	defer unlock()
 	trees := []*git.Tree{r.worktreeOf(w)}
 	for _, dir := range union(w.Vacated, nil) {
-		if old := r.worktreeAt(dir); old != nil && s.boundTo(old) == nil && old.Branch() == "" {
+		// One that is on another branch by now has been put to other use.
+		old := r.worktreeAt(dir)
+		if old != nil && s.boundTo(old) == nil && cmp.Or(old.Branch(), w.Branch) == w.Branch {
 			trees = append(trees, old)
 		}
 	}
@@ -79,6 +82,11 @@ func (r *Run) removeWorktree(ctx context.Context, s *state, tree *git.Tree) erro
 	if len(unique) > 0 {
 		return errors.New("it holds the only copy of " + text.List(unique, 5))
 	}
+	if !r.canRegisterWorktrees() {
+		return errors.New("this shell may not remove one. It holds nothing, so the person " +
+			"can remove it with git worktree remove --force")
+	}
+	_ = os.Remove(recordPath(tree)) // Without its worktree it only takes room.
 	return runUninterrupted(ctx, r.tree, "worktree", "remove", "--force", "--", tree.Root)
 }
 

@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -241,7 +242,8 @@ func TestALockFromBeforeSeveralPathsStillHolds(t *testing.T) {
 	stored := must(s.load())(t)
 	stored.Locks[0].Paths = nil
 	testkit.Must(t, store.Save(s.statePath(), stored))
-	testkit.Write(t, recordPath(cart.tree), "pawl-boundary 1\nworker \"cart\"\nend\n")
+	testkit.Must(t, os.Remove(recordPath(cart.tree)))
+	testkit.Write(t, markPath(cart.tree), "pawl-boundary 1\nworker \"cart\"\nend\n")
 	cart.wantRuling("core/money.txt", ownership.Allowed)
 	refused(s.grant(pay.request("core")))(t, "cart holds")
 }

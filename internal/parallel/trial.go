@@ -237,15 +237,41 @@ func cloneSubmodules(ctx context.Context, from, to *git.Tree) error {
 	return nil
 }
 
+// addScratch makes a scratch worktree with a commit checked out.
 func (r *Run) addScratch(ctx context.Context, dir, commit string) (*git.Tree, error) {
 	unlock, err := r.lock(ctx, "worktrees")
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
+	if !r.canRegisterWorktrees() {
+		return r.addUnlisted(ctx, dir, commit)
+	}
 	err = runUninterrupted(ctx, r.tree,
 		"worktree", "add", "--quiet", "--force", "--detach", "--", dir, commit)
 	return git.Find(dir), err
+}
+
+// addUnlisted makes a worktree that git does not list, with its own git files in the run's
+// folder. It shares the repository's objects, settings and hooks as any worktree does.
+func (r *Run) addUnlisted(ctx context.Context, dir, commit string) (*git.Tree, error) {
+	gitDir := r.path(filepath.Base(dir))
+	for file, line := range map[string]string{
+		filepath.Join(gitDir, "HEAD"):      commit,
+		filepath.Join(gitDir, "commondir"): r.tree.CommonDir,
+		filepath.Join(dir, ".git"):         "gitdir: " + gitDir,
+	} {
+		if err := store.WriteFile(file, []byte(line+"\n"), 0o644); err != nil {
+			return nil, err
+		}
+	}
+	// If git did not take the folder for a worktree, the reset would reach the one around it.
+	tree := git.Find(dir)
+	if tree == nil || tree.GitDir != gitDir {
+		return nil, errors.New("git's list of worktrees cannot be written")
+	}
+	_, err := tree.Run(ctx, "--git-dir="+gitDir, "--work-tree="+dir, "reset", "--quiet", "--hard")
+	return tree, err
 }
 
 // removeScratch removes a scratch worktree in whatever state it is. One that cannot be
@@ -260,5 +286,6 @@ func (r *Run) removeScratch(ctx context.Context, dir string) {
 	}
 	defer unlock()
 	_ = os.RemoveAll(dir)
+	_ = os.RemoveAll(r.path(filepath.Base(dir)))
 	_ = runUninterrupted(ctx, r.tree, "worktree", "remove", "--force", "--force", "--", dir)
 }

@@ -1,6 +1,8 @@
 package parallel
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"pawl/internal/fspath"
@@ -121,5 +123,24 @@ func TestWhichFilesKeepAMergedWorktree(t *testing.T) {
 				t.Fatalf("kept should be %v; the notes: %q", c.kept, notes)
 			}
 		})
+	}
+}
+
+func TestAnUnlistedScratchWorktreeWorksLikeAnyOther(t *testing.T) {
+	s := newShop(t, shopPlan)
+	s.hook("pre-commit", "touch ~/hooked")
+	main := s.untouched()
+	dir := must(freeFolder(s.Root, scratchName))(t)
+	scratch := s.at(must(s.addUnlisted(t.Context(), dir, s.Git("rev-parse", "HEAD")))(t).Root)
+	scratch.wantFile("cart/api.txt", "one\n")
+	scratch.Write("cart/api.txt", "two\n")
+	scratch.Commit()
+	commit := scratch.Git("rev-parse", "HEAD")
+	s.removeScratch(t.Context(), dir)
+
+	main()
+	hooked := fspath.Exists(filepath.Join(os.Getenv("HOME"), "hooked"))
+	if !hooked || fspath.Exists(dir) || s.Git("show", commit+":cart/api.txt") != "two" {
+		t.Fatalf("the hook ran: %v; the folder is left: %v", hooked, fspath.Exists(dir))
 	}
 }

@@ -119,9 +119,8 @@ func (r *Run) checkOut(ctx context.Context, w *worker, tip string) (*git.Tree, e
 	}
 	for _, dir := range w.Vacated {
 		if old := r.worktreeAt(dir); old != nil && dir != w.Worktree && old.Branch() == w.Branch {
-			if err := runUninterrupted(ctx, old, "switch", "--quiet", "--detach"); err != nil {
-				return nil, err
-			}
+			// A sandbox may forbid this, and the overrides below then apply.
+			_ = runUninterrupted(ctx, old, "switch", "--quiet", "--detach")
 		}
 	}
 	// A deleted folder still holds its branch in git's eyes, hence the overrides below.
@@ -207,4 +206,14 @@ func (r *Run) hasBranch(ctx context.Context, branch string) bool {
 // gitIn spells a git command for someone to run in a work tree.
 func gitIn(tree *git.Tree, args string) string {
 	return "git -C " + proc.Quote(text.Line(tree.Root)) + " " + args
+}
+
+// canRegisterWorktrees reports whether git's list of worktrees can be changed. Claude Code's
+// sandbox keeps it read-only, and git then fails half way through adding or removing one.
+func (r *Run) canRegisterWorktrees() bool {
+	probe, err := os.MkdirTemp(filepath.Join(r.tree.CommonDir, "worktrees"), "pawl-probe")
+	if err == nil {
+		_ = os.Remove(probe) // Git passes over an empty folder, and prunes it.
+	}
+	return err == nil || store.Missing(err)
 }
