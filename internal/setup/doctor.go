@@ -68,7 +68,9 @@ func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.
 	if len(report) == 0 {
 		report = Report{notInstalled(install.Sites(host.Claude, p.Root(), home)[0])}
 	}
-	return append(report, examineProject(ctx, p, home))
+	here := examineProject(ctx, p, home)
+	here.Findings = append(here.Findings, examineRecords(p)...)
+	return append(report, here)
 }
 
 // notInstalled also says if init would refuse the site that it suggests.
@@ -140,23 +142,4 @@ func examinePlugin(ctx context.Context, p *project.Project, site install.Site) S
 	data, _ := plugin.Files.ReadFile("hooks/hooks.json") // A test keeps it embedded and valid.
 	settings, _ := site.Parse(data)
 	return Section{Title: site.Host.Title + ", plugin", Findings: examineHooks(ctx, p, settings)}
-}
-
-func examineHooks(ctx context.Context, p *project.Project, file *install.Settings) []Finding {
-	site, hooks := file.Site, file.Own()
-	findings := missingPrograms(site, hooks)
-	if len(findings) == 0 {
-		findings = tryGates(ctx, site, hooks)
-	}
-	settings, _ := p.Settings()
-	findings = append(findings, missingGit(settings.StopGate)...)
-	findings = append(findings, entryFaults(site, hooks, settings.StopGate)...)
-	for _, obstacle := range file.Obstacles() {
-		level := ToDo
-		if obstacle.Unsure {
-			level = Warn
-		}
-		findings = append(findings, Finding{level, obstacle.Problem, obstacle.Fix})
-	}
-	return findings
 }

@@ -74,17 +74,17 @@ func writing(name, content string) func(context.Context, string) error {
 }
 
 // tryGates runs the installed commands as their host would, once for each gate.
-func tryGates(ctx context.Context, site install.Site, hooks []install.Hook) (findings []Finding) {
-	for _, t := range trials(site.Host) {
-		own := ofKind(hooks, t.sample.Kind())
+func (in installation) tryGates(ctx context.Context) (findings []Finding) {
+	for _, t := range trials(in.Site.Host) {
+		own := reliable(install.OfKind(in.hooks, t.sample.Kind()))
 		if len(own) == 0 {
-			continue // entryFaults says so
+			continue // faultAt says so.
 		}
-		if err := t.run(ctx, site.Host, site.Argv(own[0])); err != nil {
-			findings = append(findings, Finding{Fail, fmt.Sprintf("The %s did not fire: %v", t.gate, err), Command("init", site)})
-		} else {
-			findings = append(findings, Finding{Level: OK, Text: "The " + t.gate + " " + t.does + "."})
+		finding := Finding{Level: OK, Text: "The " + t.gate + " " + t.does + "."}
+		if err := t.run(ctx, in.Site.Host, in.Site.Argv(ctx, own[0])); err != nil {
+			finding = Finding{Fail, fmt.Sprintf("The %s did not fire: %v", t.gate, err), in.fix}
 		}
+		findings = append(findings, finding)
 	}
 	return findings
 }

@@ -24,10 +24,7 @@ func copilot() format {
 		},
 		anchored:    true,
 		timeoutUnit: time.Second, defaultTimeout: 30 * time.Second,
-		adapt: func(h *handler, l launcher) {
-			h.Command, h.PowerShell = l.posix(), l.powerShell()
-			h.Timeout, h.TimeoutSec = 0, h.Timeout
-		},
+		adapt:     func(h *handler, _ launcher) { h.Timeout, h.TimeoutSec = 0, h.Timeout },
 		obstacles: copilotObstacles,
 	}
 }

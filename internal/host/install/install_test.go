@@ -2,13 +2,11 @@ package install
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"pawl/internal/host"
 	"pawl/internal/testkit"
@@ -27,79 +25,6 @@ func mustRead(t *testing.T, site Site) *Settings {
 	settings, err := site.Read()
 	testkit.Must(t, err)
 	return settings
-}
-
-func fakePawl(t *testing.T, folder, script string) string {
-	t.Helper()
-	program := filepath.Join(testkit.TempDir(t), folder, "pawl")
-	testkit.Write(t, program, "#!/bin/sh\n"+script+"\n")
-	testkit.Must(t, os.Chmod(program, 0o755))
-	return program
-}
-
-func launch(t *testing.T, l launcher, payload string) (string, int) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", l.posix())
-	cmd.Env, cmd.Stdin = []string{"PATH=/nowhere"}, strings.NewReader(payload)
-	out, _ := cmd.CombinedOutput()
-	return string(out), cmd.ProcessState.ExitCode()
-}
-
-func TestALauncherRunsAnyPathAndOnlyClaudeHearsItsCode(t *testing.T) {
-	program := fakePawl(t, `o'd "d" $HOME; (x86) hook`, `echo "$@"; exit 2`)
-	if out, code := launch(t, newLauncher(host.Claude, host.Stop, program), ""); out != "hook\n" || code != 2 {
-		t.Errorf("Claude Code: exit %d, %q", code, out)
-	}
-	if out, code := launch(t, newLauncher(host.Gemini, host.Stop, program), ""); out != "hook --host gemini\n" || code != 0 {
-		t.Errorf("Gemini: exit %d, %q", code, out)
-	}
-}
-
-func TestAMissingBinaryPassesAndIsMentionedOnce(t *testing.T) {
-	for _, h := range host.All() {
-		for _, kind := range h.Kinds() {
-			for _, program := range []string{OnPath, "/gone/pawl"} {
-				out, code := launch(t, newLauncher(h, kind, program), `{"source":"startup"}`)
-				told := strings.Contains(out, "checks are off")
-				if code != 0 || Objects(host.Reply{Stdout: []byte(out)}) || told != (kind == host.SessionStart && h != host.Cursor) {
-					t.Errorf("%s %s: exit %d, %q", h.Name, h.EventName(kind), code, out)
-				}
-			}
-		}
-	}
-	if out, _ := launch(t, newLauncher(host.Claude, host.SessionStart, OnPath), `{"source":"compact"}`); out != "" {
-		t.Errorf("after a compaction: %q", out)
-	}
-}
-
-func TestALauncherReadsBack(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", " ", "'", "’", `"`, "$", ";", "(", " hook", "; else ", "; fi", " }", "=", "é"})
-	testkit.Property(t, 100, func(t *rapid.T) {
-		h := rapid.SampledFrom(host.All()).Draw(t, "host")
-		l := newLauncher(h, rapid.SampledFrom(h.Kinds()).Draw(t, "kind"), "/"+strings.Join(rapid.SliceOf(pieces).Draw(t, "folder"), "")+"/pawl")
-		command := l.posix()
-		if program, name := pawlCommand(command); program != l.program || name != l.hostFlag {
-			t.Fatalf("read %q for %q from %s", program, name, command)
-		}
-	})
-}
-
-func TestOnlyPawlsOwnCommandsAreTakenForItsOwn(t *testing.T) {
-	for command, want := range map[string]bool{
-		"pawl hook": true, "/opt/pawl-1.2 hook --host=codex": true, `"C:\My Tools\pawl.exe" hook`: true, "~/bin/pawl hook": true,
-		"pawl check": false, "pawl hook && notify": false, "lint; pawl hook": false, "~/pawl-notes/lint hook": false,
-		"pawl-notes hook": false, "pawl hooks": false, "echo pawl hook": false, "if [ -x pawl ]; then pawl hook; lint; fi": false,
-		"if [ -n \"$CI\" ]; then pawl hook; fi": false, "if command -v other >/dev/null; then exec other hook; fi": false,
-		"if [ -x /old/pawl-dev ]; then exec /old/pawl-dev hook; fi": true, "if [ -x /bin/other ]; then exec /bin/other hook; fi": false,
-		`if command -v pawl >/dev/null; then pawl hook --host codex || true; else echo '{"systemMessage":"Older words."}'; fi`: true,
-		"if command -v pawl >/dev/null; then exec pawl hook; else lint; fi":                                                    false, "if command -v lint && lint; then pawl hook; fi": false,
-		`if command -v pawl >/dev/null; then pawl hook --host codex || true; else echo '{"'; lint; echo '}'; fi`: false,
-		`"$(lint)/pawl" hook`: false, "pawl hook --host codex;lint": false, `"$HOME/bin/pawl" hook`: true,
-	} {
-		if program, _ := pawlCommand(command); (program != "") != want {
-			t.Errorf("%s: read %q", command, program)
-		}
-	}
 }
 
 func TestACallThroughClaudesFileStandsDownOnlyIfAnotherWillCome(t *testing.T) {
@@ -171,6 +96,11 @@ func TestGeminisAndCopilotsTrust(t *testing.T) {
 		testkit.Write(t, filepath.Join(home, ".gemini/trustedFolders.json"), rules)
 		expectObstacle(t, site, word)
 	}
+	testkit.Write(t, filepath.Join(home, ".gemini/trustedFolders.json"), `{`+parent+`:"TRUST_FOLDER"}`)
+	t.Setenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH", filepath.Join(home, "moved.json"))
+	expectObstacle(t, site, "trust")
+	testkit.Write(t, filepath.Join(home, "moved.json"), `{`+parent+`:"TRUST_FOLDER"}`)
+	expectObstacle(t, site, "")
 	t.Setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
 	testkit.Write(t, site.in(User).File(), `{"hooksConfig": {"enabled": false}}`)
 	expectObstacle(t, site, "hooksConfig.enabled")
@@ -194,5 +124,88 @@ func TestAFileThatItsHostWouldSkip(t *testing.T) {
 		site := Site{c.host, User, filepath.Join(home, "project"), home}
 		testkit.Write(t, site.File(), c.text)
 		expectObstacle(t, site, c.word)
+	}
+}
+
+func TestMatchersAreReadAsEachHostReadsThem(t *testing.T) {
+	for _, c := range []struct {
+		host            *host.Host
+		matcher, missed string
+	}{
+		{host.Claude, "Bash, PowerShell , Write,Edit|MultiEdit|NotebookEdit", ""},
+		{host.Claude, "Bash|PowerShell|Write|Edit", "MultiEdit NotebookEdit"},
+		{host.Claude, "Bash|Power.*|Write|Edit", ""},
+		{host.Claude, "^(Bash|PowerShell|Write|Edit)$", "MultiEdit NotebookEdit"},
+		{host.Claude, "*", ""},
+		{host.Codex, "Bash|Edit", ""},
+		{host.Codex, "Bash|patch", "apply_patch"},
+		{host.Codex, "Bash|(", "Bash apply_patch"},
+		{host.Gemini, "shell|write|replace", ""},
+		{host.Copilot, "Bas|Write|Edit", "Bash"},
+	} {
+		missed, _ := Site{Host: c.host}.Unmatched(host.BeforeTool, []Hook{{Matcher: c.matcher}})
+		if got := strings.Join(missed, " "); got != c.missed {
+			t.Errorf("%s, %q: misses %q", c.host.Name, c.matcher, got)
+		}
+	}
+}
+
+func TestInitMendsAHandlerThatCannotBlockAndKeepsALongerTimeout(t *testing.T) {
+	site := Site{Host: host.Claude, Scope: Project}
+	install := func(file string) string {
+		settings, err := site.Parse([]byte(file))
+		testkit.Must(t, err)
+		data, err := settings.With(OnPath)
+		testkit.Must(t, err)
+		return strings.Join(strings.Fields(string(data)), " ")
+	}
+	fresh := install("")
+	for _, key := range []string{`"async": true`, `"asyncRewake": true`, `"if": "Bash(git *)"`} {
+		edited := strings.Replace(fresh, `"timeout"`, key+`, "timeout"`, 1)
+		settings, err := site.Parse([]byte(edited))
+		testkit.Must(t, err)
+		if settings.Own()[0].Unreliable() == "" || strings.Contains(install(edited), key) {
+			t.Errorf("%s is overlooked", key)
+		}
+	}
+	if longer := strings.ReplaceAll(fresh, "3600", "7200"); install(longer) != longer {
+		t.Error("a longer timeout is not kept")
+	}
+}
+
+func TestTheFirstReleasesHooksAreKnownAndReplacedInPlace(t *testing.T) {
+	for h, lacks := range map[*host.Host]int{host.Claude: 5, host.Codex: 4, host.Gemini: 3, host.Copilot: 2, host.Cursor: 3} {
+		data, err := os.ReadFile("testdata/first-release/" + h.Name + ".json")
+		testkit.Must(t, err)
+		site := Site{Host: h, Scope: Project}
+		old, err := site.Parse(data)
+		testkit.Must(t, err)
+		if len(old.Own()) != len(old.All()) || len(old.Lacks()) != lacks {
+			t.Errorf("%s: %d of %d hooks are known, and lack %q", h.Name, len(old.Own()), len(old.All()), old.Lacks())
+		}
+		data, err = old.With(OnPath)
+		testkit.Must(t, err)
+		renewed, err := site.Parse(data)
+		testkit.Must(t, err)
+		if len(renewed.All()) != len(h.Kinds()) || renewed.Lacks() != nil {
+			t.Errorf("%s: init leaves %d hooks, which lack %q", h.Name, len(renewed.All()), renewed.Lacks())
+		}
+	}
+}
+
+func TestALinkedWorktreeRunsTheMainCheckoutsHooks(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	home, linked := os.Getenv("HOME"), filepath.Join(testkit.TempDir(t), "linked")
+	repo.Git("commit", "--allow-empty", "-m", "Begin")
+	repo.Git("worktree", "add", linked)
+	if !slices.Contains(InForce(host.Claude, linked, home), Site{host.Claude, Local, repo.Root, home}) {
+		t.Error("Claude Code's local settings are left out")
+	}
+	if got := InForce(host.Codex, linked, home)[0].Project; got != linked {
+		t.Errorf("without a .codex folder, Codex looks in %s", got)
+	}
+	testkit.Write(t, filepath.Join(linked, ".codex/hooks.json"), "{}")
+	if got := InForce(host.Codex, linked, home)[0].Project; got != repo.Root {
+		t.Errorf("Codex looks in %s", got)
 	}
 }

@@ -11,15 +11,21 @@ import (
 // OnPath is the program to install where the PATH is to find it.
 const OnPath = "pawl"
 
-const (
-	notInstalled = "pawl is not installed, so its checks are off. To get it, run make install in a clone of its repository."
-	movedAway    = "pawl is no longer where pawl init found it, so its checks are off. Run pawl doctor."
-)
+const onWindows = runtime.GOOS == "windows"
 
-// launcher is the command that a host runs for one event. It exits 0 where
-// the program is missing: any other code makes Gemini loop and Copilot refuse every tool.
+// whyMissing is what the user is told, as a session starts, if the program is not there.
+func whyMissing(program string) string {
+	if program == OnPath {
+		return "pawl is not installed, so its checks are off. " +
+			"To get it, run make install in a clone of its repository."
+	}
+	return "pawl is no longer where pawl init found it, so its checks are off. Run pawl doctor."
+}
+
+// launcher is the command that a host runs for one event. It exits 0 where the program is missing,
+// since any other code makes Gemini loop and Copilot refuse every tool.
 type launcher struct {
-	// hostFlag is the value of --host, or "" for Claude Code.
+	// hostFlag is the value of --host, or "" for Claude Code, which alone hears pawl's exit code.
 	hostFlag string
 	kind     host.Kind
 	program  string
@@ -27,13 +33,10 @@ type launcher struct {
 	whenMissing string
 }
 
-// newLauncher's reply for a missing program is a pass, which at the start of a session tells the user.
 func newLauncher(h *host.Host, kind host.Kind, program string) launcher {
 	message := ""
-	if kind == host.SessionStart && program == OnPath {
-		message = notInstalled
-	} else if kind == host.SessionStart {
-		message = movedAway
+	if kind == host.SessionStart {
+		message = whyMissing(program)
 	}
 	reply := h.Message(kind, message)
 	l := launcher{kind: kind, program: program, whenMissing: strings.TrimSpace(string(reply.Stdout))}
@@ -43,60 +46,93 @@ func newLauncher(h *host.Host, kind host.Kind, program string) launcher {
 	return l
 }
 
-const onWindows = runtime.GOOS == "windows"
-
-// command is the launcher for the shell that the host uses on this system.
+// command is the launcher as init writes it. Only one that holds a path on a system without
+// PowerShell can do with the plain form.
 func (l launcher) command() string {
-	if onWindows && l.hostFlag != "" {
-		return l.powerShell()
-	}
-	if onWindows {
+	switch {
+	case l.program == OnPath:
+		return l.portable()
+	case onWindows:
 		l.program = strings.ReplaceAll(l.program, `\`, "/")
+		return l.portable()
 	}
 	return l.posix()
 }
 
-// posix is one compound command, so that a host may pipe or redirect into it.
-func (l launcher) posix() string {
+func (l launcher) arguments() string {
+	if l.hostFlag == "" {
+		return " hook"
+	}
+	return " hook --host " + l.hostFlag
+}
+
+// posix is the launcher for sh. It is one compound command, since Cursor appends the payload to it
+// as a here-document. The statements in last end its branch for a missing program.
+func (l launcher) posix(last ...string) string {
 	word := proc.QuotePOSIX(l.program)
 	test := "[ -x " + word + " ]"
 	if l.program == OnPath {
 		test = "command -v " + word + " >/dev/null"
 	}
-	run := "exec " + word + " hook"
+	run := "exec " + word + l.arguments()
 	if l.hostFlag != "" {
-		run = word + " hook --host " + l.hostFlag + " || true" // not even a crash may read as a block
+		run = word + l.arguments() + " || true" // Not even a crash may read as a block.
+	}
+	if l.whenMissing != "" {
+		say := "echo " + proc.QuotePOSIX(l.whenMissing)
+		if l.kind == host.SessionStart && l.hostFlag == "" { // It fires after each compaction too.
+			say = `read -r event; case $event in *'"compact"'*) ;; *) ` + say + ";; esac"
+		}
+		last = append([]string{say}, last...)
 	}
 	otherwise := ""
-	if l.whenMissing != "" {
-		otherwise = "echo " + proc.QuotePOSIX(l.whenMissing)
-		if l.kind == host.SessionStart && l.hostFlag == "" { // it fires again after each compaction
-			otherwise = `read -r event; case $event in *'"compact"'*) ;; *) ` + otherwise + ";; esac"
-		}
-		otherwise = "else " + otherwise + "; "
+	if len(last) > 0 {
+		otherwise = "else " + strings.Join(last, "; ") + "; "
 	}
 	return "if " + test + "; then " + run + "; " + otherwise + "fi"
 }
 
-func (l launcher) powerShell() string {
-	word := quotePowerShell(l.program)
-	test := "Test-Path -LiteralPath " + word
-	if l.program == OnPath {
-		test = "Get-Command " + word + " -ErrorAction Ignore"
+// portable is the launcher for sh and PowerShell at once, for Windows PowerShell 5.1 too:
+//
+//	set payload -Description \''; POWERSHELL; <#'; if ...; else : \#>/dev/null; fi
+//
+// To sh, \' is a plain quote and the next one opens a string, so the PowerShell half is only an
+// argument of the harmless "set". To PowerShell, the two quotes are an empty string, and the sh
+// half lies in a <# comment #> behind an "exit". Neither shell starts a process to skip the other's.
+//
+// In PowerShell "set" is Set-Variable. It catches the payload where the host pipes it to the
+// command's first statement, as Cursor does. The line ends with sh's own "fi", and not with a
+// comment, which would swallow Cursor's here-document and have the payload run as commands.
+func (l launcher) portable() string {
+	opening := "set payload -Description "
+	if l.hostFlag == "qwen" && l.program == OnPath {
+		// Qwen Code uses cmd.exe, which knows no single quotes, and ignores all that follows "rem".
+		opening += "cmd' 2>nul & " + OnPath + l.arguments() + " & exit 0 & rem '"
 	}
-	command := "if (" + test + ") { & " + word + " hook --host " + l.hostFlag + " }"
-	if l.whenMissing != "" {
-		command += " else { " + quotePowerShell(l.whenMissing) + " }"
-	}
-	return command + "; exit 0"
+	return opening + `\''; ` + l.powerShell() + `; <#'; ` + l.posix(`: \#>/dev/null`)
 }
 
-// PowerShell takes typographic single quotes for plain ones.
-const powerShellQuotes = "'‘’‚‛"
-
-func quotePowerShell(s string) string {
-	for _, quote := range powerShellQuotes {
-		s = strings.ReplaceAll(s, string(quote), string(quote)+string(quote))
+// powerShell is the half of a portable launcher that PowerShell runs. It holds no single quote.
+func (l launcher) powerShell() string {
+	test, run := "Get-Command "+OnPath+" -ErrorAction Ignore", OnPath+l.arguments()
+	if l.program != OnPath {
+		word := quotePowerShell(l.program)
+		test, run = "Test-Path -LiteralPath "+word, "& "+word+l.arguments()
 	}
-	return "'" + s + "'"
+	found := "if ($payload) { $payload | " + run + " } else { " + run + " }"
+	if l.hostFlag == "" {
+		found += "; exit $LASTEXITCODE"
+	}
+	otherwise := ""
+	if l.whenMissing != "" {
+		otherwise = " else { " + quotePowerShell(l.whenMissing) + " }"
+	}
+	return "if (" + test + ") { " + found + " }" + otherwise + "; exit 0"
+}
+
+// quotePowerShell puts text in double quotes, among which PowerShell counts the typographic ones.
+func quotePowerShell(text string) string {
+	escape := strings.NewReplacer("`", "``", "$", "`$", `"`, "`\"", "“", "`“", "”", "`”", "„", "`„",
+		"'", "$([char]39)")
+	return `"` + escape.Replace(text) + `"`
 }

@@ -3,6 +3,11 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -70,16 +75,41 @@ func ProjectVariables() []string {
 	}
 }
 
-// Argv runs one of the site's hooks as its host would.
-func (s Site) Argv(hook Hook) []string {
-	switch h := hook.handler; {
-	case h.Args != nil:
+// Argv runs one of the site's hooks as its host would on this system. Where none of the host's
+// shells works, it runs the hook's program by itself.
+func (s Site) Argv(ctx context.Context, hook Hook) []string {
+	h := hook.handler
+	if h.Args != nil {
 		return append([]string{h.Command}, h.Args...)
-	case !onWindows:
-		return []string{"/bin/sh", "-c", hook.Command}
-	case s.Host == host.Claude:
-		return []string{"sh", "-c", hook.Command}
-	default:
-		return []string{"powershell", "-NoProfile", "-Command", cmp.Or(h.PowerShell, h.Command)}
 	}
+	for _, shell := range s.shells(h) {
+		command := hook.Command
+		if slices.Contains(shell, "-Command") {
+			command = cmp.Or(h.PowerShell, command)
+		}
+		probe := exec.CommandContext(ctx, shell[0], append(shell[1:], "exit 7")...)
+		_ = probe.Run() // A shell that cannot start has the exit code -1.
+		if probe.ProcessState.ExitCode() == 7 {
+			return append(shell, command)
+		}
+	}
+	return []string{hook.Program, "hook", "--host", s.Host.Name}
+}
+
+// shells lists the shells that the host would try for a handler, each with its arguments.
+func (s Site) shells(h handler) (shells [][]string) {
+	if !onWindows && h.Shell != "powershell" {
+		return [][]string{{"/bin/sh", "-c"}} // The hosts do not look for it on the PATH.
+	}
+	if s.Host == host.Claude && h.Shell != "powershell" {
+		// Git for Windows puts Git\cmd on the PATH, and keeps its Bash in Git\bin.
+		git, _ := exec.LookPath("git")
+		besideGit := filepath.Join(filepath.Dir(git), "..", "bin", "bash.exe")
+		bash := cmp.Or(os.Getenv("CLAUDE_CODE_GIT_BASH_PATH"), besideGit)
+		shells = append(shells, []string{bash, "-c"}, []string{"sh", "-c"})
+	}
+	for _, name := range []string{"pwsh", "powershell"} {
+		shells = append(shells, []string{name, "-NoProfile", "-NonInteractive", "-Command"})
+	}
+	return shells
 }
