@@ -71,7 +71,8 @@ func samePlace(a, b string) bool { return fspath.Resolve(a) == fspath.Resolve(b)
 
 // spellOut puts command for pawl wherever the text shows it as a command: in code, not in prose.
 func spellOut(text, command string) string {
-	subcommand := regexp.MustCompile("(?m)(^[ \t]*|`|[|&] )pawl (workflow|handoff|plan|worker|lock|audit|check|status|log|explain|doctor)\\b")
+	subcommand := regexp.MustCompile("(?m)(^[ \t]*|`|[|&] |Bash\\()pawl " +
+		"(workflow|handoff|plan|worker|lock|audit|check|status|log|explain|doctor|report|undo)\\b")
 	return subcommand.ReplaceAllString(text, "${1}"+strings.ReplaceAll(command, "$", "$$")+" ${2}")
 }
 
