@@ -6,57 +6,69 @@ import (
 
 	"pawl/internal/git"
 	"pawl/internal/project"
+	"pawl/internal/snapshot"
 )
 
 // noteContent fills in what the work tree holds as the handoff is written.
 func (r *record) noteContent(ctx context.Context, p *project.Project) error {
-	content, err := p.Content(ctx)
-	if errors.Is(err, project.ErrNoGit) {
-		r.Fingerprint = p.Stamp()
-		return nil
-	} else if err != nil {
-		return err
-	}
-	r.Snapshot, r.Head = &content.Snapshot, content.Snapshot.Head
-	changes, err := content.Since(ctx, git.Snapshot{Head: r.Head})
+	now, err := p.AnySnapshot(ctx)
 	if err != nil {
 		return err
 	}
-	r.Changed = git.Paths(changes)
-	r.Fingerprint, err = content.Fingerprint(ctx, nil)
+	r.Fingerprint, r.Head = string(now.ID), now.Head
+	if now.NoGit {
+		return nil
+	}
+	r.Changed, err = changedSinceCommit(ctx, p, now.Head, now)
 	return err
 }
 
-// drift reports whether the work tree has changed since the handoff was written. Only with git can
-// it also say which files have.
+// drift reports whether the work tree has changed since the handoff was written. While the
+// handoff's snapshot is stored, it can also say which files have.
 func (r *record) drift(
 	ctx context.Context, p *project.Project,
 ) (changed bool, files []string, err error) {
-	content, err := p.Content(ctx)
-	if errors.Is(err, project.ErrNoGit) || r.Snapshot == nil {
-		return p.Stamp() != r.Fingerprint, nil, nil
-	} else if err != nil {
+	now, err := p.AnySnapshot(ctx)
+	if err != nil {
 		return false, nil, err
 	}
-	changes, err := content.Since(ctx, *r.Snapshot)
-	return len(changes) > 0, git.Paths(changes), err
+	then, err := p.Snapshots().Open(snapshot.ID(r.Fingerprint))
+	if r.V1Snapshot != "" {
+		then, err = p.Snapshots().ImportV1(ctx, r.V1Snapshot)
+	}
+	if err != nil || then.NoGit != now.NoGit {
+		return string(now.ID) != r.Fingerprint, nil, nil
+	}
+	changes, err := p.Changes(ctx, then, now)
+	return !changes.Empty(), changes.Paths(), err
 }
 
 func hasGit(ctx context.Context, p *project.Project) bool {
-	_, err := p.Content(ctx)
-	return !errors.Is(err, project.ErrNoGit)
+	_, err := p.Snapshot(ctx)
+	return !errors.Is(err, git.ErrUnusable)
 }
 
 // FilesChangedSince lists the files that differ from a commit. It goes by HEAD if the commit is ""
 // or has left the branch's history, and lists none if git cannot tell.
 func FilesChangedSince(ctx context.Context, p *project.Project, commit string) []string {
-	content, err := p.Content(ctx)
+	now, err := p.Snapshot(ctx)
 	if err != nil {
 		return nil
 	}
 	if commit == "" || !descendsFrom(ctx, p, commit) {
-		commit = content.Snapshot.Head
+		commit = now.Head
 	}
-	changes, _ := content.Since(ctx, git.Snapshot{Head: commit})
-	return git.Paths(changes)
+	files, _ := changedSinceCommit(ctx, p, commit, now)
+	return files
+}
+
+func changedSinceCommit(
+	ctx context.Context, p *project.Project, commit string, now *snapshot.Snapshot,
+) ([]string, error) {
+	committed, err := p.Snapshots().OfCommit(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := p.Changes(ctx, committed, now)
+	return changes.Paths(), err
 }

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"pawl/internal/check"
-	"pawl/internal/git"
 	"pawl/internal/host"
 	"pawl/internal/jsonfile"
 	"pawl/internal/project"
@@ -55,8 +54,8 @@ type record struct {
 	// KnownBranches lists the branches that already held Head. Any other that holds it later was
 	// made since, as by `git switch -c`, to go on with this work.
 	KnownBranches []string `json:"knownBranches,omitzero"`
-	// Snapshot is nil without git.
-	Snapshot *git.Snapshot `json:"snapshot,omitzero"`
+	// V1Snapshot is the snapshot as the first release packed it. Later ones store only its id.
+	V1Snapshot string `json:"snapshot,omitzero"`
 }
 
 // Write stores notes under a task, or under the branch if task is "", and returns the file's path.

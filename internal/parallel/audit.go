@@ -166,10 +166,12 @@ func (r *Run) audit(ctx context.Context, s *state, w *worker) (*ownership.Audit,
 func auditBoundary(
 	ctx context.Context, b *ownership.Boundary, request AuditRequest,
 ) (*ownership.Audit, error) {
-	content, err := project.Find(b.Tree.Root, "").Content(ctx)
+	p := project.Find(b.Tree.Root, "")
+	now, err := p.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
+	isArtefact := p.Artefacts(now)
 	// CI may write the manifest into the checkout.
 	var manifest string
 	if file, err := filepath.Abs(request.Manifest); err == nil && request.Manifest != "" {
@@ -177,7 +179,7 @@ func auditBoundary(
 	}
 	return b.Audit(ctx, request.Base, func(path string) bool {
 		return path == manifest ||
-			content.IsArtefact(path)
+			isArtefact(path)
 	})
 }
 

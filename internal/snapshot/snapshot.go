@@ -112,16 +112,11 @@ func (s *Snapshot) Diff(ctx context.Context, earlier *Snapshot, visit func(Chang
 // Compare is [Snapshot.Diff] that also visits the paths that either snapshot lists and that
 // have the same version in both. Their permissions or line ends can still differ.
 func (s *Snapshot) Compare(ctx context.Context, earlier *Snapshot, visit func(Change) bool) error {
-	committed := s.store.newWriter()
-	objects := s.store.objects(earlier.Head, s.Head)
-	err := objects.EachDifference(ctx, earlier.Head, s.Head, func(path string, from, to git.Version) {
-		committed.add(entry{path: path, base: from, File: File{Version: to}})
-	})
+	between, err := s.store.differences(ctx, earlier.Head, s.Head)
 	if err != nil {
 		return err
 	}
 	before, after := side{cursor: earlier.manifest.start()}, side{cursor: s.manifest.start()}
-	between := committed.finish().start()
 	for more := true; more && ctx.Err() == nil; {
 		next := lowest(before.cursor, after.cursor, between)
 		if next == nil {
@@ -135,7 +130,7 @@ func (s *Snapshot) Compare(ctx context.Context, earlier *Snapshot, visit func(Ch
 		change := Change{path, before.file(path, from), after.file(path, to)}
 		more = s.visitInside(ctx, change, visit)
 	}
-	return cmp.Or(ctx.Err(), committed.err, before.err, after.err, between.err)
+	return cmp.Or(ctx.Err(), before.err, after.err, between.err)
 }
 
 // visitInside visits the changes within a nested repository or, failing that, the change itself.

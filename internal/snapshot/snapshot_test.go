@@ -196,6 +196,19 @@ func TestEditsAreSeenAndKeptInRepositoriesAsPeopleHaveThem(t *testing.T) {
 	}
 }
 
+func TestUncommittedFilesCanBeLaidOverAnotherCommit(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	repo.Write("notes", "mine")
+	before := take(t, repo.Root)
+	repo.Write("README.md", "pulled")
+	repo.Git("commit", "-qam", "theirs")
+	now := take(t, repo.Root)
+	moved, err := before.On(t.Context(), now.Head)
+	if err != nil || moved.ID != now.ID {
+		t.Errorf("got %+v, %v; want the id %s", moved, err, now.ID)
+	}
+}
+
 func TestALargeFileIsKnownByItsMark(t *testing.T) {
 	repo := testkit.NewRepo(t)
 	repo.Write("big", "")

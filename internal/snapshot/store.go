@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -126,6 +127,38 @@ func (s *Store) OfCommit(ctx context.Context, rev string) (*Snapshot, error) {
 		rev = commit
 	}
 	return s.assemble(ctx, &Snapshot{Head: rev}, s.newWriter(), nil)
+}
+
+// On returns the snapshot's uncommitted and ignored files laid over another commit. That is what
+// the work tree would have held, had it been on that commit.
+func (s *Snapshot) On(ctx context.Context, commit string) (*Snapshot, error) {
+	committed, err := s.store.differences(ctx, s.Head, commit)
+	if err != nil {
+		return nil, err
+	}
+	out := s.store.newWriter()
+	err = s.Uncommitted(func(c Change) bool {
+		e := entry{path: c.Path, base: c.From.Version, File: c.To}
+		if moved, ok := committed.take(c.Path); ok {
+			e.base = moved.Version
+		}
+		out.add(e)
+		return true
+	})
+	if err := cmp.Or(err, committed.err); err != nil {
+		return nil, err
+	}
+	return s.store.assemble(ctx, &Snapshot{Head: commit}, out, nil)
+}
+
+// differences lists the files that differ between two commits, each with the first as its base.
+func (s *Store) differences(ctx context.Context, from, to string) (*cursor, error) {
+	out := s.newWriter()
+	err := s.objects(from, to).EachDifference(ctx, from, to, func(path string, from, to git.Version) {
+		out.add(entry{path: path, base: from, File: File{Version: to}})
+	})
+	list := out.finish()
+	return list.start(), cmp.Or(err, out.err)
 }
 
 // ImportV1 opens a snapshot as pawl's first release packed it into turns and handoffs: in

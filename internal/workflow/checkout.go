@@ -2,13 +2,12 @@ package workflow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
 	"pawl/internal/check"
 	"pawl/internal/project"
-	"pawl/internal/store"
+	"pawl/internal/snapshot"
 )
 
 // Checkout is what the rules need to know about the work tree as it is now.
@@ -36,14 +35,18 @@ func (unchanged) HasChecks() bool            { return true }
 // CheckoutOf returns a project's checkout. It is read once, when a rule first asks about it.
 func CheckoutOf(ctx context.Context, p *project.Project) Checkout {
 	return &workTree{
-		read:      sync.OnceValues(func() (string, error) { return contentID(ctx, p) }),
+		read: sync.OnceValues(func() (*snapshot.Snapshot, error) { return p.AnySnapshot(ctx) }),
+		unchanged: func(since snapshot.ID, now *snapshot.Snapshot) bool {
+			return p.Unchanged(ctx, since, now)
+		},
 		hasRemote: sync.OnceValue(func() bool { return hasRemote(ctx, p) }),
 		hasChecks: sync.OnceValue(func() bool { return len(projectChecks(ctx, p)) > 0 }),
 	}
 }
 
 type workTree struct {
-	read                 func() (string, error)
+	read                 func() (*snapshot.Snapshot, error)
+	unchanged            func(since snapshot.ID, now *snapshot.Snapshot) bool
 	hasRemote, hasChecks func() bool
 }
 
@@ -59,26 +62,17 @@ func hasRemote(ctx context.Context, p *project.Project) bool {
 	return remotes != "" || err != nil
 }
 
-func (w *workTree) ContentID() (string, error) { return w.read() }
-
-func (w *workTree) Matches(id string) bool {
+func (w *workTree) ContentID() (string, error) {
 	now, err := w.read()
-	return err == nil && now == id
-}
-
-func contentID(ctx context.Context, p *project.Project) (string, error) {
-	content, err := p.Content(ctx)
-	if errors.Is(err, project.ErrNoGit) {
-		return idWithoutGit(p), nil
-	}
-	id := ""
-	if err == nil {
-		id, err = content.Fingerprint(ctx, nil)
-	}
 	if err != nil {
 		return "", fmt.Errorf("cannot tell whether the evidence is current: %w", err)
 	}
-	return id, nil
+	return string(now.ID), nil
+}
+
+func (w *workTree) Matches(id string) bool {
+	now, err := w.read()
+	return err == nil && w.unchanged(snapshot.ID(id), now)
 }
 
 // watch is called before a run, and the function that it returns after it. That function gives
@@ -86,38 +80,21 @@ func contentID(ctx context.Context, p *project.Project) (string, error) {
 func watch(
 	ctx context.Context, p *project.Project, dir string, argv []string,
 ) func(passed bool) string {
-	content, err := p.Content(ctx)
-	if errors.Is(err, project.ErrNoGit) {
-		before := idWithoutGit(p)
-		return func(bool) string {
-			// If this cannot be stored, a run that left files behind counts as stale.
-			_ = store.Cache(leftoversPath(p), leftovers{Before: before, After: p.Stamp()})
-			return before
-		}
-	}
+	before, unknown := p.AnySnapshot(ctx)
+	content, _ := p.Content(ctx) // Without it the run does not count as the check's own.
 	watcher := check.Watch(p, content, dir, argv)
 	return func(passed bool) string {
-		if id, intact := watcher.Finish(ctx, passed); intact {
-			return id
+		watcher.Finish(ctx, passed)
+		if unknown != nil {
+			return ""
 		}
-		return ""
+		after, err := p.AfterRun(ctx, before)
+		if err != nil {
+			return ""
+		}
+		if changes, err := p.Changes(ctx, before, after); err != nil || !changes.Empty() {
+			return ""
+		}
+		return string(before.ID)
 	}
-}
-
-// leftovers holds the ids of the content before and after the latest run, in a project without
-// git. There, whatever changed during a run is taken for its artefacts.
-type leftovers struct {
-	Before string `json:"before"`
-	After  string `json:"after"`
-}
-
-func leftoversPath(p *project.Project) string { return p.StorePath("workflow-leftovers.json") }
-
-// idWithoutGit names the content by its files' names, sizes and times.
-func idWithoutGit(p *project.Project) string {
-	now := p.Stamp()
-	if last, _ := store.Cached[leftovers](leftoversPath(p)); last.After == now {
-		return last.Before
-	}
-	return now
 }

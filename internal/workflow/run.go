@@ -98,7 +98,7 @@ func runChecks(ctx context.Context, p *project.Project, _ RunRequest) (Observati
 	if len(checks) == 0 {
 		return Observation{}, errors.New("pawl finds no test command here, so name one after --")
 	}
-	before, _ := contentID(ctx, p) // Without it, the run is stale.
+	before, _ := CheckoutOf(ctx, p).ContentID() // Without it, the run is stale.
 	content, _ := p.Content(ctx)
 	began := time.Now()
 	report := check.Runner{Project: p}.Run(ctx, content, checks)
