@@ -60,7 +60,8 @@ func IsFile(name string) bool {
 		".DS_Store", ".coverage", ".eslintcache":
 		return !strings.HasPrefix(name, ".env")
 	}
-	return false
+	return strings.HasPrefix(name, "coverage.") || strings.HasPrefix(name, ".coverage.") ||
+		name == "cover.out" || name == "lcov.info" || name == "junit.xml"
 }
 
 // IsFolder reports whether a folder of that name is on the list, of any kind.

@@ -223,6 +223,31 @@ func describe(info fs.FileInfo, mode string) File {
 	}
 }
 
+// describeUnread describes a file that git is not asked about, so that its mark is its object.
+func describeUnread(info fs.FileInfo) File {
+	file := describe(info, "")
+	file.Version += git.Version(unread + file.mark)
+	file.Uncommitted, file.Untracked, file.racy = true, true, false
+	return file
+}
+
+// Modified returns when the file was last written, if it differs from Head.
+func (f File) Modified() time.Time {
+	_, times, _ := strings.Cut(f.mark, ".")
+	written, _, _ := strings.Cut(times, ".")
+	nanoseconds, _ := strconv.ParseInt(written, 36, 64)
+	return time.Unix(0, nanoseconds)
+}
+
+// Content returns a key that stays the same when the file is moved, for files in snapshots that
+// [Store.Take] made.
+func (f File) Content() string {
+	if strings.HasPrefix(f.Version.Object(), unread) {
+		return f.mark[:max(strings.LastIndexByte(f.mark, '.'), 0)] // A move changes the last part.
+	}
+	return f.Version.Object()
+}
+
 // markOf joins a file's size, the time of its last write, and the time of its inode's last
 // change, which no tool can set back.
 func markOf(info fs.FileInfo) string {

@@ -130,44 +130,51 @@ func (s *Snapshot) layOutFile(ctx context.Context, dir, path string, f File) err
 	case !f.Uncommitted, f.Ignored && f.Size > MaxFileSize:
 		return nil
 	}
-	return s.writeFile(ctx, dir, path, f)
+	target, err := reachable(dir, path)
+	if err != nil {
+		return err
+	}
+	return s.writeFile(ctx, target, path, f)
 }
 
 // Restore makes the given paths of the work tree what they are in the snapshot, whatever they
 // hold now. It goes on after a path that fails, and leaves that one as it was.
 func (s *Snapshot) Restore(ctx context.Context, paths []string) error {
-	var changes []Change
+	files := map[string]File{}
+	var errs []error
 	for _, path := range paths {
 		file, err := s.Stat(ctx, path)
-		if err != nil {
-			return err
+		if err == nil && !file.Exists() {
+			err = s.Put(ctx, path, file) // Removals go first, to make room.
 		}
-		changes = append(changes, Change{Path: path, To: file})
+		files[path], errs = file, append(errs, err)
 	}
-	var errs []error
-	for _, c := range RemovalsFirst(changes) {
-		errs = append(errs, s.Put(ctx, c.Path, c.To))
+	for path, file := range files {
+		if file.Exists() {
+			errs = append(errs, s.Put(ctx, path, file))
+		}
 	}
 	return errors.Join(errs...)
-}
-
-// RemovalsFirst returns changes in an order in which they can be made, also where a folder takes
-// the place of a file or the reverse.
-func RemovalsFirst(changes []Change) []Change {
-	removes := func(c Change) bool { return !c.To.Exists() }
-	writes := func(c Change) bool { return c.To.Exists() }
-	return append(slices.DeleteFunc(slices.Clone(changes), writes),
-		slices.DeleteFunc(slices.Clone(changes), removes)...)
 }
 
 // Put makes one path of the work tree hold a file of this snapshot, or nothing for the zero
 // File. The path has its old content or its new one at every moment, also if the disk is full or
 // the process is killed.
 func (s *Snapshot) Put(ctx context.Context, path string, f File) error {
+	root, rest := s.store.split(path)
 	if !f.Exists() && !f.Unknown {
-		return removeFile(s.store.Root, path)
+		return removeFile(root, rest)
 	}
-	return s.writeFile(ctx, s.store.Root, path, f)
+	target, err := reachable(root, rest)
+	if err != nil {
+		return err
+	}
+	return s.writeFile(ctx, target, path, f)
+}
+
+// ClearLeftover removes what a [Snapshot.Put] of that path left behind, if it was killed.
+func (s *Store) ClearLeftover(path string) {
+	_ = os.Remove(filepath.Join(filepath.Dir(s.abs(path)), restoreTemp)) // Mostly there is nothing.
 }
 
 // reachable returns the place of a path below root, provided that no link or file is in the way.
@@ -200,12 +207,10 @@ func removeFile(root, path string) error {
 	return nil
 }
 
-func (s *Snapshot) writeFile(ctx context.Context, root, path string, f File) error {
-	target, err := reachable(root, path)
+// writeFile replaces target, in one step, with the snapshot's file at path.
+func (s *Snapshot) writeFile(ctx context.Context, target, path string, f File) error {
+	err := os.MkdirAll(filepath.Dir(target), 0o777)
 	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
 	temp := filepath.Join(filepath.Dir(target), restoreTemp)

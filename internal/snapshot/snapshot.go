@@ -87,6 +87,20 @@ func (f File) IsLink() bool { return f.Version.Mode() == git.ModeSymlink }
 // IsRepository reports whether it is a submodule or another repository inside the work tree.
 func (f File) IsRepository() bool { return f.Version.Mode() == git.ModeSubmodule }
 
+// Same reports whether two files are alike in all that is known of both. Beyond their versions
+// that can be permissions, and bytes that git's filters would hide.
+func (f File) Same(other File) bool {
+	switch {
+	case f.Perm != 0 && other.Perm != 0 && f.Perm != other.Perm:
+		return false
+	case f.IsRepository() || f.Version.Mode() != other.Version.Mode():
+		return f.Version == other.Version
+	case f.kept != "" && other.kept != "":
+		return f.kept == other.kept
+	}
+	return f.Version == other.Version || f.mark != "" && f.mark == other.mark
+}
+
 // Change is a path whose file differs between two snapshots. The path is relative to the root,
 // with forward slashes. It ends in one for a generated folder that is recorded as a whole.
 type Change struct {
@@ -215,12 +229,43 @@ func (s *Snapshot) Stat(ctx context.Context, path string) (File, error) {
 	if err != nil || file.Exists() {
 		return file, err
 	}
-	for _, folder := range append(foldersAbove(path), path) {
-		if e, ok := s.manifest.find(folder + "/"); ok {
-			return e.inside(), nil
-		}
+	return s.listed(path), nil
+}
+
+// StatUncommitted is [Snapshot.Stat] that gives the zero File for a file that is as Head has it.
+// It starts no process, but for a path in a nested repository.
+func (s *Snapshot) StatUncommitted(ctx context.Context, path string) (File, error) {
+	s, path, err := s.owner(ctx, path)
+	if err != nil {
+		return File{}, err
+	}
+	if file := s.listed(path); file.Uncommitted || file.Unknown {
+		return file, nil
 	}
 	return File{}, nil
+}
+
+// listed returns what the manifest alone says of a path.
+func (s *Snapshot) listed(path string) File {
+	if e, ok := s.manifest.find(path); ok {
+		return e.File
+	}
+	for _, folder := range append(foldersAbove(path), path) {
+		if e, ok := s.manifest.find(folder + "/"); ok {
+			return e.inside()
+		}
+	}
+	return File{}
+}
+
+// Each visits every path that the manifest lists, in order. For a snapshot from [Store.Save]
+// those are all that it has, and those that had no file.
+func (s *Snapshot) Each(visit func(path string, f File)) error {
+	c := s.manifest.start()
+	for ; c.valid; c.advance() {
+		visit(c.path, c.File)
+	}
+	return c.err
 }
 
 // owner returns the snapshot of the innermost repository that holds a path, and the path in it.

@@ -59,7 +59,16 @@ type Store struct {
 	nested bool
 }
 
-func (s *Store) abs(path string) string { return filepath.Join(s.Root, path) }
+// split returns the folder that a snapshot's path starts from, and the rest of it. Only
+// [Store.Save] records absolute paths.
+func (s *Store) split(path string) (root, rest string) {
+	if filepath.IsAbs(path) {
+		return filepath.Split(path)
+	}
+	return s.Root, path
+}
+
+func (s *Store) abs(path string) string { return filepath.Join(s.split(path)) }
 
 func (s *Store) newWriter() *writer { return &writer{dir: s.Dir} }
 

@@ -184,10 +184,7 @@ func (s *Store) TakeWithoutGit(ctx context.Context) (*Snapshot, error) {
 			return fs.SkipDir
 		}
 		if info, err := item.Info(); err == nil && isContent(info) && !s.skips(path) {
-			file := describe(info, "")
-			file.Version += git.Version(unread + file.mark)
-			file.Untracked, file.racy = true, false
-			listed.add(entry{path: path, File: file})
+			listed.add(entry{path: path, File: describeUnread(info)})
 		}
 		return ctx.Err()
 	})
