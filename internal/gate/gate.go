@@ -37,7 +37,7 @@ type Gate interface {
 func all() []Gate {
 	return []Gate{
 		ownershipGate{}, testGate{}, handoffGate{}, workflowGate{}, parallelGate{},
-		commandGate{}, settingsGate{},
+		commandGate{}, settingsGate{}, undoGate{},
 	}
 }
 
@@ -50,6 +50,7 @@ const (
 	gateParallel  = "parallel"
 	gateCommands  = "commands"
 	gateSettings  = "settings"
+	gateUndo      = "undo"
 )
 
 // Names lists the names that a verdict or a notice can carry.

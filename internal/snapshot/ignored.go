@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"pawl/internal/fspath"
 	"pawl/internal/generated"
+	"pawl/internal/git"
 )
 
 // How much of what git ignores is part of a snapshot. A folder is in or out as a whole, and the
@@ -25,6 +27,22 @@ type ignoredFiles struct {
 	store      *Store
 	out        *sorter
 	candidates []string
+	// unlisted holds the folders that stand where the index has a file, and in which git has
+	// listed nothing so far.
+	unlisted map[string]bool
+}
+
+// watch makes up for a gap in git status, which is silent about an ignored folder that has taken
+// the place of a tracked file. It takes every change, in git's order.
+func (g *ignoredFiles) watch(change git.Status) {
+	if change.Deleted && fspath.IsFolder(g.store.abs(change.Path)) {
+		g.unlisted[change.Path] = true
+	}
+	if len(g.unlisted) > 0 {
+		for _, folder := range foldersAbove(change.Path) {
+			delete(g.unlisted, folder)
+		}
+	}
 }
 
 // add takes a path that git ignores. A folder's ends in a slash.
@@ -69,6 +87,9 @@ func (g *ignoredFiles) rank() {
 
 // finish lists the candidates' files, as far as the limits allow.
 func (g *ignoredFiles) finish() {
+	for folder := range g.unlisted {
+		g.add(folder + "/")
+	}
 	g.rank()
 	left := ignoredTotal
 	for _, name := range g.candidates {

@@ -102,7 +102,7 @@ func (s *Store) list(ctx context.Context, hidden []hiddenFile) (string, *sorter,
 		overlooked[string(file.Path)] = file.Staged
 	}
 	listed := &sorter{out: s.newWriter()}
-	ignored := ignoredFiles{store: s, out: listed}
+	ignored := ignoredFiles{store: s, out: listed, unlisted: map[string]bool{}}
 	untracked := generatedFolder{store: s, out: listed}
 	head, err := s.Tree.EachChange(ctx, func(change git.Status) {
 		file := File{Version: change.Current, Untracked: change.Untracked}
@@ -110,6 +110,7 @@ func (s *Store) list(ctx context.Context, hidden []hiddenFile) (string, *sorter,
 			file.Version = git.NewVersion(change.Current.Mode(), "") // The index is no guide.
 			delete(overlooked, change.Path)
 		}
+		ignored.watch(change)
 		switch {
 		case s.skips(change.Path):
 		case change.Ignored:

@@ -59,6 +59,17 @@ func Duration(d time.Duration) string {
 	return strings.Replace(d.Round(time.Second).String(), "m0s", "m", 1)
 }
 
+// Size rounds a number of bytes to what a person wants to read: 12 KB, 340 MB, 1.5 GB.
+func Size(bytes int64) string {
+	switch {
+	case bytes < 1<<20:
+		return strconv.FormatInt((bytes+1<<10-1)>>10, 10) + " KB"
+	case bytes < 1<<30:
+		return strconv.FormatInt(bytes>>20, 10) + " MB"
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(float64(bytes)/(1<<30), 'f', 1, 64), ".0") + " GB"
+}
+
 // Ago says how long ago t was, in its largest unit.
 func Ago(t time.Time) string {
 	switch d := time.Since(t); {

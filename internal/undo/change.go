@@ -7,11 +7,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"pawl/internal/fspath"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/turn"
 )
+
+// clockTick is how far a file's time can lag behind the clock.
+const clockTick = 20 * time.Millisecond
 
 // change is what a span did to one file.
 type change struct {
@@ -24,6 +29,8 @@ type change struct {
 	unrecorded bool
 	// byOther means that another session said that it writes the file, during the span.
 	byOther bool
+	// onlyCopy marks a file that seems to have been moved here from a place that cannot be put back.
+	onlyCopy bool
 }
 
 // canPutBack reports whether there is a copy of what was there before the span.
@@ -45,6 +52,7 @@ func (s span) changes(ctx context.Context, p *project.Project, now *snapshot.Sna
 		return changes{}, err
 	}
 	saved := s.savedFiles(p)
+	all.files = slices.DeleteFunc(all.files, func(c change) bool { return savedWithin(saved, c.Path) })
 	for i, c := range all.files {
 		if kept, ok := saved[c.Path]; ok && !c.canPutBack() && (c.From.Unknown || c.From.Same(kept.From)) {
 			all.files[i].From, all.files[i].source = kept.From, kept.source
@@ -59,8 +67,12 @@ func (s span) changes(ctx context.Context, p *project.Project, now *snapshot.Sna
 		}
 	}
 	byOthers := writtenDuring(p, s, func(w turn.Write) bool { return w.Session != s.Session })
+	someGone := slices.ContainsFunc(all.files, func(c change) bool { return !c.To.Exists() && !c.canPutBack() })
 	for i, c := range all.files {
 		all.files[i].byOther = byOthers[c.Path]
+		// A move keeps a file's time, so one that is new here and older than the span was moved.
+		all.files[i].onlyCopy = someGone && !c.From.Exists() && c.To.Size > 0 &&
+			c.To.Modified().Before(s.Began.Add(-clockTick))
 	}
 	return all, nil
 }
@@ -79,7 +91,7 @@ func (s span) compare(ctx context.Context, p *project.Project, now *snapshot.Sna
 	}
 	all := changes{start: start, end: end}
 	err := end.Compare(ctx, start, func(c snapshot.Change) bool {
-		if !c.From.Same(c.To) && !project.IsOwn(c.Path) {
+		if (!c.From.Same(c.To) || vanished(p, c) && !madeByTools(c)) && !project.IsOwn(c.Path) {
 			all.files = append(all.files, change{Change: c, source: start, now: c.To})
 		}
 		return true
@@ -103,6 +115,23 @@ func (s span) compare(ctx context.Context, p *project.Project, now *snapshot.Sna
 		}
 	}
 	return all, err
+}
+
+// vanished reports whether something that a snapshot did not look into has gone altogether.
+func vanished(p *project.Project, c snapshot.Change) bool {
+	return c.From.Unknown && !c.To.Exists() && !c.To.Unknown && !fspath.Exists(absolute(p, c.Path))
+}
+
+// savedWithin reports whether a path is a folder whose files were saved one by one.
+func savedWithin(saved map[string]change, folder string) bool {
+	if strings.HasSuffix(folder, "/") {
+		for path := range saved {
+			if strings.HasPrefix(path, folder) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // savedFiles returns the earliest saved version of each path.

@@ -16,6 +16,7 @@ import (
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
+	"pawl/internal/text"
 	"pawl/internal/turn"
 )
 
@@ -51,6 +52,15 @@ func Losses(p *project.Project) (losses []Loss) {
 		}
 	}
 	return losses
+}
+
+// Names names at most that many of the files on one line: "a, b and 3 more".
+func (l Loss) Names(most int) string {
+	names := slices.Clone(l.Files[:min(len(l.Files), most)])
+	if l.Count > len(names) {
+		names = append(names, strconv.Itoa(l.Count-len(names))+" more")
+	}
+	return text.List(names, len(names))
 }
 
 // Command returns the command that brings the files back when it is run in p's folder, or "" if
@@ -151,9 +161,7 @@ func candidatesForLoss(
 	_ = end.Compare(ctx, start, func(c snapshot.Change) bool { // What was found so far is still true.
 		wasWork := c.From.Uncommitted && (c.From.Size > 0 || c.From.IsRepository()) &&
 			c.From.Version.Object() != c.To.Version.Object() && !c.To.Unknown
-		vanished := c.From.Unknown && !c.To.Exists() && !c.To.Unknown &&
-			!fspath.Exists(absolute(p, c.Path))
-		if (wasWork || vanished) && !madeByTools(c) {
+		if (wasWork || vanished(p, c)) && !madeByTools(c) {
 			found := change{Change: c, source: start}
 			if kept, ok := saved[c.Path]; ok && !found.canPutBack() {
 				found.From, found.source = kept.From, kept.source
@@ -179,19 +187,8 @@ func candidatesForLoss(
 	}
 	slices.SortFunc(candidates, func(a, b change) int { return strings.Compare(a.Path, b.Path) })
 	return slices.DeleteFunc(candidates, func(c change) bool {
-		// A folder whose files were saved one by one is named through those.
-		savedWithin := strings.HasSuffix(c.Path, "/") && anyKeyStarts(saved, c.Path)
-		return contents[c.From.Content()] || savedWithin
+		return contents[c.From.Content()] || savedWithin(saved, c.Path)
 	})
-}
-
-func anyKeyStarts(files map[string]change, prefix string) bool {
-	for name := range files {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
 }
 
 // madeByTools reports whether a file can be made again, so that losing it is no news.

@@ -42,10 +42,11 @@ type Request struct {
 // Reason says why a file is left as it is.
 type Reason string
 
-// The reasons for leaving a file. Only the first two give way to [Request.Force].
+// The reasons for leaving a file. Only the first three give way to [Request.Force].
 const (
 	ChangedSince Reason = "changed-since"
 	OtherSession Reason = "other-session"
+	OnlyCopy     Reason = "only-copy"
 	NotKept      Reason = "not-kept"
 	CannotSave   Reason = "cannot-save"
 	NotAFile     Reason = "not-a-file"
@@ -279,6 +280,8 @@ func (plan *Plan) consider(s span, c change) {
 		plan.left[c.Path] = ChangedSince
 	case c.byOther && !plan.request.Force:
 		plan.left[c.Path] = OtherSession
+	case c.onlyCopy && !plan.request.Force:
+		plan.left[c.Path] = OnlyCopy
 	default:
 		plan.steps[c.Path] = c
 		plan.OwnTurn = plan.OwnTurn && untouched && !c.byOther
