@@ -65,6 +65,17 @@ func (s *Store) Save(ctx context.Context, paths []string) (*Snapshot, error) {
 	return snap, err
 }
 
+// CanSave returns the error that [Store.Save] is bound to give, or nil. It keeps nothing.
+func (s *Store) CanSave(ctx context.Context, paths []string) error {
+	found, err := s.findFiles(ctx, paths)
+	for path, info := range found {
+		if info != nil && s.Kept.Off {
+			return &fs.PathError{Op: "save", Path: path, Err: ErrOff}
+		}
+	}
+	return err
+}
+
 // IsStored reports whether the snapshot can be opened later.
 func (s *Snapshot) IsStored() bool { return fspath.Exists(filepath.Join(s.store.Dir, string(s.ref))) }
 

@@ -292,3 +292,8 @@ func Save(ctx context.Context, p *project.Project, session, why string, paths []
 	}
 	return nil
 }
+
+// CanSave stands in for [Save] in a dry run. It cannot foresee a folder that is not writable.
+func CanSave(ctx context.Context, p *project.Project, paths []string) error {
+	return p.Snapshots().CanSave(ctx, paths)
+}

@@ -298,7 +298,12 @@ func TestSaveSaysWhenItCannot(t *testing.T) {
 	w := newWork(t)
 	w.Write("huge", "")
 	testkit.Must(t, os.Truncate(w.Path("huge"), snapshot.MaxSavedBytes+1))
-	save := func(name string) error { return Save(t.Context(), w.project(), "s1", "rm", []string{w.Path(name)}) }
+	save := func(name string) error {
+		return Save(t.Context(), w.project(), "s1", "rm", []string{w.Path(name)})
+	}
+	if err := CanSave(t.Context(), w.project(), []string{w.Root}); !errors.Is(err, git.ErrTooLarge) {
+		t.Errorf("a dry run gave %v", err)
+	}
 	if err := save("huge"); !errors.Is(err, git.ErrTooLarge) {
 		t.Errorf("a huge file gave %v", err)
 	}
