@@ -4,8 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
 	"testing"
 
 	"pawl/e2e/model"
@@ -19,13 +17,13 @@ func (p *project) workflowState() string {
 	return state.Status + " at " + state.CurrentNode
 }
 
-// passNode enters a node, vouches for each kind of evidence and completes it.
+// passNode vouches for each kind of evidence and completes the node.
 func passNode(node string, kinds ...string) model.Step {
-	commands := []string{"pawl workflow enter " + node}
+	command := "pawl workflow complete " + node + " pass"
 	for _, kind := range kinds {
-		commands = append(commands, fmt.Sprintf("pawl workflow evidence %s --kind %s --result pass --summary 'Looks right'", node, kind))
+		command += " --evidence " + kind + "='Looks right'"
 	}
-	return model.Run(strings.Join(append(commands, "pawl workflow complete "+node+" pass"), " && "))
+	return model.Run(command)
 }
 
 func TestAnUnfinishedWorkflowIsContinued(t *testing.T) {
@@ -60,14 +58,13 @@ func TestTheQuickGraphRunsToDone(t *testing.T) {
 		passNode("implement", "change"),
 		passNode("test", "unit-test", "integration-test"),
 		model.Say("The tests pass, believe me."),
-		model.Run("pawl workflow run test --kind unit-test -- npm test"),
-		model.Run("pawl workflow evidence test --kind integration-test --waive 'The shop has none' --summary 'Waived'"),
-		model.Run("pawl workflow complete test pass"),
+		model.Run("pawl workflow run test"),
+		model.Run("pawl workflow complete test pass --waive integration-test='The shop has none'"),
 		passNode("review", "code-review", "security-review"),
 		model.Say("Delivered."))
 	holds(t, "the new conversation's opening", building.heard[0], "Put the tax first", "implement")
 	building.toldAfter(3, "unit-test", "pawl workflow run test")
-	building.toldAfter(7, "The shop has none")
+	building.toldAfter(6, "The shop has none")
 	equal(t, "the workflow", p.workflowState(), "completed at done")
 	p.run("pawl", "workflow", "validate")
 	equal(t, "git status", p.run("git", "status", "--porcelain"), " M src/total.js\n")

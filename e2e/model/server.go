@@ -14,6 +14,9 @@ import (
 // Main is the conversation that the person started.
 const Main = ""
 
+// Compactions is the conversation in which Claude Code asks for a summary. It needs no script.
+const Compactions = "create a detailed summary of"
+
 // Model answers every client's API from one set of scripts.
 type Model struct {
 	scripts map[string]Script
@@ -108,6 +111,9 @@ func (m *Model) next(transcript []message) (step Step, id string) {
 		if key != Main && strings.Contains(opening, key) {
 			conversation = key
 		}
+	}
+	if strings.Contains(heard, Compactions) {
+		conversation, step = Compactions, Say("<summary>The shop is being worked on.</summary>")
 	}
 	if n := len(m.heard[conversation]); n < len(m.scripts[conversation]) {
 		step = m.scripts[conversation][n]
