@@ -7,6 +7,7 @@ import (
 
 	"pawl/internal/handoff"
 	"pawl/internal/host"
+	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/text"
@@ -68,11 +69,11 @@ stale (too old), conflict (another branch or history), untrusted or missing.`,
 				return err
 			}
 			if report.Handoff == nil {
-				return a.print(report, report.Facts()+
-					"\nTo write one, with the notes on standard input:\n  "+proc.Self()+" handoff write")
+				advice := "\nTo write one, with the notes on standard input:\n  "
+				return a.print(report, report.Facts()+advice+proc.Self()+" handoff write")
 			}
 			if session := host.ShellSession(); session != "" && report.Usable() {
-				takeOverWorkflow(cmd.Context(), p, report.Handoff, session)
+				takeOver(cmd.Context(), p, report.Handoff, session)
 			}
 			return a.print(report, report.Facts()+"\n"+text.Clean(report.Notes))
 		}),
@@ -81,11 +82,17 @@ stale (too old), conflict (another branch or history), untrusted or missing.`,
 	return cmd
 }
 
-// takeOverWorkflow gives an unfinished workflow to the session that picks up its owner's handoff.
-func takeOverWorkflow(ctx context.Context, p *project.Project, h *handoff.Handoff, session string) {
+// takeOver gives the session that picks up a handoff whatever its writer left unfinished. If that
+// fails, the session still takes over with its first command that changes something.
+func takeOver(ctx context.Context, p *project.Project, h *handoff.Handoff, session string) {
 	s, err := workflow.Load(p)
 	if err == nil && s.Unfinished() && h.Workflow != "" && h.MayBeBy(workflow.Owner(p, s)) {
-		// If this fails, the session still becomes the owner with its first change.
 		_ = workflow.HandOver(ctx, p, session)
+	}
+	if p.Tree == nil || h.Session == "" {
+		return
+	}
+	if run, err := parallel.Open(p); err == nil && run.Orchestrator() == h.Session {
+		run.Steer(session)
 	}
 }

@@ -18,7 +18,6 @@ import (
 func logCommand(a *app) *cobra.Command {
 	var (
 		filter       journal.Filter
-		since        time.Duration
 		follow, full bool
 	)
 	kinds := journal.Kinds()
@@ -26,22 +25,20 @@ func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show what the hooks decided",
-		Long: `Shows every block, denial, notice and test verdict in this repository, oldest
-first. An allowed tool call leaves no entry.
+		Long: `Shows every block, denial, notice, test verdict, workflow step, grant and merge
+in this repository, oldest first. An allowed tool call leaves no entry.
 
 ` + text.Hang("Kinds: ", strings.Join(kinds, ", "), text.Columns) +
 			text.Hang("Gates: ", strings.Join(gates, ", "), text.Columns),
 		Example: "  pawl log --kind deny --since 2h\n  pawl log --follow",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cmp.Or(among("--kind", filter.Kinds, kinds), among("--gate", filter.Gates, gates)); err != nil {
+			kindErr := among("--kind", filter.Kinds, kinds)
+			if err := cmp.Or(kindErr, among("--gate", filter.Gates, gates)); err != nil {
 				return err
 			}
-			if filter.Last < 0 || since < 0 {
-				return usagef("--last and --since cannot be negative")
-			}
-			if since > 0 {
-				filter.Since = time.Now().Add(-since)
+			if filter.Last < 0 {
+				return usagef("--last cannot be negative")
 			}
 			if a.json && !cmd.Flags().Changed("last") {
 				filter.Last = 0
@@ -51,7 +48,8 @@ first. An allowed tool call leaves no entry.
 				return err
 			}
 			if follow {
-				return journal.Follow(cmd.Context(), p, filter, func(e journal.Entry) { a.followEntry(e, full) })
+				show := func(e journal.Entry) { a.followEntry(e, full) }
+				return journal.Follow(cmd.Context(), p, filter, show)
 			}
 			entries, err := journal.Read(p, filter)
 			if err != nil {
@@ -71,10 +69,10 @@ first. An allowed tool call leaves no entry.
 	flags.StringSliceVar(&filter.Kinds, "kind", nil, "only these `kinds`")
 	flags.StringSliceVar(&filter.Gates, "gate", nil, "only these `gates`")
 	flags.StringVar(&filter.Session, "session", "", "only the session whose `id` starts so")
-	flags.DurationVar(&since, "since", 0, "only this far back, as in 30m or 2h")
+	flags.Var((*sinceFlag)(&filter.Since), "since", "only since then: 30m, 3d or 2006-01-02")
 	flags.IntVarP(&filter.Last, "last", "n", 50, "only the last `n`; 0 or --json for all")
 	flags.BoolVar(&full, "full", false, "show each reason whole")
-	flags.BoolVarP(&follow, "follow", "f", false, "keep showing new entries; with --json, one a line")
+	flags.BoolVarP(&follow, "follow", "f", false, "show new entries too; with --json, one a line")
 	return cmd
 }
 
@@ -100,8 +98,9 @@ func (a *app) entry(e journal.Entry, full bool) string {
 	if e.Session != "" {
 		about = fmt.Sprintf("%-7s session %.8s", about, text.Line(e.Session))
 	}
-	out := fmt.Sprintf("%s  %s %-10s %s\n", a.paint(faint, e.Time.Local().Format(time.DateTime)),
-		a.paint(st, fmt.Sprintf("%-9s", text.Line(e.Kind))), text.Line(e.Gate), a.paint(faint, about))
+	when := a.paint(faint, e.Time.Local().Format(time.DateTime))
+	kind := a.paint(st, fmt.Sprintf("%-10s", text.Line(e.Kind)))
+	out := fmt.Sprintf("%s  %s %-10s %s\n", when, kind, text.Line(e.Gate), a.paint(faint, about))
 	lines := strings.Split(e.Reason, "\n")
 	if !full {
 		lines = lines[:1]

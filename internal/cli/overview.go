@@ -8,6 +8,7 @@ import (
 	"pawl/internal/handoff"
 	"pawl/internal/parallel"
 	"pawl/internal/project"
+	"pawl/internal/report"
 	"pawl/internal/text"
 	"pawl/internal/workflow"
 )
@@ -21,6 +22,7 @@ type overview struct {
 	Workflow  *workflow.Report `json:"workflow"`
 	Plan      *parallel.Board  `json:"plan"`
 	Handoff   *handoff.Report  `json:"handoff"`
+	Needs     []report.Need    `json:"needs"`
 	Problems  []string         `json:"problems"`
 
 	state *workflow.State
@@ -36,9 +38,10 @@ func survey(ctx context.Context) (*overview, error) {
 	if o.state != nil {
 		o.Workflow = new(o.state.Report(workflow.CheckoutOf(ctx, p)))
 	}
-	report, err := handoff.Newest(ctx, p)
-	if o.note(err); err == nil && report.Verdict != handoff.Missing {
-		o.Handoff = &report
+	o.Needs = report.Needs(ctx, p)
+	last, err := handoff.Newest(ctx, p)
+	if o.note(err); err == nil && last.Verdict != handoff.Missing {
+		o.Handoff = &last
 	}
 	return o, nil
 }

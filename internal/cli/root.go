@@ -90,7 +90,7 @@ commands.`,
 		}
 	}
 	add("Set up:", initCommand(a), uninstallCommand(a), doctorCommand(a))
-	add("See and check:", statusCommand(a), logCommand(a), checkCommand(a), explainCommand(a), undoCommand(a))
+	add("See and check:", statusCommand(a), reportCommand(a), logCommand(a), checkCommand(a), explainCommand(a), undoCommand(a))
 	add("Carry work through:", workflowCommand(a), handoffCommand(a))
 	add("Work in parallel:", planCommand(a), workerCommand(a), lockCommand(a), auditCommand(a))
 	root.AddCommand(hookHelp())

@@ -13,7 +13,7 @@ import (
 )
 
 func statusCommand(a *app) *cobra.Command {
-	var watch, line bool
+	var watch, line, exitCode bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show where things stand",
@@ -32,12 +32,16 @@ handoff, and how many test runs pawl could do without. It runs no test.`,
 			if err != nil {
 				return err
 			}
-			return a.print(o, a.screen(o))
+			if err := a.print(o, a.screen(o)); err != nil || !exitCode || len(o.Needs) == 0 {
+				return err
+			}
+			return exitError(exitFailed)
 		},
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "draw it again whenever it changes")
 	cmd.Flags().BoolVar(&line, "line", false, "print one short line")
-	cmd.MarkFlagsMutuallyExclusive("watch", "line")
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit 1 while something needs you")
+	cmd.MarkFlagsMutuallyExclusive("watch", "line", "exit-code")
 	return cmd
 }
 
@@ -49,6 +53,9 @@ func (a *app) screen(o *overview) string {
 		sections = append(sections, a.paint(bold, title)+"\n"+strings.Join(lines, "\n"))
 	}
 	wrap := func(s string) string { return text.Wrap(s, a.width(), inset) }
+	if len(o.Needs) > 0 {
+		section("Needs you", a.needLines(o.Needs)...)
+	}
 	section("Checks", a.checkLines(o)...)
 	if s := o.state; s != nil {
 		section("Workflow", wrap(s.Summary()), s.Sketch(inset))

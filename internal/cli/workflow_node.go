@@ -93,7 +93,7 @@ run counts as a pass, and otherwise with the command's own code.`,
 			nodeAlone := cmd.ArgsLenAtDash() < 0 && len(args) == 1
 			nodeAndCommand := cmd.ArgsLenAtDash() == 1 && len(args) > 1
 			if !nodeAlone && !nodeAndCommand {
-				return usagef("give one node, and for a command of your own, then -- and the command")
+				return usagef("give one node, then -- and the command if you name one")
 			}
 			return nil
 		},
@@ -202,7 +202,8 @@ func parseClaims(outcome workflow.Outcome, evidence, waivers []string) ([]workfl
 		claim := workflow.Claim{Kind: strings.TrimSpace(kind), Result: workflow.ResultInfo}
 		switch isWaiver := i >= len(evidence); {
 		case claim.Kind == "" || strings.TrimSpace(said) == "":
-			return nil, usagef("--evidence and --waive take KIND=TEXT, not %q", text.Clip(value, 40))
+			return nil, usagef("--evidence and --waive take KIND=TEXT, not %q",
+				text.Clip(value, 40))
 		case isWaiver:
 			claim.Waiver = said
 		case outcome == workflow.Pass:

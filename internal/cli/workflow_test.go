@@ -52,7 +52,8 @@ func (f follower) run(line string, wantCode int) []string {
 func (f follower) advised(message string) []string {
 	f.t.Helper()
 	for line := range strings.SplitSeq(message, "\n") {
-		unwrapped := strings.HasPrefix(line, "  pawl ") || strings.HasPrefix(line, "The workflow for ")
+		unwrapped := strings.HasPrefix(line, "  pawl ") || strings.HasPrefix(line, "The workflow for ") ||
+			strings.HasPrefix(strings.TrimSpace(line), "word word") || strings.HasPrefix(line, "  At intake: word") // Stored text keeps its own lines.
 		if utf8.RuneCountInString(line) > 80 && !unwrapped {
 			f.t.Errorf("too wide: %s", line)
 		}

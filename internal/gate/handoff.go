@@ -8,6 +8,7 @@ import (
 	"pawl/internal/config"
 	"pawl/internal/handoff"
 	"pawl/internal/host"
+	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/text"
 	"pawl/internal/workflow"
@@ -102,7 +103,7 @@ func (handoffGate) TurnStart(c *Call) host.Verdict {
 }
 
 func (c *Call) conversation() *handoff.Conversation {
-	return handoff.ConversationOf(c.project, "", c.Session)
+	return handoff.ConversationOf(c.project, c.Process, c.Session)
 }
 
 // goesOnFrom reports whether the session that is starting has lost the context of work that owner
@@ -119,11 +120,17 @@ func (c *Call) goesOnFrom(owner string) bool {
 // SessionStart gives a conversation that has lost its context the last handoff and, after a
 // compaction, the files changed so far. Any other conversation is only pointed to the handoff.
 func (handoffGate) SessionStart(c *Call) host.Verdict {
+	if c.Agent != "" {
+		return host.Verdict{} // A subagent's task is not the conversation's.
+	}
 	conversation := c.conversation()
 	room, base := maxOpeningContext, ""
 	if s, err := workflow.Load(c.project); err == nil && s.Unfinished() {
 		room -= len(s.Briefing(workflow.Unchanged, maxWorkflowBriefing))
 		base = s.Pawl.Base
+	}
+	if board, _ := parallel.BoardOf(c.project); board != nil && !board.Finished {
+		room -= len(board.Briefing())
 	}
 	var v host.Verdict
 	if c.Source == host.Compact {
@@ -154,7 +161,7 @@ func (c *Call) passOnHandoff(conversation *handoff.Conversation, room int) host.
 			"pawl cannot pass on the last handoff: "+text.Clip(oneLine(err), 400))
 	}
 	// Where a host does not announce these, a new session is the only sign of a lost context.
-	announced := c.host == host.Claude
+	announced := c.host.Announces(host.Clear) && c.host.Announces(host.Compact)
 	takesOver := c.Source == host.Clear || c.Source == host.Startup && !announced
 	lostContext := takesOver || c.Source == host.Compact
 	v := host.Verdict{Action: host.Inform, Gate: gateHandoff}

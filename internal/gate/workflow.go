@@ -26,7 +26,7 @@ func (workflowGate) Name() string { return gateWorkflow }
 // owner. Any other conversation is only told that the workflow exists.
 func (workflowGate) SessionStart(c *Call) host.Verdict {
 	s, err := workflow.Load(c.project)
-	if err != nil || !s.Unfinished() {
+	if err != nil || !s.Unfinished() || c.Agent != "" {
 		return host.Verdict{} // The first stop reports a state that cannot be read.
 	}
 	v := host.Verdict{Action: host.Inform, Gate: gateWorkflow}
@@ -81,6 +81,12 @@ func (c *Call) guardWorkflowCommands(script *shell.Script) (v host.Verdict) {
 	failsFirst := false
 	for _, command := range script.Commands {
 		args := command.Pawl()
+		if args.Begins("report") && args.Has("mark-read") {
+			v = v.And(host.Verdict{
+				Action: host.Ask, Gate: gateWorkflow, Code: "mark-read", Subject: c.Tool.Command,
+				Reason: "This records that the person has read the report. Only they can say so.",
+			})
+		}
 		if !args.Begins("workflow", changing) {
 			continue
 		}

@@ -173,6 +173,8 @@ type Point struct {
 	// Open means that no stop has been seen for the turn.
 	Open   bool `json:"open,omitzero"`
 	Undone bool `json:"undone,omitzero"`
+	// Head is the commit on which the turn began, if that is known.
+	Head string `json:"head,omitzero"`
 }
 
 // Points lists the work tree's points, the last turn first and each followed by its saves.
@@ -183,6 +185,9 @@ func Points(ctx context.Context, p *project.Project) []Point {
 		point := Point{
 			Name: strconv.Itoa(t.Number), At: t.Began, Session: t.Session, Label: t.Prompt,
 			Open: t.Open, Undone: t.Undone,
+		}
+		if start, err := p.Snapshots().OpenRef(t.Start); err == nil {
+			point.Head = start.Head
 		}
 		all, _ := t.changes(ctx, p, now) // A turn whose snapshots have been dropped is no point.
 		for _, c := range all.files {

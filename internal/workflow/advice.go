@@ -54,7 +54,8 @@ func (s *State) failCommand() string {
 func (s *State) Next(now Checkout) Advice {
 	switch block := s.Block(); {
 	case s.Status == Completed:
-		return advise("Next, tell the person what was done. This sums it up:", proc.Self()+" status")
+		return advise("Next, tell the person what was done. This sums it up:",
+			proc.Self()+" report")
 	case !s.Unfinished():
 		return advise("To start another workflow:", initCommand())
 	case block.Spent != "":
@@ -131,7 +132,7 @@ func (st Standing) repeatableCommand() string {
 	if st.Run() == nil {
 		return ""
 	}
-	line := valueOf(st.Record.Command)
+	line := st.Command()
 	if brief(line) != line || strings.Contains(line, redact.Mask) {
 		return ""
 	}
@@ -150,7 +151,7 @@ func (s *State) Nudge(now Checkout) string {
 	if !slices.Contains(next.Commands, s.failCommand()) {
 		parts = append(parts, advise("If the work has failed:", s.failCommand()).String())
 	}
-	wayOut := advise("If only a person can settle it, this keeps your question and lets the turn end:",
+	wayOut := advise("If only a person can settle it, ask them, and this lets the turn end:",
 		s.completeCommand(NeedsHuman, `--summary "..."`))
 	return strings.Join(append(parts, wayOut.String()), "\n")
 }
@@ -164,7 +165,7 @@ func (s *State) describe(lacking []Standing) string {
 	}{
 		{Missing, "it lacks %s evidence", "it lacks %s evidence"},
 		{Failing, "%s is failing", "%s are failing"},
-		{Stale, "%s is stale, as files have changed since", "%s are stale, as files have changed since"},
+		{Stale, "%s is stale, as files have changed", "%s are stale, as files have changed"},
 	} {
 		var subjects []string
 		for _, st := range lacking {

@@ -55,6 +55,9 @@ func graded(g Grade) func(Standing) bool {
 // Run returns the deciding record's run, or nil.
 func (st Standing) Run() *Run { return valueOf(st.Record).extra().Run }
 
+// Command returns the deciding record's command, or "".
+func (st Standing) Command() string { return valueOf(valueOf(st.Record).Command) }
+
 // Waiver returns the deciding record's reason to do without the kind, or "".
 func (st Standing) Waiver() string { return valueOf(st.Record).extra().Waiver }
 
@@ -63,8 +66,8 @@ func (st Standing) isBaseline() bool {
 	return st.Kind == baselineKind || isTest(st.Kind) && roleOf(st.Node).beforeChange
 }
 
-// judgesContent reports whether the kind is a verdict on the code, which a change makes stale.
-func (st Standing) judgesContent() bool {
+// JudgesContent reports whether the kind is a verdict on the code, which a change makes stale.
+func (st Standing) JudgesContent() bool {
 	return isReview(st.Kind) || isTest(st.Kind) && !st.isBaseline()
 }
 
@@ -98,7 +101,7 @@ func (st *Standing) add(e *Evidence, nodePassed, ranAlready bool) {
 // isStale reports whether the deciding record judged other content than the present one. A review
 // that an earlier release or Asterweave recorded names no content, and stands.
 func (st Standing) isStale(now Checkout) bool {
-	if !st.judgesContent() || st.Grade != Observed && st.Grade != Recorded {
+	if !st.JudgesContent() || st.Grade != Observed && st.Grade != Recorded {
 		return false
 	}
 	if run := st.Run(); run != nil {
@@ -153,14 +156,14 @@ func (n *Node) standings(now Checkout) []Standing {
 // refreshes reports whether st is a current repeat of a stale standing: the same kind, and either
 // both on the agent's word or both a run of one command in one folder.
 func (st Standing) refreshes(stale Standing) bool {
-	if st.Kind != stale.Kind || !st.judgesContent() {
+	if st.Kind != stale.Kind || !st.JudgesContent() {
 		return false
 	}
 	if stale.Run() == nil {
 		return st.Grade == Recorded && st.Record.extra().ContentID != ""
 	}
 	return st.Grade == Observed && st.Run().Dir == stale.Run().Dir &&
-		valueOf(st.Record.Command) == valueOf(stale.Record.Command)
+		st.Command() == stale.Command()
 }
 
 // Standings grades the evidence of every node reached so far. Stale evidence counts again once it
@@ -171,8 +174,11 @@ func (s *State) Standings(now Checkout) []Standing {
 		all = append(all, n.standings(now)...)
 	}
 	for i, st := range all {
+		if st.Grade != Stale {
+			continue
+		}
 		for _, other := range all {
-			if st.Grade == Stale && other.refreshes(st) {
+			if other.refreshes(st) {
 				all[i].Grade = other.Grade
 			}
 		}
@@ -196,7 +202,7 @@ func (s *State) Lacking(now Checkout) []Standing {
 		return nil
 	}
 	return slices.DeleteFunc(s.Standings(now), func(st Standing) bool {
-		settled := st.Node != s.Current && (st.Grade == Missing || !st.judgesContent())
+		settled := st.Node != s.Current && (st.Grade == Missing || !st.JudgesContent())
 		return settled || st.Kind == approvalKind || !st.lacking()
 	})
 }

@@ -38,12 +38,13 @@ func Protected(p *project.Project, w shell.Write) string {
 // shell parser cannot list. That is a redirection below an unknown folder, or a script on the
 // command line that names one of the two files and also writes some file.
 func SeemsToEdit(c shell.Command) bool {
+	const interpreters = "python node bun deno ruby perl php"
 	switch {
 	case c.Where != shell.Local:
 		return false
 	case c.Name == shell.Redirect:
 		return namesState(shell.Join(c.Args), shell.Hole+"/", "")
-	case shell.OneOf(strings.TrimRight(c.Name, "0123456789."), "python node bun deno ruby perl php"):
+	case shell.OneOf(strings.TrimRight(c.Name, "0123456789."), interpreters):
 		program := strings.ReplaceAll(shell.Join(c.Args)+c.Stdin(), `"`, "'")
 		quoted := func(dir string) bool { return namesState(program, "'"+dir, "'") }
 		folders := []string{"", "./", filepath.ToSlash(c.Dir) + "/"}

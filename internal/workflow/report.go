@@ -99,6 +99,14 @@ func (s *State) Setback() string {
 	return "At " + brief(n.Name) + ": " + s.Pawl.Failure
 }
 
+// AbortReason returns why the workflow was aborted, in the words of whoever did it, or "".
+func (s *State) AbortReason() string {
+	if s.Status != Aborted {
+		return ""
+	}
+	return s.node(s.Current).Pawl.Summary
+}
+
 // Briefing tells a conversation that has lost its context all that it needs to go on with the
 // workflow. If the agent's own words do not fit in about limit bytes, it names the command that
 // prints them whole.

@@ -106,8 +106,10 @@ func runChecks(ctx context.Context, p *project.Project, _ RunRequest) (Observati
 	if CheckoutOf(ctx, p).Matches(before) {
 		seen.Run.ContentID = before
 	}
-	if !report.Proven() {
+	if report.Failed() {
 		seen.Run.ExitCode, seen.Excerpt = 1, report.Text()
+	} else if !report.Proven() {
+		seen.Run.ExitCode, seen.Excerpt = 127, report.Text()
 	}
 	return seen, ctx.Err()
 }

@@ -12,12 +12,11 @@ import (
 // brief makes stored or typed text fit to quote in a message.
 func brief(s string) string { return text.Clip(text.Line(s), 200) }
 
-// quote sets stored text off below a heading, whole and with its own lines.
+// quote sets stored text off below a heading, whole and with its own line breaks.
 func quote(s, indent string) string {
 	var b strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(text.Clean(s))) {
-		margin := line[:len(line)-len(strings.TrimLeft(line, " "))]
-		fmt.Fprintln(&b, text.Wrap(line, text.Columns, indent+margin))
+		fmt.Fprintln(&b, strings.TrimRight(indent+line, " \n"))
 	}
 	return b.String()
 }
@@ -91,8 +90,9 @@ func (s *State) Drawing(now Checkout, full bool) string {
 	if s.Source != nil {
 		facts += ", from " + brief(*s.Source)
 	}
+	facts += ", changed " + text.Ago(s.UpdatedAt.Time())
 	sections := []string{
-		quote(shown(s.Goal), "") + quote(facts+", changed "+text.Ago(s.UpdatedAt.Time()), ""),
+		quote(shown(s.Goal), "") + Paragraph(facts) + "\n",
 		s.table(now),
 	}
 	if full {
@@ -163,7 +163,7 @@ func (s *State) evidenceCells(n *Node, now Checkout, room int) []string {
 		cell := text.Clip(text.Line(st.Kind), room-len(grade)) + grade
 		switch spare := room - len(cell) - len(" ()"); {
 		case st.Run() != nil:
-			line := "  $ " + text.Line(valueOf(st.Record.Command))
+			line := "  $ " + text.Line(st.Command())
 			cells = append(cells, cell, text.Clip(line, room))
 		case st.Record != nil && st.Grade != Waived && spare >= shortestSummary:
 			summary := text.Line(text.Squeeze(st.Record.Summary))

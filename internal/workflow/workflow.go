@@ -149,15 +149,15 @@ func (s *Step) log(p *project.Project) {
 	journal.Append(p, entries...)
 }
 
-// Archived returns the earlier workflows that were last changed after a time, the oldest first.
+// Archived returns the earlier workflows, the oldest first.
 // One that cannot be read is left out.
-func Archived(p *project.Project, since time.Time) []*State {
+func Archived(p *project.Project) []*State {
 	archive := folderOf(p).path(archiveName)
 	dirs, _ := os.ReadDir(archive) // A missing folder holds none.
 	var states []*State
 	for _, dir := range dirs {
 		s, err := folder(filepath.Join(archive, dir.Name())).read(stateName)
-		if err == nil && s.UpdatedAt.Time().After(since) {
+		if err == nil {
 			states = append(states, s)
 		}
 	}
