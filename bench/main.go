@@ -1,5 +1,6 @@
 // Bench times whole pawl processes beside a baseline, checks each answer, and
-// prints a Markdown table.
+// prints a Markdown table. With -replay it measures the test gate on a real
+// project's history instead.
 package main
 
 import (
@@ -25,9 +26,25 @@ type benchmark struct {
 func main() {
 	filter := flag.String("run", "", "run only the rows whose name matches this `regexp`")
 	budget := flag.Duration("time", 500*time.Millisecond, "how long to spend on each row, past its first five rounds")
+	var r replay
+	flag.StringVar(&r.clone, "replay", "", "in place of the rows, replay the history of this scratch `clone`")
+	flag.StringVar(&r.command, "command", "", "the replayed project's test `command`")
+	flag.IntVar(&r.commits, "commits", 30, "how many commits to replay")
+	flag.IntVar(&r.faults, "faults", 30, "how many faults to plant after them")
+	flag.Uint64Var(&r.seed, "seed", 1, "chooses the faults")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *filter, *budget)
+	var err error
+	if r.clone == "" {
+		err = run(ctx, *filter, *budget)
+	} else {
+		r.lab = &lab{ctx: ctx}
+		err = attempt(func() {
+			defer r.close()
+			r.open()
+			r.run()
+		})
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
