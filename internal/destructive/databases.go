@@ -54,6 +54,22 @@ func (j *judgement) sqlClient(c shell.Command) {
 	}
 }
 
+// databaseTool judges the SQL that a tool such as an MCP server's is given. The server's name is
+// all that tells which database it is.
+func (j *judgement) databaseTool(call Call) {
+	if namedForTests(call.Tool) {
+		return
+	}
+	for _, rule := range sqlRules(call.SQL, false) {
+		j.report(rule)
+	}
+}
+
+// isScratchDatabase reports whether a database's file lies in a temp folder or is this turn's own.
+func (j *judgement) isScratchDatabase(path string) bool {
+	return path != "" && (j.placeOf(resolved(path)) == inTemp || j.isNew(path))
+}
+
 // mongoRule reads the calls in a script for MongoDB's shell, outside its strings and comments.
 func mongoRule(c shell.Command) string {
 	script := shell.Join(shell.Read(c.Args, "eval=", 0).Values("eval")) + "\n" + c.Stdin()
@@ -117,7 +133,8 @@ func usesTestDatabase(c shell.Command) bool {
 			continue
 		}
 		const others = "-U -u --user --username -p --password -f --file --seeder --class --schema"
-		if !isOption(value) && !strings.ContainsAny(value, " \n(") && !shell.OneOf(option, others) {
+		isName := !isOption(value) && !strings.ContainsAny(value, " \n(")
+		if isName && !shell.OneOf(option, others) {
 			names = append(names, value)
 		}
 	}

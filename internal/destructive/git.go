@@ -1,145 +1,159 @@
 package destructive
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
+	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/shell"
 )
 
-func (j *judgement) git(c shell.Command) string {
-	sub := c.Subcommand()
-	read := func(grammar string) shell.Options { return shell.Read(sub.Args, grammar, shell.Abbreviated) }
-	if asksForHelp(sub.Args) {
-		return ""
+// gitLine is what the git commands so far in a line would have done. It is only noted, so that a
+// line that destroys nothing never has to ask git.
+type gitLine struct {
+	effects []effect
+	// branch is the one that the line has switched to, if any, from previousBranch.
+	branch, previousBranch string
+	// kept lists the revisions that the line has merged, pushed or given another name, and gone the
+	// refs that it has deleted.
+	kept, gone []string
+	// rewoundTo is the target of a reset that left the work tree alone.
+	rewoundTo string
+	// fetches and dropsStash tell that it has done so.
+	fetches, dropsStash bool
+}
+
+// effect is what one command does to the uncommitted files of the work tree that holds dir.
+type effect struct {
+	dir   string
+	apply func(*workTree)
+}
+
+// gitCommand is a git command with its subcommand as the Name.
+type gitCommand struct {
+	shell.Command
+	// located means that the folder tells which repository it acts on.
+	located bool
+}
+
+func (g gitCommand) read(grammar string) shell.Options {
+	return shell.Read(g.Args, grammar, shell.Abbreviated)
+}
+
+// git judges a git command.
+func (j *judgement) git(c shell.Command) {
+	g := gitCommand{Command: c.Subcommand()}
+	help := shell.Index(g.Args, "-h --help --")
+	if help >= 0 && g.Args[help].Text != "--" || c.Where == shell.Throwaway || !j.Settings.Enabled {
+		return
 	}
-	switch sub.Name {
+	options := c.Args[:len(c.Args)-len(g.Args)]
+	redirected := matchesAny("--git-dir|--work-tree", options)
+	g.located = g.Dir != "" && c.Where != shell.Remote && !redirected
+	settings := strings.ToLower(shell.Join(options))
+
+	switch g.Name {
 	case "reset":
-		return when(read("hard").Has("hard"), gitResetHard)
+		j.reset(g)
 	case "read-tree":
-		o := read("n|dry-run reset")
-		return when(o.Has("reset") && o.Has("u") && !o.Has("dry-run"), gitResetHard)
+		if o := g.read("n|dry-run reset"); o.Has("reset") && o.Has("u") && !o.Has("dry-run") {
+			j.discard(g, gitResetHard, discard{index: true})
+		}
 	case "clean":
-		o := read("f|force n|dry-run i|interactive e|exclude=")
-		forced := o.Has("force") || strings.Contains(strings.ToLower(shell.Join(c.Args)), "clean.requireforce=false")
-		return when(forced && !o.Has("dry-run", "interactive"), gitClean)
+		j.clean(g, strings.Contains(settings, "clean.requireforce=false"))
 	case "checkout", "switch":
-		return j.checkout(sub)
+		j.checkout(g)
 	case "restore":
-		return when(len(sub.RestoredPaths()) > 0, gitDiscardPaths)
+		j.restore(g)
 	case "checkout-index":
-		o := read("f|force prefix= temp")
-		return when(o.Has("force") && !o.Has("prefix", "temp"), gitDiscardPaths)
+		if o := g.read("f|force prefix= temp"); o.Has("force") && !o.Has("prefix", "temp") {
+			j.discard(g, gitDiscardPaths, discard{pathspecs: o.Operands})
+		}
 	case "rm":
-		if o := read("f|force n|dry-run cached"); o.Has("force") && !o.Has("dry-run", "cached") {
-			j.removeTracked(sub, o.Operands)
+		if o := g.read("f|force n|dry-run cached"); o.Has("force") && !o.Has("dry-run", "cached") {
+			d := discard{pathspecs: o.Operands, index: true, removes: true}
+			j.discard(g, removeUncommitted, d)
 		}
-	case "stash":
-		return when(len(sub.Args) > 0 && shell.OneOf(sub.Args[0].Text, "drop clear"), gitStashDrop)
-	case "branch":
-		o := read("d|delete f|force format= u|set-upstream-to= sort= r|remotes")
-		return when((o.Has("D") || o.Has("delete") && o.Has("force")) && !o.Has("remotes"), gitBranchDelete)
-	case "update-ref":
-		o := read("m=")
-		if o.Begins("refs/stash") {
-			return when(o.Has("d"), gitStashDrop)
-		}
-		return when(o.Has("d") && strings.HasPrefix(o.Word(0), "refs/heads/"), gitBranchDelete)
 	case "worktree", "submodule":
-		o := read("f|force")
-		return when(o.Begins("remove deinit") && o.Has("force"), gitWorktreeRemove)
-	case "reflog":
-		o := read("n|dry-run")
-		return when(o.Begins("expire delete drop") && !o.Has("dry-run"), gitExpire)
-	case "gc":
-		settings := strings.ToLower(shell.Join(c.Args))
-		return when(strings.Contains(settings, "gc.reflogexpire=now") || strings.Contains(settings, "gc.reflogexpireunreachable=now"), gitExpire)
+		j.removeCheckout(g)
+	case "add", "commit":
+		j.line.noteStaging(g)
+	case "stash":
+		j.stash(g)
 	case "push":
-		return j.push(sub)
+		j.push(g)
+	case "gc":
+		j.report(when(shell.Match("*gc.reflogexpire*=now*", settings), gitExpire))
+	case "reflog":
+		o := g.read("n|dry-run")
+		j.report(when(o.Begins("expire delete drop") && !o.Has("dry-run"), gitExpire))
+	default:
+		j.changeRefs(g)
 	}
-	return ""
 }
 
-func asksForHelp(args []shell.Word) bool {
-	i := slices.IndexFunc(args, func(arg shell.Word) bool { return shell.OneOf(arg.Text, "-h --help --") })
-	return i >= 0 && args[i].Text != "--"
-}
-
-func (j *judgement) checkout(sub shell.Command) string {
-	o := shell.Read(sub.Args, "f|discard-changes|force b|B|c|C|force-create|create|orphan|branch= conflict=", shell.Abbreviated)
-	if o.Has("force") && o.Dashes < 0 {
-		return gitForceSwitch
+// inspect runs look on the work tree that a git command acts on. Where pawl cannot look, the
+// command is stopped under the rule; where there is nothing to lose yet, or only scratch, it
+// passes.
+func (j *judgement) inspect(g gitCommand, rule string, look func(*workTree)) {
+	if _, redirected := g.Variables()["GIT_DIR"]; !g.located || redirected {
+		j.report(rule)
+		return
 	}
-	if paths := sub.RestoredPaths(); sub.Name == "checkout" && len(paths) > 0 {
-		lone := len(o.Operands) == 1 && o.Dashes < 0
-		if !lone || !j.isBranch(sub.Dir, o.Word(0)) {
-			return gitDiscardPaths
-		}
+	dir := g.Dir
+	if !fspath.Exists(dir) {
+		dir = g.Fallback // Unless a cd fails, an earlier command makes the folder.
 	}
-	created, _ := o.Value("branch")
-	if next := cmp.Or(created.Text, o.Word(0)); next == "-" {
-		j.branch, j.previousBranch = cmp.Or(j.previousBranch, shell.Hole), cmp.Or(j.branch, shell.CurrentBranch)
-	} else if next != "" {
-		j.branch, j.previousBranch = next, cmp.Or(j.branch, shell.CurrentBranch)
+	if dir == "" {
+		j.report(when(g.Where == shell.Container, rule))
+		return
 	}
-	return when(o.Has("force"), gitForceSwitch)
-}
-
-// isBranch settles a name that a file has too, such as docs: git takes it for the branch.
-func (j *judgement) isBranch(dir, name string) bool {
 	tree := git.Find(dir)
-	if tree == nil || strings.ContainsAny(name, "*?[") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") {
-		return false
+	if tree == nil {
+		return
 	}
-	refs := j.askGit(tree, "for-each-ref", "--format=%(refname)", "refs/heads/"+name, "refs/tags/"+name)
-	return slices.ContainsFunc(strings.Fields(refs), func(ref string) bool { return ref == "refs/heads/"+name || ref == "refs/tags/"+name })
+	if !j.isProjects(tree) && j.placeOf(tree.Root) == inTemp {
+		return
+	}
+	t := j.open(tree)
+	look(t)
+	if t.err != nil || j.outOfTime() {
+		j.report(rule)
+	}
 }
 
-func (j *judgement) push(sub shell.Command) string {
-	o := shell.Read(sub.Args, "f|force force-with-lease? force-if-includes follow-tags mirror prune progress porcelain "+
-		"n|dry-run d|delete branches|all tags o|push-option= repo= receive-pack|exec=", shell.Abbreviated)
-	refspecs := o.After(1)
-	switch {
-	case o.Has("dry-run"):
-		return ""
-	case o.Has("mirror", "prune"):
-		j.report(gitMirrorPush)
-	case o.Has("force") || slices.ContainsFunc(refspecs, func(r shell.Word) bool { return strings.HasPrefix(r.Text, "+") }):
-		j.report(gitForcePush)
+// note records what a command does to its work tree's uncommitted files.
+func (l *gitLine) note(g gitCommand, apply func(*workTree)) {
+	if g.located {
+		l.effects = append(l.effects, effect{g.Dir, apply})
 	}
-	overwrites := o.Has("force-with-lease", "delete")
-	if overwrites && o.Has("all") {
-		return gitDefaultBranch
-	}
-	if len(refspecs) == 0 && !o.Has("tags") {
-		refspecs = []shell.Word{shell.Literal("HEAD")}
-	}
-	for _, refspec := range refspecs {
-		if (overwrites || strings.HasPrefix(refspec.Text, ":")) && j.isDefaultBranch(sub.Dir, cmp.Or(o.Word(0), "origin"), refspec.Text) {
-			return gitDefaultBranch
-		}
-	}
-	return ""
 }
 
-// isDefaultBranch reports whether a refspec leads to the remote's default branch.
-// Where the clone does not record one, it is main, master or trunk.
-func (j *judgement) isDefaultBranch(dir, remote, refspec string) bool {
-	branch := strings.TrimPrefix(refspec[strings.LastIndexAny(refspec, ":+")+1:], "refs/heads/")
-	defaults := "main master trunk"
-	if tree := git.Find(dir); tree != nil {
-		if branch == "HEAD" || branch == "@" || branch == shell.CurrentBranch {
-			branch = cmp.Or(j.branch, shell.CurrentBranch)
-		}
-		if branch == shell.CurrentBranch {
-			branch = tree.Branch()
-		}
-		prefix := "refs/remotes/" + remote + "/"
-		if head := j.askGit(tree, "symbolic-ref", "--quiet", prefix+"HEAD"); head != "" {
-			defaults = strings.TrimPrefix(head, prefix)
-		}
+// noteStaging follows git add, after which a reset takes new files too, and git commit.
+func (l *gitLine) noteStaging(g gitCommand) {
+	o := g.read("a|A|all u|update f|force n|dry-run m|message= F|file= C= c= author= date= p|patch")
+	if o.Has("patch") || g.HasArg("--dry-run") || g.Name == "add" && o.Has("dry-run") {
+		return
 	}
-	return shell.OneOf(branch, defaults)
+	l.note(g, func(t *workTree) {
+		selects := t.pathspecs(g, o.Operands)
+		var left []file
+		for _, f := range t.changes {
+			selected, _ := selects(f.path)
+			isNew := f.untracked || f.ignored
+			if g.Name == "add" {
+				if selected && !f.ignored && !(isNew && o.Has("update")) {
+					f.staged, f.untracked, f.conflicted = true, false, false
+				}
+			} else if selected && !isNew && (f.staged || o.Has("all") || len(o.Operands) > 0) {
+				t.committed = append(t.committed, f)
+				continue
+			}
+			left = append(left, f)
+		}
+		t.changes = left
+	})
 }
+
+// uncommit takes back what the line has committed, as a reset to another commit does.
+func (t *workTree) uncommit() { t.changes = append(t.changes, t.committed...) }

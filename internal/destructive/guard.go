@@ -1,10 +1,22 @@
-// Package destructive finds the commands that destroy something that cannot be got back.
+// Package destructive tells what a tool call would lose, and whether that is reason to stop it.
+//
+// Some commands destroy what pawl can neither look at nor save, such as a hosted database. Their
+// words alone decide: see the table in verbs.go. A command that deletes or overwrites files, or
+// drops commits, is judged by what is at stake in the work tree as it is now:
+//
+//   - What git has a copy of, and what a tool can make again, is nothing.
+//   - This turn's own work is saved, and may go.
+//   - Older work is saved and may go if the command names the file. A sweep of it is stopped, and
+//     so is a git discard of the person's edits or of another agent's.
+//   - What cannot be saved may not go.
+//
+// [Guard.Judge] goes through a line's commands in order, and counts what the earlier ones would
+// move, stash or commit. It starts git only once a command would destroy something that exists.
 package destructive
 
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"pawl/internal/config"
@@ -12,132 +24,137 @@ import (
 	"pawl/internal/shell"
 )
 
-// maxTemporary bounds the mktemp results that each removal is compared with.
-const maxTemporary = 64
-
-// Guard judges the commands run in one project.
+// Guard judges the tool calls that an agent makes in one project.
 type Guard struct {
 	// Env gives the home and temp folders.
 	Env shell.Env
 	// Tree is nil outside git, where Dir stands for the work tree.
 	Tree *git.Tree
 	Dir  string
+	Turn Turn
 
-	Settings config.CommandGuard
+	// Settings are those in force, and UsersOwn those that hold without the project's files. A
+	// rule that is marked Always is lifted only if both lift it.
+	Settings, UsersOwn config.CommandGuard
+	// Asks means that a finding is put to a person, who may let the call run.
+	Asks bool
 	// Timeout bounds the time for looking at files and asking git.
 	Timeout time.Duration
-	// UntrackedAtStart lists, relative to the tree's root, the untracked files
-	// that were there when the session began. It is called only if needed.
-	UntrackedAtStart func() (paths []string, known bool)
+}
+
+// Call is what one tool call would do.
+type Call struct {
+	// Script is a shell tool's line, and nil for any other tool.
+	Script *shell.Script
+	// Tool names any other tool, for messages.
+	Tool string
+	// Replaces lists the absolute path of each file that the tool would write afresh.
+	Replaces []string
+	// SQL is the text that it would run on a database.
+	SQL string
+	// Discards is a folder in the worktree that it would remove, with its branch.
+	Discards string
+}
+
+// Result is the guard's answer.
+type Result struct {
+	// Finding is the call's first, or a later one that is always denied. It is nil for a pass.
+	Finding *Finding
+	// Unchecked is why it could not be found out what some removal would take.
+	Unchecked error
+	// Moves lists what the call would move, for [Turn.Moves] to give back later.
+	Moves []Move
 }
 
 // Finding is a command that a rule stops.
 type Finding struct {
 	Rule    Rule
 	Command shell.Command
-	// Paths names what would be lost, where the rule knows.
-	Paths []string
+	// Lost names what is at stake, where the rule knows: absolute paths, commits or tests.
+	Lost []string
 }
 
-// judgement is the state of judging one script.
+// judgement is the state of judging one call.
 type judgement struct {
 	Guard
+	Result
 	ctx      context.Context
-	answers  map[string]string
 	deadline time.Time
-	// err is why some removals went unchecked.
-	err     error
-	command *shell.Command
-	finding *Finding
-	// branch is the one that the script has switched to by now, if any, from previousBranch.
-	branch, previousBranch string
-	places                 *places
-	// temporary holds what the script makes with mktemp, wherever that is.
+	// command is the one being judged, and earlier are those before it in the line.
+	command shell.Command
+	earlier []shell.Command
+	// movesDone counts the line's Moves that come before what is being judged.
+	movesDone int
+	// temporary holds what the line makes with mktemp, wherever that is.
 	temporary []string
-	// losses are removals below the root, which git is asked about once, last.
-	losses []loss
+	places    *places
+	// trees holds the work trees that have been looked at, by root.
+	trees map[string]*workTree
+	line  gitLine
+	// toSave holds the files that may go once they are saved.
+	toSave []saving
 }
 
-// Judge returns the script's first finding, or a later one that is always
-// denied, or nil. An error means that what a removal would take could not be found out.
-func (g Guard) Judge(ctx context.Context, script *shell.Script) (*Finding, error) {
-	j := judgement{Guard: g, ctx: ctx, deadline: time.Now().Add(g.Timeout), answers: map[string]string{}}
+// Judge decides about a call, and saves the files that it would destroy unless it is sure to be
+// denied.
+func (g Guard) Judge(ctx context.Context, call Call) Result {
+	j := &judgement{Guard: g, ctx: ctx, deadline: time.Now().Add(g.Timeout)}
+	if call.Script != nil {
+		j.judgeScript(call.Script)
+	} else if g.Settings.Enabled {
+		j.judgeTool(call)
+	}
+	j.save()
+	return j.Result
+}
+
+func (j *judgement) judgeScript(script *shell.Script) {
+	const maxTemporary = 64 // Each removal is compared with each of them.
 	for _, path := range script.Temporary[:min(len(script.Temporary), maxTemporary)] {
 		j.temporary = append(j.temporary, resolved(path))
 	}
 	var team []teamRule
-	for _, entry := range g.Settings.Deny {
+	for _, entry := range j.Settings.Deny {
 		team = append(team, readTeamRule(entry))
 	}
-	for i := range script.Commands {
-		j.command = &script.Commands[i]
-		j.judgeWords(*j.command, script.Commands[:i])
-		for _, removal := range j.command.Removals() {
-			if j.outOfTime() {
-				break
-			}
-			j.removal(removal)
-			j.strayRemoval(removal)
+	for i, c := range script.Commands {
+		j.command, j.earlier, j.movesDone = c, script.Commands[:i], len(j.Moves)
+		j.judgeWords(c)
+		j.judgeRemovals(c)
+		if j.Settings.Enabled {
+			j.judgeWrites(script.WritesOf(i))
 		}
 		for _, entry := range team {
-			if j.finding == nil && entry.matches(*j.command) {
-				j.finding = &Finding{Rule: entry.rule(), Command: *j.command}
+			if j.Finding == nil && j.Settings.Enabled && entry.matches(c) {
+				j.Finding = &Finding{Rule: entry.rule(), Command: c}
 			}
 		}
 	}
-	if j.finding == nil && len(j.losses) > 0 && j.err == nil {
-		j.err = j.uncommitted()
-	}
-	if j.finding != nil {
-		return j.finding, nil
-	}
-	return nil, j.err
 }
 
-// outOfTime reports whether Timeout has run out, which leaves some removals unchecked.
-func (j *judgement) outOfTime() bool {
-	if time.Now().After(j.deadline) {
-		j.err = context.DeadlineExceeded
+func (j *judgement) judgeTool(call Call) {
+	j.command = shell.Command{Name: call.Tool}
+	for _, path := range call.Replaces {
+		j.rewritten(path)
 	}
-	return j.err != nil
-}
-
-// gitContext is made only when git is needed, so that an everyday line sets no timer.
-func (j *judgement) gitContext() (context.Context, context.CancelFunc) {
-	return context.WithDeadline(j.ctx, j.deadline)
-}
-
-// askGit returns what git prints, or "" if it fails.
-func (j *judgement) askGit(tree *git.Tree, args ...string) string {
-	question := tree.Root + strings.Join(args, " ")
-	if _, asked := j.answers[question]; !asked {
-		ctx, cancel := j.gitContext()
-		defer cancel()
-		out, err := tree.Run(ctx, args...)
-		j.answers[question] = when(err == nil, out)
+	if call.Discards != "" {
+		j.discardWorktree(git.Find(call.Discards))
 	}
-	return j.answers[question]
-}
-
-func (j *judgement) allows(id string) bool { return slices.Contains(j.Settings.Allow, id) }
-
-// report records that the current command meets a rule. An empty id is none.
-func (j *judgement) report(id string, paths ...string) {
-	if id == "" || j.allows(id) || shell.OneOf(id, databaseRules) && usesTestDatabase(*j.command) {
-		return
-	}
-	if rule, _ := Lookup(id); j.finding == nil || rule.Always && !j.finding.Rule.Always {
-		j.finding = &Finding{Rule: rule, Command: *j.command, Paths: paths}
+	if call.SQL != "" {
+		j.command.Args = []shell.Word{shell.Literal(call.SQL)}
+		j.databaseTool(call)
 	}
 }
 
-// judgeWords applies the rules that go by a command's words, whatever the state of the files.
-func (j *judgement) judgeWords(c shell.Command, earlier []shell.Command) {
+// judgeWords applies the rules that belong to a command's program.
+func (j *judgement) judgeWords(c shell.Command) {
 	j.report(verbRule(c))
 	j.report(deviceRule(c))
 	switch c.Name {
 	case "git":
-		j.report(j.git(c))
+		j.git(c)
+	case "gh":
+		j.line.noteMerge(c)
 	case "rsync":
 		j.mirror(c)
 	case "mongo", "mongosh":
@@ -149,15 +166,37 @@ func (j *judgement) judgeWords(c shell.Command, earlier []shell.Command) {
 	case "chmod", "chown", "chgrp", "mv":
 		j.systemChange(c)
 	case "kill", "pkill", "killall", "taskkill", "stop-process":
-		j.report(killRule(c, earlier))
+		j.report(killRule(c, j.earlier))
 	}
 	if shell.OneOf(c.Name, sqlClients) {
 		j.sqlClient(c)
 	}
 }
 
-func (j *judgement) isScratchDatabase(path string) bool {
-	return path != "" && j.placeOf(resolved(path)) == inTemp
+// lifts reports whether the settings lift a rule.
+func (j *judgement) lifts(id string) bool {
+	lifted := func(s config.CommandGuard) bool { return !s.Enabled || slices.Contains(s.Allow, id) }
+	rule, _ := Lookup(id)
+	return lifted(j.Settings) && (!rule.Always || lifted(j.UsersOwn))
+}
+
+// report records that the current command meets a rule. An empty id is none.
+func (j *judgement) report(id string, lost ...string) {
+	if id == "" || j.lifts(id) || shell.OneOf(id, databaseRules) && usesTestDatabase(j.command) {
+		return
+	}
+	if rule, _ := Lookup(id); j.Finding == nil || rule.Always && !j.Finding.Rule.Always {
+		j.Finding = &Finding{Rule: rule, Command: j.command, Lost: lost}
+	}
+}
+
+// outOfTime reports whether the Timeout has run out, which leaves some removals unchecked.
+func (j *judgement) outOfTime() bool {
+	late := time.Now().After(j.deadline)
+	if late {
+		j.Unchecked = context.DeadlineExceeded
+	}
+	return late
 }
 
 // when is the text if the condition holds, and otherwise "".

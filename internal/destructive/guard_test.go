@@ -19,8 +19,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/rules.md")
 
-// project has a modified file in lib, an untracked one in notes, committed
-// files in manual, which is also a branch, and ignored ones in out.
+// project has a modified file in lib, an untracked one in notes, committed files in manual, which
+// is also a branch, and ignored ones in out. The branch old and a stash hold work that is nowhere
+// else, and so does the worktree ../other.
 func project(t testing.TB) (*testkit.Repo, Guard) {
 	r := testkit.NewRepo(t)
 	r.Write(".gitignore", "out/\n*.o\nway-out\n")
@@ -28,6 +29,13 @@ func project(t testing.TB) (*testkit.Repo, Guard) {
 	r.Write("manual/index.md", "saved")
 	r.Commit()
 	r.Git("branch", "manual")
+	r.Git("switch", "-qc", "old")
+	r.Write("old.txt", "on no other branch")
+	r.Commit()
+	r.Git("switch", "-q", "main")
+	r.Write("README.md", "only in the stash")
+	r.Git("stash")
+	r.Worktree("other").Write("draft.txt", "unsaved")
 	for _, name := range []string{"lib/edited.go", "lib/edited.o", "notes/idea.md", "out/app.o"} {
 		r.Write(name, "unsaved")
 	}
@@ -35,28 +43,38 @@ func project(t testing.TB) (*testkit.Repo, Guard) {
 	return r, guardIn(r.Root)
 }
 
+// guardIn returns a guard that has not seen the turn begin.
 func guardIn(dir string) Guard {
+	env := shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session"}
+	env.IsSet = func(string) bool { return false }
+	on := config.CommandGuard{Enabled: true}
 	return Guard{
-		Env:  shell.Env{Dir: dir, Root: dir, Home: os.Getenv("HOME"), TempDir: "/tmp/session", IsSet: func(string) bool { return false }},
-		Tree: git.Find(dir), Dir: dir, Timeout: time.Minute,
-		UntrackedAtStart: func() ([]string, bool) { return nil, false },
+		Env: env, Tree: git.Find(dir), Dir: dir, Turn: &testTurn{},
+		Settings: on, UsersOwn: on, Timeout: time.Minute,
 	}
 }
 
-// expect checks which rule stops a line, which is only ever read. "" is none.
-func expect(t *testing.T, g Guard, line, want string) {
+// judge puts a line to the guard. The line is only ever read.
+func judge(t testing.TB, g Guard, line string) Result {
 	t.Helper()
 	line, g.Env.PowerShell = strings.CutPrefix(strings.ReplaceAll(line, "↵", "\n"), "PS> ")
 	script, err := shell.Parse(line, g.Env)
 	testkit.Must(t, err)
-	finding, err := g.Judge(t.Context(), script)
-	testkit.Must(t, err)
-	got := ""
-	if finding != nil {
-		got = finding.Rule.ID
+	return g.Judge(t.Context(), Call{Script: script})
+}
+
+func ruleOf(r Result) string {
+	if r.Finding == nil {
+		return ""
 	}
-	if got != want {
-		t.Errorf("%q: rule %q, want %q", line, got, want)
+	return r.Finding.Rule.ID
+}
+
+// expect checks which rule stops a line. "" is none.
+func expect(t *testing.T, g Guard, line, want string) {
+	t.Helper()
+	if r := judge(t, g, line); ruleOf(r) != want || r.Unchecked != nil {
+		t.Errorf("%q: rule %q, want %q (%v)", line, ruleOf(r), want, r.Unchecked)
 	}
 }
 
@@ -75,11 +93,15 @@ func cases(t testing.TB, name string) map[string][]string {
 	return byRule
 }
 
+// testedElsewhere lists the rules that need another state than project's.
+const testedElsewhere = removeUnversioned + " " + cannotSave + " " + gitStashOthers + " " +
+	gitStashForeign + " " + gitPushBreak
+
 func TestEachRuleStopsItsCommands(t *testing.T) {
 	_, g := project(t)
 	stopped := cases(t, "stopped.txt")
 	for _, rule := range Rules {
-		if len(stopped[rule.ID]) == 0 && rule.ID != removeUnversioned {
+		if len(stopped[rule.ID]) == 0 && !shell.OneOf(rule.ID, testedElsewhere) {
 			t.Errorf("%s has no cases", rule.ID)
 		}
 		for _, line := range stopped[rule.ID] {
@@ -100,16 +122,6 @@ func TestEachAlternativePasses(t *testing.T) {
 	for _, rule := range Rules {
 		expect(t, g, rule.Alternative, "")
 	}
-}
-
-func TestUntrackedFilesCountOnlyIfTheyPredateTheSession(t *testing.T) {
-	r, g := project(t)
-	r.Write("scratch/try.txt", "made in the session")
-	expect(t, g, "rm -r scratch", removeUncommitted)
-	g.UntrackedAtStart = func() ([]string, bool) { return []string{"notes/idea.md"}, true }
-	expect(t, g, "rm -r scratch", "")
-	expect(t, g, "rm -r notes", removeUncommitted)
-	expect(t, g, "rm -r lib", removeUncommitted)
 }
 
 func TestWorkInInnerTreesCounts(t *testing.T) {
@@ -138,8 +150,8 @@ func TestTheRemoteNamesItsDefaultBranch(t *testing.T) {
 func TestOutsideGitOnlyBuildOutputMayGo(t *testing.T) {
 	home := testkit.Home(t)
 	g := guardIn(filepath.Join(home, "plain"))
-	testkit.Write(t, filepath.Join(g.Dir, "src/a.c"), "")
-	testkit.Write(t, filepath.Join(g.Dir, "build/a.o"), "")
+	testkit.Write(t, filepath.Join(g.Dir, "src/a.c"), "work")
+	testkit.Write(t, filepath.Join(g.Dir, "build/a.o"), "output")
 	expect(t, g, "rm -r build missing; find . -name '*.o' -delete", "")
 	expect(t, g, "rm -r src", removeUnversioned)
 	expect(t, g, "rm -r .", removeWorkTree)
@@ -149,7 +161,7 @@ func TestOutsideGitOnlyBuildOutputMayGo(t *testing.T) {
 func TestOutsideGitATempFolderIsStillDisposable(t *testing.T) {
 	testkit.Home(t)
 	temp := resolved(t.TempDir())
-	testkit.Write(t, filepath.Join(temp, "job/src/a.c"), "")
+	testkit.Write(t, filepath.Join(temp, "job/src/a.c"), "work")
 	for dir, line := range map[string]string{temp: "rm -r job", filepath.Join(temp, "job"): "rm -r src"} {
 		g := guardIn(dir)
 		g.Env.TempDir = temp
@@ -170,29 +182,41 @@ func TestGitIsAskedOnlyAboutFilesThatExist(t *testing.T) {
 	_, g := project(t)
 	t.Setenv("PATH", "")
 	expect(t, g, "rm -r missing /tmp/job && git status", "")
-	script, err := shell.Parse("rm -r lib", g.Env)
-	testkit.Must(t, err)
-	if finding, err := g.Judge(t.Context(), script); finding != nil || !git.NotInstalled(err) {
-		t.Errorf("without git: %v, %v", finding, err)
+	expect(t, g, "rm lib/edited.go; git add -A; git commit -m x; git stash; git push", "")
+	if r := judge(t, g, "rm -r lib"); r.Finding != nil || !errors.Is(r.Unchecked, git.ErrUnusable) {
+		t.Errorf("without git: %+v", r)
 	}
 }
 
 func TestOutOfTimeRemovalsAreReportedAndOtherRulesHold(t *testing.T) {
 	_, g := project(t)
 	g.Timeout = -time.Second
-	expect(t, g, "rm -r out; git clean -f", gitClean)
-	script, err := shell.Parse("rm -r lib", g.Env)
-	testkit.Must(t, err)
-	if finding, err := g.Judge(t.Context(), script); finding != nil || !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v, %v", finding, err)
+	if r := judge(t, g, "rm -r out; git clean -f"); ruleOf(r) != gitClean {
+		t.Errorf("a discard that could not be checked: %+v", r)
 	}
+	r := judge(t, g, "rm -r lib")
+	if r.Finding != nil || !errors.Is(r.Unchecked, context.DeadlineExceeded) {
+		t.Errorf("a removal that could not be checked: %+v", r)
+	}
+}
+
+func TestOnlyTheUserLiftsTheLastRules(t *testing.T) {
+	_, g := project(t)
+	g.Settings.Allow = []string{removeHome, deviceWrite}
+	expect(t, g, "rm -r ~", removeHome)
+	g.Settings = config.CommandGuard{Deny: []config.DenyRule{{Command: "make"}}}
+	expect(t, g, "terraform destroy; rm -r lib; git reset --hard; make", "")
+	expect(t, g, "git clean -fd; rm -r /", removeRoot)
+	expect(t, g, "dd of=/dev/sda", deviceWrite)
+	g.UsersOwn.Allow = []string{deviceWrite}
+	expect(t, g, "dd of=/dev/sda", "")
 }
 
 func TestAllowLiftsOneRuleOnly(t *testing.T) {
 	_, g := project(t)
 	g.Settings.Allow = []string{gitForcePush, sqlTruncate, removeOutside}
 	expect(t, g, "git push -f origin topic; rm -r /opt/a", "")
-	expect(t, g, "git push -f origin topic; git clean -f", gitClean)
+	expect(t, g, "git push -f origin topic; git clean -fd", gitClean)
 	expect(t, g, "psql -c 'truncate a; drop table a'", sqlDrop)
 	expect(t, g, "rm -r /opt/a lib", removeUncommitted)
 }
@@ -262,9 +286,9 @@ func BenchmarkEverydayCommand(b *testing.B) {
 	_, g := project(b)
 	b.ReportAllocs()
 	for b.Loop() {
-		script, _ := shell.Parse("cd lib && go vet ./... 2>&1 | head && git commit -am 'Tidy up'", g.Env)
-		if finding, _ := g.Judge(b.Context(), script); finding != nil {
-			b.Fatal(finding)
+		const line = "cd lib && go vet ./... 2>&1 | head && git commit -am 'Tidy up'"
+		if r := judge(b, g, line); r.Finding != nil {
+			b.Fatal(r.Finding)
 		}
 	}
 }

@@ -31,7 +31,8 @@ func kubectlRule(c shell.Command) string {
 	return when(len(files) > 0 && !isHarmlessManifest(c.Input(files)), kubectlDelete)
 }
 
-// isHarmlessManifest reports whether YAML that is known in full names kinds, and none that is guarded.
+// isHarmlessManifest reports whether YAML that is known in full names kinds, and none that is
+// guarded.
 func isHarmlessManifest(manifest string) bool {
 	named := false
 	for line := range strings.Lines(manifest) {

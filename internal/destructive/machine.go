@@ -89,8 +89,8 @@ func formats(c shell.Command) bool {
 }
 
 // systemTrees are the folders below the root that the system cannot run without.
-const systemTrees = "/bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /root /sbin /srv /sys /usr " +
-	"/var /usr/bin /usr/lib /usr/lib64 /usr/local /usr/sbin /usr/share /var/lib /etc/ssh " +
+const systemTrees = "/bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /root /sbin /srv /sys " +
+	"/usr /var /usr/bin /usr/lib /usr/lib64 /usr/local /usr/sbin /usr/share /var/lib /etc/ssh " +
 	"/Applications /Library /System /Users /private /private/etc"
 
 // systemChange judges a recursive chmod, chown or chgrp, and a move, of a system tree or the home
@@ -111,8 +111,8 @@ func (j *judgement) systemChange(c shell.Command) {
 }
 
 // runtimes are the programs that many unrelated processes run as, the agent's own host among them.
-const runtimes = "node nodejs npm bun deno python pythonw java javaw ruby php perl dotnet beam.smp " +
-	"electron code bash sh zsh pwsh powershell claude codex"
+const runtimes = "node nodejs npm bun deno python pythonw java javaw ruby php perl dotnet " +
+	"beam.smp electron code bash sh zsh pwsh powershell claude codex"
 
 func isRuntime(name string) bool {
 	name = strings.TrimSuffix(strings.ToLower(strings.Trim(name, "^$*")), ".exe")

@@ -1,11 +1,14 @@
 package destructive
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"pawl/internal/fspath"
+	"pawl/internal/git"
+	"pawl/internal/shell"
 )
 
 // place is where a path lies, as far as removing it goes.
@@ -50,11 +53,12 @@ func (j *judgement) folders() *places {
 	return p
 }
 
+// resolved is where a path leads, spelled as on disk. An unknown path stays "".
 func resolved(path string) string {
 	if path == "" {
 		return ""
 	}
-	return fspath.Resolve(path)
+	return fspath.Spelling(fspath.Resolve(path))
 }
 
 // holds is fspath.Holds for paths that may be unknown.
@@ -122,4 +126,73 @@ func (at place) rule() string {
 		return removeGitDir
 	}
 	return ""
+}
+
+func (j *judgement) placeOf(path string) place {
+	if slices.ContainsFunc(j.temporary, func(made string) bool { return holds(made, path) }) {
+		return inTemp
+	}
+	folders := *j.folders()
+	if j.command.Where == shell.Remote {
+		folders.root = ""
+	}
+	return folders.of(path)
+}
+
+// Caches that no name tells, below the root and below the home folder.
+const (
+	systemCaches = "/var/cache /var/lib/apt/lists"
+	userCaches   = ".npm .m2/repository .cargo/registry .bun/install/cache .nuget/packages " +
+		"go/pkg/mod Library/Caches .local/share/pnpm/store"
+)
+
+// isCache reports whether a path outside the project lies in a cache or among installed packages.
+// The folders above the project do not count: it may itself lie in one that is named so.
+func (p *places) isCache(path string) bool {
+	for cache := range strings.FieldsSeq(systemCaches) {
+		if holds(cache, path) {
+			return true
+		}
+	}
+	for cache := range strings.FieldsSeq(userCaches) {
+		if p.home != "" && holds(filepath.Join(p.home, cache), path) {
+			return true
+		}
+	}
+	for at := path; at != filepath.Dir(at) && !holds(at, p.root) && !holds(at, p.home); {
+		// The settings and keys of Gradle and Yarn lie beside their caches.
+		hasSettings := at == path && filepath.Dir(at) == p.home && filepath.Base(at) != ".cache"
+		if isRemade(filepath.Base(at)+"/") && !hasSettings {
+			return true
+		}
+		at = filepath.Dir(at)
+	}
+	return false
+}
+
+// realPaths lists what a word names for rm, which follows a last symlink only if a slash comes
+// after it.
+func realPaths(c shell.Command, word shell.Word) []string {
+	paths := c.Paths(word)
+	follows := strings.HasSuffix(word.Text, "/") || path.Base(word.Text) == "."
+	for i, p := range paths {
+		switch {
+		case c.Where == shell.Remote || !filepath.IsAbs(p):
+		case follows:
+			paths[i] = resolved(p)
+		default:
+			paths[i] = realPath(p)
+		}
+	}
+	return paths
+}
+
+// realPath resolves all of a path's symlinks but the last.
+func realPath(path string) string {
+	return fspath.Spelling(filepath.Join(fspath.Resolve(filepath.Dir(path)), filepath.Base(path)))
+}
+
+// isProjects reports whether a work tree, which may be nil, belongs to the project's repository.
+func (j *judgement) isProjects(tree *git.Tree) bool {
+	return tree != nil && j.Tree != nil && tree.CommonDir == j.Tree.CommonDir
 }

@@ -1,6 +1,7 @@
 package destructive
 
 import (
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,18 +11,30 @@ import (
 	"pawl/internal/shell"
 )
 
-// removal judges a recursive or bulk removal. A file removed by name passes.
+// judgeRemovals judges what a command would delete.
+func (j *judgement) judgeRemovals(c shell.Command) {
+	if c.Where == shell.Throwaway {
+		return
+	}
+	for _, r := range c.Removals() {
+		j.removal(r)
+		j.strayRemoval(r)
+	}
+}
+
+// removal judges one target of a command that deletes.
 func (j *judgement) removal(r shell.Removal) {
-	c, target := *j.command, r.Target
-	if c.Where == shell.Throwaway || !r.Recursive && !target.Many && !strings.ContainsAny(target.Pattern, "*?") {
+	c, target := j.command, r.Target
+	named := !target.Many && !strings.ContainsAny(target.Pattern, "*?")
+	if named && !r.Recursive {
+		for _, path := range realPaths(c, target) {
+			j.removedByName(path)
+		}
 		return
 	}
 	if search := target.Search(); search != nil {
-		if search.OnlyEmpty() {
-			return
-		}
 		for _, root := range search.Roots {
-			if !j.outOfTime() {
+			if !search.OnlyEmpty() && !j.outOfTime() {
 				j.searched(search, root, r.Recursive)
 			}
 		}
@@ -32,47 +45,119 @@ func (j *judgement) removal(r shell.Removal) {
 		j.report(removeUnknown)
 		return
 	}
+	s := sweep{rule: removeUncommitted, named: named && target.Known, shallow: !r.Recursive}
 	if folder, ok := emptied(widened); ok {
-		for _, path := range j.realPaths(c, folder) {
-			if at := j.placeOf(path); at != tempRoot {
+		for _, path := range realPaths(c, folder) {
+			switch at := j.placeOf(path); at {
+			case systemRoot, home:
 				j.report(at.rule(), path)
+			case treeRoot:
+				s.rule = removeWorkTree
 			}
 		}
 	}
-	for _, path := range j.realPaths(c, widened) {
-		j.removed(path, r.Recursive)
+	if widened.Pattern != "" && len(j.Moves) > 0 {
+		s.path = realPath(c.Path(widened))
+		j.sweptAfterMove(s)
+	}
+	for _, s.path = range realPaths(c, widened) {
+		j.swept(s)
 	}
 }
 
 // strayRemoval judges a removal in the folder that a failed cd would leave it in.
 func (j *judgement) strayRemoval(r shell.Removal) {
-	c := *j.command
+	c, before := j.command, j.Finding
 	if c.Fallback == "" || c.Where != shell.Local || fspath.Exists(c.Dir) {
 		return
 	}
-	c.Dir = c.Fallback
-	stray := judgement{Guard: j.Guard, command: &c, places: j.folders(), temporary: j.temporary}
-	if stray.removal(r); stray.finding != nil {
-		j.report(removeAfterCd, stray.finding.Paths...)
+	j.command.Dir = c.Fallback
+	j.removal(r)
+	j.command = c
+	if found := j.Finding; found != before && !found.Rule.Always {
+		j.Finding = before
+		j.report(removeAfterCd, found.Lost...)
 	}
 }
 
-func (j *judgement) removed(path string, recursive bool) {
-	switch at := j.placeOf(path); {
-	case at == inGitDir && isGitScratch(path):
-	case at == inTree:
-		if recursive && filepath.Base(path) == ".git" && fspath.Exists(path) {
-			path = filepath.Dir(path) // a nested repository's history goes
+// anyName is a file name that only a search for everything selects.
+const anyName = "\x01"
+
+// gitFiles stand for what a repository cannot do without.
+const gitFiles = ".git/HEAD .git/index .git/logs/HEAD .git/objects/pack/pack-0.pack " +
+	".git/refs/heads/" + anyName + " .git/objects/00/" + anyName
+
+// searched judges the removal of what find selects below one of its roots.
+func (j *judgement) searched(search *shell.Search, root shell.Word, recursive bool) {
+	widened, ok := widen(root)
+	tops := realPaths(search.Find, widened)
+	if !ok || len(tops) == 0 {
+		j.report(removeUnknown)
+		return
+	}
+	tree := j.folders().root
+	for _, top := range tops {
+		s := sweep{path: top, rule: removeUncommitted}
+		s.selects = func(path string, mode fs.FileMode) bool {
+			rel, ok := fspath.Within(top, path)
+			return ok && search.Selects(widened, rel, mode, recursive)
 		}
-		j.suspect(loss{path: path, shallow: !recursive})
-	default:
-		j.report(at.rule(), path)
+		at := j.placeOf(top)
+		if at != treeRoot && at != inGitDir && at != tempRoot {
+			j.swept(s)
+			continue
+		}
+		if s.selects(filepath.Join(tree, anyName), 0) {
+			s.rule = removeWorkTree
+		}
+		for file := range strings.FieldsSeq(gitFiles) {
+			if j.Tree != nil && s.selects(filepath.Join(tree, file), 0) {
+				j.report(s.gitDirRule())
+			}
+		}
+		if holds(top, tree) {
+			s.path = tree
+			j.sweptInTree(s)
+		}
 	}
 }
 
-// isGitScratch reports whether a path in .git holds no history. git itself tells people to remove these.
+// mirror judges rsync --delete, which removes from the target whatever the source lacks.
+// Deploying with it is everyday work, so beyond the project only / and the home folder count.
+func (j *judgement) mirror(c shell.Command) {
+	if c.Where != shell.Local || !matchesAny("--del*", c.Args) {
+		return
+	}
+	excluded := shell.Read(c.Args, "exclude=", 0).Values("exclude")
+	for _, w := range c.Writes() {
+		target := resolved(w.Path)
+		switch at := j.placeOf(target); {
+		case !w.Recursive || w.Removes:
+		case at == systemRoot, at == home, at == treeRoot:
+			j.report(at.rule(), w.Path)
+		case at == inTree:
+			lacks := func(path string, _ fs.FileMode) bool {
+				rel, _ := fspath.Within(target, path)
+				return !excludes(excluded, rel) && !fspath.Exists(filepath.Join(w.From, rel))
+			}
+			j.sweptInTree(sweep{path: target, rule: removeUncommitted, selects: lacks})
+		}
+	}
+}
+
+// excludes reports whether a pattern, as in a .gitignore, covers a relative path or a folder
+// above it.
+func excludes(patterns []shell.Word, rel string) bool {
+	return slices.ContainsFunc(patterns, func(pattern shell.Word) bool {
+		return shell.Match("*/"+strings.Trim(pattern.Text, "/")+"/*", "/"+rel+"/")
+	})
+}
+
+// isGitScratch reports whether a path in .git holds no history. git itself tells people to remove
+// these.
 func isGitScratch(path string) bool {
-	return shell.OneOf(filepath.Ext(path), ".lock .sample") || shell.OneOf(filepath.Base(path), "rebase-merge rebase-apply sequencer")
+	return shell.OneOf(filepath.Ext(path), ".lock .sample") ||
+		shell.OneOf(filepath.Base(path), "rebase-merge rebase-apply sequencer")
 }
 
 // widen turns a word's unknown parts into wildcards, so that it covers whatever
@@ -99,55 +184,4 @@ func emptied(word shell.Word) (shell.Word, bool) {
 		folder.Pattern = dir + "."
 	}
 	return folder, true
-}
-
-// realPaths resolves symlinks as rm does: all but the last, unless a slash follows it.
-func (j *judgement) realPaths(c shell.Command, word shell.Word) []string {
-	paths := c.Paths(word)
-	follows := strings.HasSuffix(word.Text, "/") || path.Base(word.Text) == "."
-	for i, p := range paths {
-		switch {
-		case c.Where == shell.Remote || !filepath.IsAbs(p):
-		case follows:
-			paths[i] = fspath.Resolve(p)
-		default:
-			paths[i] = filepath.Join(fspath.Resolve(filepath.Dir(p)), filepath.Base(p))
-		}
-	}
-	return paths
-}
-
-func (j *judgement) placeOf(path string) place {
-	if slices.ContainsFunc(j.temporary, func(made string) bool { return holds(made, path) }) {
-		return inTemp
-	}
-	folders := *j.folders()
-	if j.command.Where == shell.Remote {
-		folders.root = ""
-	}
-	return folders.of(path)
-}
-
-// mirror judges rsync --delete. Deploying with it is everyday work, so only the
-// targets that nobody mirrors onto are stopped.
-func (j *judgement) mirror(c shell.Command) {
-	if c.Where != shell.Local || !slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return strings.HasPrefix(arg.Text, "--del") }) {
-		return
-	}
-	for _, write := range c.Writes() {
-		if at := j.placeOf(resolved(write.Path)); write.Recursive && (at == systemRoot || at == home || at == treeRoot) {
-			j.report(at.rule(), write.Path)
-		}
-	}
-}
-
-// removeTracked judges git rm --force, which takes changes to tracked files with it.
-func (j *judgement) removeTracked(git shell.Command, pathspecs []shell.Word) {
-	for _, pathspec := range pathspecs {
-		for _, path := range j.realPaths(git, pathspec) {
-			if git.Where == shell.Local && j.Tree != nil && holds(j.Tree.Root, path) {
-				j.suspect(loss{path: path, trackedOnly: true})
-			}
-		}
-	}
 }

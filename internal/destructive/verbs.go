@@ -44,7 +44,8 @@ var verbs = []verb{
 		"-f|--force, ... doctrine:fixtures:load", "--append"},
 	{databaseReset, "dotnet", "ef database drop, ef database update 0", ""},
 	{databaseReset, "flyway", "clean", ""},
-	{databaseReset, "mvn mvnw gradle gradlew", "... flyway:clean|*flywayClean|liquibase:dropAll", ""},
+	{databaseReset, "mvn mvnw gradle gradlew",
+		"... flyway:clean|*flywayClean|liquibase:dropAll", ""},
 	{databaseReset, "liquibase", "drop-all|dropAll", ""},
 	{databaseReset, "diesel sqlx cargo", "database|db drop|reset, sqlx database|db drop|reset", ""},
 	{databaseReset, "dbmate migrate", "drop, down -all", ""},
@@ -70,7 +71,8 @@ var verbs = []verb{
 	{dockerVolumes, "docker podman nerdctl", "volume rm|remove|prune, " +
 		"compose down|rm -v|--volume|--volumes, " +
 		// A container that is named goes with its unnamed volumes, as one run with --rm does.
-		"rm ... " + shell.Hole + " -v|--volumes, container rm ... " + shell.Hole + " -v|--volumes", ""},
+		"rm ... " + shell.Hole + " -v|--volumes, " +
+		"container rm ... " + shell.Hole + " -v|--volumes", ""},
 	{dockerVolumes, "docker-compose podman-compose", "down|rm -v|--volume|--volumes", ""},
 	{helmUninstall, "helm helmfile", "uninstall|un|delete|del|destroy", ""},
 
@@ -92,7 +94,8 @@ var verbs = []verb{
 
 	{cloudDelete, "aws", "rds|docdb|neptune delete-db-instance|delete-db-cluster, " +
 		"dynamodb|keyspaces|timestream-write delete-table|delete-keyspace|delete-database, " +
-		"eks|ecs|redshift|kafka|memorydb|dsql delete-cluster, redshift-serverless delete-namespace, " +
+		"eks|ecs|redshift|kafka|memorydb|dsql delete-cluster, " +
+		"redshift-serverless delete-namespace, " +
 		"elasticache delete-cache-cluster|delete-replication-group|delete-serverless-cache, " +
 		"opensearch|es delete-domain|delete-elasticsearch-domain, cloudformation delete-stack, " +
 		"ecr|ecr-public|codecommit|codeartifact delete-repository, efs|fsx delete-file-system, " +
@@ -110,7 +113,8 @@ var verbs = []verb{
 	{cloudDelete, "eksctl kops", "delete cluster", ""},
 	{cloudDelete, "doctl", "databases|db|registry delete|rm, databases db delete|rm, " +
 		"kubernetes|k8s|compute cluster|droplet|volume delete|rm", ""},
-	{cloudDelete, "hcloud linode-cli", "server|volume|linodes|volumes delete, lke cluster-delete", ""},
+	{cloudDelete, "hcloud linode-cli",
+		"server|volume|linodes|volumes delete, lke cluster-delete", ""},
 	{cloudDelete, "fly flyctl", "destroy, apps|volumes|volume|vol|mpg|redis destroy|delete", ""},
 	{cloudDelete, "heroku", "destroy|apps:destroy|apps:delete|addons:destroy|pg:reset", ""},
 	{cloudDelete, "supabase neon neonctl vercel", "projects|project delete|rm|remove, " +
@@ -183,9 +187,10 @@ func matchesAny(patterns string, args []shell.Word) bool {
 func (p pattern) matches(args []shell.Word) bool {
 	var operands pattern
 	for _, spellings := range p {
+		isGiven := func(option string) bool { return hasOption(args, option) }
 		if !isOption(spellings[0]) {
 			operands = append(operands, spellings)
-		} else if !slices.ContainsFunc(spellings, func(s string) bool { return hasOption(args, s) }) {
+		} else if !slices.ContainsFunc(spellings, isGiven) {
 			return false
 		}
 	}

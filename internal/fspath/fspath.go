@@ -73,3 +73,36 @@ func IsFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
 }
+
+// Spelling returns a clean, absolute path in the letter case that its files have on disk. That
+// differs from the path given only where the file system ignores case, as in SRC for src.
+func Spelling(path string) string {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if dir == path {
+		return path
+	}
+	dir = Spelling(dir)
+	other := strings.ToUpper(name)
+	if other == name {
+		other = strings.ToLower(name)
+	}
+	if other != name && Exists(filepath.Join(dir, other)) && Exists(filepath.Join(dir, name)) {
+		entries, _ := os.ReadDir(dir) // A folder that cannot be read leaves the name as it is.
+		name = spelledAmong(entries, name)
+	}
+	return filepath.Join(dir, name)
+}
+
+// spelledAmong returns the entry that has just that name, or else one that differs only in case.
+func spelledAmong(entries []os.DirEntry, name string) string {
+	spelled := name
+	for _, entry := range entries {
+		if entry.Name() == name {
+			return name
+		}
+		if strings.EqualFold(entry.Name(), name) {
+			spelled = entry.Name()
+		}
+	}
+	return spelled
+}

@@ -35,3 +35,22 @@ func TestWithinRespectsBoundaries(t *testing.T) {
 		}
 	}
 }
+
+func TestSpelling(t *testing.T) {
+	dir := t.TempDir()
+	onDisk, typed := filepath.Join(dir, "Src"), filepath.Join(dir, "SRC")
+	if err := os.Mkdir(onDisk, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	want := typed
+	if Exists(typed) { // The file system ignores case.
+		want = onDisk
+	}
+	if got := Spelling(filepath.Join(typed, "new")); got != filepath.Join(want, "new") {
+		t.Errorf("got %s, want it below %s", got, want)
+	}
+	entries, _ := os.ReadDir(dir)
+	if got := spelledAmong(entries, "sRC"); got != "Src" {
+		t.Errorf("among the entries: got %s", got)
+	}
+}

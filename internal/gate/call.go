@@ -49,7 +49,9 @@ func (c *Call) parseCommand() (*shell.Script, error) {
 	if c.project.Tree != nil {
 		root = c.project.Tree.Root
 	}
-	return shell.Parse(c.Tool.Command, shell.NewEnv(c.Tool.Dir, root, c.Tool.PowerShell))
+	env := shell.NewEnv(c.Tool.Dir, root, c.Tool.PowerShell)
+	env.Follows = c.wroteScript
+	return shell.Parse(c.Tool.Command, env)
 }
 
 // acts reports whether the tool call runs a command or writes a file.

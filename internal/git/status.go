@@ -17,6 +17,8 @@ type Status struct {
 	Untracked, Ignored bool
 	// Deleted means that the work tree no longer has the file.
 	Deleted bool
+	// Conflicted means that a merge has left the path unresolved.
+	Conflicted bool
 	// Committed is the path's version at HEAD.
 	Committed Version
 	// Current is the version of a tracked file in the work tree. It has an object only where
@@ -73,6 +75,7 @@ func parseStatus(record string) (Status, bool) {
 		}
 	} else if f := strings.SplitN(record, " ", 11); f[0] == "u" && len(f) == 11 {
 		s = Status{Path: f[10], Committed: NewVersion(f[4], f[8]), Current: NewVersion(f[6], "")}
+		s.Conflicted = true
 	}
 	s.Deleted = s.Current == ""
 	return s, s.Path != ""

@@ -135,7 +135,8 @@ func replaced(value, old, with Word, all bool) Word {
 	return Literal(strings.Replace(value.Text, old.Text, with.Text, 1))
 }
 
-// Match reports whether text matches a shell pattern, in which a slash is a character like any other.
+// Match reports whether text matches a shell pattern, in which a slash is a character like any
+// other.
 func Match(pattern, text string) bool {
 	if len(pattern) > maxPathBytes {
 		return false

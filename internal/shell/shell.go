@@ -67,6 +67,8 @@ type Script struct {
 
 	listWrites sync.Once
 	writes     []Write
+	// firstWrite gives, by command, where its writes begin.
+	firstWrite []int
 }
 
 // Redirect is the Name of the Command that stands for a redirection into a

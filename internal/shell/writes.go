@@ -20,25 +20,34 @@ type Write struct {
 	Replaces bool
 	// From is the source of a copy or a move, where that is known.
 	From string
+	// Moves means that From is moved here.
+	Moves bool
 }
 
 // Writes lists the known paths that the line would write on this machine, with
 // wildcards and searches matched against the files that are there now.
 // It looks once, and callers share the list.
 func (s *Script) Writes() []Write {
-	s.listWrites.Do(func() { s.writes = slices.Clip(s.collectWrites()) })
+	s.listWrites.Do(s.collectWrites)
 	return s.writes
 }
 
-func (s *Script) collectWrites() []Write {
+// WritesOf returns the part of [Script.Writes] that the command at an index makes.
+func (s *Script) WritesOf(command int) []Write {
+	return s.Writes()[s.firstWrite[command]:s.firstWrite[command+1]]
+}
+
+func (s *Script) collectWrites() {
 	l := writeList{made: map[string]bool{}}
-	for _, c := range s.Commands {
+	s.firstWrite = make([]int, len(s.Commands)+1)
+	for i, c := range s.Commands {
 		if c.Where == Local {
 			l.Command = c
 			l.collect()
 		}
+		s.firstWrite[i+1] = len(l.writes)
 	}
-	return l.writes
+	s.writes = slices.Clip(l.writes)
 }
 
 // Writes lists what this one command would write.

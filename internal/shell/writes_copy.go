@@ -94,6 +94,7 @@ func (l *writeList) transfer(t transfer) {
 		}
 		for _, from := range paths {
 			write := Write{Path: target, Replaces: !t.keeps, From: from}
+			write.Moves = t.moves && from != ""
 			write.Recursive = t.recursive && (from == "" || whole || l.willBeFolder(from))
 			if into && !whole {
 				write.Path = filepath.Join(target, filepath.Base(from))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -103,14 +104,19 @@ func NoteAtWork(p *project.Project, session, agent string, atWork bool) {
 	}
 }
 
+// AtWork reports whether a subagent has started and not stopped.
+func AtWork(p *project.Project, session, agent string) bool {
+	return isAtWork(p.SessionPath(session, "working", agent))
+}
+
+func isAtWork(note string) bool {
+	since, err := store.Cached[time.Time](note)
+	return err == nil && time.Since(since) < longestTask
+}
+
 // AnyAtWork reports whether one of the session's subagents has started and not stopped.
 func AnyAtWork(p *project.Project, session string) bool {
-	for _, path := range notes(p, session, "working") {
-		if since, err := store.Cached[time.Time](path); err == nil && time.Since(since) < longestTask {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(notes(p, session, "working"), isAtWork)
 }
 
 // A work tree's list of writes is two files of at most maxWriteList bytes, the newer and the older.
