@@ -59,9 +59,9 @@ func trials(h *host.Host) []trial {
 		sample:  install.Sample{Write: "theirs.txt"},
 		prepare: writing(ownership.ManifestPath, `{"workstreamId": "self-test", "write": ["mine/**"]}`),
 	}, trial{
-		gate: "command guard", does: "denies git reset --hard", word: "reset",
+		gate: "command guard", does: "denies git push --force", word: "force",
 		settings: `"commandGuard": {"enabled": true, "allow": []}`,
-		sample:   install.Sample{Command: "git reset --hard"}, // only ever text for the guard
+		sample:   install.Sample{Command: "git push --force"}, // only ever text for the guard
 	})
 }
 
