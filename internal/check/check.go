@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"pawl/internal/detect"
 	"pawl/internal/fspath"
 	"pawl/internal/glob"
+	"pawl/internal/proc"
 	"pawl/internal/project"
+	"pawl/internal/runner"
 	"pawl/internal/shell"
 )
 
@@ -92,7 +93,7 @@ func All(ctx context.Context, p *project.Project, content *project.Content) []Ch
 
 // detected looks in the project's folder, and from the root if that has no tests.
 func detected(p *project.Project, files []string) []Check {
-	var found []detect.Check
+	var found []runner.Suite
 	if below := relative(p, p.Dir); below != "." {
 		var inside []string
 		for _, file := range files {
@@ -100,10 +101,10 @@ func detected(p *project.Project, files []string) []Check {
 				inside = append(inside, rest)
 			}
 		}
-		found = detect.Due(p.Dir, inside)
+		found = runner.Due(p.Dir, inside)
 	}
 	if len(found) == 0 {
-		found = detect.Due(p.Root(), files)
+		found = runner.Due(p.Root(), files)
 	}
 	checks := make([]Check, len(found))
 	for i, d := range found {
@@ -112,7 +113,7 @@ func detected(p *project.Project, files []string) []Check {
 	return checks
 }
 
-func fromDetected(p *project.Project, d detect.Check) Check {
+func fromDetected(p *project.Project, d runner.Suite) Check {
 	return Check{Name: d.Command, Command: d.Command, Dir: relative(p, d.Dir), recipe: d.Recipe}
 }
 
@@ -129,7 +130,7 @@ func Recognise(p *project.Project, dir, line string, argv []string) (Check, bool
 		same := c.Command == line
 		if len(argv) > 0 && strings.Contains(c.Command, filepath.Base(argv[0])) {
 			words, ok := shell.Words(c.Command)
-			same = ok && detect.SameCommand(words, argv)
+			same = ok && slices.Equal(words, argv)
 		}
 		if same && relative(p, fspath.Resolve(dir)) == c.Dir {
 			return c, true
@@ -138,8 +139,16 @@ func Recognise(p *project.Project, dir, line string, argv []string) (Check, bool
 	if len(configured) > 0 || !slices.ContainsFunc(argv, mentionsTests) {
 		return Check{}, false
 	}
-	d, ok := detect.Project(fspath.Resolve(dir))
-	return fromDetected(p, d), ok && d.Matches(argv)
+	script, err := shell.Parse(proc.QuoteAll(argv), shell.Env{Dir: dir})
+	for _, d := range runner.All(fspath.Resolve(dir), nil) {
+		if err != nil {
+			break
+		}
+		if seen, ok := d.Recognise(script); ok && seen.Whole {
+			return fromDetected(p, d), true
+		}
+	}
+	return Check{}, false
 }
 
 func mentionsTests(word string) bool {

@@ -6,6 +6,7 @@ import (
 
 	"pawl/internal/project"
 	"pawl/internal/store"
+	"pawl/internal/testreport"
 )
 
 // History is what pawl knows of a check, whatever the content.
@@ -36,9 +37,9 @@ func (r Runner) updateHistory(result *Result) error {
 		case Passed:
 			h.Known = nil
 		case Failed:
-			h.Known = slices.DeleteFunc(h.Known, result.digest.Cleared)
+			h.Known = slices.DeleteFunc(h.Known, func(id string) bool { return result.digest.Cleared(testreport.ParseID(id)) })
 			if r.Accept {
-				h.Known = slices.Compact(slices.Sorted(slices.Values(append(h.Known, result.digest.IDs()...))))
+				h.Known = slices.Compact(slices.Sorted(slices.Values(append(h.Known, result.failedIDs()...))))
 			}
 			result.discount(h.Known)
 		}
@@ -48,9 +49,16 @@ func (r Runner) updateHistory(result *Result) error {
 	return store.Update(result.historyPath(r.Project), store.Save, apply)
 }
 
+func (r Result) failedIDs() (ids []string) {
+	for _, c := range r.digest.Failures() {
+		ids = append(ids, c.ID.String())
+	}
+	return ids
+}
+
 // discount takes known failures out of a failed result. It passes if they were all that was wrong.
 func (r *Result) discount(known []string) {
-	for _, id := range r.digest.IDs() {
+	for _, id := range r.failedIDs() {
 		if slices.Contains(known, id) {
 			r.Known = append(r.Known, id)
 		}
@@ -58,8 +66,12 @@ func (r *Result) discount(known []string) {
 	if len(r.Known) == 0 {
 		return
 	}
-	attributed := r.digest.Attributed
-	if r.digest = r.digest.Without(r.Known); attributed && len(r.digest.Failures) == 0 {
+	attributed := r.digest.Doubt == ""
+	var ids []testreport.ID
+	for _, id := range r.Known {
+		ids = append(ids, testreport.ParseID(id))
+	}
+	if r.digest = r.digest.Without(ids); attributed && len(r.digest.Failures()) == 0 {
 		r.Outcome = Passed
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"pawl/internal/digest"
 	"pawl/internal/journal"
 	"pawl/internal/proc"
+	"pawl/internal/testreport"
 	"pawl/internal/text"
 )
 
@@ -39,7 +39,7 @@ type Result struct {
 	// Log is the path of the output of a run that failed.
 	Log string `json:"log,omitzero"`
 
-	digest digest.Result
+	digest testreport.Report
 	// unsaved is why the check's history could not be updated.
 	unsaved error
 }
@@ -67,8 +67,8 @@ func (r Result) detail() string {
 	case r.Outcome == NotRun:
 		return text.Line(r.Why)
 	case r.Outcome == Failed:
-		output := text.Squeeze(r.digest.Text(200))
-		return cmp.Or(text.List(r.digest.IDs(), 5), fmt.Sprintf("exit %d, %s", r.Code, text.Line(output)))
+		output := text.Squeeze(r.digest.Digest(200))
+		return cmp.Or(text.List(r.failedIDs(), 5), fmt.Sprintf("exit %d, %s", r.Code, text.Line(output)))
 	case r.Void:
 		return "files changed while it ran"
 	case len(r.Known) > 0:
@@ -119,14 +119,14 @@ func (r Report) Text() string {
 	var sections []string
 	for _, result := range shown {
 		head := fmt.Sprintf("TESTS FAILED: %s exited %d.\n", result.fullLabel(), result.Code)
-		if len(result.Known) > 0 && len(result.digest.Failures) == 0 {
+		if len(result.Known) > 0 && len(result.digest.Failures()) == 0 {
 			head += "Known failures do not explain it: " + text.Line(result.digest.Doubt) + ".\n"
 		}
 		foot := ""
 		if result.Log != "" {
 			foot = "\nFull log: " + text.Line(result.Log)
 		}
-		body := result.digest.Text(max(textLimit/len(shown)-len(head)-len(foot), 200))
+		body := result.digest.Digest(max(textLimit/len(shown)-len(head)-len(foot), 200))
 		sections = append(sections, head+strings.TrimRight(body, "\n")+foot)
 	}
 	if more := len(failed) - len(shown); more > 0 {

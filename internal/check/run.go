@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"pawl/internal/digest"
 	"pawl/internal/host"
 	"pawl/internal/proc"
 	"pawl/internal/project"
+	"pawl/internal/runner"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
@@ -138,9 +138,9 @@ func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(r.Project.Root(), dir)
 	}
-	reader := digest.New(dir)
+	reader := runner.Of(dir, result.Command).Watch()
 	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: append(proc.TestEnv(), r.Env...), Output: io.MultiWriter(reader, log)})
-	result.judge(ended, reader.Result())
+	result.judge(ended, reader.Finish(ended))
 	if ended.TimedOut {
 		result.Why, result.Slow = "it timed out after "+text.Duration(ended.Took), true
 		_ = store.Cache(timeoutsPath, timeouts+1) // without it the check is only tried again
@@ -156,13 +156,13 @@ func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log
 	}
 }
 
-func (r *Result) judge(ended proc.Result, output digest.Result) {
-	outcome, why := digest.Classify(ended, r.Command+"\n"+r.recipe, output)
-	r.DurationMs, r.Code, r.digest = ended.Took.Milliseconds(), ended.Code, output
+func (r *Result) judge(ended proc.Result, output runner.Result) {
+	outcome, why := output.Outcome, output.Why
+	r.DurationMs, r.Code, r.digest = ended.Took.Milliseconds(), ended.Code, output.Report
 	switch outcome {
-	case digest.Passed:
+	case runner.Passed:
 		r.Outcome = Passed
-	case digest.Failed:
+	case runner.Failed:
 		r.Outcome = Failed
 	default:
 		r.Why = why

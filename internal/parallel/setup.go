@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"pawl/internal/digest"
 	"pawl/internal/generated"
 	"pawl/internal/git"
 	"pawl/internal/installed"
 	"pawl/internal/proc"
 	"pawl/internal/redact"
 	"pawl/internal/store"
+	"pawl/internal/testreport"
 	"pawl/internal/text"
 )
 
@@ -125,13 +125,13 @@ func runSetup(ctx context.Context, tree *git.Tree, setup string) error {
 	if setup == "" {
 		return nil
 	}
-	output := digest.New(tree.Root)
+	output := testreport.NewReader(tree.Root)
 	result := proc.Run(ctx, proc.Command{Line: setup, Dir: tree.Root, Output: output})
 	if result.Code == 0 {
 		return nil
 	}
 	return errors.New(redact.String(fmt.Sprintf("`%s` ended with exit %d.\n%s",
-		text.Line(setup), result.Code, output.Result().Text(maxSetupOutput))))
+		text.Line(setup), result.Code, output.Report().Digest(maxSetupOutput))))
 }
 
 // setupInputs lists the files that differ between two commits and that setup may read:

@@ -71,6 +71,9 @@ type Script struct {
 	firstWrite []int
 }
 
+// Source returns the line as it was given, and the folder that it starts in.
+func (s *Script) Source() (line, dir string) { return s.line, s.env.Dir }
+
 // Redirect is the Name of the Command that stands for a redirection into a
 // file. Its one argument is the file.
 const Redirect = ">"
@@ -144,8 +147,8 @@ func Parse(line string, env Env) (*Script, error) {
 	}
 	w := newWalker(env)
 	line = strings.ToValidUTF8(line, "\uFFFD")
+	w.script.line = line
 	if env.PowerShell {
-		w.script.line = line
 		w.powerShell(line)
 	} else {
 		stmts := w.parse(line)

@@ -156,8 +156,8 @@ func FuzzARenameRaisesNothing(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, lang := range languages {
-			name := "/a_test" + lang.extensions[0]
+		for _, extension := range strings.Fields(".go .py .js .rs .java .cs .rb .exs .php .c .swift .sh") {
+			name := "/a_test" + extension
 			if got := find(tree{"old" + name: content}, tree{"new" + name: content}); got != "" {
 				t.Errorf("%s: got %q", name, got)
 			}

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"pawl/internal/detect"
-	"pawl/internal/jsonfile"
+	"pawl/internal/runner"
 )
 
 // Bounds that keep a summary small.
@@ -37,29 +36,21 @@ type Summary struct {
 // Summarize reads a watched file.
 func Summarize(path string, content []byte) Summary {
 	var s Summary
-	if definition := detect.Definition(path, content); definition != "" {
+	if definition := runner.Definition(path, content); definition != "" {
 		s.Command = markOf(definition)
 	}
-	lang := languageOf(path)
-	if lang == nil || !mayHoldTests(path) {
+	if !runner.MayHoldTests(path) {
 		return s
 	}
-	announced := false // an attribute has said that the next function is a test
-	for line := range strings.Lines(string(jsonfile.Text(content))) {
-		line = strings.TrimSpace(line)
-		code := lang.code(line)
-		if code == "" {
-			continue
+	for _, line := range runner.SourceLines(path, content) {
+		if line.Skips {
+			s.Skips = append(s.Skips, markOf(line.Text))
 		}
-		if lang.isSkip(code) {
-			s.Skips = append(s.Skips, markOf(line))
+		if line.Test != "" {
+			s.Tests = append(s.Tests, markOf(line.Test))
 		}
-		announced = announced || lang.announces(code)
-		if name := lang.testName(line, code, announced); name != "" {
-			s.Tests, announced = append(s.Tests, markOf(name)), false
-		}
-		if !isBoilerplate(code) {
-			s.Lines = append(s.Lines, markOf(line))
+		if !isBoilerplate(line.Code) {
+			s.Lines = append(s.Lines, markOf(line.Text))
 		}
 	}
 	slices.Sort(s.Tests)

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"pawl/internal/check"
-	"pawl/internal/digest"
 	"pawl/internal/fspath"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/redact"
+	"pawl/internal/runner"
 	"pawl/internal/store"
 	"pawl/internal/text"
 )
@@ -117,7 +117,7 @@ func runChecks(ctx context.Context, p *project.Project, _ RunRequest) (Observati
 func runCommand(ctx context.Context, p *project.Project, t RunRequest) (Observation, error) {
 	var log check.Log
 	dir := fspath.Resolve(t.Dir)
-	failures, finish := digest.New(dir), watch(ctx, p, dir, t.Argv)
+	failures, finish := runner.Of(dir, proc.QuoteAll(t.Argv)).Watch(), watch(ctx, p, dir, t.Argv)
 	output := io.MultiWriter(&log, failures)
 	result := proc.Run(ctx, proc.Command{Argv: t.Argv, Dir: t.Dir, Env: proc.TestEnv(), Output: output})
 	if result.Cancelled {
@@ -128,7 +128,7 @@ func runCommand(ctx context.Context, p *project.Project, t RunRequest) (Observat
 	}
 	seen := Observation{
 		Run:     Run{ExitCode: result.Code, DurationMs: result.Took.Milliseconds(), ContentID: finish(result.Code == 0)},
-		Excerpt: redact.String(text.Clean(failures.Result().Text(maxExcerpt))),
+		Excerpt: redact.String(text.Clean(failures.Finish(result).Report.Digest(maxExcerpt))),
 	}
 	if rel, err := filepath.Rel(p.Dir, dir); err == nil && rel != "." {
 		seen.Run.Dir = filepath.ToSlash(rel)

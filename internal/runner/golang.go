@@ -1,0 +1,169 @@
+package runner
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"pawl/internal/proc"
+	"pawl/internal/testreport"
+)
+
+// goTool is go test. What it prints is read in gotest.go.
+func goTool() *tool {
+	return &tool{
+		name: "go", kind: Test, languages: []string{"Go"},
+		syntax: &language{
+			name: "Go", extensions: ".go", manifests: "go.mod go.sum go.work go.work.sum",
+			programs: "go gotestsum ginkgo", comment: "//", quotes: "\"`",
+			skips: []string{
+				"t.Skip(", "t.Skipf(", ".SkipNow(", "tb.Skip(", "tb.Skipf(", ".T().Skip(", "^Skip(",
+				"XIt(", "PIt(", "FIt(", "XDescribe(", "FDescribe(", "^//go:build ignore",
+			},
+			tests:      []string{"^func Test", "^func Fuzz", "^func Example"},
+			isTestFile: func(file string) bool { return strings.HasSuffix(file, "_test.go") },
+		},
+		detect:   detectGo,
+		commands: []string{"go test"},
+		options: grammar{
+			harmless: "-v -count= -timeout= -p= -parallel= -cover -coverprofile= -covermode= -coverpkg= -fullpath",
+			bails:    "-failfast",
+			filters:  "-run= -skip=",
+			settings: "-race -short -json -trimpath -benchmem -tags= -shuffle= -vet= -ldflags= -gcflags= -mod= -cpu= " +
+				"-bench= -benchtime= -exec= -C= -o= -list= -fuzz= -c -n -args",
+			singleDash: true,
+		},
+		newFormat: func(out *testreport.Collector, c call) testreport.Format { return newGoText(out, c.dir) },
+		report:    reportGo, narrow: narrowGo,
+		failFast: []string{"-failfast"},
+		foundNoTests: func(code int, r testreport.Report) bool {
+			return code == 1 && r.Output.Last("no packages to test") != ""
+		},
+	}
+}
+
+func detectGo(f folder) []project {
+	modules := workspaceModules(f.text("go.work"))
+	var found []project
+	if f.has("go.mod") && !slices.Contains(modules, ".") {
+		found = detected("go", "test", "./...")
+		if leftOutOfWorkspace(f) { // go refuses to work in such a module
+			found[0].command = withVariable("GOWORK", "off", found[0].command)
+		}
+	}
+	if len(modules) == 0 {
+		return found
+	}
+	// "./..." stops at the edge of a module, so each is named.
+	argv := []string{"go", "test"}
+	for _, module := range modules {
+		argv = append(argv, "./"+strings.TrimPrefix(module+"/...", "./"))
+	}
+	isUsed := func(rel string) bool { return slices.Contains(modules, rel) }
+	return append(found, project{command: proc.QuoteAll(argv), member: isUsed, beside: len(found) > 0})
+}
+
+func leftOutOfWorkspace(f folder) bool {
+	for at, rel := range f.upward() {
+		if at.has("go.work") {
+			return os.Getenv("GOWORK") == "" && !slices.Contains(workspaceModules(at.read("go.work")), rel)
+		}
+	}
+	return false
+}
+
+// workspaceModules returns the folders inside the workspace that a go.work file uses.
+func workspaceModules(text string) []string {
+	work, err := modfile.ParseWork("go.work", []byte(text), nil)
+	if err != nil {
+		return []string{"."} // so that go itself says what is wrong
+	}
+	var modules []string
+	for _, use := range work.Use {
+		if filepath.IsLocal(use.Path) {
+			modules = append(modules, cleanPath(use.Path))
+		}
+	}
+	slices.Sort(modules)
+	return slices.Compact(modules)
+}
+
+// goModule is a module's path and its absolute folder.
+type goModule struct{ path, dir string }
+
+// goModules returns the modules whose packages go can test from dir, longest path first.
+func goModules(dir string) []goModule {
+	var modules []goModule
+	for at := range openFolder(dir).upward() {
+		for _, rel := range append(workspaceModules(at.text("go.work")), ".") {
+			if name := modfile.ModulePath([]byte(at.read(path.Join(rel, "go.mod")))); name != "" {
+				modules = append(modules, goModule{name, filepath.Join(at.dir, rel)})
+			}
+		}
+	}
+	slices.SortStableFunc(modules, func(a, b goModule) int { return len(b.path) - len(a.path) })
+	return modules
+}
+
+// goFolder returns the absolute folder of a package, or "".
+func goFolder(modules []goModule, pkg string) string {
+	for _, module := range modules {
+		if rest, ok := strings.CutPrefix(pkg+"/", module.path+"/"); ok {
+			return filepath.Join(module.dir, rest)
+		}
+	}
+	return ""
+}
+
+// reportGo asks for events, which list every test and come as they happen. Text is held back until
+// a package ends, so it shows nothing of one that hangs.
+func reportGo(j *job) {
+	if !j.canAdd() || j.args.has("-args", "-c", "-n", "-list") {
+		return
+	}
+	if !j.args.has("-json") {
+		j.add("-json")
+	}
+	j.events = func(r *testreport.Reader) testreport.Format { return newGoEvents(r, j.dir) }
+}
+
+func narrowGo(j *job) bool {
+	onlyHere := len(j.args.operands()) == 0 && !slices.Equal(j.units, []string{"."})
+	if onlyHere || j.args.has("-args", "-C") || !j.allHaveUnits() {
+		return false
+	}
+	// A package whose files are all deleted is gone, though its folder may still be there.
+	j.units = slices.DeleteFunc(j.units, func(unit string) bool {
+		return len(openFolder(j.path(unit)).withExtension(".go")) == 0
+	})
+	if len(j.units) == 0 || !j.dropOperands() {
+		return false
+	}
+	if len(j.tests) > 0 {
+		j.dropOptions("-run")
+		j.add("-run", goRunPattern(j.tests))
+	}
+	for _, unit := range j.units {
+		j.add(strings.TrimSuffix("./"+unit, "/."))
+	}
+	return true
+}
+
+// goRunPattern names one test exactly, and several by their top-level functions.
+func goRunPattern(tests []testreport.Case) string {
+	var patterns []string
+	for _, test := range tests {
+		function, _, _ := strings.Cut(test.ID.Title(), "/")
+		patterns = append(patterns, regexp.QuoteMeta(function))
+	}
+	// Go numbers the subtests that share a name in the order that they run.
+	if len(tests) > 1 || strings.Contains(tests[0].ID.Name, "#") {
+		return anyOf(patterns)
+	}
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(tests[0].ID.Title()), "/", "$/^") + "$"
+}

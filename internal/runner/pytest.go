@@ -1,0 +1,274 @@
+package runner
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"pawl/internal/fspath"
+	"pawl/internal/scan"
+	"pawl/internal/testreport"
+)
+
+// pytestNoTests is pytest's exit code when it collects nothing.
+const pytestNoTests = 5
+
+// pytestTool is pytest. What it prints is read in pytestreport.go.
+func pytestTool() *tool {
+	return &tool{
+		name: "pytest", kind: Test, languages: []string{python}, syntax: pythonSyntax(),
+		detect: detectPytest, definition: pytestDefinitions, install: installPython,
+		commands: []string{"pytest", "py.test", "pytest-3"},
+		options:  pytestOptions(),
+		newFormat: func(out *testreport.Collector, c call) testreport.Format {
+			counts := c.tool != nil && len(allPytestArguments(c).values("-q", "--quiet")) < 2
+			return &pytestText{out: out, expected: counts}
+		},
+		report: reportPytest, narrow: narrowPytest,
+		keepGoing: []string{"--maxfail=0"}, failFast: []string{"--maxfail=1"},
+		foundNoTests: func(code int, r testreport.Report) bool { return code == pytestNoTests && r.Total == 0 },
+		judgesCoverage: func(c call) bool {
+			args := allPytestArguments(c)
+			return args.has("--cov") && (args.has("--cov-fail-under") ||
+				settingsMention(c.dir, "fail_under", ".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini"))
+		},
+	}
+}
+
+func pytestOptions() grammar {
+	return grammar{
+		harmless: "-q --quiet -v --verbose --verbosity= -r= --tb= --color= -s --capture= -l --showlocals " +
+			"--no-header --durations= --durations-min= --disable-warnings --disable-pytest-warnings --full-trace " +
+			"--show-capture= -n= --numprocesses= --dist= --ff --failed-first --nf --new-first --cache-clear " +
+			"--junitxml= --junit-xml= --timeout= --cov-report= --no-cov --code-highlight=",
+		bails:   "-x --exitfirst --maxfail=",
+		filters: "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed",
+		settings: "-c= --config-file= --rootdir= --confcutdir= -o= --override-ini= -p= -W= --pythonwarnings= " +
+			"--import-mode= --basetemp= --doctest-modules --doctest-glob= --strict --strict-markers --strict-config " +
+			"--cov+ --cov-config= --cov-fail-under= --cov-branch --cov-append --pyargs --ds= --asyncio-mode= " +
+			"--log-level= --log-cli-level= --collect-only --co --runxfail",
+	}
+}
+
+func detectPytest(f folder) []project {
+	_, configured := pytestConfig(f)
+	// A conftest.py away from the packaging files marks a folder of tests, not a project.
+	if !configured && !(isPythonProject(f) && usesPytest(f)) {
+		return nil
+	}
+	return detected(append(pythonProgram(f, "pytest"), "-q")...)
+}
+
+// usesPytest reports whether a project with no settings for pytest has tests that are meant for it.
+func usesPytest(f folder) bool {
+	if f.has("conftest.py") && f.has("pyproject.toml", "setup.py", "setup.cfg") {
+		return true
+	}
+	const mostRead = 20
+	tests := pythonTestFiles(f)
+	written := func(file string) bool {
+		return scan.Contains("\n"+f.read(file), "\nimport pytest", "\nfrom pytest ", "\ndef test", "\nasync def test")
+	}
+	declared := settingsMention(f.dir, "pytest", "pyproject.toml", "setup.", "tox.ini", "noxfile.py", "Pipfile",
+		"requirements", "dev-requirements", "test-requirements", "test_requirements")
+	return len(tests) > 0 && (declared || f.holds("tests/conftest.py") || f.holds("test/conftest.py") ||
+		slices.ContainsFunc(tests[:min(len(tests), mostRead)], written))
+}
+
+// pytestConfig returns the file in a folder that pytest takes its settings from.
+func pytestConfig(f folder) (name string, found bool) {
+	if name := f.first("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"); name != "" {
+		return name, true
+	}
+	for _, name := range []string{"pyproject.toml", "tox.ini", "setup.cfg"} {
+		if _, found := pytestSettings(name, f.text(name)); found {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// pytestSettings returns the settings in a file that pytest reads, each as the words of its value.
+func pytestSettings(name, text string) (settings map[string]string, found bool) {
+	switch {
+	case name == "setup.cfg":
+		return iniSection(text, "tool:pytest")
+	case path.Ext(name) != ".toml":
+		return iniSection(text, "pytest")
+	}
+	// Values are strings, lists, numbers or booleans, under keys that plugins may add to.
+	var file struct {
+		Pytest map[string]any
+		Tool   struct{ Pytest map[string]any }
+	}
+	if toml.Unmarshal([]byte(text), &file) != nil {
+		// A file that an edit has just broken must fail its check, not switch it off.
+		return nil, strings.Contains("\n"+text, "\n[tool.pytest")
+	}
+	table := file.Tool.Pytest
+	if options, ok := table["ini_options"].(map[string]any); ok {
+		table = options
+	} else if name != "pyproject.toml" {
+		table = file.Pytest
+	}
+	settings = map[string]string{}
+	for key, value := range table {
+		list, _ := value.([]any)
+		words, _ := value.(string)
+		for _, item := range list {
+			item, _ := item.(string)
+			words += " " + item
+		}
+		settings[key] = strings.TrimSpace(words)
+	}
+	return settings, table != nil || strings.Contains("\n"+text, "\n[tool.pytest")
+}
+
+// iniSection returns the keys under a [name] header, each with the lines that continue its value.
+func iniSection(text, name string) (settings map[string]string, found bool) {
+	settings = map[string]string{}
+	inside, key := false, ""
+	for line := range strings.Lines(text) {
+		body := strings.TrimSpace(line)
+		switch {
+		case body == "" || scan.HasPrefix(body, "#", ";"):
+		case line[0] == '[':
+			inside = strings.HasPrefix(body, "["+name+"]")
+			found = found || inside
+		case inside && scan.HasPrefix(line, " ", "\t"):
+			settings[key] += " " + body
+		case inside:
+			key, body, _ = strings.Cut(body, "=")
+			key = strings.TrimSpace(key)
+			settings[key] = body
+		}
+	}
+	return settings, found
+}
+
+func pytestDefinitions(name string) definitionReader {
+	if name == "conftest.py" {
+		return linesWith("collect_ignore", "pytest_ignore_collect", "pytest_collection_modifyitems")
+	}
+	const files = "pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml tox.ini setup.cfg"
+	return definitionIf(scan.OneOf(name, files), func(name, text string) string {
+		settings, found := pytestSettings(name, text)
+		if !found {
+			return ""
+		}
+		kept := "pytest"
+		for key := range strings.FieldsSeq("addopts testpaths norecursedirs python_files python_classes python_functions") {
+			if value := withoutLayout(settings[key]); value != "" {
+				kept += " " + key + "=" + value
+			}
+		}
+		return kept
+	})
+}
+
+// pytestConfigFor returns the settings file that pytest finds for a call with these operands, or "".
+func pytestConfigFor(c call, operands []string) string {
+	if given := c.arguments().values("-c", "--config-file"); len(given) > 0 {
+		return c.path(given[0])
+	}
+	common := ""
+	for _, operand := range operands {
+		file, _, _ := strings.Cut(operand, "::")
+		if common == "" {
+			common = c.path(file)
+		}
+		for !fspath.Holds(common, c.path(file)) && filepath.Dir(common) != common {
+			common = filepath.Dir(common)
+		}
+	}
+	if common == "" {
+		common = c.dir
+	}
+	for at := range openFolder(common).upward() {
+		if name, found := pytestConfig(at); found {
+			return filepath.Join(at.dir, name)
+		}
+	}
+	return ""
+}
+
+// pytestAddopts returns the arguments that a call's settings put before its own.
+func pytestAddopts(c call) arguments {
+	config := pytestConfigFor(c, c.arguments().operands())
+	settings, _ := pytestSettings(filepath.Base(config), folder{}.read(config))
+	return pytestOptions().read(splitWords(settings["addopts"]))
+}
+
+func allPytestArguments(c call) arguments { return append(pytestAddopts(c), c.arguments()...) }
+
+// reportPytest asks for a line per test. That names each one as pytest takes it back, and shows what
+// had failed and what was running if the run is cut off. Its JUnit XML does neither.
+func reportPytest(j *job) {
+	if j.canAdd() && !j.args.has("--") {
+		j.add("--verbosity=1")
+		return
+	}
+	// The variable comes before the call's own options, so it must make up for each -q.
+	quiet := len(j.args.values("-q", "--quiet")) - len(j.args.values("-v", "--verbose"))
+	j.appendVariable("PYTEST_ADDOPTS", "--verbosity="+strconv.Itoa(1+quiet))
+}
+
+func narrowPytest(j *job) bool {
+	addopts := pytestAddopts(j.call)
+	config := pytestConfigFor(j.call, j.args.operands())
+	// Paths in the settings would run as well, and a file that is named is never ignored.
+	ignored := slices.Concat(addopts, j.args).values("--ignore", "--ignore-glob")
+	isIgnored := func(unit string) bool {
+		return slices.ContainsFunc(ignored, func(pattern string) bool { return namesUnit(pattern, unit) })
+	}
+	if len(addopts.operands()) > 0 || j.args.has("--pyargs") || slices.ContainsFunc(j.units, isIgnored) ||
+		!j.allHaveUnits() || !j.dropOperands() {
+		return false
+	}
+	operands := asOperands(j.units)
+	if len(j.tests) > 0 {
+		operands = pytestNodes(j)
+	}
+	// Naming files can make pytest take other settings, and with them another root folder.
+	if pytestConfigFor(j.call, j.units) != config {
+		if config == "" {
+			return false
+		}
+		j.add("-c", relativePath(j.dir, config))
+	}
+	if slices.Concat(addopts, j.args).has("--cov") && !j.args.has("--no-cov") {
+		j.add("--no-cov") // a threshold would fail on part of the tests
+	}
+	j.add(operands...)
+	return true
+}
+
+// pytestNodes names the job's tests. pytest runs nothing if one name is unknown, as a new test's is
+// in an older copy. So but for a person, it names whole functions, and only those plainly there.
+func pytestNodes(j *job) []string {
+	var nodes []string
+	for _, test := range j.tests {
+		_, name, _ := strings.Cut(test.ID.Title(), "::")
+		name, _, _ = strings.Cut(name, testreport.NameSeparator) // a subtest runs with its test
+		node := asOperands([]string{j.unitOf(test)})[0]
+		if j.scratch == "" {
+			nodes = append(nodes, node+"::"+name)
+			continue
+		}
+		source := folder{}.read(j.path(node))
+		function, _, _ := strings.Cut(name, "[")
+		for part := range strings.SplitSeq(function, "::") {
+			if !scan.Contains(source, "def "+part+"(", "class "+part+"(", "class "+part+":") {
+				break
+			}
+			node += "::" + part
+		}
+		nodes = append(nodes, node)
+	}
+	slices.Sort(nodes)
+	return slices.CompactFunc(nodes, func(a, b string) bool { return strings.HasPrefix(a+"::", b+"::") })
+}

@@ -1,0 +1,348 @@
+package runner
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"pawl/internal/fspath"
+	"pawl/internal/proc"
+	"pawl/internal/scan"
+	"pawl/internal/shell"
+)
+
+// MayRunTests reports whether a line could run a detected suite. It reads no file, so it can be asked
+// of every tool call. A configured command may have any name: compare its program too.
+func MayRunTests(script *shell.Script) bool {
+	return slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
+		if c.Name == shell.Redirect || scan.OneOf(c.Name, "git grep rg ls cat cd echo find sed head tail rm mkdir test") {
+			return false
+		}
+		return mentionsTests(c.Name) || slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return mentionsTests(arg.Text) })
+	})
+}
+
+func mentionsTests(word string) bool {
+	return word == "t" || scan.Contains(word, "test", "jest", "spec", "mocha", "unit", "check", "lint")
+}
+
+// Sighting is a suite's runner, seen in a line that the agent runs.
+type Sighting struct {
+	// Whole says that the line runs all that the suite does, in the same way.
+	Whole bool
+	// Units lists those that a narrower line names and runs in full. With neither Whole nor Units,
+	// the run counts only for the cases in its report.
+	Units []string
+	// ExitKnown says that the line exits with 0 only if the tests did.
+	ExitKnown bool
+
+	suite Suite
+	plan  *plan // of the part of the line that runs the suite
+	// alone says that nothing else in the line can make it fail.
+	alone bool
+	view  view
+}
+
+// view is what a line lets through of a command's output.
+type view struct {
+	// filtered says that some of it may be missing, and endLost that its last lines may be.
+	filtered, endLost bool
+	// headLines is the most lines that head lets through, or 0.
+	headLines int
+}
+
+// element is one command or pipeline in a line's list.
+type element struct {
+	plan *plan
+	view view
+	// piped says that the exit code is a later command's, and required that the line fails with it.
+	piped, required bool
+}
+
+// Recognise tells whether a line that the agent runs is this suite or a part of it, in any spelling
+// that pawl can be sure of: through another launcher, with harmless options, in a chain or a pipe.
+func (s Suite) Recognise(script *shell.Script) (Sighting, bool) {
+	line, dir := script.Source()
+	elements, ok := readElements(line, fspath.Resolve(dir))
+	_, _, sole := script.Sole()
+	isPowerShell := slices.ContainsFunc(script.Commands, func(c shell.Command) bool { return c.PowerShell })
+	if !ok || script.Partial || dir == "" || isPowerShell && !sole {
+		return Sighting{}, false
+	}
+	own := newPlan(fspath.Resolve(s.Dir), s.Command)
+	for first := range elements {
+		for last := first; last < len(elements); last++ {
+			if g, ok := s.sight(own, elements, first, last); ok && g.Whole {
+				return g, true
+			}
+		}
+	}
+	for at := range elements {
+		if g, ok := s.sight(own, elements, at, at); ok {
+			return g, true
+		}
+	}
+	return Sighting{}, false
+}
+
+// sight compares the suite with the elements from first to last.
+func (s Suite) sight(own *plan, elements []element, first, last int) (Sighting, bool) {
+	before, after, final := elements[:first], elements[last+1:], elements[last]
+	seen := &plan{}
+	for i, e := range elements[first : last+1] {
+		if first+i < last && (e.piped || !e.required) {
+			return Sighting{}, false
+		}
+		seen.steps = append(seen.steps, e.plan.steps...)
+		seen.wrappers = append(seen.wrappers, e.plan.wrappers...)
+	}
+	// Commands on both sides could swap the content and put it back, as git stash does.
+	if slices.ContainsFunc(before, element.mayWrite) && slices.ContainsFunc(after, element.mayWrite) {
+		return Sighting{}, false
+	}
+	g := Sighting{suite: s, plan: seen, view: final.view, ExitKnown: final.required && !final.piped}
+	g.alone = g.ExitKnown && len(before)+len(after) == 0
+	// What a later command prints could pass for the runner's summary.
+	g.view.endLost = g.view.endLost || len(after) > 0
+	if g.Whole = sameSteps(own.steps, seen.steps); g.Whole {
+		return g, true
+	}
+	ownCalls, work := own.testCalls(), seen.work()
+	if len(work) == 0 || !work[len(work)-1].runsTests() || len(seen.testCalls()) != 1 {
+		return Sighting{}, false
+	}
+	theirs := work[len(work)-1].calls[0]
+	for _, ours := range ownCalls {
+		if units, ok := narrows(ours, theirs); ok {
+			for _, unit := range units {
+				g.Units = append(g.Units, relativePath(fspath.Resolve(s.Dir), unit))
+			}
+			return g, true
+		}
+	}
+	return Sighting{}, false
+}
+
+// mayWrite reports whether an element could change the project's files.
+func (e element) mayWrite() bool {
+	return slices.ContainsFunc(e.plan.calls(), func(c call) bool {
+		looks := c.program() == "git" && len(c.words) > 1 && scan.OneOf(c.words[1].text, "status diff log show")
+		return e.view.endLost || !looks && !scan.OneOf(c.program(), "echo printf true pwd ls cat date clear sleep head tail wc")
+	})
+}
+
+// readElements splits a line into the commands of its list. It fails for a line whose course it
+// cannot follow, such as one with a loop.
+func readElements(line, dir string) ([]element, bool) {
+	statements, ok := parseLine(line)
+	at := scope{dir: dir, wrap: func(text string) string { return text }}
+	var elements []element
+	pipefail := false
+	for i, stmt := range statements {
+		required := i == len(statements)-1
+		if either, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt && isPlain(stmt) {
+			// Whatever handles the failure may also print, and hides the exit code.
+			if fallback := sourceOf(line, either.Y); fallback != "true" && fallback != ":" {
+				return nil, false
+			}
+			stmt, required = either.X, false
+		}
+		for _, link := range andChain(stmt) {
+			if source := sourceOf(line, link); strings.HasPrefix(source, "set -") {
+				pipefail = pipefail || strings.Contains(source, "o pipefail")
+			} else if after, changes := at.after(line, link); changes {
+				at = after
+			} else if e, ok := readElement(line, link, at); ok {
+				e.piped, e.required = e.piped && !pipefail, required
+				elements = append(elements, e)
+			} else {
+				return nil, false
+			}
+		}
+	}
+	return elements, ok
+}
+
+func readElement(line string, stmt *syntax.Stmt, at scope) (e element, ok bool) {
+	for {
+		if stmt.Background || stmt.Negated {
+			return e, false
+		}
+		for _, r := range stmt.Redirs {
+			takesOutput := !mergesErrors(r) && r.Op != syntax.RdrIn
+			e.view.filtered, e.view.endLost = e.view.filtered || takesOutput, e.view.endLost || takesOutput
+		}
+		if timed, ok := stmt.Cmd.(*syntax.TimeClause); ok && timed.Stmt != nil {
+			stmt = timed.Stmt
+			continue
+		}
+		pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
+		if !ok || pipe.Op != syntax.Pipe && pipe.Op != syntax.PipeAll {
+			break
+		}
+		e.piped = true
+		e.view.through(line, pipe.Y)
+		stmt = pipe.X
+	}
+	if stmt.Cmd == nil {
+		return e, false
+	}
+	e.plan = &plan{texts: new(int)}
+	e.plan.read(sourceOf(line, stmt.Cmd), at)
+	return e, true
+}
+
+// through narrows the view by one stage of a pipeline.
+func (v *view) through(line string, stage *syntax.Stmt) {
+	expr, ok := stage.Cmd.(*syntax.CallExpr)
+	if !ok || !isPlain(stage) {
+		v.filtered, v.endLost = true, true
+		return
+	}
+	c := readCall(line, expr, "")
+	args := strings.Join(texts(c.words[1:]), "")
+	count, rest := scan.Number(strings.TrimLeft(args, "-n"))
+	switch program := c.program(); {
+	case program == "tee", program == "cat" && args == "":
+	case program == "tail" && rest == "":
+		v.filtered = true
+	case program == "head" && count > 0 && rest == "" && !v.filtered:
+		v.filtered, v.headLines = true, count
+	default:
+		v.filtered, v.endLost = true, true
+	}
+}
+
+func sameSteps(ours, theirs []step) bool {
+	ours = slices.DeleteFunc(slices.Clone(ours), step.onlyPrints)
+	theirs = slices.DeleteFunc(slices.Clone(theirs), step.onlyPrints)
+	return len(ours) > 0 && slices.EqualFunc(ours, theirs, func(a, b step) bool {
+		if !a.plain || !b.plain {
+			return a.source == b.source && a.dir == b.dir && slices.Equal(conditions(a.context), conditions(b.context))
+		}
+		x, y := a.calls[0], b.calls[0]
+		return sameProgram(x, y) && slices.Equal(meaning(x, roleHarmless, roleBail), meaning(y, roleHarmless, roleBail))
+	})
+}
+
+// sameProgram reports whether two calls start one program in one folder, under the same conditions.
+func sameProgram(a, b call) bool {
+	named := a.tool == nil && b.tool == nil || a.tool != nil && b.tool != nil && a.tool.name == b.tool.name
+	if named && (a.tool == nil || len(a.tool.commands) == 0 || a.tool.name == "sh") {
+		named = filepath.Clean(a.words[0].text) == filepath.Clean(b.words[0].text)
+	}
+	around := func(c call) []string { return conditions(slices.Concat(c.context, c.launch, c.words[:1])) }
+	return named && a.dir == b.dir && slices.Equal(around(a), around(b))
+}
+
+// conditions reduces the words before a program to what can change a run's outcome: variables,
+// Python's virtual environment, a limit on coverage and anything that pawl does not know.
+func conditions(words []word) []string {
+	const harmless = "CI NO_COLOR FORCE_COLOR TERM COLUMNS PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE " +
+		"RUST_BACKTRACE CARGO_TERM_COLOR"
+	var found []string
+	for _, w := range words {
+		text := strings.TrimPrefix(w.text, "export ")
+		name, _, _ := strings.Cut(text, "=")
+		switch {
+		case isAssignment(text) && scan.OneOf(name, harmless) && !strings.Contains(text, " "):
+		case isAssignment(text):
+			found = append(found, text)
+		case scan.OneOf(text, "uv poetry pipenv pdm") || strings.Contains(text, "venv/") || strings.Contains(text, `venv\`):
+			if os.Getenv("VIRTUAL_ENV") == "" { // or else every spelling runs in it
+				found = append(found, "venv")
+			}
+		case strings.Contains(text, " "), scan.OneOf(text, "c8 nyc dotenv --with --python -u -i -O -OO"),
+			scan.HasPrefix(text, "-W", "--experimental", "--import", "--require", "--check-coverage"):
+			found = append(found, text)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// meaning spells a call's arguments but for those with the given roles, options first and in order.
+func meaning(c call, ignored ...role) []string {
+	if c.tool == nil {
+		return texts(c.words[1:])
+	}
+	var options, operands []string
+	for _, arg := range c.arguments().without(ignored...) {
+		switch {
+		case arg.role == roleOperand:
+			operands = append(operands, cleanPath(arg.value))
+		default:
+			options = append(options, arg.name+"="+arg.value)
+		}
+	}
+	slices.Sort(options)
+	return append(slices.Compact(options), operands...)
+}
+
+// narrows reports whether theirs is our runner with our settings, told to run other tests. units are
+// the absolute paths that it runs in full.
+func narrows(ours, theirs call) (units []string, ok bool) {
+	choosing := []role{roleHarmless, roleBail, roleOperand, roleFilter}
+	if !sameProgram(ours, theirs) || !slices.Equal(meaning(ours, choosing...), meaning(theirs, choosing...)) {
+		return nil, false
+	}
+	filters := func(c call) []string { return meaning(c, roleHarmless, roleBail, roleOperand) }
+	if !slices.Equal(filters(ours), filters(theirs)) {
+		return nil, true
+	}
+	for _, operand := range theirs.arguments().operands() {
+		if path := theirs.path(operand); isUnit(theirs.tool, path) {
+			units = append(units, path)
+		}
+	}
+	return units, true
+}
+
+// isUnit reports whether a path that a tool is given is one of its units: a folder for Go, whose
+// packages are folders, and otherwise a file.
+func isUnit(t *tool, path string) bool {
+	return fspath.Exists(path) && fspath.IsFolder(path) == (t.name == "go") && t.name != "cargo"
+}
+
+// Read says what the run showed, from the tool call's output and exit code. It is Passed only when
+// that is proven, and NotRun when it proves nothing.
+func (g Sighting) Read(output string, exitCode int) Result {
+	inv := newInvocation(fspath.Resolve(g.suite.Dir), g.plan)
+	_, _ = io.WriteString(inv, output) // it never fails
+	result := inv.Finish(proc.Result{Code: exitCode})
+	result.Report.Listed = result.Report.Listed && !g.view.filtered
+	named := len(result.Report.Failures()) > 0
+	switch {
+	case g.ExitKnown && exitCode == 0, g.alone:
+		return result
+	case named:
+		result.Outcome, result.Code, result.Why = Failed, CodeFailed, ""
+		result.Report.Doubt = inv.reader.Report().Doubt
+		if g.view.filtered {
+			result.Report.Doubt = "only a part of the output was seen"
+		}
+		return result
+	case !g.ExitKnown && exitCode == 0 && g.closingLinesCount(output) && inv.reader.ShowsPass() &&
+		len(inv.launcher.reported) == 0 && !inv.launcher.codeHidden:
+		return result
+	}
+	return Result{Outcome: NotRun, Code: CodeUnproven, Why: "its exit code was lost", Report: result.Report}
+}
+
+// closingLinesCount reports whether a summary at the end of the output can stand for the exit code.
+func (g Sighting) closingLinesCount(output string) bool {
+	cut := g.view.headLines > 0 && strings.Count(strings.TrimRight(output, "\n"), "\n")+1 >= g.view.headLines
+	work := g.plan.work()
+	if g.view.endLost || cut || len(g.plan.testCalls()) != 1 || !work[len(work)-1].runsTests() {
+		return false
+	}
+	c := work[len(work)-1].calls[0]
+	// go and cargo close each package by itself, so a run that timeout ended looks like a whole one.
+	mayBeCut := c.launchedBy("timeout gtimeout") && scan.OneOf(c.tool.name, "go cargo")
+	judgesCoverage := c.launchedBy("c8 nyc") || c.tool.judgesCoverage != nil && c.tool.judgesCoverage(c)
+	return !mayBeCut && !judgesCoverage
+}
