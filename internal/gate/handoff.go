@@ -98,7 +98,9 @@ func (handoffGate) TurnEnd(s *Stop) host.Verdict {
 
 // TurnStart notes whose conversation a /clear in this client would now end.
 func (handoffGate) TurnStart(c *Call) host.Verdict {
-	c.conversation()
+	if c.Kind == host.Prompt {
+		c.conversation()
+	}
 	return host.Verdict{}
 }
 

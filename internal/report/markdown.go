@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"pawl/internal/journal"
-	"pawl/internal/proc"
 	"pawl/internal/text"
 	"pawl/internal/workflow"
 )
@@ -16,35 +15,38 @@ import (
 const (
 	maxLine       = 300
 	maxBlock      = 2000
-	maxBlockLines = 15
+	maxBlockLines = 20
 	maxFiles      = 12
 	maxListed     = 5
 )
 
-// code returns outside text as a code span. There it cannot become a link, an image, HTML or a
-// mention, and it needs no backslashes, which would spoil it for a terminal.
-func code(s string) string {
-	s = text.Clip(text.Line(text.Squeeze(s)), maxLine)
-	fence := backticksFor(s, 1)
-	if s == "" || strings.HasPrefix(s, "`") || strings.HasSuffix(s, "`") {
-		s = " " + s + " "
+// code returns a short outside text as a code span. There it cannot become a link, an image, HTML
+// or a mention, and it needs no backslashes, which would spoil it for a terminal.
+func code(s string) string { return span(text.Clip(text.Line(text.Squeeze(s)), maxLine)) }
+
+func span(line string) string {
+	fence := backticksFor(line, 1)
+	if line == "" || strings.HasPrefix(line, "`") || strings.HasSuffix(line, "`") {
+		line = " " + line + " "
 	}
-	return fence + s + fence
+	return fence + line + fence
 }
 
-// quoted returns outside text to end a list item with: a code span if it is short, and otherwise a
-// code block within the item.
+// quoted returns a longer outside text to end a list item with: a code span if it is one line,
+// and otherwise a code block within the item. If it has to be cut, it says where the rest is.
 func quoted(s string) string {
 	s = strings.TrimSpace(text.Clean(s))
-	if len(s) <= maxLine && !strings.Contains(s, "\n") {
-		return " " + code(s)
-	}
 	lines := strings.Split(text.Clip(s, maxBlock), "\n")
-	if len(lines) > maxBlockLines {
-		lines = append(lines[:maxBlockLines], "…")
+	lines = lines[:min(len(lines), maxBlockLines)]
+	rest := ""
+	if strings.Join(lines, "\n") != s {
+		rest = "\n  For the rest: " + code(pawl("report --json"))
 	}
-	fence := backticksFor(s, 3)
-	return "\n  " + strings.Join(slices.Concat([]string{fence}, lines, []string{fence}), "\n  ")
+	if len(lines) == 1 {
+		return " " + span(lines[0]) + rest
+	}
+	fence := []string{backticksFor(s, 3)}
+	return "\n  " + strings.Join(slices.Concat(fence, lines, fence), "\n  ") + rest
 }
 
 // backticksFor returns a run of at least that many backticks, longer than any in s.
@@ -80,7 +82,7 @@ func (p *page) items(lines []string) {
 		p.item("%s", line)
 	}
 	if more := len(lines) - maxListed; more > 0 {
-		p.item("And %d more: %s", more, code(proc.Self()+" report --json"))
+		p.item("And %d more: %s", more, code(pawl("report --json")))
 	}
 }
 
