@@ -93,15 +93,19 @@ type Objects struct {
 	Backups []string
 }
 
+// command makes sure that git fetches nothing. Git LFS is pointed at a server that does not
+// exist, so a file that it has not downloaded stays a pointer.
 func (o Objects) command(args ...string) command {
-	c := command{args: args}
+	c := command{args: args, env: []string{"GIT_NO_LAZY_FETCH=1"}, config: []string{
+		"lfs.url=file:///no-download", "lfs.standalonetransferagent=", "lfs.skipdownloaderrors=true",
+	}}
 	if len(o.Backups) > 0 {
 		folders := make([]string, len(o.Backups))
 		for i, folder := range o.Backups {
 			folders[i] = quote(folder)
 		}
 		list := strings.Join(folders, string(filepath.ListSeparator))
-		c.env = []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + list}
+		c.env = append(c.env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+list)
 	}
 	return c
 }
@@ -165,9 +169,10 @@ func (o Objects) CheckOut(ctx context.Context, commit, dir string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	c := o.command("-c", "core.splitIndex=false", "-c", "core.fsmonitor=", "-c", "index.sparse=false",
-		"-c", "core.hooksPath="+scratch, "-C", dir,
-		"read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
+	c := o.command("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
+	c.dir = dir
+	c.config = append(c.config,
+		"core.splitIndex=false", "core.fsmonitor=", "index.sparse=false", "core.hooksPath="+scratch)
 	c.env = append(c.env, "GIT_DIR="+o.Tree.GitDir, "GIT_WORK_TREE="+dir,
 		"GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 	return o.Tree.run(ctx, c)

@@ -71,24 +71,31 @@ func (t *Tree) List(ctx context.Context, args ...string) (paths []string, err er
 
 // command is one run of git.
 type command struct {
-	args   []string
+	args []string
+	// dir is where it runs, if not at the root. config holds settings as NAME=value.
+	dir    string
+	config []string
 	env    []string
 	stdin  string
 	stdout io.Writer
 }
 
 func (t *Tree) run(ctx context.Context, c command) error {
-	args := append([]string{"--no-optional-locks"}, literalPaths(c.args)...)
 	if runsCleanFilters(c.args[0]) {
 		// Git LFS stores a copy of every file that it is asked about. Send those elsewhere.
 		if scratch, err := os.MkdirTemp("", "pawl-lfs-"); err == nil {
 			defer func() { _ = os.RemoveAll(scratch) }()
-			args = append([]string{"-c", "lfs.storage=" + scratch}, args...)
+			c.config = append(c.config, "lfs.storage="+scratch)
 		}
 	}
+	args := []string{"--no-optional-locks"}
+	for _, setting := range c.config {
+		args = append(args, "-c", setting)
+	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = t.Root, c.stdout, &stderr, time.Second
+	cmd := exec.CommandContext(ctx, "git", append(args, literalPaths(c.args)...)...)
+	cmd.Dir = cmp.Or(c.dir, t.Root)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.stdout, &stderr, time.Second
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), redirectsGit), c.env...)
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
