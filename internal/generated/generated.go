@@ -56,7 +56,7 @@ func KindOf(name string) Kind {
 func IsFile(name string) bool {
 	switch path.Ext(name) {
 	case ".o", ".obj", ".a", ".lib", ".so", ".dylib", ".dll", ".exe", ".pdb", ".class", ".pyc",
-		".pyo", ".beam", ".tsbuildinfo", ".test", ".prof", ".log", ".pid", ".swp", ".swo",
+		".pyo", ".beam", ".tsbuildinfo", ".test", ".prof", ".log", ".pid", ".swp", ".swo", ".tmp",
 		".DS_Store", ".coverage", ".eslintcache":
 		return !strings.HasPrefix(name, ".env")
 	}

@@ -19,10 +19,11 @@ import (
 const MaxFileSize = 16 << 20
 
 // One Take reads at most this much that it has not read before, and half of it from any one
-// top-level folder, so that a data set does not crowd out the sources.
+// top-level folder, so that a data set leaves room for the sources.
 const (
 	readFiles = 20_000
 	readBytes = 256 << 20
+	readTime  = 5 * time.Second
 )
 
 // hashBatch is how many entries wait for one git hash-object.
@@ -43,6 +44,7 @@ type reader struct {
 	unhashed []int
 	// spent counts what has been read in each top-level folder, and under "/" in all of them.
 	spent map[string]amount
+	began time.Time
 	// cannotKeep is set by the first failure to keep bytes, as the next would fail too.
 	cannotKeep bool
 	keptBytes  int64
@@ -63,7 +65,8 @@ func (s *Store) newReader(head string, earlier *Snapshot) *reader {
 		known = earlier.manifest
 	}
 	return &reader{
-		store: s, head: head, earlier: known.start(), out: s.newWriter(), spent: map[string]amount{},
+		store: s, head: head, earlier: known.start(), out: s.newWriter(),
+		spent: map[string]amount{}, began: time.Now(),
 	}
 }
 
@@ -125,7 +128,8 @@ func (r *reader) look(ctx context.Context, e entry) (entry, bool) {
 func (r *reader) afford(e entry) bool {
 	folder := e.path[:strings.IndexByte(e.path, '/')+1]
 	here, all := r.spent[folder].plus(e.Size), r.spent["/"].plus(e.Size)
-	if e.Size > MaxFileSize || !here.within(readFiles/2, readBytes/2) || !all.within(readFiles, readBytes) {
+	fits := here.within(readFiles/2, readBytes/2) && all.within(readFiles, readBytes)
+	if !fits || e.Size > MaxFileSize || time.Since(r.began) > readTime {
 		return false
 	}
 	r.spent[strings.Clone(folder)], r.spent["/"] = here, all

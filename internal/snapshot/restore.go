@@ -18,8 +18,7 @@ import (
 	"pawl/internal/store"
 )
 
-// restoreTemp is the name under which a file is written before it takes its place. It is always
-// the same, so that the next attempt clears away what a killed one left.
+// restoreTemp is the name under which a file is written before it takes its place.
 const restoreTemp = ".pawl-restore.tmp"
 
 // maxCopied is the size of the largest file that is copied out of the work tree, where a
@@ -172,10 +171,17 @@ func (s *Snapshot) Put(ctx context.Context, path string, f File) error {
 	return s.writeFile(ctx, target, path, f)
 }
 
-// ClearLeftover removes what a [Snapshot.Put] of that path left behind, if it was killed.
-func (s *Store) ClearLeftover(path string) {
-	_ = os.Remove(filepath.Join(filepath.Dir(s.abs(path)), restoreTemp)) // Mostly there is nothing.
+// ClearLeftovers removes from the work tree what a killed [Snapshot.Put] had left in it when this
+// snapshot was taken.
+func (s *Snapshot) ClearLeftovers() error {
+	return s.Each(func(path string, _ File) {
+		if isLeftover(path) {
+			_ = os.Remove(s.store.abs(path)) // One that stays is in nobody's way.
+		}
+	})
 }
+
+func isLeftover(path string) bool { return strings.HasSuffix(path, restoreTemp) }
 
 // reachable returns the place of a path below root, provided that no link or file is in the way.
 func reachable(root, path string) (string, error) {
@@ -231,6 +237,9 @@ func (s *Snapshot) writeFile(ctx context.Context, target, path string, f File) e
 	}
 	if err != nil {
 		_ = os.Remove(temp)
+		if inner, ok := errors.AsType[*fs.PathError](err); ok && inner.Path == temp {
+			err = inner.Err // The temporary name means nothing to anyone.
+		}
 		return &fs.PathError{Op: "write", Path: path, Err: err}
 	}
 	return nil

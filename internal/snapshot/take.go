@@ -90,7 +90,7 @@ func (s *Store) findHidden(ctx context.Context, before latest) (latest, error) {
 
 // skips adds to [Store.Skip] what pawl itself writes, should that lie in the work tree.
 func (s *Store) skips(path string) bool {
-	return strings.HasSuffix(path, restoreTemp) || s.Skip != nil && s.Skip(path) ||
+	return s.Skip != nil && s.Skip(path) ||
 		strings.Contains(path, "pawl/kept") && strings.HasPrefix(s.abs(path), s.Kept.Dir)
 }
 
@@ -113,7 +113,7 @@ func (s *Store) list(ctx context.Context, hidden []hiddenFile) (string, *sorter,
 		ignored.watch(change)
 		switch {
 		case s.skips(change.Path):
-		case change.Ignored:
+		case change.Ignored || isLeftover(change.Path):
 			ignored.add(change.Path)
 		case change.Untracked:
 			untracked.add(entry{path: change.Path, File: file})

@@ -2,7 +2,9 @@ package undo
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"time"
@@ -105,16 +107,17 @@ func (plan *Plan) fixEnd(h *history, t *turnRecord) {
 
 // putBack makes the changes. Removals go first, since a folder may stand where a file belongs.
 func (plan *Plan) putBack(ctx context.Context) {
-	if plan.history.unfinishedUndo() != nil || plan.request.Redo {
-		for _, path := range plan.seen {
-			plan.project.Snapshots().ClearLeftover(path)
-		}
+	if plan.now != nil {
+		_ = plan.now.ClearLeftovers() // They do no harm but to git status.
 	}
 	fails := func(path string) bool {
 		c := plan.steps[path]
 		err := ctx.Err()
 		if err == nil {
 			err = c.source.Put(ctx, path, c.From)
+		}
+		if named, ok := errors.AsType[*fs.PathError](err); ok && named.Path == path {
+			err = named.Err
 		}
 		if err != nil {
 			plan.Left = append(plan.Left, Left{Path: path, Reason: Failed, Error: err.Error()})

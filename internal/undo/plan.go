@@ -90,8 +90,6 @@ type Plan struct {
 	only  map[string]bool
 	steps map[string]change
 	left  map[string]Reason
-	// seen lists every path that the spans changed, also those that are back already.
-	seen []string
 }
 
 // Prepare works out what a request would do, and changes no file.
@@ -258,7 +256,6 @@ func (plan *Plan) consider(s span, c change) {
 	if !plan.wants(c.Path) {
 		return
 	}
-	plan.seen = append(plan.seen, c.Path)
 	current := c.now
 	later, planned := plan.steps[c.Path]
 	if planned {

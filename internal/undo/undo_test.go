@@ -328,7 +328,7 @@ func TestAnUndoThatWasKilledIsFinishedOrTakenBack(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Must(t, plan.recordStart(t.Context()))
 		plan.putBack(t.Context())
-		w.Write(".pawl-restore.tmp", "half a file")
+		w.Write("elsewhere/.pawl-restore.tmp", "half a file")
 
 		w.run(Request{Redo: redo})
 		if !redo {
