@@ -10,6 +10,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
+	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/text"
 )
@@ -24,6 +25,9 @@ type Audit struct {
 	Changed     []string `json:"changed"`
 	Uncommitted []string `json:"uncommitted"`
 	Strays      []Ruling `json:"strays"`
+
+	// planned means that a plan set the boundary, so that locks can be asked for.
+	planned bool
 }
 
 // Audit compares the work tree, its index and HEAD with their merge-base with
@@ -36,7 +40,7 @@ func (b *Boundary) Audit(ctx context.Context, ref string,
 	if err != nil {
 		return nil, err
 	}
-	a := &Audit{Worker: b.Worker, Base: base}
+	a := &Audit{Worker: b.Worker, Base: base, planned: b.Plan != nil}
 	changes, err := b.Tree.Changes(ctx)
 	if err != nil {
 		return nil, err
@@ -147,9 +151,11 @@ func (a *Audit) Heading() string {
 		text.Count(len(a.Strays), "path"))
 }
 
-// List gives a line to each of the first strays, with the reason.
+// List gives a line to each of the first strays, with the reason. It ends with the request
+// that would let the worker keep the shared ones.
 func (a *Audit) List(most int) string {
 	var lines []string
+	var request string
 	for _, stray := range a.Strays[:min(most, len(a.Strays))] {
 		why := "not its own"
 		switch stray.Reason {
@@ -159,12 +165,18 @@ func (a *Audit) List(most int) string {
 			why = "shared, and no lock was granted"
 			if stray.Requested {
 				why = "shared, and kept until its lock is decided"
+			} else if a.planned {
+				request += " --path " + proc.Quote(shownPath(stray.Path))
 			}
 		}
 		lines = append(lines, "  "+shownPath(stray.Path)+" ("+why+")")
 	}
 	if more := len(a.Strays) - most; more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	if request != "" {
+		lines = append(lines, "To keep a shared change that its tasks need, the worker first runs:",
+			"  "+proc.Self()+" lock request"+request+` --reason "..."`)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -2,8 +2,14 @@ package parallel
 
 import (
 	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"pawl/internal/check"
+	"pawl/internal/fspath"
+	"pawl/internal/git"
 	"pawl/internal/journal"
 	"pawl/internal/ownership"
 	"pawl/internal/project"
@@ -73,18 +79,34 @@ func (r *Run) Complete(
 	return report, nil
 }
 
-// ignoredWork warns of files among a worker's own paths that git ignores.
+// ignoredWork warns a passed worker of files that its merge will lack, while it can still
+// commit them: those among its own paths, and those that its changes name.
 func (r *Run) ignoredWork(ctx context.Context, s *state, w *worker) []string {
 	tree := r.worktreeOf(w)
 	if tree == nil {
 		return nil
 	}
-	files, _ := localFiles(ctx, tree) // The merge is right without the warning.
-	if files = matching(s.Plan.workstream(w.ID).Write, files); len(files) == 0 {
+	// The merge is right without the warning, so a failure only shortens it.
+	files, _ := localFiles(ctx, tree)
+	if len(files) == 0 {
+		return nil
+	}
+	changes, _ := tree.Run(ctx, "diff-tree", "-p", "-U0", "--merge-base",
+		git.BranchRef(s.Branch), "HEAD")
+	checkout, _ := r.checkoutOf(s.Branch, w.ID)
+	files = slices.DeleteFunc(files, func(file string) bool {
+		if checkout != nil && fspath.Exists(filepath.Join(checkout.Root, file)) {
+			return true
+		}
+		own := s.Plan.workstream(w.ID).Write.Match(file)
+		return !own && !strings.Contains(changes, path.Base(file))
+	})
+	if len(files) == 0 {
 		return nil
 	}
 	return []string{"The merge will be checked without " + text.List(files, 5) + ", which no " +
-		"commit holds. If the work needs that, commit it with git add --force, and complete again."}
+		"commit holds. If the work needs that, commit it within the worker's own paths, with " +
+		"git add --force if need be, and complete again."}
 }
 
 func (r *Run) prove(ctx context.Context, s *state, w *worker) error {

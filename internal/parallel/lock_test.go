@@ -212,6 +212,7 @@ func TestAChangeWhoseLockIsPendingIsNotReverted(t *testing.T) {
 	cart := s.start("cart")
 	cart.Write("core/money.txt", "by a generator\n")
 	cart.Write("pay/api.txt", "stray\n")
+	refused(cart.Complete(t.Context(), "cart", Pass, ""))(t, "lock request --path core/money.txt")
 	cart.request("core/money.txt")
 	wantNext(t, must(cart.Audit(t.Context(), AuditRequest{Revert: true}))(t).Next, "lock wait")
 	cart.wantFile("core/money.txt", "by a generator\n")

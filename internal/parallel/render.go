@@ -38,9 +38,14 @@ func (p *page) paragraph(label, s string) {
 	p.WriteString(text.Hang(label, text.Line(s), width))
 }
 
+// notes wraps the first line of each note. Any further line is a command, and stays whole.
 func (p *page) notes(notes []string) {
 	for _, note := range notes {
-		p.paragraph("", note)
+		said, command, _ := strings.Cut(note, "\n")
+		p.paragraph("", said)
+		if command != "" {
+			p.WriteString("  " + text.Line(command) + "\n")
+		}
 	}
 }
 

@@ -157,5 +157,5 @@ func setupReminder(ctx context.Context, checkout *git.Tree, setup, merge string)
 	if setup == "" {
 		return []string{said + "its dependencies installed again."}
 	}
-	return []string{said + "setup again: " + redact.String(setup)}
+	return []string{said + "setup again:\n" + redact.String(setup)}
 }

@@ -122,6 +122,9 @@ func (w *worker) spent() bool { return w.Attempts >= maxAttempts && !w.Released 
 
 // ending says in a sentence how the worker's last attempt ended.
 func (w *worker) ending() string {
+	if w.Status == Passed {
+		return withSummary(w.ID+" has passed", w.Summary)
+	}
 	return withSummary(w.ID+" ended in "+string(w.Status), w.Summary)
 }
 

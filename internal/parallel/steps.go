@@ -189,7 +189,7 @@ func (s *state) unblock(w *worker) Step {
 	case s.readByWorker():
 		return Step{Why: w.ending() + " It waits for the orchestrator."}
 	case w.Status == NeedsHuman:
-		return approveStep(w.ending() + " It can start again once the person has answered.")
+		return approveStep(w.ending() + " Ask the person. Their approval lets it start again.")
 	case s.hasLock(w, Pending, Deferred):
 		return step("lock list", "%s It waits for a lock.", w.ending())
 	}

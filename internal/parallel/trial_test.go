@@ -17,7 +17,11 @@ func TestAnIgnoredFileCannotCarryAMerge(t *testing.T) {
 	s.checkWith("test -e cart/rates.csv")
 	cart := s.start("cart")
 	cart.Write("cart/rates.csv", "the only copy\n")
-	cart.finish("cart", "cart/api.txt")
+	cart.Write("named.csv", "the only copy\n")
+	cart.Write("cart/api.txt", "reads named.csv\n")
+	cart.Commit()
+	wantSaid(t, must(cart.Complete(t.Context(), "cart", Pass, ""))(t),
+		"without cart/rates.csv and named.csv")
 	refused(s.merge("cart"))(t, "lacks cart/rates.csv")
 	wantSaid(t, must(s.Start(t.Context(), "cart"))(t), "lacks cart/rates.csv")
 
