@@ -22,6 +22,8 @@ type javascript struct {
 	// typeChecked says that the runner reports type errors, so that a change to any type in a file
 	// reaches all that imports it.
 	typeChecked bool
+	// sharesProcess says that the test files are not isolated from each other.
+	sharesProcess bool
 	// doubt says why imports do not show what the tests use, if they do not.
 	doubt     string
 	installed map[string]bool
@@ -112,6 +114,8 @@ func (js *javascript) readOptions(command string) {
 	for _, file := range js.settings {
 		options += "\n" + settingsAsScript(file, js.tree.read(file))
 	}
+	compact := strings.ReplaceAll(options, " ", "")
+	js.sharesProcess = js.runner == "mocha" || containsAny(compact, "isolate:false no-isolate isolation=none")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
 	switch {
 	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
@@ -185,8 +189,8 @@ func (js *javascript) affectsAll(c change, e edit) string {
 		return "sets up the tests"
 	case js.typeChecked && strings.Contains(path.Base(c.path), ".d."):
 		return "may declare global types"
-	case js.runner == "mocha" && e.changesState:
-		return "changes the state of the process that all tests share"
+	case e.changesState:
+		return "may leave something behind in the process that all tests share"
 	case isProse(c.path) && !strings.Contains(js.doubt, "tests of its own"):
 		return ""
 	}

@@ -83,6 +83,18 @@ func (f *javascriptFile) statement(ts tokens) *part {
 		i = f.read(p, ts, i)
 	}
 	p.names = javascriptDefinition(ts)
+	if !f.sharesProcess {
+		return p
+	}
+	p.noteWrites(ts)
+	if at := slices.IndexFunc(ts, func(t token) bool { return among(t.text, "const let var") }); at == 0 || at == 1 {
+		name := ts.at(at + 1).text
+		if ts.is(at+2, "=", "require") {
+			f.result.bind(name, nil, everything)
+		} else {
+			f.result.variables = append(f.result.variables, name)
+		}
+	}
 	const declarations = "export exports module function async class const let var type interface"
 	if ts[0].kind != literal && !among(ts[0].text, declarations) && !f.units[f.file] {
 		p.does |= changesState

@@ -12,6 +12,8 @@ type outline struct {
 	imported map[string][]symbol
 	// wildcards are the files in which any other name may be found, as after "import *".
 	wildcards []string
+	// variables are the names that it assigns at the top level.
+	variables []string
 	// types are the files that it imports only for a type checker.
 	types []string
 	// testCode says that the file is a test or a helper of tests, and not the code under test.
@@ -27,6 +29,7 @@ type part struct {
 	uses   []string // the dotted names in it, to be looked up in its own file
 	needs  []symbol // what it imports
 	texts  []string // its string literals, any of which may name a file
+	writes []string // the variables whose content it changes, where tests share a process
 	embeds []string // patterns, from the root, of the files that are compiled into it
 	does   ability
 }
@@ -131,26 +134,37 @@ func (p *part) tidy() {
 
 // edit is how two versions of a file differ.
 type edit struct {
-	parts []*part // of the new version
-	// onLoad says that whatever imports the file is affected: a statement that runs on loading
-	// has changed, or a name is gone.
-	onLoad       bool
+	parts []*part // those that only the new version has
+	// onLoad says that whatever imports the file is affected: a statement that runs on loading has
+	// changed, a name is gone, or the changed code alters one of the file's variables.
+	onLoad bool
+	// changesState says that the changed code alters something outside the file.
 	changesState bool
 }
 
 func compare(before, after *outline) edit {
-	var e edit
 	old, now := before.sources(), after.sources()
+	e := edit{onLoad: old[onLoad] != now[onLoad]}
 	for name := range old {
 		e.onLoad = e.onLoad || now[name] == ""
 	}
-	e.onLoad = e.onLoad || old[onLoad] != now[onLoad]
-	for _, p := range after.parts {
-		if slices.ContainsFunc(p.names, func(name string) bool { return old[name] != now[name] }) {
-			e.parts = append(e.parts, p)
+	redefined := func(name string) bool { return old[name] != now[name] }
+	for o, other := range map[*outline]*outline{before: after, after: before} {
+		kept := map[string]bool{}
+		for _, p := range other.parts {
+			kept[p.source] = true
+		}
+		for _, p := range o.parts {
+			if kept[p.source] && !slices.ContainsFunc(p.names, redefined) {
+				continue
+			}
+			e.onLoad = e.onLoad || o.writesInside(p)
+			e.changesState = e.changesState || p.does&changesState != 0 || o.writesOutside(p)
+			if o == after {
+				e.parts = append(e.parts, p)
+			}
 		}
 	}
-	e.changesState = !slices.Equal(before.stateChanges(), after.stateChanges())
 	return e
 }
 
@@ -166,15 +180,6 @@ func (o *outline) sources() map[string]string {
 		}
 	}
 	return all
-}
-
-func (o *outline) stateChanges() (sources []string) {
-	for _, p := range o.parts {
-		if p.does&changesState != 0 {
-			sources = append(sources, p.source)
-		}
-	}
-	return sources
 }
 
 // divide makes an outline's parts from the statements of its source. The comments before a

@@ -93,7 +93,7 @@ func (py *python) affectsAll(c change, e edit) string {
 	case base == "__init__.py" && (c.added || c.deleted):
 		return "decides what is a package"
 	case e.changesState:
-		return "changes the state of the process that all tests share"
+		return "may leave something behind in the process that all tests share"
 	case containsAny(py.settings, collectors) && !py.units[c.path],
 		py.doctests && !py.units[c.path] && strings.Contains(py.tree.read(c.path), ">>>"):
 		return "may be collected by a plug-in"

@@ -86,6 +86,10 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if name := pythonDefinition(ts); name != "" && !f.runsUnasked(name) {
 		p.names = []string{name}
 	}
+	p.noteWrites(ts)
+	if ts[0].kind == word && (ts.is(1, "=") || ts.is(1, ":")) {
+		f.result.variables = append(f.result.variables, ts[0].text)
+	}
 	if hasPythonEffects(ts) {
 		p.does |= changesState
 	}

@@ -165,6 +165,7 @@ func (s *selection) followSource(c change) {
 		}
 	}
 	e := compare(s.language.outline(c.path, source), s.graph.outline(c.path))
+	e.changesState = e.changesState || s.graph.outline(c.path).testCode && s.graph.callsWriter(e.parts)
 	s.runAll(c.path, s.language.affectsAll(c, e))
 	for _, p := range e.parts {
 		s.add(s.graph.reaching(node{symbol: symbol{file: c.path}, part: p}), 0)
