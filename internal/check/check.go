@@ -1,5 +1,13 @@
-// Package check decides which test commands are due, runs them, and remembers
-// what they proved, so that none runs twice on the same content.
+// Package check plans, makes and stores runs of a project's checks, and says whose fault a failure
+// is. Stops, pawl check, workflows and merges all go through its one [Executor].
+//
+// A [Check] is a command that must pass. Each time that one runs, whoever started it, pawl stores a
+// [Run]: the snapshot that it ran on, the tests that it covered and each test's result. Everything
+// else is a question put to those runs. A check need not run again on content where it has passed.
+// After a small change, only the tests that the change can reach need to. And a [Failure] is the
+// turn's own, old or flaky according to how the same test fared on the turn's starting snapshot.
+//
+// pawl excuses a failure only on evidence. What cannot be shown to be old or flaky counts as new.
 package check
 
 import (
@@ -11,10 +19,11 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/glob"
-	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/runner"
-	"pawl/internal/shell"
+	"pawl/internal/snapshot"
+	"pawl/internal/store"
+	"pawl/internal/text"
 )
 
 // Check is a command that must pass.
@@ -22,39 +31,49 @@ type Check struct {
 	Name    string `json:"name"`
 	Command string `json:"command"`
 	// Dir is relative to the work tree's root, so that all worktrees mean the same check by it.
-	Dir string `json:"dir"`
-	// Paths are the patterns of the content it depends on. None means all.
+	Dir  string      `json:"dir"`
+	Kind runner.Kind `json:"kind"`
+	// Paths are the patterns of the content that it depends on. None means all.
 	Paths     glob.Set `json:"paths,omitempty"`
 	TimeoutMs int      `json:"timeoutMs,omitzero"`
 
-	// recipe is what the command does, where the project spells that out.
-	recipe string
+	// key names the check in the store. It stays the same when the command is spelled anew, as when
+	// a virtualenv appears.
+	key   string
+	suite runner.Suite
+	// partOf is the check whose tests this one runs some of, or nil.
+	partOf *Check
+	// elsewhere is the root of its work tree, if that is not the reader's.
+	elsewhere string
 }
 
-// Configured returns the checks that the settings name. Any replace detection.
-func Configured(p *project.Project) []Check {
-	settings, _ := p.Settings()
-	gate := settings.StopGate
-	if len(gate.Checks) == 0 && gate.Command != "" {
-		return []Check{{Name: gate.Command, Command: gate.Command, Dir: relative(p, p.SettingsDir())}}
+// Suite returns what the check's runner knows of it.
+func (c Check) Suite() runner.Suite { return c.suite }
+
+// Label names a check on one line, with its folder unless that is the root.
+func (c Check) Label() string {
+	label := text.Clip(text.Line(c.Name), 200)
+	if dir := filepath.Join(c.elsewhere, c.Dir); dir != "." {
+		label += " (in " + text.Line(filepath.ToSlash(dir)) + ")"
 	}
-	var checks []Check
-	for _, c := range gate.Checks {
-		dir := strings.ReplaceAll(c.Dir, `\`, "/")
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(p.SettingsDir(), dir)
-		}
-		paths := slices.Clone(c.Paths)
-		if below, ok := fspath.Within(p.SettingsDir(), dir); ok && below != "." {
-			// People write them from either folder, and a check that never falls due looks like a pass.
-			for _, pattern := range c.Paths {
-				paths = append(paths, below+"/"+pattern)
-			}
-		}
-		command := strings.TrimSpace(c.Command)
-		checks = append(checks, Check{Name: cmp.Or(c.Name, command), Command: command, Dir: relative(p, dir), Paths: paths, TimeoutMs: c.TimeoutMs})
+	return label
+}
+
+// FullLabel adds the command to the label of a check that has a name of its own.
+func (c Check) FullLabel() string {
+	if c.Command == "" || c.Command == c.Name {
+		return c.Label()
 	}
-	return checks
+	return c.Label() + " [" + text.Clip(text.Line(c.Command), 200) + "]"
+}
+
+// fromSuite returns the check that runs a suite. Its identity tells it from others in its folder.
+func fromSuite(p *project.Project, suite runner.Suite, identity ...string) Check {
+	dir := relative(p, suite.Dir)
+	return Check{
+		Name: suite.Command, Command: suite.Command, Dir: dir, Kind: suite.Kind,
+		key: store.Name(append(identity, dir)...), suite: suite,
+	}
 }
 
 func relative(p *project.Project, dir string) string {
@@ -64,93 +83,122 @@ func relative(p *project.Project, dir string) string {
 	return dir
 }
 
-// Due returns the checks that changes to the given paths, relative to the root, call for.
-func Due(p *project.Project, content *project.Content, changed []string) []Check {
-	if len(changed) == 0 {
-		return nil
+// Configured returns the checks that the settings name. Any replace detection.
+func Configured(p *project.Project) (checks []Check) {
+	settings, _ := p.Settings()
+	gate := settings.StopGate
+	if len(gate.Checks) == 0 && gate.Command != "" {
+		return []Check{fromSuite(p, runner.Of(p.SettingsDir(), gate.Command), "command", gate.Command)}
 	}
-	checks := Configured(p)
-	if len(checks) == 0 {
-		return detected(p, changed)
-	}
-	return slices.DeleteFunc(checks, func(c Check) bool {
-		return len(c.Paths) > 0 && !slices.ContainsFunc(changed, func(file string) bool { return content.Covers(c.Paths, file) })
-	})
-}
-
-// All returns every check of the project. content is nil when it is not known.
-func All(ctx context.Context, p *project.Project, content *project.Content) []Check {
-	checks := Configured(p)
-	if len(checks) > 0 || p.Tree == nil {
-		return checks
-	}
-	var files []string
-	if content != nil {
-		files, _ = content.Samples(ctx) // the project's own check is found without them
-	}
-	return detected(p, files)
-}
-
-// detected looks in the project's folder, and from the root if that has no tests.
-func detected(p *project.Project, files []string) []Check {
-	var found []runner.Suite
-	if below := relative(p, p.Dir); below != "." {
-		var inside []string
-		for _, file := range files {
-			if rest, ok := strings.CutPrefix(file, below+"/"); ok {
-				inside = append(inside, rest)
+	for _, named := range gate.Checks {
+		dir := strings.ReplaceAll(named.Dir, `\`, "/")
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(p.SettingsDir(), dir)
+		}
+		command := strings.TrimSpace(named.Command)
+		c := fromSuite(p, runner.Of(dir, command), "command", command)
+		c.Name, c.TimeoutMs = cmp.Or(named.Name, command), named.TimeoutMs
+		c.Paths = slices.Clone(named.Paths)
+		// People write paths from either folder, and a check that never falls due looks like a pass.
+		if below, ok := fspath.Within(p.SettingsDir(), dir); ok && below != "." {
+			for _, pattern := range named.Paths {
+				c.Paths = append(c.Paths, below+"/"+pattern)
 			}
 		}
-		found = runner.Due(p.Dir, inside)
-	}
-	if len(found) == 0 {
-		found = runner.Due(p.Root(), files)
-	}
-	checks := make([]Check, len(found))
-	for i, d := range found {
-		checks[i] = fromDetected(p, d)
+		checks = append(checks, c)
 	}
 	return checks
 }
 
-func fromDetected(p *project.Project, d runner.Suite) Check {
-	return Check{Name: d.Command, Command: d.Command, Dir: relative(p, d.Dir), recipe: d.Recipe}
+// dependsOn reports whether a file, relative to the root, is among the check's paths.
+func (c Check) dependsOn(p *project.Project, file string) bool {
+	return len(c.Paths) == 0 || p.Covers(c.Paths, file)
 }
 
-// Recognise returns the check that a command in dir is, given as the very text
-// of a configured one or as its words. It runs before most tool calls, so it
-// reads the project's files only for a command that could be a test runner's.
-func Recognise(p *project.Project, dir, line string, argv []string) (Check, bool) {
-	if len(argv) == 3 && argv[0] == "sh" && argv[1] == "-c" { // as pawl itself runs a check
-		words, _ := shell.Words(argv[2])
-		return Recognise(p, dir, argv[2], words)
+// Due returns the checks that changes to the given files call for. The files are relative to the
+// root. An agent that was started in a package gets that package's checks, and those of any
+// neighbour whose files changed.
+func Due(p *project.Project, changed []string) []Check {
+	if len(changed) == 0 {
+		return nil
 	}
-	configured := Configured(p)
-	for _, c := range configured {
-		same := c.Command == line
-		if len(argv) > 0 && strings.Contains(c.Command, filepath.Base(argv[0])) {
-			words, ok := shell.Words(c.Command)
-			same = ok && slices.Equal(words, argv)
-		}
-		if same && relative(p, fspath.Resolve(dir)) == c.Dir {
-			return c, true
-		}
+	if checks := Configured(p); len(checks) > 0 {
+		return slices.DeleteFunc(checks, func(c Check) bool {
+			return !slices.ContainsFunc(changed, func(file string) bool { return c.dependsOn(p, file) })
+		})
 	}
-	if len(configured) > 0 || !slices.ContainsFunc(argv, mentionsTests) {
-		return Check{}, false
+	inside, outside := splitAt(relative(p, p.Dir), changed)
+	suites := runner.Due(p.Dir, inside)
+	if len(suites) == 0 {
+		outside = changed
 	}
-	script, err := shell.Parse(proc.QuoteAll(argv), shell.Env{Dir: dir})
-	for _, d := range runner.All(fspath.Resolve(dir), nil) {
-		if err != nil {
-			break
-		}
-		if seen, ok := d.Recognise(script); ok && seen.Whole {
-			return fromDetected(p, d), true
-		}
+	if len(outside) > 0 && p.Dir != p.Root() {
+		suites = append(suites, runner.Due(p.Root(), outside)...)
 	}
-	return Check{}, false
+	return detected(p, suites)
 }
 
-func mentionsTests(word string) bool {
-	return word == "t" || strings.Contains(word, "test") || strings.Contains(word, "rspec") || strings.Contains(word, "phpunit")
+// splitAt sorts files into those inside a folder, made relative to it, and the others.
+func splitAt(folder string, files []string) (inside, outside []string) {
+	for _, file := range files {
+		if rest, ok := strings.CutPrefix(file, folder+"/"); ok || folder == "." {
+			inside = append(inside, rest)
+		} else {
+			outside = append(outside, file)
+		}
+	}
+	return inside, outside
+}
+
+// detected turns suites into checks, leaving out repeats and the kinds that are switched off.
+func detected(p *project.Project, suites []runner.Suite) (checks []Check) {
+	settings, _ := p.Settings()
+	for _, suite := range suites {
+		c := fromSuite(p, suite, string(suite.Kind), suite.Runner, strings.Join(suite.Languages, " "))
+		at := slices.IndexFunc(checks, func(other Check) bool { return other.key == c.key })
+		if at >= 0 && checks[at].Command == c.Command {
+			continue
+		} else if at >= 0 {
+			c.key = store.Name(c.key, c.Command)
+		}
+		if slices.Contains(settings.StopGate.Kinds, string(suite.Kind)) {
+			checks = append(checks, c)
+		}
+	}
+	return checks
+}
+
+// Own returns the checks of the project's own folder, without looking below it.
+func Own(p *project.Project) []Check {
+	if checks := Configured(p); len(checks) > 0 || p.Tree == nil {
+		return checks
+	}
+	return detected(p, runner.Due(p.Dir, nil))
+}
+
+// All returns every check of the project. now is nil when the content is not known.
+func All(ctx context.Context, p *project.Project, now *snapshot.Snapshot) []Check {
+	if checks := Configured(p); len(checks) > 0 || p.Tree == nil {
+		return checks
+	}
+	var files []string
+	if now != nil {
+		files, _ = p.Samples(ctx, now) // The project's own checks are found without them.
+	}
+	inside, _ := splitAt(relative(p, p.Dir), files)
+	suites := runner.Due(p.Dir, inside)
+	if len(suites) == 0 && p.Dir != p.Root() {
+		suites = runner.Due(p.Root(), files)
+	}
+	return WithoutStrangers(ctx, p, now, detected(p, suites))
+}
+
+// Present returns a snapshot of the work tree as it is now, or nil where git cannot give one. Without
+// it the checks still run, and no run is reused.
+func Present(ctx context.Context, p *project.Project) *snapshot.Snapshot {
+	now, err := p.Snapshot(ctx)
+	if err != nil {
+		return nil
+	}
+	return now
 }

@@ -3,6 +3,8 @@ package check
 import (
 	"bytes"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
 
 	"pawl/internal/project"
@@ -19,6 +21,7 @@ const (
 
 // Log collects the start and the end of any amount of output. Its zero value is ready.
 type Log struct {
+	mutex      sync.Mutex
 	head, tail []byte
 	total      int64
 	// others is how many more logs are being collected, which share the limits.
@@ -28,6 +31,8 @@ type Log struct {
 func (l *Log) room() (head, tail int) { return logHead / (l.others + 1), logTail / (l.others + 1) }
 
 func (l *Log) Write(p []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	l.total += int64(len(p))
 	headRoom, tailRoom := l.room()
 	n := min(len(p), headRoom-len(l.head))
@@ -38,16 +43,28 @@ func (l *Log) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Save writes the log, private to the user, without colour codes or secrets.
-func (l *Log) Save(path string) error {
+// String returns the log without colour codes or secrets.
+func (l *Log) String() string {
 	_, tailRoom := l.room()
 	head, tail, gap := l.head, l.tail[max(0, len(l.tail)-tailRoom):], ""
 	if l.total > int64(len(head)+len(tail)) { // half a line could hold half a secret
 		head, tail = head[:bytes.LastIndexByte(head, '\n')+1], tail[bytes.IndexByte(tail, '\n')+1:]
 		gap = fmt.Sprintf("[pawl left out %d bytes here]\n", l.total-int64(len(head)+len(tail)))
 	}
-	return store.WriteFile(path, []byte(redact.String(text.Clean(string(head)+gap+string(tail)))), 0o600)
+	return redact.String(text.Clean(string(head) + gap + string(tail)))
 }
+
+// Tail returns as many of the last lines as fit in limit bytes.
+func (l *Log) Tail(limit int) string {
+	all := l.String()
+	if len(all) > limit {
+		_, all, _ = strings.Cut(all[len(all)-limit:], "\n")
+	}
+	return strings.TrimRight(all, "\n")
+}
+
+// Save writes the log to a file that is private to the user.
+func (l *Log) Save(path string) error { return store.WriteFile(path, []byte(l.String()), 0o600) }
 
 // keep saves the log of a check's run in the store and returns its path, or "" if it cannot.
 func (l *Log) keep(p *project.Project, c Check) string {

@@ -1,112 +1,87 @@
 package check
 
 import (
-	"context"
-	"errors"
-	"os"
+	"maps"
 	"slices"
 	"time"
 
-	"pawl/internal/journal"
 	"pawl/internal/project"
 	"pawl/internal/store"
+	"pawl/internal/testreport"
 )
 
-// What the store keeps of past runs.
-const (
-	keptPasses = 1000
-	passAge    = 30 * 24 * time.Hour
-	keptLogs   = 20
-	logAge     = 7 * 24 * time.Hour
-)
+// flakyAge is how long a flaky test is remembered after it last flaked.
+const flakyAge = 30 * 24 * time.Hour
 
-// pass records that a check passed on some content, but for the known failures it lists.
-type pass struct {
-	Known []string `json:"known,omitempty"`
+// Memory is what pawl knows of a check's tests, whatever the content and the work tree.
+type Memory struct {
+	// Accepted lists the failing tests that the person has said may stay so.
+	Accepted []string `json:"known,omitempty"`
+	// Flaky holds when each flaky test last flaked.
+	Flaky map[string]time.Time `json:"flaky,omitempty"`
 }
 
-// passPath is "" when the content cannot be told.
-func (c Check) passPath(ctx context.Context, p *project.Project, content *project.Content) string {
-	if content == nil {
-		return ""
+func (c Check) memoryPath(p *project.Project) string { return p.StorePath("checks", c.key+".json") }
+
+// Memory returns what is known of the check's tests.
+func (c Check) Memory(p *project.Project) Memory {
+	if c.partOf != nil {
+		return c.partOf.Memory(p)
 	}
-	fingerprint, err := content.Fingerprint(ctx, c.Paths)
-	if err != nil {
-		return ""
+	m, err := store.Cached[Memory](c.memoryPath(p))
+	if store.Missing(err) { // Format version 1 named the file by the command.
+		m, _ = store.Cached[Memory](p.StorePath("checks", store.Name(c.Command, c.Dir)+".json"))
 	}
-	return p.StorePath("passes", store.Name(c.Command, c.Dir, fingerprint)+".json")
+	return m
 }
 
-// Recall returns the result of an earlier run on this content, if it still stands.
-func (c Check) Recall(ctx context.Context, p *project.Project, content *project.Content) (Result, bool) {
-	earlier, err := store.Cached[pass](c.passPath(ctx, p, content))
-	if err != nil {
-		return Result{}, false
+func (c Check) remember(p *project.Project, change func(*Memory)) error {
+	return store.Update(c.memoryPath(p), store.Save, func(m *Memory) {
+		*m = c.Memory(p)
+		change(m)
+		maps.DeleteFunc(m.Flaky, func(_ string, at time.Time) bool { return time.Since(at) > flakyAge })
+	})
+}
+
+// Unaccept takes back the acceptance of the tests that pick chooses, and returns their names.
+func (c Check) Unaccept(p *project.Project, pick func(test string) bool) (taken []string, err error) {
+	taken = slices.DeleteFunc(c.Memory(p).Accepted, func(test string) bool { return !pick(test) })
+	if len(taken) == 0 {
+		return nil, nil
 	}
-	if len(earlier.Known) > 0 {
-		known := c.History(p).Known
-		if slices.ContainsFunc(earlier.Known, func(id string) bool { return !slices.Contains(known, id) }) {
-			return Result{}, false
-		}
-	}
-	return Result{Check: c, Outcome: Passed, Remembered: true, Known: earlier.Known}, true
+	return taken, c.remember(p, func(m *Memory) { m.Accepted = slices.DeleteFunc(m.Accepted, pick) })
 }
 
-// remember keeps a result for the content it was seen on. A pass is void if
-// that content changed while it ran, and a failure ends an earlier pass.
-func (r *Result) remember(ctx context.Context, p *project.Project, before, after *project.Content) {
-	path := r.passPath(ctx, p, before)
-	switch {
-	case path == "":
-	case r.Outcome == Failed:
-		_ = os.Remove(path)
-	case r.Outcome != Passed:
-	case path != r.passPath(ctx, p, after):
-		r.Void = true
-	default:
-		_ = store.Cache(path, pass{r.Known}) // without it the check runs again
-	}
-}
-
-// Prune removes old passes and logs.
-func Prune(p *project.Project) {
-	store.Prune(p.StorePath("passes"), keptPasses, passAge)
-	store.Prune(p.StorePath("logs"), keptLogs, logAge)
-}
-
-func savedPath(p *project.Project) string { return p.StorePath("saved.json") }
-
-// CountSaved adds to the number of runs that pawl knew it could do without.
-func CountSaved(p *project.Project, runs int) {
-	if runs > 0 {
-		_ = store.Update(savedPath(p), store.Cache, func(n *int) { *n += runs })
-	}
-}
-
-// Saved returns the count that CountSaved keeps.
-func Saved(p *project.Project) int {
-	n, _ := store.Cached[int](savedPath(p))
-	return n
-}
-
-// record remembers and logs results that were seen on the content before.
-// It returns the content that they left, or nil if that is not known.
-func (r Runner) record(ctx context.Context, before *project.Content, results []*Result) (after *project.Content) {
-	if len(results) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+// learn updates the check's memory from a result and the run behind it. An accepted test that is
+// seen to pass is accepted no more, so that it cannot fail again in silence.
+func (c Check) learn(p *project.Project, run *Run, failures []Failure) error {
+	if c.partOf != nil {
 		return nil
 	}
-	if before != nil {
-		after, _ = before.AfterRun(ctx) // not knowing it voids the passes
+	isMended := func(test string) bool {
+		f := Failure{Name: test, Form: Test, Case: testreport.Case{ID: testreport.ParseID(test)}}
+		return clears(run, f)
 	}
-	entries := make([]journal.Entry, len(results))
-	for i, result := range results {
-		result.remember(ctx, r.Project, before, after)
-		entries[i] = journal.Entry{Kind: string(result.Outcome), Gate: Gate, Session: r.Session, Subject: result.Label(),
-			Reason: result.detail(), DurationMs: result.DurationMs}
+	known := c.Memory(p).Accepted
+	isNews := func(f Failure) bool {
+		return f.Origin == Flaky || f.Origin == Accepted && !slices.Contains(known, f.Name)
 	}
-	worstLast := []string{journal.Passed, journal.NotRun, journal.Failed} // for Latest
-	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return slices.Index(worstLast, a.Kind) - slices.Index(worstLast, b.Kind) })
-	journal.Append(r.Project, entries...)
-	Prune(r.Project)
-	return after
+	if !slices.ContainsFunc(known, isMended) && !slices.ContainsFunc(failures, isNews) {
+		return nil
+	}
+	return c.remember(p, func(m *Memory) {
+		m.Accepted = slices.DeleteFunc(m.Accepted, isMended)
+		if m.Flaky == nil {
+			m.Flaky = map[string]time.Time{}
+		}
+		for _, f := range failures {
+			switch f.Origin {
+			case Flaky:
+				m.Flaky[f.Name] = time.Now()
+			case Accepted:
+				m.Accepted = append(m.Accepted, f.Name)
+			}
+		}
+		m.Accepted = slices.Compact(slices.Sorted(slices.Values(m.Accepted)))
+	})
 }

@@ -1,170 +1,210 @@
 package check
 
 import (
-	"context"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
-	"pawl/internal/host"
-	"pawl/internal/proc"
+	"pawl/internal/journal"
 	"pawl/internal/project"
+	"pawl/internal/redact"
 	"pawl/internal/runner"
+	"pawl/internal/snapshot"
 	"pawl/internal/store"
-	"pawl/internal/text"
+	"pawl/internal/testreport"
 )
 
-// Gate is the test gate's name in the journal.
-const Gate = "tests"
+// What the store keeps of each check in each work tree, and of all checks' output.
+const (
+	keptChecks = 200
+	keptRuns   = 60
+	runAge     = 30 * 24 * time.Hour
+	keptLogs   = 20
+	logAge     = 7 * 24 * time.Hour
+)
 
-// sideBySide is how many folders' checks run at once.
-const sideBySide = 8
+// Outcome is how a check ended.
+type Outcome string
 
-// Runner runs checks.
-type Runner struct {
-	Project *project.Project
-	Session string
-	// Force runs a check even if its pass is remembered.
-	Force bool
-	// Env holds further changes to the environment of the checks.
-	Env []string
-	// Capped holds the run to the settings' time limits.
-	Capped bool
-	// Accept makes the tests that fail in this run known.
-	Accept bool
-	// Started and Ended, if set, hear of each check that really runs, from several goroutines.
-	Started func(Check)
-	Ended   func(Result)
+// The outcomes. Only Failed is a finding. NotRun lets a turn end, but proves nothing.
+const (
+	Passed Outcome = journal.Passed
+	Failed Outcome = journal.Failed
+	NotRun Outcome = journal.NotRun
+)
+
+// The reason codes of a result, besides those of package runner.
+const (
+	// CodeTimedOut is a run that was ended at its time limit.
+	CodeTimedOut = runner.CodeTimedOut
+	// CodeHang is a run that met its limit, where the check used to need a small part of it.
+	CodeHang = "hang"
+	// CodeNoTime is a check that was not started, because it could not have ended in time.
+	CodeNoTime = "no-time"
+	// CodeHidden is a run that an old failure kept from testing everything.
+	CodeHidden = "hidden-by-old-failure"
+	// CodeFault is a fault in pawl itself.
+	CodeFault = "pawl-fault"
+)
+
+// Starter says who or what began a run.
+type Starter string
+
+// The starters.
+const (
+	ByStop     Starter = "stop"
+	ByCommand  Starter = "check"
+	ByAgent    Starter = "agent"
+	ByWorkflow Starter = "workflow"
+	ByMerge    Starter = "merge"
+	// ByCopy is a run on a turn's starting snapshot, in another folder.
+	ByCopy Starter = "copy"
+)
+
+// Scope says which of a check's tests a run speaks for.
+type Scope string
+
+const (
+	// Whole is a run of every test.
+	Whole Scope = "whole"
+	// Reached is a run of each test that the changes since an earlier run could reach. The others'
+	// results are carried over from that run.
+	Reached Scope = "reached"
+	// Partial is any other run, such as one that was narrowed or cut short.
+	Partial Scope = "partial"
+)
+
+// Run is the record of one run of a check.
+type Run struct {
+	// Check is the check's label.
+	Check   string  `json:"check"`
+	By      Starter `json:"by"`
+	Session string  `json:"session,omitzero"`
+	// At is when it ended.
+	At         time.Time `json:"at"`
+	DurationMs int64     `json:"durationMs"`
+	// LimitMs is the check's time limit, if it had one.
+	LimitMs int64 `json:"limitMs,omitzero"`
+	// Snapshot is the content that it ran on. It is empty if that is not known.
+	Snapshot snapshot.ID `json:"snapshot,omitzero"`
+	// Setup stands for the command, its variables and what was installed.
+	Setup string `json:"setup"`
+	Scope Scope  `json:"scope"`
+	// Units lists the test files or packages that ran in full, unless the scope is Whole.
+	Units []string `json:"units,omitempty"`
+	// Outcome is the command's own, before any failure is excused.
+	Outcome  Outcome `json:"outcome"`
+	Code     string  `json:"code,omitzero"`
+	ExitCode int     `json:"exitCode,omitzero"`
+	// Why says in a clause why it did not run to a result.
+	Why string `json:"why,omitzero"`
+	// Install is the command that would bring the dependencies which it lacked.
+	Install string `json:"install,omitzero"`
+	// Void means that the content changed while it ran, so that it proves nothing of either.
+	Void bool `json:"void,omitzero"`
+	// Listed means that its report names the tests that passed too.
+	Listed bool `json:"listed,omitzero"`
+	// Log is the path of the output of a run that did not pass.
+	Log string `json:"log,omitzero"`
+
+	// folder is where the run is stored, and report is read from there on first use.
+	folder string
+	report *testreport.Report
 }
 
-// Remembers reports whether every check has a remembered pass on this content.
-func (r Runner) Remembers(ctx context.Context, content *project.Content, checks []Check) bool {
-	return !slices.ContainsFunc(checks, func(c Check) bool {
-		_, ok := c.Recall(ctx, r.Project, content)
-		return !ok
+// covering reports whether the run gives a result for every test on its snapshot.
+func (r *Run) covering() bool { return r.Scope != Partial && r.Outcome != NotRun && !r.Void }
+
+func (r *Run) reportPath() string {
+	return filepath.Join(r.folder, "reports", store.Name(r.At.UTC().String(), string(r.By))+".json")
+}
+
+// Report returns each test's result. If that is lost, it doubts itself and so excuses nothing.
+func (r *Run) Report() *testreport.Report {
+	if r.report == nil {
+		report, err := store.Cached[testreport.Report](r.reportPath())
+		if err != nil {
+			report.Doubt, r.Listed = "its results are no longer stored", false
+		}
+		r.report = &report
+	}
+	return r.report
+}
+
+// setReport gives the run its results, without the secrets that its output may hold.
+func (r *Run) setReport(report testreport.Report) {
+	for i := range report.Cases {
+		if c := &report.Cases[i]; c.Status == testreport.Failed {
+			c.Message = redact.String(c.Message)
+		} else {
+			c.Message = ""
+		}
+	}
+	for i := range report.Errors {
+		report.Errors[i].Message = redact.String(report.Errors[i].Message)
+	}
+	report.Output.Errors = redactLines(report.Output.Errors)
+	report.Output.Tail = redactLines(report.Output.Tail)
+	report.Doubt = redact.String(report.Doubt)
+	r.report, r.Listed = &report, report.Listed
+}
+
+// redactLines takes the lines together, since a private key spans several.
+func redactLines(lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	return strings.Split(redact.String(strings.Join(lines, "\n")), "\n")
+}
+
+// Runs belong to one work tree. Another checkout has other ignored files and dependencies.
+func runsFolder(p *project.Project, key string) string { return filepath.Join(p.TreePath("runs"), key) }
+
+const runsName = "runs.json"
+
+// loadRuns returns the runs in a folder, the newest first.
+func loadRuns(folder string) []*Run {
+	runs, _ := store.Cached[[]*Run](filepath.Join(folder, runsName)) // Without them the check runs.
+	runs = slices.DeleteFunc(runs, func(r *Run) bool { return r == nil || time.Since(r.At) > runAge })
+	for _, r := range runs {
+		r.folder = folder
+	}
+	return runs
+}
+
+// saveRuns adds runs, the newest first, to those in a folder.
+func saveRuns(folder string, fresh []*Run) error {
+	for _, r := range fresh {
+		r.folder = folder
+		if err := store.Cache(r.reportPath(), r.Report()); err != nil {
+			return err
+		}
+	}
+	return store.Update(filepath.Join(folder, runsName), store.Cache, func(all *[]*Run) {
+		*all = slices.Concat(fresh, slices.DeleteFunc(*all, func(r *Run) bool { return r == nil }))
+		for _, dropped := range (*all)[min(len(*all), keptRuns):] {
+			dropped.folder = folder
+			_ = os.Remove(dropped.reportPath())
+		}
+		*all = (*all)[:min(len(*all), keptRuns)]
 	})
 }
 
-// Run gives each check's result on the content, which is nil if not known.
-// Checks in different folders run side by side.
-func (r Runner) Run(ctx context.Context, content *project.Content, checks []Check) Report {
-	began := time.Now()
-	if r.Force || !r.Remembers(ctx, content, checks) {
-		// Whoever is testing this work tree already may be about to prove the same.
-		waiting, cancel := r.bound(ctx, began, Check{})
-		unlock, err := store.Lock(waiting, r.Project.TreePath("run.lock"))
-		cancel()
-		if err == nil {
-			defer unlock()
-		}
+// Runs returns the stored runs of every check in p's work tree, the newest first.
+func Runs(p *project.Project) (runs []*Run) {
+	entries, _ := os.ReadDir(p.TreePath("runs"))
+	for _, entry := range entries {
+		runs = append(runs, loadRuns(runsFolder(p, entry.Name()))...)
 	}
-	report := make(Report, len(checks))
-	byDir := map[string][]*Result{}
-	var ran []*Result
-	for i, c := range checks {
-		if earlier, ok := c.Recall(ctx, r.Project, content); ok && !r.Force {
-			report[i] = earlier
-			earlier.forgetKnown(r.Project)
-			continue
-		}
-		report[i].Check = c
-		byDir[c.Dir], ran = append(byDir[c.Dir], &report[i]), append(ran, &report[i])
-	}
-	CountSaved(r.Project, len(checks)-len(ran))
-
-	var group sync.WaitGroup
-	slots := make(chan struct{}, sideBySide)
-	for _, results := range byDir {
-		group.Go(func() {
-			slots <- struct{}{}
-			defer func() { <-slots }()
-			for _, result := range results {
-				r.runOne(ctx, began, result, &Log{others: min(len(byDir), sideBySide) - 1})
-			}
-		})
-	}
-	group.Wait()
-	r.record(ctx, content, ran)
-	return report
+	slices.SortStableFunc(runs, func(a, b *Run) int { return b.At.Compare(a.At) })
+	return runs
 }
 
-// Verify makes, with no time cap, the checks that changes to the given paths
-// call for. Paths are relative to the root; those that never count are left out.
-func Verify(ctx context.Context, p *project.Project, changed []string) Report {
-	return Runner{Project: p}.verify(ctx, changed)
-}
-
-// VerifyAfresh is Verify with changes to the environment, and no use for remembered passes.
-func VerifyAfresh(ctx context.Context, p *project.Project, changed, env []string) Report {
-	return Runner{Project: p, Force: true, Env: env}.verify(ctx, changed)
-}
-
-func (r Runner) verify(ctx context.Context, changed []string) Report {
-	content, err := r.Project.Content(ctx)
-	if err != nil {
-		return Report{{Check: Check{Name: "git status", Dir: "."}, Outcome: NotRun, Why: fmt.Sprint(err)}}
-	}
-	r.Session = host.ShellSession()
-	return r.Run(ctx, content, Due(r.Project, content, content.Counted(changed)))
-}
-
-func (r Runner) runOne(ctx context.Context, began time.Time, result *Result, log *Log) {
-	result.Outcome = NotRun
-	defer func() {
-		if cause := recover(); cause != nil { // on this goroutine it would exit 2, which hosts read as a block
-			result.Outcome, result.Why = NotRun, fmt.Sprint("pawl crashed: ", cause)
-		}
-	}()
-	ctx, cancel := r.bound(ctx, began, result.Check)
-	defer cancel()
-	timeoutsPath := result.timeoutsPath(r.Project, r.Session, r.limit(result.Check))
-	timeouts, _ := store.Cached[int](timeoutsPath)
-	switch {
-	case r.Capped && timeouts >= maxTimeouts && !result.History(r.Project).EverPassed:
-		result.Why, result.Slow = "it timed out twice and has never passed, so it is skipped for this session", true
-		return
-	case ctx.Err() != nil:
-		result.Why, result.Slow = "the time ran out before its turn came", true
-		return
-	case r.Started != nil:
-		r.Started(result.Check)
-	}
-
-	dir := result.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.Project.Root(), dir)
-	}
-	reader := runner.Of(dir, result.Command).Watch()
-	ended := proc.Run(ctx, proc.Command{Line: result.Command, Dir: dir, Env: append(proc.TestEnv(), r.Env...), Output: io.MultiWriter(reader, log)})
-	result.judge(ended, reader.Finish(ended))
-	if ended.TimedOut {
-		result.Why, result.Slow = "it timed out after "+text.Duration(ended.Took), true
-		_ = store.Cache(timeoutsPath, timeouts+1) // without it the check is only tried again
-	} else if timeouts > 0 {
-		_ = os.Remove(timeoutsPath)
-	}
-	if result.Outcome != Passed && !ended.Cancelled {
-		result.Log = log.keep(r.Project, result.Check)
-	}
-	result.unsaved = r.updateHistory(result)
-	if r.Ended != nil {
-		r.Ended(*result)
-	}
-}
-
-func (r *Result) judge(ended proc.Result, output runner.Result) {
-	outcome, why := output.Outcome, output.Why
-	r.DurationMs, r.Code, r.digest = ended.Took.Milliseconds(), ended.Code, output.Report
-	switch outcome {
-	case runner.Passed:
-		r.Outcome = Passed
-	case runner.Failed:
-		r.Outcome = Failed
-	default:
-		r.Why = why
-	}
+// Prune removes old logs and runs, and the passes that format version 1 cached in place of runs.
+func Prune(p *project.Project) {
+	store.Prune(p.StorePath("logs"), keptLogs, logAge)
+	store.Prune(p.TreePath("runs"), keptChecks, runAge)
+	store.Prune(p.StorePath("passes"), 0, 0)
 }

@@ -1,55 +1,124 @@
 package check
 
+// This file takes in the runs that are not a check's own command as pawl would start it: those that
+// the agent makes with its shell tool, and those that a workflow asks for.
+
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
-	"pawl/internal/host"
+	"pawl/internal/fspath"
+	"pawl/internal/proc"
 	"pawl/internal/project"
+	"pawl/internal/runner"
+	"pawl/internal/shell"
+	"pawl/internal/snapshot"
 )
 
-// Witness counts a passing run that pawl saw but did not start, on the content before it.
-// It returns the content that the run left, or nil if that is not known.
-func Witness(ctx context.Context, p *project.Project, session string, before *project.Content, c Check, took time.Duration) *project.Content {
-	r, result := Runner{Project: p, Session: session}, &Result{Check: c, Outcome: Passed, DurationMs: took.Milliseconds()}
-	_ = r.updateHistory(result) // the pass stands without it
-	return r.record(ctx, before, []*Result{result})
+// Sighting is a command of the agent's that runs one of the project's checks, or a part of it.
+type Sighting struct {
+	Check
+	runner.Sighting
 }
 
-// Watcher observes the work tree around a command that its caller runs.
-type Watcher struct {
-	project *project.Project
-	before  *project.Content
-	check   Check
-	isCheck bool
-	began   time.Time
+// MayRunTests reports whether a line is worth giving to [Recognise]. It is asked before every shell
+// command, so it reads no file of the project's.
+func MayRunTests(p *project.Project, script *shell.Script, line string) bool {
+	settings, _ := p.Settings()
+	commands := []string{settings.StopGate.Command}
+	for _, c := range settings.StopGate.Checks {
+		commands = append(commands, strings.TrimSpace(c.Command))
+	}
+	return runner.MayRunTests(script) || slices.ContainsFunc(commands, func(command string) bool {
+		return command != "" && strings.Contains(line, command)
+	})
 }
 
-// Watch begins just before argv runs in dir, on content that is nil if not known.
-func Watch(p *project.Project, before *project.Content, dir string, argv []string) *Watcher {
-	w := &Watcher{project: p, before: before}
-	w.check, w.isCheck = Recognise(p, dir, "", argv)
-	w.began = time.Now()
-	return w
+// Recognise returns the checks that a line runs.
+func Recognise(p *project.Project, script *shell.Script) (found []Sighting) {
+	checks := Configured(p)
+	if len(checks) == 0 {
+		// A file in each folder that the line runs in brings that folder's checks to light.
+		var files []string
+		for _, command := range script.Commands {
+			if dir, inside := fspath.Within(p.Root(), fspath.Resolve(command.Dir)); inside {
+				files = append(files, strings.TrimPrefix(dir+"/any", "./"))
+			}
+		}
+		checks = Due(p, slices.Compact(files))
+	}
+	for _, c := range checks {
+		if sighting, ok := c.suite.Recognise(script); ok {
+			found = append(found, Sighting{c, sighting})
+		}
+	}
+	return found
 }
 
-// Finish returns the fingerprint of the content that the command ran on, ""
-// if that is not known, and whether the work tree still holds that content,
-// the run's artefacts aside. A check's own command that passed counts as its pass.
-func (w *Watcher) Finish(ctx context.Context, passed bool) (fingerprint string, intact bool) {
-	if w.before == nil {
-		return "", true
+// Seen is how a command that pawl did not start ended.
+type Seen struct {
+	// Before is the content as the command found it.
+	Before   *snapshot.Snapshot
+	Took     time.Duration
+	Output   string
+	ExitCode int
+}
+
+// Witness stores what a command of the agent's has proved of the checks that it ran.
+func (e Executor) Witness(ctx context.Context, sightings []Sighting, seen Seen) {
+	var jobs []*job
+	for _, s := range sightings {
+		read := s.Read(seen.Output, seen.ExitCode)
+		j := e.newJob(seen.Before, s.Check, time.Now())
+		run := &Run{
+			Check: s.Label(), By: ByAgent, Session: e.Session, At: time.Now(),
+			DurationMs: seen.Took.Milliseconds(), Snapshot: seen.Before.ID, Setup: j.setup,
+			Scope: Partial, Units: s.Units,
+			Outcome: Outcome(read.Outcome), Code: read.Code, ExitCode: seen.ExitCode,
+		}
+		if s.Whole {
+			run.Scope = Whole
+		}
+		run.setReport(read.Report)
+		if run.Outcome == NotRun {
+			continue
+		}
+		j.keep(run)
+		j.ran, j.final = true, run
+		j.result.Outcome, j.result.DurationMs, j.result.ExitCode = run.Outcome, run.DurationMs, run.ExitCode
+		j.result.Selection = "the agent ran it"
+		for _, f := range failuresOf(run) {
+			f.Origin = Unknown
+			j.result.Failures = append(j.result.Failures, f)
+		}
+		jobs = append(jobs, j)
 	}
-	var after *project.Content
-	if passed && w.isCheck {
-		after = Witness(ctx, w.project, host.ShellSession(), w.before, w.check, time.Since(w.began))
-	} else {
-		after, _ = w.before.AfterRun(ctx)
+	if len(jobs) == 0 {
+		_, _ = e.Project.AfterRun(ctx, seen.Before) // What it left behind is no change of the agent's.
+		return
 	}
-	fingerprint, _ = w.before.Fingerprint(ctx, nil)
-	if after == nil {
-		return fingerprint, false
+	e.record(ctx, seen.Before, jobs)
+}
+
+// OfCommand returns the check that runs a program with its arguments in dir. If that is one of the
+// project's own checks in any spelling, its runs count for that check, and if it is a part of one,
+// that check's accepted failures hold for it.
+func OfCommand(p *project.Project, dir string, argv []string) Check {
+	line := proc.QuoteAll(argv)
+	c := fromSuite(p, runner.Of(dir, line), "command", line)
+	c.Kind, c.suite.Kind = runner.Test, runner.Test // Its exit code decides, whatever it checks.
+	script, err := shell.Parse(line, shell.NewEnv(dir, p.Root(), false))
+	if err != nil {
+		return c
 	}
-	changes, err := after.Since(ctx, w.before.Snapshot)
-	return fingerprint, err == nil && len(changes) == 0
+	for _, s := range Recognise(p, script) {
+		if s.Whole && s.ExitKnown && s.Kind == runner.Test {
+			s.Check.suite = c.suite
+			return s.Check
+		}
+		c.partOf = &s.Check
+	}
+	return c
 }

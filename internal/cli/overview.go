@@ -19,6 +19,8 @@ type overview struct {
 	GateOn    bool             `json:"gateEnabled"`
 	Checks    []check.Standing `json:"checks"`
 	RunsSaved int              `json:"runsSaved"`
+	MsSaved   int64            `json:"msSaved"`
+	Kept      keptCopies       `json:"undo"`
 	Workflow  *workflow.Report `json:"workflow"`
 	Plan      *parallel.Board  `json:"plan"`
 	Handoff   *handoff.Report  `json:"handoff"`
@@ -34,7 +36,9 @@ func survey(ctx context.Context) (*overview, error) {
 		return nil, err
 	}
 	o := quickSurvey(p)
-	o.Checks, o.RunsSaved = check.Standings(ctx, p), check.Saved(p)
+	saved := check.Saved(p)
+	o.Checks, o.RunsSaved, o.MsSaved = check.Standings(ctx, p), saved.Runs, saved.Ms
+	o.Kept = keptCopiesOf(p)
 	if o.state != nil {
 		o.Workflow = new(o.state.Report(workflow.CheckoutOf(ctx, p)))
 	}

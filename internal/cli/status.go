@@ -66,6 +66,7 @@ func (a *app) screen(o *overview) string {
 	if o.Handoff != nil {
 		section("Handoff", wrap(o.Handoff.Summary()))
 	}
+	section("Undo", wrap(o.Kept.String()))
 	if len(o.Problems) > 0 {
 		var lines []string
 		for _, problem := range o.Problems {
@@ -90,11 +91,16 @@ func (a *app) checkLines(o *overview) []string {
 		switch {
 		case c.Proven && c.Last.Outcome != check.Passed:
 			outcome, about = a.outcome(check.Passed), "on this content, earlier"
+		case !c.Proven && c.Last.Outcome == check.Passed && c.Last.Current:
+			about += "; only the tests that the changes reach"
 		case !c.Proven && c.Last.Outcome == check.Passed:
 			about += "; changed since"
 		}
 		if n := len(c.Last.Known); n > 0 {
 			about += "; " + text.Count(n, "known failure")
+		}
+		if len(c.Flaky) > 0 {
+			about += "; flaky: " + text.Line(text.List(c.Flaky, 2))
 		}
 		gap := "  "
 		if len(c.Label())+len(about)+12 > a.width() {
@@ -108,7 +114,11 @@ func (a *app) checkLines(o *overview) []string {
 	if !o.GateOn {
 		lines = append(lines, inset+a.paint(yellow, "The test gate is off (stopGate.enabled)."))
 	}
-	return append(lines, inset+a.paint(faint, text.Count(o.RunsSaved, "test run")+" saved"))
+	saved := text.Count(o.RunsSaved, "test run") + " saved"
+	if o.MsSaved >= 1000 {
+		saved += ", and about " + text.Duration(time.Duration(o.MsSaved)*time.Millisecond) + " of waiting"
+	}
+	return append(lines, inset+a.paint(faint, saved))
 }
 
 func (a *app) watchStatus(ctx context.Context) error {

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"pawl/internal/config"
+	"pawl/internal/git"
 	"pawl/internal/host"
 	"pawl/internal/project"
 	"pawl/internal/shell"
+	"pawl/internal/snapshot"
 	"pawl/internal/text"
 )
 
@@ -20,8 +22,9 @@ type Call struct {
 	began   time.Time
 	project *project.Project
 	// script returns the shell tool's command, parsed. It is empty for any other event.
-	script  func() (*shell.Script, error)
-	content func() (*project.Content, error)
+	script func() (*shell.Script, error)
+	// tree is the project's own work tree.
+	tree *workTree
 	// dryRun means that the tool call will not happen, so nothing may be recorded.
 	dryRun bool
 	// interrupted means that the host signalled the hook, and will hear no verdict.
@@ -33,7 +36,6 @@ func NewCall(ctx context.Context, h *host.Host, event host.Event, began time.Tim
 	c := &Call{Event: event, ctx: ctx, host: h, began: began}
 	c.project = project.Find(event.Cwd, event.ProjectDir)
 	c.project.UsePinned(c.Session)
-	c.content = sync.OnceValues(func() (*project.Content, error) { return c.project.Content(c.ctx) })
 	c.script = sync.OnceValues(c.parseCommand)
 	return c
 }
@@ -52,6 +54,25 @@ func (c *Call) parseCommand() (*shell.Script, error) {
 	env := shell.NewEnv(c.Tool.Dir, root, c.Tool.PowerShell)
 	env.Follows = c.wroteScript
 	return shell.Parse(c.Tool.Command, env)
+}
+
+func (c *Call) ownTree() *workTree {
+	if c.tree == nil {
+		c.tree = newWorkTree(c.ctx, c.project)
+	}
+	return c.tree
+}
+
+// snapshot returns the work tree's content as the event found it.
+func (c *Call) snapshot() (*snapshot.Snapshot, error) {
+	if c.project.Tree == nil {
+		return nil, git.ErrUnusable
+	}
+	now, err := c.ownTree().snapshot()
+	if err == nil && now.NoGit {
+		return nil, git.ErrUnusable
+	}
+	return now, err
 }
 
 // acts reports whether the tool call runs a command or writes a file.

@@ -128,6 +128,7 @@ func guard(c *Call) (v host.Verdict) {
 		v = v.And(c.settingsProblems())
 	}
 	if v.Action != host.Deny {
+		c.noteToolCall()
 		for _, g := range all() {
 			g.ToolAllowed(c)
 		}

@@ -39,7 +39,7 @@ func (handoffGate) AfterTool(c *Call) host.Verdict {
 // gates continued it, since an unattended run would otherwise never hear it.
 func (handoffGate) Stop(s *Stop) host.Verdict {
 	by := s.turn.Attempts.SentBackBy
-	if s.Kind != host.Stop || s.continued && (by == "" || by == gateHandoff) {
+	if s.Kind != host.Stop || s.turn.Continued && (by == "" || by == gateHandoff) {
 		return host.Verdict{}
 	}
 	if s.Headless { // Nobody is there to clear the conversation, so the work must go on in it.

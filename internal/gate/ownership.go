@@ -201,11 +201,11 @@ func (c *Call) auditWorker() (finding, error) {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, auditTimeout)
 	defer cancel()
-	content, err := c.content()
+	now, err := c.snapshot()
 	if err != nil {
 		return finding{}, err
 	}
-	audit, err := b.Audit(ctx, "", content.IsArtefact)
+	audit, err := b.Audit(ctx, "", c.project.Artefacts(now))
 	if err != nil {
 		return finding{}, err
 	}

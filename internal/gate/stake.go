@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/destructive"
 	"pawl/internal/fspath"
 	"pawl/internal/generated"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/store"
-	turns "pawl/internal/turn"
+	"pawl/internal/turn"
 	"pawl/internal/undo"
 )
 
@@ -38,7 +39,7 @@ func newAgentTurn(c *Call) *agentTurn {
 	return &agentTurn{Call: c, starts: map[string]treeStart{}, others: map[string]map[string]bool{}}
 }
 
-func (t *agentTurn) projectAt(root string) *project.Project {
+func (t *agentTurn) projectOfTree(root string) *project.Project {
 	if root == t.project.Root() || root == "" {
 		return t.project
 	}
@@ -48,7 +49,7 @@ func (t *agentTurn) projectAt(root string) *project.Project {
 func (t *agentTurn) startOf(root string) treeStart {
 	start, read := t.starts[root]
 	if !read {
-		if from, at, ok := turns.Start(t.projectAt(root), t.Session, t.Agent); ok {
+		if from, at, ok := turn.Start(t.projectOfTree(root), t.Session, t.Agent); ok {
 			start = treeStart{from, at}
 		}
 		t.starts[root] = start
@@ -67,7 +68,7 @@ func (t *agentTurn) Start(root string) *snapshot.Snapshot {
 }
 
 func (t *agentTurn) ByEarlierTurn(root, path string) bool {
-	return undo.Origins(t.projectAt(root), t.Session, t.Agent).Of(t.ctx, path) <= undo.EarlierTurn
+	return undo.Origins(t.projectOfTree(root), t.Session, t.Agent).Of(t.ctx, path) <= undo.EarlierTurn
 }
 
 // ByOthers counts the writes that another agent has made during this turn, or in a turn of its own
@@ -76,22 +77,22 @@ func (t *agentTurn) ByOthers(root string) map[string]bool {
 	if files, read := t.others[root]; read {
 		return files
 	}
-	p, files := t.projectAt(root), map[string]bool{}
+	p, files := t.projectOfTree(root), map[string]bool{}
 	t.others[root] = files
-	writes := turns.Writes(p)
-	isOwn := func(w turns.Write) bool { return w.Session == t.Session && w.Agent == t.Agent }
+	writes := turn.Writes(p)
+	isOwn := func(w turn.Write) bool { return w.Session == t.Session && w.Agent == t.Agent }
 	if writes = slices.DeleteFunc(writes, isOwn); len(writes) == 0 {
 		return files
 	}
 	openSince := map[string]time.Time{}
-	for _, other := range turns.OpenElsewhere(p, t.Session) {
+	for _, other := range turn.OpenElsewhere(p, t.Session) {
 		openSince[other.Session] = other.Start.At
 	}
 	for _, w := range writes {
 		since, isOpen := openSince[w.Session]
 		recent := w.At.After(t.Began()) && !t.Began().IsZero() || isOpen && w.At.After(since)
 		isOwnSubagent := w.Session == t.Session && t.Agent == ""
-		if recent && (!isOwnSubagent || turns.AtWork(p, w.Session, w.Agent)) {
+		if recent && (!isOwnSubagent || turn.AtWork(p, w.Session, w.Agent)) {
 			files[filepath.Join(root, w.Path)] = true
 		}
 	}
@@ -177,4 +178,9 @@ func (t *agentTurn) Save(paths []string) error {
 	return undo.Save(t.ctx, t.project, t.Session, cmp.Or(t.Tool.Command, t.Tool.Name), paths)
 }
 
-func (t *agentTurn) OpenBreaks() []string { return nil }
+func (t *agentTurn) OpenBreaks() (names []string) {
+	for _, failure := range check.OpenFailures(t.project) {
+		names = append(names, failure.String())
+	}
+	return names
+}

@@ -3,119 +3,219 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"pawl/internal/config"
 	"pawl/internal/host"
 	"pawl/internal/proc"
+	"pawl/internal/redact"
+	"pawl/internal/snapshot"
 	"pawl/internal/text"
+	"pawl/internal/turn"
 )
 
 // stopTimeout lets a second install wait out the longest run of the first.
 const stopTimeout = config.MaxTimeoutMs*time.Millisecond + time.Minute
 
+// Stop is a stop being judged. A gate sends it back only through [Stop.block] and [Stop.nudge],
+// which keep the count that stops pawl from looping.
+type Stop struct {
+	*Call
+	turn *turn.Record
+	// trees returns the work trees that the turn may have changed, the one that it stops in first.
+	trees func() []*workTree
+	// proven is the test gate's word that no check failed or was left undone.
+	proven bool
+	// ranTests means that a command may have changed files since the stop began.
+	ranTests bool
+	// parting holds notices that are given only if the turn ends at this stop.
+	parting host.Verdict
+}
+
 // stop gives a stop its one verdict.
 func (c *Call) stop() host.Verdict {
-	if c.Kind == host.SubagentStop && !c.inOwnWorktree() {
+	if c.Kind == host.SubagentStop {
+		turn.NoteAtWork(c.project, c.Session, c.Agent, false)
+		if !c.inOwnWorktree() {
+			return host.Verdict{}
+		}
+	}
+	s := &Stop{Call: c, turn: turn.Lock(c.ctx, c.project, c.Session, c.turnOwner(), stopTimeout)}
+	defer s.turn.Close()
+	s.trees = sync.OnceValue(s.findTrees)
+
+	report := turn.Duplicate{Install: installID(), Continued: c.Continued, Began: c.began, Now: time.Now()}
+	if s.turn.IsDuplicate(report, s.nothingNewToTest) {
+		s.turn.Apply(report)
+		s.turn.Save()
 		return host.Verdict{}
 	}
-	t, unlock := c.lockTurn(stopTimeout)
-	defer unlock()
-	if c.isTwin(t) {
-		t.Last.Installs = append(t.Last.Installs, installID())
-		t.save()
+	if c.Continued && !s.turn.Found {
+		return s.standDown()
+	}
+	s.turn.Apply(turn.Stopped{Continued: c.Continued, Forgetful: c.Forgetful, Uncapped: c.Uncapped})
+	v := s.judge()
+	if c.interrupted { // The turn stays as it was, still owed its check.
 		return host.Verdict{}
 	}
-	if c.Continued && !t.recorded {
-		return standDown(t)
-	}
-	c.resume(t)
-	v := c.judge(t)
-	if c.interrupted { // the turn stays as it was, still owed its check
-		return host.Verdict{}
-	}
-	t.Attempts.SentBackBy = ""
-	if v.Action != host.Pass {
-		t.Phase, t.Attempts.SentBackBy = open, v.Gate
-	}
-	t.Last = stampOf(c)
-	if t.save(); t.fault != nil && v.Action != host.Pass {
-		v = c.uncounted(v, t.fault)
+	s.turn.Apply(turn.Answered{Install: report.Install, Continued: c.Continued, At: time.Now()})
+	s.turn.Save()
+	if s.turn.Unwritable != nil && v.Action != host.Pass {
+		v = s.uncounted(v)
 	}
 	return v.And(c.settingsProblems()).And(c.settingsChanges())
 }
 
-// resume brings a turn up to a stop that no prompt event may have announced.
-func (c *Call) resume(t *turn) {
-	t.continued = c.Continued || c.Forgetful && t.Attempts.SentBackBy != ""
-	// A host without a cap of its own is never trusted to refill pawl's count.
-	missedPrompt := !t.Prompted && !c.Uncapped && !c.Forgetful
-	if !t.continued && (t.Phase == closed || missedPrompt) {
-		t.Attempts = attempts{}
-		if t.Phase == closed && !t.Proven {
-			t.Start = nil
-		}
-	}
-	t.Prompted = false
+// installID tells installs apart by how each starts pawl.
+func installID() string { return strings.Join(os.Args, " ") + " " + os.Getenv("CLAUDE_PLUGIN_ROOT") }
+
+func (s *Stop) nothingNewToTest() bool {
+	_, looked := s.turn.Attempts.Looks[gateTests]
+	return !looked || s.seenAlready(gateTests)
 }
 
-// Stop is a stop being judged.
-type Stop struct {
-	*Call
-	turn *turn
-	// continued means that a hook has already sent back this stop.
-	continued bool
+// judge asks the gates in order, until one sends the turn back.
+func (s *Stop) judge() (v host.Verdict) {
+	for _, g := range all() {
+		if v = v.And(g.Stop(s)); v.Action != host.Pass || s.interrupted {
+			s.turn.Apply(turn.SentBack{Gate: v.Gate})
+			return v
+		}
+	}
+	if s.deferred() {
+		s.turn.Apply(turn.Deferred{})
+		return v
+	}
+	v = v.And(s.parting).And(askAll(s, Gate.TurnEnd))
+	s.turn.Apply(turn.Ended{Here: s.here(), Proven: s.proven})
+	turn.Forget(s.project, s.Session, s.turnOwner())
+	return v
 }
 
 // deferred reports whether the turn's work is still under way, so that it is too soon to judge.
-func (s *Stop) deferred() bool { return s.Kind == host.Stop && (s.PlanMode || s.SubagentsRunning) }
+func (s *Stop) deferred() bool {
+	return s.Kind == host.Stop &&
+		(s.PlanMode || s.SubagentsRunning || s.Teammates && turn.AnyAtWork(s.project, s.Session))
+}
 
 // mayCarryOn reports whether the agent can be told to go on with unfinished work.
 func (s *Stop) mayCarryOn() bool {
 	return s.Kind == host.Stop && !s.deferred() && s.turn.Attempts.HandoffAsked.IsZero()
 }
 
-func (s *Stop) askedForHandoff() { s.turn.Attempts.HandoffAsked = s.began }
+func (s *Stop) askedForHandoff() { s.turn.Apply(turn.AskedForHandoff{At: s.began}) }
 
-// judge asks the gates in order, until one sends the turn back.
-func (c *Call) judge(t *turn) (v host.Verdict) {
-	s := &Stop{Call: c, turn: t, continued: t.continued}
-	for _, g := range all() {
-		if v = v.And(g.Stop(s)); v.Action != host.Pass || c.interrupted {
-			return v
+// snapshotAfterTests returns the work tree's content as the stop leaves it.
+func (s *Stop) snapshotAfterTests() (*snapshot.Snapshot, error) {
+	if s.ranTests {
+		return s.project.Snapshot(s.ctx)
+	}
+	return s.snapshot()
+}
+
+// finding is a fault in the work tree. The zero value is the lack of one.
+type finding struct {
+	Code string
+	// Reason sends the agent back.
+	Reason string
+	// Summary tells the person instead, in a sentence or two, if the turn is let go with the fault.
+	Summary string
+}
+
+// lookName is the name under which a gate's look at a work tree is kept.
+func (s *Stop) lookName(gate string, tree *workTree) string {
+	if tree.project == s.project {
+		return gate
+	}
+	return gate + " " + tree.project.Root()
+}
+
+// seenAlready reports whether every work tree is as it was when a gate last judged the turn.
+func (s *Stop) seenAlready(gate string) bool {
+	for _, tree := range s.trees() {
+		last, looked := s.turn.Attempts.Looks[s.lookName(gate, tree)]
+		now, err := tree.snapshot()
+		if !looked || err == nil && !tree.project.Unchanged(s.ctx, last.Snapshot, now) {
+			return false
 		}
 	}
-	if s.deferred() {
-		return v
+	return true
+}
+
+// idle reports whether a continued stop holds just what a gate has seen already.
+func (s *Stop) idle(gate string) bool { return s.turn.Continued && s.seenAlready(gate) }
+
+// block sends the turn back for a finding, unless the agent has changed nothing since the last
+// time, or the turn's blocks are spent. The person is then told instead.
+func (s *Stop) block(gate string, f finding) (v host.Verdict) {
+	switch ruling := s.turn.MayBlock(s.idle(gate), s.settings().StopGate.MaxBlocks); {
+	case f.Reason == "":
+	case ruling == turn.NoProgress:
+		v = host.Tell(gate, "let-go", "pawl let the turn end, as the agent changed nothing more. "+f.Summary)
+	case ruling == turn.Spent:
+		v = host.Tell(gate, "let-go", fmt.Sprintf("pawl let the turn end after %s. %s",
+			text.Count(s.turn.Attempts.Blocks, "block"), f.Summary))
+	default:
+		v = host.Verdict{Action: host.Block, Gate: gate, Code: f.Code, Reason: f.Reason}
 	}
-	v = v.And(askAll(s, Gate.TurnEnd))
-	t.Phase = closed
-	if c.settings().StopGate.Enabled {
-		c.mark(t)
-		if last, looked := t.Attempts.Looks[gateTests]; looked {
-			last.Snapshot = nil
-			t.Attempts.Looks[gateTests] = last
+	for i, tree := range s.trees() {
+		look := turn.Look{Summary: redact.String(f.Summary)}
+		if now, err := tree.snapshot(); err == nil {
+			look.Snapshot = now.ID
 		}
+		blocked := i == 0 && v.Action == host.Block
+		s.turn.Apply(turn.Looked{Gate: s.lookName(gate, tree), Look: look, Blocked: blocked})
 	}
 	return v
 }
 
-// standDown lets a continued stop go when pawl has no count of what it already did.
-func standDown(t *turn) host.Verdict {
-	if err := cmp.Or(t.fault, t.damage); err != nil {
-		return host.Tell(gateTests, "turn-unknown", fmt.Sprintf("pawl has no record of this turn (%s), so it did not check again. Run: %s check", text.Line(err.Error()), proc.Self()))
-	}
-	return host.Verdict{}
+// unfinished is work that the agent should carry on with.
+type unfinished struct {
+	Code string
+	// Reason tells the agent to carry on.
+	Reason string
+	// Summary tells the person instead, in a sentence or two, if the turn is let go.
+	Summary string
+	// Position changes whenever the work moves.
+	Position string
 }
 
-// uncounted handles a block that pawl could not record. It stands only where
-// the host's own flag will end the loop.
-func (c *Call) uncounted(v host.Verdict, fault error) host.Verdict {
-	cause := text.Line(fault.Error())
-	if !c.Uncapped && !c.Forgetful && !c.Continued {
-		return v.And(host.Tell(v.Gate, "store-unwritable", fmt.Sprintf("pawl cannot keep its records (%s), so it will not check a fix. Make that path writable.", cause)))
+// nudge keeps the turn going for unfinished work, as long as that work moves.
+func (s *Stop) nudge(gate string, work unfinished) host.Verdict {
+	switch s.turn.MayNudge(gate, work.Position) {
+	case turn.NoProgress:
+		return host.Tell(gate, "let-go", "pawl let the turn end, as the work did not move. "+work.Summary)
+	case turn.Spent:
+		return host.Tell(gate, "let-go", fmt.Sprintf("pawl let the turn end after continuing it %d times. %s",
+			turn.MaxNudges, work.Summary))
+	}
+	s.turn.Apply(turn.Nudged{Gate: gate, Position: work.Position})
+	return host.Verdict{Action: host.Continue, Gate: gate, Code: work.Code, Reason: work.Reason}
+}
+
+// standDown lets a continued stop go when pawl has no count of what it already did.
+func (s *Stop) standDown() host.Verdict {
+	err := cmp.Or(s.turn.Unwritable, s.turn.Damaged)
+	if err == nil {
+		return host.Verdict{}
+	}
+	return host.Tell(gateTests, "unchecked", fmt.Sprintf(
+		"pawl has no record of this turn (%s), so it did not check again. Run: %s check",
+		oneLine(err), proc.Self()))
+}
+
+// uncounted handles a block that pawl could not record. It stands only where the host's own flag
+// will end the loop.
+func (s *Stop) uncounted(v host.Verdict) host.Verdict {
+	cause := oneLine(s.turn.Unwritable)
+	if !s.Uncapped && !s.Forgetful && !s.Continued {
+		return v.And(host.Tell(v.Gate, "store-unwritable", fmt.Sprintf(
+			"pawl cannot keep its records (%s), so it will not check a fix. Make that path writable.", cause)))
 	}
 	headline, _, _ := strings.Cut(v.Reason, "\n")
-	return host.Verdict{Notices: v.Notices}.And(host.Tell(v.Gate, "store-unwritable", fmt.Sprintf("pawl cannot count its blocks (%s), so it let the turn end. %s", cause, text.Line(headline))))
+	return host.Verdict{Notices: v.Notices}.And(host.Tell(v.Gate, "let-go", fmt.Sprintf(
+		"pawl cannot count its blocks (%s), so it let the turn end. %s", cause, text.Line(headline))))
 }

@@ -2,95 +2,47 @@ package gate
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"pawl/internal/check"
-	"pawl/internal/git"
 	"pawl/internal/host"
 	"pawl/internal/proc"
+	"pawl/internal/store"
 	"pawl/internal/text"
+	"pawl/internal/turn"
 )
 
-// testGate sends a turn back when it broke the tests.
+// testGate sends a turn back when it broke the tests, and tells the person of whatever a pass
+// would hide.
 type testGate struct{ passive }
 
 func (testGate) Name() string { return gateTests }
 
-// Stop runs the checks that the turn's changes call for.
-func (testGate) Stop(c *Stop) host.Verdict {
-	if c.deferred() {
-		return host.Verdict{}
+// SessionStart tells a conversation which command checks its work, and what is still broken.
+func (testGate) SessionStart(c *Call) (v host.Verdict) {
+	check.Prune(c.project)
+	if !c.settings().StopGate.Enabled {
+		return v
 	}
-	t := c.turn
-	t.Proven = false
-	settings := c.settings().StopGate
-	if !settings.Enabled {
-		return host.Verdict{}
+	inform := func(code, line string) {
+		v = v.And(host.Verdict{Action: host.Inform, Gate: gateTests, Code: code, Reason: line})
 	}
-	idle, earlier := c.idle(gateTests), t.Attempts.Looks[gateTests].Summary
-	if idle && earlier == "" {
-		return host.Verdict{}
+	var open, commands []string
+	for _, failure := range check.AllOpenFailures(c.project) {
+		open = append(open, failure.String())
 	}
-	content, _ := c.content()
-	checks, changes, v := c.dueChecks(t)
-	runner := check.Runner{Project: c.project, Session: c.Session, Capped: true, Force: !settings.OnlyWhenDirty && !idle}
-	// An idle agent may yet have mended something outside the tree, and shown it with a run of its own.
-	if idle && (len(checks) == 0 || !runner.Remembers(c.ctx, content, checks)) {
-		return c.block(gateTests, finding{Reason: earlier, Summary: earlier})
+	if len(open) > 0 {
+		inform("open-failures", fmt.Sprintf("Broken by an earlier turn, and not seen to pass since: %s.\n"+
+			"To see where that stands: %s check", text.List(open, 10), proc.Self()))
 	}
-
-	var report check.Report
-	if len(checks) > 0 {
-		ctx, stop := proc.UntilSignalled(c.ctx)
-		defer stop()
-		report = runner.Run(ctx, content, checks)
-		c.interrupted = ctx.Err() != nil
+	for _, own := range check.Own(c.project) {
+		commands = append(commands, own.FullLabel())
 	}
-	t.Proven = report.Proven()
-	f := finding{Code: "tests-failed"}
-	for _, line := range report.Notices() {
-		v = v.And(host.Tell(gateTests, "unchecked", line))
+	if len(commands) > 0 && c.Source != host.Resume {
+		inform("project-command", "When a turn changes files, pawl checks it with: "+text.List(commands, 5))
 	}
-	if report.Failed() {
-		f.Reason, f.Summary = report.Text()+"\n"+wayOut(), report.Summary()
-	} else if len(changes) > 0 {
-		if found := t.Start.Shortcuts(c.ctx, c.project, changes, checks); len(found) > 0 {
-			v = v.And(c.tellOnce(gateTests, "shortcut", t.Start.At.UTC().String(), "pawl: this turn "+text.List(found, 8)+". Check that you meant that."))
-		}
-	}
-	return v.And(c.block(gateTests, f))
-}
-
-func wayOut() string {
-	return "Fix the cause. If it is not yours to fix, change nothing and tell the user why:\nthe turn will then end. To run the checks again:\n  " + proc.Self() + " check"
-}
-
-// dueChecks returns the checks to make and the changes that call for them.
-func (c *Call) dueChecks(t *turn) ([]check.Check, []git.Change, host.Verdict) {
-	var changes []git.Change
-	content, err := c.content()
-	if err == nil {
-		if t.Start == nil || t.Root != c.project.Root() {
-			t.Root, t.Start = c.project.Root(), check.Assume(c.ctx, c.project, content, t.openSince())
-		}
-		changes, err = t.Start.Changes(c.ctx, c.project, content)
-	}
-	cause := text.Clip(text.Line(fmt.Sprint(err)), 300)
-	switch {
-	case c.project.Tree == nil || git.NotInstalled(err) || git.Distrusted(err):
-		checks := check.Configured(c.project)
-		if c.project.Tree != nil && len(checks) == 0 {
-			return nil, nil, c.tellOnce(gateTests, "git-unusable", "", fmt.Sprintf("pawl runs no tests here (%s). Get git status working, or set stopGate.command in .claude/pawl.json.", cause))
-		}
-		return checks, nil, host.Verdict{}
-	case err != nil:
-		return check.All(c.ctx, c.project, content), nil, c.tellOnce(gateTests, "git-unusable", "",
-			fmt.Sprintf("pawl could not tell what changed (%s), so it runs every check. See that git status works here.", cause))
-	case !c.settings().StopGate.OnlyWhenDirty:
-		return check.All(c.ctx, c.project, content), changes, host.Verdict{}
-	case len(changes) == 0 && len(content.Snapshot.Files) > 0 && t.Phase == open:
-		check.CountSaved(c.project, 1)
-	}
-	return check.Due(c.project, content, git.Paths(changes)), changes, host.Verdict{}
+	return v
 }
 
 // BeforeTool leaves it to the person to say that failing tests may stay so.
@@ -101,9 +53,120 @@ func (testGate) BeforeTool(c *Call) host.Verdict {
 	}
 	for _, command := range script.Commands {
 		if args := command.Pawl(); args.Begins("check") && args.Has("accept") {
-			return host.Verdict{Action: host.Ask, Gate: gateTests, Code: "approval", Subject: c.Tool.Command,
-				Reason: "pawl check --accept stops the tests that fail now from blocking any turn. That is for the person to decide."}
+			return host.Verdict{
+				Action: host.Ask, Gate: gateTests, Code: "approval", Subject: c.Tool.Command,
+				Reason: "pawl check --accept stops the tests that fail now from blocking any turn. " +
+					"That is for the person to decide.",
+			}
 		}
 	}
 	return host.Verdict{}
+}
+
+// Stop runs the checks that the turn's changes call for, in every work tree that it changed.
+func (testGate) Stop(s *Stop) (v host.Verdict) {
+	if s.deferred() || !s.settings().StopGate.Enabled {
+		return v
+	}
+	idle, earlier := s.idle(gateTests), s.turn.Attempts.Looks[gateTests].Summary
+	var reviews []*review
+	for _, tree := range s.trees() {
+		r := s.newReview(tree)
+		reviews, v = append(reviews, r), v.And(r.notices)
+	}
+	// An idle agent may yet have mended something outside the tree, and shown it by a run of its own.
+	stillFails := func(r *review) bool { return !r.remembered() }
+	anyDue := slices.ContainsFunc(reviews, func(r *review) bool { return len(r.checks) > 0 })
+	reinstalled := func(r *review) bool { return r.executor.SetupChanged(r.checks) }
+	if idle && !slices.ContainsFunc(reviews, reinstalled) && (!anyDue || slices.ContainsFunc(reviews, stillFails)) {
+		for _, r := range reviews {
+			s.parting = s.parting.And(r.shortcuts())
+		}
+		return s.block(gateTests, finding{Reason: earlier, Summary: earlier})
+	}
+
+	var report check.Report
+	for _, r := range reviews {
+		r.run(idle)
+		if s.interrupted {
+			return v
+		}
+		report = append(report, r.report...)
+		s.parting = s.parting.And(r.shortcuts())
+	}
+	s.proven = report.Proven()
+	for _, notice := range report.Notices() {
+		s.parting = s.parting.And(host.Tell(gateTests, notice.Code, notice.Text))
+	}
+	if !report.Failed() {
+		if ask := s.askToInstall(report); ask.Action != host.Pass {
+			return v.And(ask)
+		}
+		v = v.And(s.settleDebts())
+	}
+	return v.And(s.sendBack(report))
+}
+
+// askToInstall tells the agent, once a session, how to give a fresh checkout its dependencies.
+func (s *Stop) askToInstall(report check.Report) host.Verdict {
+	var commands []string
+	for _, result := range report {
+		if result.Install != "" && s.project.Once(s.Session, s.project.Root()+" "+result.Install) {
+			commands = append(commands, result.Install)
+		}
+	}
+	if len(commands) == 0 {
+		return host.Verdict{}
+	}
+	listed := strings.Join(commands, "\n  ")
+	return s.nudge(gateTests, unfinished{
+		Code: "no-dependencies", Position: store.Name(listed), Summary: "The dependencies are not installed.",
+		Reason: "The tests cannot run, as the dependencies are not installed here. To install them:\n  " + listed,
+	})
+}
+
+// sendBack blocks the turn for the failures that count, if there are any.
+func (s *Stop) sendBack(report check.Report) host.Verdict {
+	if !report.Failed() {
+		return s.block(gateTests, finding{})
+	}
+	if s.awaitsApproval() { // To mend the tests now would be to carry out a plan that nobody approved.
+		return host.Tell(gateTests, "awaits-approval", "pawl let the turn end, as a plan awaits your approval. "+report.Summary())
+	}
+	f := finding{
+		Code: "tests-failed", Summary: report.Summary(),
+		Reason: report.Text() + "\nFix the cause. If it is not yours to fix, change nothing and tell the " +
+			"user why:\nthe turn will then end. To run it again:\n  " + strings.Join(report.Again(), "\n  "),
+	}
+	isOld := func(f check.Failure) bool { return f.Origin == check.Old }
+	counted := report.Counted()
+	if slices.ContainsFunc(counted, isOld) {
+		s.turn.Apply(turn.ToldOfOld{})
+	}
+	if len(slices.DeleteFunc(counted, isOld)) == 0 {
+		f.Code = "old-failure"
+	}
+	return s.block(gateTests, f)
+}
+
+// settleDebts makes the checks that a killed or abandoned session never got to. What they find is
+// not this turn's doing, so it stays open and the person is told.
+func (s *Stop) settleDebts() (v host.Verdict) {
+	for _, debt := range s.turn.Owed {
+		other, _ := turn.Peek(s.ctx, s.project, debt.Session, "")
+		isAtWork := func(w turn.Write) bool { return w.Session == debt.Session && w.At.After(s.turn.Start.At) }
+		if other.Phase != turn.Open || !other.Start.At.Equal(debt.Start.At) ||
+			slices.ContainsFunc(turn.Writes(s.project), isAtWork) || !s.project.Once(debt.Session, settled(debt.Start)) {
+			continue
+		}
+		tree := *s.ownTree()
+		tree.start = debt.Start
+		r := s.newReview(&tree)
+		r.executor.Concern, r.executor.Session = nil, debt.Session
+		if r.run(false); r.report.Failed() {
+			v = v.And(host.Tell(gateTests, "owed-check-failed",
+				"pawl checked a turn that an earlier session left unfinished. "+r.report.Summary()))
+		}
+	}
+	return v
 }

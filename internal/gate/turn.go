@@ -1,174 +1,206 @@
 package gate
 
+// This file tells package turn of all that happens before a stop: sessions, prompts and tool calls.
+
 import (
-	"context"
-	"errors"
-	"io/fs"
+	"os"
+	"slices"
+	"strconv"
 	"time"
 
-	"pawl/internal/check"
+	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/host"
-	"pawl/internal/store"
+	"pawl/internal/proc"
+	"pawl/internal/project"
+	"pawl/internal/turn"
 )
 
-// phase is how far a turn has got.
-type phase string
-
-const (
-	// provisional is a session's start, which its first prompt replaces.
-	provisional phase = "provisional"
-	// open lasts until a stop has been judged and let through.
-	open   phase = "open"
-	closed phase = "closed"
-)
-
-// turn is what pawl remembers of a conversation, or of a subagent, between events.
-type turn struct {
-	Phase phase `json:"phase"`
-	// Root is the work tree that Start is of.
-	Root string `json:"root"`
-	// Start is the content that changes count from, if known. Closing moves it up.
-	Start *check.Baseline `json:"start,omitzero"`
-	// Marked is when Start was taken, or was due to be.
-	Marked time.Time `json:"marked,omitzero"`
-	// Proven means that the turn closed with no check failing or left undone.
-	Proven bool `json:"proven,omitzero"`
-	// Prompted means that a prompt came after the last stop.
-	Prompted bool `json:"prompted,omitzero"`
-	// Last identifies the latest stop, to recognise it from a second install.
-	Last     stopStamp `json:"last,omitzero"`
-	Attempts attempts  `json:"attempts,omitzero"`
-
-	path string
-	// recorded means that the turn was read from the store.
-	recorded bool
-	// fault is why the store cannot keep it, and damage why it could not be read.
-	fault, damage error
-	// continued means that a hook has already sent back the stop being judged.
-	continued bool
-}
-
-// attempts is what the gates have already tried in a turn.
-type attempts struct {
-	Blocks int `json:"blocks,omitzero"`
-	Nudges int `json:"nudges,omitzero"`
-	// SentBackBy is the gate that continued the turn at its latest stop.
-	SentBackBy string `json:"sentBackBy,omitzero"`
-	// Looks and Positions hold, by gate, what it last saw.
-	Looks        map[string]look   `json:"looks,omitzero"`
-	Positions    map[string]string `json:"positions,omitzero"`
-	HandoffAsked time.Time         `json:"handoffAsked,omitzero"`
-}
-
-func (c *Call) turnPath(agent string) string { return c.project.SessionPath(c.Session, "turn", agent) }
-
-// lockTurn returns the event's turn, which no other hook changes until unlock.
-func (c *Call) lockTurn(patience time.Duration) (t *turn, unlock func()) {
-	agent := ""
-	if c.Kind == host.SubagentStart || c.Kind == host.SubagentStop {
-		agent = "agent " + c.Agent
-	}
-	path := c.turnPath(agent)
-	ctx, cancel := context.WithTimeout(c.ctx, patience)
-	defer cancel()
-	unlock, fault := store.Lock(ctx, path+".lock")
-	if fault != nil {
-		return &turn{fault: fault}, func() {}
-	}
-	loaded, err := store.Cached[turn](path)
-	t = &loaded
-	t.path, t.recorded = path, err == nil
-	if _, newer := errors.AsType[*store.NewerError](err); newer {
-		t.fault = err
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		t.damage = err
-	}
-	return t, unlock
-}
-
-func (t *turn) save() {
-	if t.fault == nil {
-		t.fault = store.Cache(t.path, t)
-	}
-}
-
-// openSince returns when the turn began, or the zero time if it is not known to be open.
-func (t *turn) openSince() time.Time {
-	if t.Phase != open {
-		return time.Time{}
-	}
-	return t.Marked
-}
-
-// startTimeout bounds the wait at a prompt, where the person is waiting too.
+// startTimeout bounds the wait for a turn's record at a prompt, where the person is waiting too.
 const startTimeout = 2 * time.Second
 
-func (c *Call) startSession() {
-	content, _ := c.content()
-	c.project.BeginSession(c.Session, content, c.Source != host.Compact)
-	check.Prune(c.project)
-	t, unlock := c.lockTurn(startTimeout)
-	defer unlock()
-	if t.Phase != open && c.Source != host.Compact {
-		c.mark(t)
-		t.Phase, t.Attempts = provisional, attempts{}
-		t.save()
+// turnOwner returns the subagent whose own turn the event begins or ends, or "".
+func (c *Call) turnOwner() string {
+	if c.Kind == host.SubagentStart || c.Kind == host.SubagentStop {
+		return c.Agent
 	}
+	return ""
 }
 
-// startTurn opens a turn. One that is open already keeps its start: whatever
-// interrupted it, its changes are still owed their check.
-func (c *Call) startTurn() (began bool) {
+// here returns the event's work tree as it is now.
+func (c *Call) here() turn.Point { return c.ownTree().point() }
+
+func (c *Call) startSession() {
+	c.project.BeginSession(c.Session, c.Source != host.Compact)
+	record := turn.Lock(c.ctx, c.project, c.Session, "", startTimeout)
+	defer record.Close()
+	started := turn.SessionStarted{Process: c.Process, Compacted: c.Source == host.Compact}
+	if !started.Compacted {
+		started.Here = c.here()
+		started.TakesOver, started.Owed = c.unfinishedTurns()
+	}
+	record.Apply(started)
+	record.Save()
+}
+
+// unfinishedTurns finds the turns that other conversations left open in this work tree. A cleared or
+// forked conversation takes over the one that it came from. Any other is owed its check if its host
+// may have gone.
+func (c *Call) unfinishedTurns() (takesOver *turn.Point, owed []turn.Debt) {
+	for _, other := range turn.OpenElsewhere(c.project, c.Session) {
+		sameHost := other.Process == c.Process
+		continues := c.Source == host.Clear && sameHost || c.Source == host.Fork && !isRunning(other.Process)
+		switch {
+		case other.Start.Snapshot == "":
+		case continues && takesOver == nil:
+			if c.project.Once(other.Session, settled(other.Start)) {
+				takesOver = &other.Start
+			}
+		case sameHost || !isRunning(other.Process):
+			owed = append(owed, turn.Debt{Session: other.Session, Start: other.Start})
+		}
+	}
+	return takesOver, owed
+}
+
+// settled is the key under which a session's open turn is marked as dealt with by another.
+func settled(start turn.Point) string { return "settled " + start.At.UTC().String() }
+
+func isRunning(process string) bool {
+	pid, err := strconv.Atoi(process)
+	return err == nil && proc.Alive(pid)
+}
+
+// startTurn notes a prompt or a subagent's start, and reports whether the person or the parent
+// agent has asked for something new.
+func (c *Call) startTurn() (asked bool) {
 	bySubagent := c.Kind == host.SubagentStart
+	if bySubagent {
+		turn.NoteAtWork(c.project, c.Session, c.Agent, true)
+	}
 	if bySubagent && !c.inOwnWorktree() || !bySubagent && c.Agent != "" {
 		return false
 	}
-	fresh := c.FromPerson || bySubagent
-	t, unlock := c.lockTurn(startTimeout)
-	defer unlock()
-	switch { // without a pin the files apply as they are
+	record := turn.Lock(c.ctx, c.project, c.Session, c.turnOwner(), startTimeout)
+	defer record.Close()
+	defer record.Save()
+	// If the settings cannot be pinned, the files apply as they are.
+	switch {
 	case bySubagent:
 		_ = c.project.PinForSubagent()
-	case fresh:
+	case c.FromPerson:
 		_ = c.project.Pin()
+		c.project.BeginSession(c.Session, false)
+	default:
+		record.Apply(turn.Woken{})
+		return false
 	}
-	if fresh || t.Phase != open {
-		t.Attempts = attempts{}
+	request := turn.Request{Point: c.here(), Words: turn.WordsOf(c.Prompt)}
+	if info, err := os.Stat(c.Transcript); err == nil {
+		request.Transcript = info.Size()
 	}
-	if began = t.Phase != open && fresh; began {
-		c.mark(t)
-		content, _ := c.content()
-		if bySubagent {
-			c.project.NoteUntracked(c.Session, content, false)
-		} else {
-			c.project.BeginSession(c.Session, content, false)
-		}
-	}
-	t.Phase, t.Prompted = open, true
-	t.save()
-	return began
+	record.Apply(turn.Asked{Request: request})
+	return true
 }
 
-// mark makes the work tree's present content the turn's start.
-func (c *Call) mark(t *turn) {
-	earlier := t.Start
-	t.Root, t.Start, t.Marked = c.project.Root(), nil, time.Now()
-	if content, err := c.content(); err == nil {
-		t.Start = check.Mark(c.project, content, earlier)
-	}
-}
-
-// inOwnWorktree reports whether a subagent works apart from its parent. The
-// pseudo-agent that compacts a conversation has no type.
+// inOwnWorktree reports whether a subagent works apart from its parent. The pseudo-agent that
+// compacts a conversation has no type.
 func (c *Call) inOwnWorktree() bool {
 	tree := c.project.Tree
 	if tree == nil || !tree.Linked() || c.AgentType == "" {
 		return false
 	}
-	if parent, err := store.Cached[turn](c.turnPath("")); err == nil && parent.Root != "" {
-		return parent.Root != tree.Root
+	if parent, _ := turn.Peek(c.ctx, c.project, c.Session, ""); parent.Start.Root != "" {
+		return parent.Start.Root != tree.Root
 	}
 	started := git.Find(c.ProjectDir)
 	return started == nil || started.Root != tree.Root
+}
+
+// noteToolCall notes which work trees a call is about to act in, and which files it will write.
+func (c *Call) noteToolCall() {
+	script, err := c.script()
+	if !c.acts() || err == nil && c.Tool.Command != "" && script.ReadOnly() {
+		return
+	}
+	written := map[*project.Project][]string{c.project: nil}
+	paths := slices.Clone(c.Tool.Writes)
+	if err == nil {
+		for _, write := range script.Writes() {
+			if !write.Folder && !write.Removes {
+				paths = append(paths, write.Path)
+			}
+		}
+		for _, command := range script.Commands {
+			// A command in a sibling worktree may change it. One in a stranger's clone is no reason to
+			// run that clone's tests.
+			if command.Dir != c.Cwd && c.isSibling(git.Find(command.Dir)) {
+				c.projectOf(command.Dir, written)
+			}
+		}
+	}
+	for _, path := range paths[:min(len(paths), maxNotedWrites)] {
+		if p := c.projectOf(path, written); p != nil {
+			file, _ := fspath.Within(p.Root(), fspath.Resolve(path))
+			written[p] = append(written[p], file)
+		}
+	}
+	for p, files := range written {
+		turn.NoteVisit(c.project, c.Session, c.Agent, p.Root(), func() turn.Visit { return c.firstVisit(p) })
+		turn.NoteWrites(p, c.Session, c.Agent, files)
+	}
+}
+
+// maxNotedWrites bounds what is noted of one command, which can name any number of files.
+const maxNotedWrites = 200
+
+func (c *Call) isSibling(tree *git.Tree) bool {
+	return tree != nil && c.project.Tree != nil && tree.CommonDir == c.project.Tree.CommonDir
+}
+
+// projectOf returns the project of the work tree that holds a path, and adds it to those known. It
+// returns nil outside git, and for a repository that is the user's whole home folder.
+func (c *Call) projectOf(path string, known map[*project.Project][]string) *project.Project {
+	tree := git.Find(path)
+	if tree == nil {
+		return nil
+	}
+	for p := range known {
+		if p.Root() == tree.Root {
+			return p
+		}
+	}
+	if home, _ := os.UserHomeDir(); tree.Root == fspath.Resolve(home) {
+		return nil
+	}
+	p := c.projectAt(tree.Root)
+	known[p] = nil
+	return p
+}
+
+// projectAt returns the project of another work tree than the event's.
+func (c *Call) projectAt(root string) *project.Project {
+	startDir := ""
+	if started := git.Find(c.ProjectDir); started != nil && started.Root == root {
+		startDir = c.ProjectDir
+	}
+	p := project.Find(root, startDir)
+	p.UsePinned(c.Session)
+	return p
+}
+
+// firstVisit takes the snapshot that a turn's changes count from in a work tree where it did not
+// begin.
+func (c *Call) firstVisit(p *project.Project) (v turn.Visit) {
+	state, own := turn.Peek(c.ctx, c.project, c.Session, c.Agent)
+	if own {
+		v.Owner = c.Agent
+	} else {
+		state, _ = turn.Peek(c.ctx, c.project, c.Session, "")
+	}
+	v.Start.Root = p.Root()
+	if p.Tree != nil && state.Start.Root != p.Root() && (state.Start.Root != "" || p != c.project) {
+		v.Start = newWorkTree(c.ctx, p).point()
+	}
+	return v
 }

@@ -26,13 +26,13 @@ func (undoGate) Name() string { return gateUndo }
 // unwritable. So TurnStart and TurnEnd drop that error.
 
 func (undoGate) TurnStart(c *Call) host.Verdict {
-	now, _ := c.project.Snapshot(c.ctx)
+	now, _ := c.snapshot()
 	loss, _ := undo.Begin(c.ctx, c.project, c.Session, c.Prompt, now)
 	return c.tellOfLoss("the interrupted turn", loss)
 }
 
 func (undoGate) TurnEnd(s *Stop) host.Verdict {
-	now, _ := s.project.Snapshot(s.ctx)
+	now, _ := s.snapshotAfterTests()
 	loss, _ := undo.End(s.ctx, s.project, s.Session, s.Agent, now)
 	return s.tellOfLoss("this turn", loss)
 }

@@ -51,6 +51,8 @@ const (
 	Passed = "passed"
 	Failed = "failed"
 	NotRun = "not-run"
+	// Spared is a check that did not need to run.
+	Spared = "spared"
 )
 
 // These kinds of entry are steps of a workflow or of a parallel run.
@@ -64,7 +66,7 @@ const (
 // Kinds lists every kind of entry.
 func Kinds() []string {
 	return []string{
-		Block, Continue, Deny, Ask, Notice, Passed, Failed, NotRun,
+		Block, Continue, Deny, Ask, Notice, Passed, Failed, NotRun, Spared,
 		Transition, Waiver, Grant, Merge,
 	}
 }

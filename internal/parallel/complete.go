@@ -128,7 +128,8 @@ func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
 	if err != nil {
 		return err
 	}
-	if report := check.Verify(ctx, project.Find(tree.Root, ""), audit.Changed); !report.Passed() {
+	checks := check.Executor{Project: project.Find(tree.Root, ""), By: check.ByCommand}
+	if report := checks.Verify(ctx, audit.Changed); !report.Passed() {
 		return refuse(again, "%s cannot pass until its checks do. "+
 			"Fix them and commit, or report test-failure or environment-failure.", w.ID).
 			with(report.Text())

@@ -107,7 +107,10 @@ func (t *trial) check(ctx context.Context) (string, Status, error) {
 	if err != nil {
 		return "", Passed, err
 	}
-	report := check.VerifyAfresh(ctx, project.Find(t.scratch.Root, ""), union(changed, own), t.env)
+	checks := check.Executor{
+		Project: project.Find(t.scratch.Root, ""), By: check.ByMerge, Force: true, Env: t.env,
+	}
+	report := checks.Verify(ctx, union(changed, own))
 	if report.Passed() {
 		return commit, Passed, nil
 	}

@@ -166,13 +166,11 @@ func SignalCode(code int) bool {
 	return code > 128 && code < 128+32
 }
 
-// TestEnv is the environment for test runs: as in CI, without colour, and with the launchers that
+// TestEnv is the environment for test runs: as in CI, and with the launchers that
 // would fetch a missing tool told not to.
 func TestEnv() []string {
 	return []string{
 		"CI=true",
-		"NO_COLOR=1", "CARGO_TERM_COLOR=never",
-		"FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", // removed, as some libraries take even "0" for yes
 		"COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0", "npm_config_yes=false",
 		"pnpm_config_verify_deps_before_run=false",
 		"UV_NO_SYNC=1", "UV_PYTHON_DOWNLOADS=never", "RUSTUP_AUTO_INSTALL=0",

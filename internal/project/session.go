@@ -5,11 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"pawl/internal/fspath"
-	"pawl/internal/git"
 	"pawl/internal/store"
 )
 
@@ -44,39 +42,17 @@ func (p *Project) Once(session, key string) bool {
 	return !errors.Is(err, fs.ErrExist)
 }
 
-// BeginSession notes where a session started, and calls NoteUntracked. Unless
-// afresh, what is already known stays. Those who read either have a safe
-// course without it, so a failure to write is dropped.
-func (p *Project) BeginSession(session string, content *Content, afresh bool) {
+// BeginSession notes where a session started. Unless afresh, what is already known stays. Those who
+// read it have a safe course without it, so a failure to write is dropped.
+func (p *Project) BeginSession(session string, afresh bool) {
 	if path := p.SessionPath(session, "start"); afresh || !fspath.Exists(path) {
 		_ = store.Cache(path, p.Dir)
 		store.Prune(p.StorePath("sessions"), keptSessions, sessionAge)
 		store.Prune(p.StorePath("trees"), keptTrees, treeAge)
-	}
-	p.NoteUntracked(session, content, afresh)
-}
-
-// NoteUntracked keeps what UntrackedAtStart gives. content is nil when it is not known.
-func (p *Project) NoteUntracked(session string, content *Content, afresh bool) {
-	if path := p.SessionPath(session, "content", p.Root()); content != nil && (afresh || !fspath.Exists(path)) {
-		_ = store.Cache(path, content.Snapshot)
 	}
 }
 
 func (p *Project) startDir(session string) string {
 	dir, _ := store.Cached[string](p.SessionPath(session, "start"))
 	return dir
-}
-
-// UntrackedAtStart returns, in order and relative to the root, the untracked
-// files that were in the work tree when a session began, and whether that is known.
-func (p *Project) UntrackedAtStart(session string) (paths []string, known bool) {
-	snapshot, err := store.Cached[git.Snapshot](p.SessionPath(session, "content", p.Root()))
-	for path, file := range snapshot.Files {
-		if file.Untracked {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return paths, err == nil
 }

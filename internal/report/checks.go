@@ -42,13 +42,11 @@ func (g *gatherer) provenSince(t time.Time) bool {
 }
 
 func (g *gatherer) openFailures() (needs []Need) {
-	for _, c := range g.checks {
-		if c.Outcome == journal.Failed && !c.Proven {
-			needs = append(needs, Need{
-				Kind: OpenFailure, Title: "Still failing", Subjects: []string{c.Name},
-				Detail: c.reason, Command: pawl("check"),
-			})
-		}
+	for _, open := range check.AllOpenFailures(g.project) {
+		needs = append(needs, Need{
+			Kind: OpenFailure, Title: "Still failing", Subjects: []string{open.Check},
+			Detail: open.Failure.Title(), Command: pawl("check"),
+		})
 	}
 	return needs
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/journal"
 	"pawl/internal/proc"
 	"pawl/internal/project"
@@ -185,6 +186,8 @@ func (g *gatherer) noticeNeeds() (needs []Need) {
 
 // These are the reason codes of the gates' notices that need the person.
 var (
-	changedTestsCodes = []string{"shortcut"}
-	uncheckedCodes    = []string{"unchecked", "turn-unknown", "git-unusable", "audit-failed"}
+	changedTestsCodes = []string{"shortcut", "test-changed", check.NoticeMissing}
+	uncheckedCodes    = []string{
+		check.NoticeUnchecked, check.NoticeTooSlow, "other-branch", "git-unusable", "audit-failed",
+	}
 )

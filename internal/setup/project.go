@@ -44,8 +44,7 @@ func examineProject(ctx context.Context, p *project.Project, home string) Sectio
 
 func checkFindings(ctx context.Context, p *project.Project) (findings []Finding) {
 	const configure = "Set stopGate.command in .claude/pawl.json."
-	content, _ := p.Content(ctx) // without it, All gives what it can
-	checks := check.All(ctx, p, content)
+	checks := check.All(ctx, p, check.Present(ctx, p))
 	switch {
 	case len(checks) == 0 && p.Tree == nil:
 		return []Finding{{Warn, "This is no git work tree, so only a configured test command would run.", configure}}

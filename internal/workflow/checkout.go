@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 
-	"pawl/internal/check"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 )
@@ -73,28 +72,4 @@ func (w *workTree) ContentID() (string, error) {
 func (w *workTree) Matches(id string) bool {
 	now, err := w.read()
 	return err == nil && w.unchanged(snapshot.ID(id), now)
-}
-
-// watch is called before a run, and the function that it returns after it. That function gives
-// the id of the content that the run saw, or "" if the content changed meanwhile or is unknown.
-func watch(
-	ctx context.Context, p *project.Project, dir string, argv []string,
-) func(passed bool) string {
-	before, unknown := p.AnySnapshot(ctx)
-	content, _ := p.Content(ctx) // Without it the run does not count as the check's own.
-	watcher := check.Watch(p, content, dir, argv)
-	return func(passed bool) string {
-		watcher.Finish(ctx, passed)
-		if unknown != nil {
-			return ""
-		}
-		after, err := p.AfterRun(ctx, before)
-		if err != nil {
-			return ""
-		}
-		if changes, err := p.Changes(ctx, before, after); err != nil || !changes.Empty() {
-			return ""
-		}
-		return string(before.ID)
-	}
 }

@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"strings"
 	"time"
@@ -13,9 +12,7 @@ import (
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/redact"
-	"pawl/internal/runner"
 	"pawl/internal/store"
-	"pawl/internal/text"
 )
 
 // The state folder keeps the output of this many runs, for this long.
@@ -49,13 +46,19 @@ type Observation struct {
 func Observe(
 	ctx context.Context, p *project.Project, session string, t RunRequest,
 ) (*State, Observation, error) {
-	line, execute := commandLine(t.Argv), runCommand
-	if len(t.Argv) == 0 {
-		var labels []string
-		for _, c := range projectChecks(ctx, p) {
-			labels = append(labels, c.Command)
+	line, checks := commandLine(t.Argv), []check.Check(nil)
+	if len(t.Argv) > 0 {
+		checks = append(checks, check.OfCommand(p, fspath.Resolve(t.Dir), t.Argv))
+	} else {
+		checks = projectChecks(ctx, p)
+		var commands []string
+		for _, c := range checks {
+			commands = append(commands, c.Command)
 		}
-		line, execute = strings.Join(labels, "; "), runChecks
+		line = strings.Join(commands, "; ")
+	}
+	if len(checks) == 0 {
+		return nil, Observation{}, errors.New("pawl finds no test command here, so name one after --")
 	}
 	if err := sanitize(&line); err != nil {
 		return nil, Observation{}, err
@@ -68,7 +71,7 @@ func Observe(
 	if err != nil {
 		return s, Observation{}, err
 	}
-	seen, err := execute(ctx, p, t)
+	seen, err := execute(ctx, p, session, t, checks)
 	if err != nil {
 		return s, seen, err
 	}
@@ -89,52 +92,62 @@ func commandLine(argv []string) string {
 
 // projectChecks returns the checks that a run without a command makes.
 func projectChecks(ctx context.Context, p *project.Project) []check.Check {
-	content, _ := p.Content(ctx) // The configured checks are found without it.
-	return check.All(ctx, p, content)
+	return check.All(ctx, p, check.Present(ctx, p))
 }
 
-func runChecks(ctx context.Context, p *project.Project, _ RunRequest) (Observation, error) {
-	checks := projectChecks(ctx, p)
-	if len(checks) == 0 {
-		return Observation{}, errors.New("pawl finds no test command here, so name one after --")
-	}
-	before, _ := CheckoutOf(ctx, p).ContentID() // Without it, the run is stale.
-	content, _ := p.Content(ctx)
-	began := time.Now()
-	report := check.Runner{Project: p}.Run(ctx, content, checks)
-	seen := Observation{Run: Run{Checks: true, DurationMs: time.Since(began).Milliseconds()}}
-	if CheckoutOf(ctx, p).Matches(before) {
-		seen.Run.ContentID = before
-	}
-	if report.Failed() {
-		seen.Run.ExitCode, seen.Excerpt = 1, report.Text()
-	} else if !report.Proven() {
-		seen.Run.ExitCode, seen.Excerpt = 127, report.Text()
-	}
-	return seen, ctx.Err()
-}
-
-func runCommand(ctx context.Context, p *project.Project, t RunRequest) (Observation, error) {
+// execute makes the checks as the test gate would, so that both agree on old and flaky failures.
+func execute(
+	ctx context.Context, p *project.Project, session string, t RunRequest, checks []check.Check,
+) (Observation, error) {
 	var log check.Log
-	dir := fspath.Resolve(t.Dir)
-	failures, finish := runner.Of(dir, proc.QuoteAll(t.Argv)).Watch(), watch(ctx, p, dir, t.Argv)
-	output := io.MultiWriter(&log, failures)
-	result := proc.Run(ctx, proc.Command{Argv: t.Argv, Dir: t.Dir, Env: proc.TestEnv(), Output: output})
-	if result.Cancelled {
+	executor := check.Executor{
+		Project: p, Session: session, By: check.ByWorkflow, Force: len(t.Argv) > 0,
+		Start: check.StartOfTurn(ctx, p, session), Output: &log,
+	}
+	before, unknown := p.AnySnapshot(ctx)
+	now := before
+	if unknown != nil || before.NoGit {
+		now = nil
+	}
+	began := time.Now()
+	report := executor.Run(ctx, now, checks)
+	if ctx.Err() != nil {
 		return Observation{}, errors.New("the run was interrupted, and is not recorded")
 	}
-	if result.Err != nil {
-		_, _ = io.WriteString(output, result.Err.Error()+"\nThe command runs without a shell. For one, use: sh -c \"...\"\n")
+	seen := Observation{Run: Run{Checks: len(t.Argv) == 0, DurationMs: time.Since(began).Milliseconds()}}
+	seen.judge(report, &log)
+	if unknown == nil {
+		if after, err := p.AfterRun(ctx, before); err == nil && p.Unchanged(ctx, before.ID, after) {
+			seen.Run.ContentID = string(before.ID)
+		}
 	}
-	seen := Observation{
-		Run:     Run{ExitCode: result.Code, DurationMs: result.Took.Milliseconds(), ContentID: finish(result.Code == 0)},
-		Excerpt: redact.String(text.Clean(failures.Finish(result).Report.Digest(maxExcerpt))),
-	}
-	if rel, err := filepath.Rel(p.Dir, dir); err == nil && rel != "." {
+	if rel, err := filepath.Rel(p.Dir, fspath.Resolve(t.Dir)); err == nil && rel != "." && !seen.Run.Checks {
 		seen.Run.Dir = filepath.ToSlash(rel)
 	}
 	seen.Log = saveLog(p, &log)
 	return seen, nil
+}
+
+// judge fills in what a report says. A named command keeps its own exit code.
+func (o *Observation) judge(report check.Report, log *check.Log) {
+	switch {
+	case !o.Run.Checks:
+		o.Run.ExitCode, o.Excerpt = report[0].ExitCode, log.Tail(maxExcerpt)
+		if report.Failed() {
+			o.Excerpt = report[0].Digest(maxExcerpt)
+		}
+		if o.Run.neverStarted() {
+			o.Excerpt += "\nThe command runs without a shell. For one, use: sh -c \"...\"\n"
+		}
+	case report.Failed():
+		o.Run.ExitCode, o.Excerpt = 1, report.Text()
+	}
+	if !report.Passed() && o.Run.ExitCode == 0 {
+		o.Run.ExitCode, o.Excerpt = proc.NotFound, report.Text()
+	}
+	if report.Passed() {
+		o.Run.Excused = report.Excused()
+	}
 }
 
 // saveLog returns the path of the saved log, or "" if it could not be saved.

@@ -1,0 +1,125 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"pawl/internal/proc"
+	"pawl/internal/runner"
+	"pawl/internal/text"
+)
+
+// hangFactor is how many times its slowest pass a run must have taken to count as a hang.
+const hangFactor = 5
+
+// environment returns the changes to pawl's own environment that the tests get.
+func (j *job) environment() []string {
+	settings, _ := j.project.Settings()
+	env := slices.Concat(j.executor.Env, proc.TestEnv())
+	for _, name := range slices.Sorted(maps.Keys(settings.StopGate.Env)) {
+		env = append(env, name+"="+settings.StopGate.Env[name])
+	}
+	return env
+}
+
+// execute runs the check in the work tree. A request that the runner cannot honour runs it whole.
+func (j *job) execute(ctx context.Context, request runner.Request) *Run {
+	j.ran = true
+	run := j.start(ctx, j.suite, request, j.environment())
+	j.result.DurationMs += run.DurationMs
+	if j.now != nil {
+		run.Snapshot = j.now.ID
+	}
+	j.distrust(run)
+	return run
+}
+
+// start runs a suite's command, wherever its folder is, and reads the output.
+func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Request, env []string) *Run {
+	e := j.executor
+	run := &Run{
+		Check: j.Label(), By: e.By, Session: e.Session, Setup: j.setup, LimitMs: j.limitMs(),
+		Scope: Whole, Outcome: NotRun,
+	}
+	scratch, err := os.MkdirTemp("", "pawl-run-")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(scratch) }()
+	}
+	request.Env = env
+	invocation, ok := suite.Prepare(request, scratch)
+	if !ok {
+		request = runner.Request{KeepGoing: true, Env: env}
+		invocation, _ = suite.Prepare(request, scratch)
+	}
+	if e.Started != nil {
+		e.Started(j.Check, describe(request))
+		defer e.Ended(j.Check, describe(request))
+	}
+
+	log := &Log{others: j.others}
+	invocation.LogTo(io.MultiWriter(log, cmp.Or(e.Output, io.Discard)))
+	ended := proc.Run(ctx, proc.Command{
+		Line: invocation.Line, Dir: suite.Dir, Env: slices.Concat(env, invocation.Env), Output: invocation,
+	})
+	read := invocation.Finish(ended)
+	run.At, run.DurationMs, run.ExitCode = time.Now(), ended.Took.Milliseconds(), ended.Code
+	run.Outcome, run.Code, run.Why = Outcome(read.Outcome), read.Code, read.Why
+	run.Install = read.Install
+	run.setReport(read.Report)
+
+	cutShort := ended.TimedOut || request.FailFast && run.Outcome == Failed
+	if cutShort || len(request.Tests)+len(request.Units) > 0 {
+		run.Scope = Partial
+	}
+	if !cutShort {
+		run.Units = request.Units
+	}
+	if ended.TimedOut {
+		run.Why = "it timed out after " + text.Duration(ended.Took)
+	}
+	if run.Outcome != Passed && !ended.Cancelled {
+		run.Log = log.keep(j.project, j.Check)
+	}
+	return run
+}
+
+// narrows reports whether the check's command can be made to run just what a request asks for.
+func (j *job) narrows(request runner.Request) bool {
+	_, ok := j.suite.Prepare(request, "")
+	return ok
+}
+
+// describe says in a few words what a request runs.
+func describe(request runner.Request) string {
+	switch {
+	case len(request.Tests) > 0:
+		return text.Count(len(request.Tests), "failed test") + " again"
+	case len(request.Units) > 0:
+		return text.List(request.Units, 2)
+	}
+	return ""
+}
+
+// distrust holds a run against the check's earlier ones. A quick check that now meets its limit
+// hangs, and one that used to end with a summary and now exits 0 without it has quit early.
+func (j *job) distrust(run *Run) {
+	slowest, everPassed := j.slowestPass()
+	hadItsTime := run.DurationMs >= run.LimitMs/2
+	if run.Code == CodeTimedOut && everPassed && hadItsTime && run.DurationMs > hangFactor*slowest {
+		run.Outcome, run.Code = Failed, CodeHang
+		run.Why += ", and used to pass in " + text.Duration(time.Duration(slowest)*time.Millisecond)
+	}
+	if run.Code != runner.CodePassed || run.Report().Finished || j.Kind != runner.Test {
+		return
+	}
+	at := slices.IndexFunc(j.runs, func(r *Run) bool { return r.Outcome == Passed && r.By != ByAgent })
+	if at >= 0 && j.runs[at].Report().Finished && j.suite.Runner != "" {
+		run.Outcome, run.Code = NotRun, runner.CodeQuitEarly
+		run.Why = "it exited 0 before its tests were done, with no summary of them"
+	}
+}

@@ -1,0 +1,200 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pawl/internal/store"
+	"pawl/internal/testkit"
+	"pawl/internal/testreport"
+)
+
+// newNodeShop returns a shop whose real tests, under node --test, want 20 of each rate.
+func newNodeShop(t *testing.T, tax, fee string) *shop {
+	if _, err := exec.LookPath("node"); err != nil {
+		t.Skip("node is not installed")
+	}
+	s := newShop(t, "")
+	for name, rate := range map[string]string{"tax": tax, "fee": fee} {
+		s.setRate(name, rate)
+		s.Write("test/"+name+".test.js", fmt.Sprintf(
+			"require('node:test')('%s', () => require('node:assert').equal(require('../lib/%[1]s')(), 20));\n", name))
+	}
+	s.configure(`"command": "node --test"`)
+	return s
+}
+
+func (s *shop) setRate(name, rate string) {
+	s.Write("lib/"+name+".js", "module.exports = () => "+rate+";\n")
+}
+
+const wrongOnlyOnce = "require('fs').mkdirSync(process.env.OUTSIDE + '/once', {recursive: true}) ? 0 : 20"
+
+func TestEachFailureGetsItsOrigin(t *testing.T) {
+	for name, c := range map[string]struct{ taxBefore, tax, fee, verdict string }{
+		"a break is new":                 {"20", "25", "20", "failed tax:new"},
+		"a failure that stays is old":    {"25", "5 * 5", "20", "passed tax:old"},
+		"an old failure hides no other":  {"25", "5 * 5", "30", "failed fee:new tax:old"},
+		"a changed message is a concern": {"25", "30", "20", "failed tax:old:message-changed"},
+		"a second pass means flaky":      {"20", wrongOnlyOnce, "20", "passed tax:flaky"},
+	} {
+		for _, stored := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", stored ", stored), func(t *testing.T) {
+				s := newNodeShop(t, c.taxBefore, "20")
+				if stored {
+					s.run(Executor{})
+				}
+				stop := s.begin()
+				stop.Concern = func(Check, Failure) Concern { return "" }
+				s.setRate("tax", c.tax)
+				s.setRate("fee", c.fee)
+				report := s.run(stop)
+				slices.SortFunc(report[0].Failures, func(a, b Failure) int { return strings.Compare(a.Name, b.Name) })
+				s.want(report, c.verdict)
+				inCopy := func(r *Run) bool { return r.By == ByCopy }
+				if stored && slices.ContainsFunc(Runs(s.project()), inCopy) {
+					t.Error("the start was run again, though a stored run had the answer")
+				}
+			})
+		}
+	}
+}
+
+func TestWithoutAStartEveryFailureCounts(t *testing.T) {
+	s := newNodeShop(t, "25", "20")
+	s.want(s.run(Executor{By: ByStop, Select: true}), "failed tax:unknown")
+}
+
+func TestAFailureIsNotOldOnceTheTurnHasInstalledPackages(t *testing.T) {
+	s := newNodeShop(t, "require('rates')", "20")
+	s.Write(".gitignore", "node_modules\n")
+	s.Write("package.json", "{}")
+	stop := s.begin()
+	s.Write("node_modules/rates/index.js", "module.exports = 25;\n")
+	s.Write("node_modules/.package-lock.json", "{}")
+	s.setRate("fee", "10 + 10")
+	s.want(s.run(stop), "failed tax:unknown")
+}
+
+func TestATestThatPassesOnlyAloneIsNotFlaky(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	s.Write("test/pair.test.js", `const test = require('node:test');
+test('first', () => require('../lib/fee')());
+test('second', () => require('node:assert').equal(globalThis.leak, undefined));
+`)
+	stop := s.begin()
+	s.setRate("fee", "(globalThis.leak = 20)")
+	s.want(s.run(stop), "failed second:new")
+}
+
+func TestAnAcceptedTestThatIsMendedIsAcceptedNoMore(t *testing.T) {
+	s := newNodeShop(t, "25", "30")
+	s.run(Executor{Accept: true})
+	s.setRate("tax", "20")
+	s.want(s.run(Executor{}), "passed fee:accepted")
+	s.setRate("tax", "25")
+	if report := s.run(Executor{}); len(report.Counted()) != 1 {
+		t.Errorf("the verdict is %q", verdictOf(report))
+	}
+	taken, err := Configured(s.project())[0].Unaccept(s.project(), func(string) bool { return true })
+	testkit.Must(t, err)
+	if report := s.run(Executor{}); len(taken) != 1 || len(report.Counted()) != 2 {
+		t.Errorf("took back %q, and the verdict is %q", taken, verdictOf(report))
+	}
+}
+
+func TestFailuresAcceptedUnderFormatVersion1StillHold(t *testing.T) {
+	s := newNodeShop(t, "25", "20")
+	name := s.run(Executor{}).Counted()[0].Name
+	testkit.Write(t, s.project().StorePath("checks", store.Name("node --test", ".")+".json"),
+		fmt.Sprintf(`{"version":1,"data":{"outcome":"passed","everPassed":true,"known":[%q]}}`, name))
+	s.want(s.run(Executor{}), "passed tax:accepted")
+}
+
+func TestABreakStaysOpenUntilItIsSeenToPass(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	p := s.project()
+	wantOpen := func(want int) {
+		t.Helper()
+		if open := OpenFailures(p); len(open) != want {
+			t.Errorf("open: %v, want %d", open, want)
+		}
+	}
+	s.Git("checkout", "-qb", "topic")
+	s.setRate("tax", "25")
+	s.Commit()
+	testkit.Must(t, Open(p, p, "s1", s.run(Executor{})))
+	s.setRate("fee", "10 + 10")
+	s.run(Executor{})
+	s.Commit()
+	wantOpen(1)
+
+	s.Git("checkout", "-q", "main")
+	s.want(s.run(Executor{}), "passed")
+	wantOpen(1)
+	s.Git("merge", "-q", "topic")
+	s.setRate("tax", "20")
+	s.run(Executor{})
+	wantOpen(0)
+}
+
+func TestTestsThatNoLongerRunAreNamedAndRenamedOnesAreNot(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	s.run(Executor{})
+	stop := s.begin()
+	s.Write("test/fee.test.js", "require('node:test')('the fee', () => {});\n")
+	testkit.Must(t, os.Remove(filepath.Join(s.Root, "test/tax.test.js")))
+	missing := s.run(stop)[0].Missing
+	if len(missing) != 1 || ShortName(testreport.ParseID(missing[0])) != "tax" {
+		t.Errorf("missing: %q", missing)
+	}
+}
+
+func TestErrorsArePairedWhereverTheyHaveMoved(t *testing.T) {
+	errorsIn := func(files ...string) []Failure {
+		run := &Run{Outcome: Failed, report: &testreport.Report{}}
+		for i, file := range files {
+			run.report.Errors = append(run.report.Errors, testreport.Diagnostic{File: file, Line: i, Message: "unused x"})
+		}
+		return failuresOf(run)
+	}
+	now := errorsIn("added.ts", "kept.ts", "kept.ts")
+	pairs := pairUp([]*Failure{&now[0], &now[1], &now[2]}, errorsIn("moved.ts", "kept.ts"))
+	if pairs[0] == nil || pairs[1] == nil || pairs[1].File != "kept.ts" || pairs[2] != nil {
+		t.Errorf("paired with %v", pairs)
+	}
+}
+
+func TestASignatureKeepsWhatATestCompared(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"at tax.js:4:12 after 12ms", "at tax.js:9:3 after 340ms", true},
+		{"open /tmp/x81/a: <Cart at 0x7f00aa10>", "open /tmp/x22/a: <Cart at 0x7f31bb20>", true},
+		{"got 25, want 20", "got 30, want 20", false},
+	} {
+		if got := signature(c.a) == signature(c.b); got != c.same {
+			t.Errorf("%q and %q: same is %v", c.a, c.b, got)
+		}
+	}
+}
+
+func TestShortName(t *testing.T) {
+	for id, want := range map[string]string{
+		"shop/tax: TestRate/zero":                          "TestRate",
+		"pytest: tests/test_tax.py::Rates::test_rate[1-2]": "test_rate",
+		"jest: tax.test.js > rates > is 20.5 or so":        "is 20.5 or so",
+		"cargo --lib: tax::tests::rate":                    "rate",
+		"maven: com.shop.TaxTest.rate":                     "rate",
+	} {
+		if got := ShortName(testreport.ParseID(id)); got != want {
+			t.Errorf("%s: got %q, want %q", id, got, want)
+		}
+	}
+}
