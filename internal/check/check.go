@@ -20,6 +20,7 @@ import (
 	"pawl/internal/fspath"
 	"pawl/internal/glob"
 	"pawl/internal/project"
+	"pawl/internal/redact"
 	"pawl/internal/runner"
 	"pawl/internal/snapshot"
 	"pawl/internal/store"
@@ -50,9 +51,10 @@ type Check struct {
 // Suite returns what the check's runner knows of it.
 func (c Check) Suite() runner.Suite { return c.suite }
 
-// Label names a check on one line, with its folder unless that is the root.
+// Label names a check on one line, with its folder unless that is the root. Labels are
+// stored, so it leaves out any secret that the command holds.
 func (c Check) Label() string {
-	label := text.Clip(text.Line(c.Name), 200)
+	label := text.Clip(text.Line(redact.String(c.Name)), 200)
 	if dir := filepath.Join(c.elsewhere, c.Dir); dir != "." {
 		label += " (in " + text.Line(filepath.ToSlash(dir)) + ")"
 	}
@@ -64,7 +66,7 @@ func (c Check) FullLabel() string {
 	if c.Command == "" || c.Command == c.Name {
 		return c.Label()
 	}
-	return c.Label() + " [" + text.Clip(text.Line(c.Command), 200) + "]"
+	return c.Label() + " [" + text.Clip(text.Line(redact.String(c.Command)), 200) + "]"
 }
 
 // fromSuite returns the check that runs a suite. Its identity tells it from others in its folder.

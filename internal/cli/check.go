@@ -30,8 +30,8 @@ func checkCommand(a *app) *cobra.Command {
 		Long: `Runs every check that has not already passed in full on this content, with no
 time limit. The next stop honours the pass.
 
-With --since, it judges the work since the merge-base with REF as the gate judges
-a turn: tests that failed there already are named, and do not count.`,
+With --since, it judges the work since the merge-base with REF as the gate
+judges a turn: tests that failed there already are named, and do not count.`,
 		Example: `  pawl check
   pawl check --since origin/main    # fail only on what this branch broke
   pawl check --accept               # the tests that fail now stop blocking
