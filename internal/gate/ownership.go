@@ -78,8 +78,10 @@ func (c *Call) placesWritten() []string {
 }
 
 func denyWrite(subject, reason string) host.Verdict {
-	return host.Verdict{Action: host.Deny, Gate: gateOwnership, Code: "outside-boundary",
-		Subject: subject, Reason: reason}
+	return host.Verdict{
+		Action: host.Deny, Gate: gateOwnership, Code: "outside-boundary",
+		Subject: subject, Reason: reason,
+	}
 }
 
 // holdTo denies the first thing in the call that b forbids. A visitor is held to it only

@@ -33,8 +33,9 @@ type Audit struct {
 // Audit compares the work tree, its index and HEAD with their merge-base with
 // ref: by default the plan's branch or, without a plan, any other branch.
 // It leaves out untracked files that setup or, by isArtefact, a test run made.
-func (b *Boundary) Audit(ctx context.Context, ref string,
-	isArtefact func(path string) bool) (*Audit, error) {
+func (b *Boundary) Audit(
+	ctx context.Context, ref string, isArtefact func(path string) bool,
+) (*Audit, error) {
 	merging := b.Tree.Merging()
 	base, err := b.mergeBase(ctx, ref, merging)
 	if err != nil {
@@ -120,10 +121,12 @@ func (b *Boundary) isProvided(path string) bool {
 		strings.HasPrefix(path, project.WorktreesFolder+"/") {
 		return true
 	}
-	return b.Plan != nil && !b.holds(b.Write, path) &&
-		slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {
-			return strings.HasPrefix(path+"/", strings.TrimSuffix(installed, "/")+"/")
-		})
+	if b.Plan == nil || b.holds(b.Write, path) {
+		return false
+	}
+	return slices.ContainsFunc(b.Plan.Installed, func(installed string) bool {
+		return strings.HasPrefix(path+"/", strings.TrimSuffix(installed, "/")+"/")
+	})
 }
 
 // StrayPaths lists the paths of the strays.

@@ -39,8 +39,7 @@ func (r Ruling) Why() string {
 // Denial tells the agent why a write was refused, and what to do instead.
 func (b *Boundary) Denial(r Ruling) string {
 	path := shownPath(r.Path)
-	lines := []string{fmt.Sprintf("%s%s may not write %s. %s", denialStart, b.Name(), path,
-		r.Why())}
+	lines := []string{denialStart + b.Name() + " may not write " + path + ". " + r.Why()}
 	if r.Owner != "" {
 		lines[0] += " Its owner is " + text.Line(r.Owner) + "."
 	}
@@ -60,15 +59,13 @@ func (b *Boundary) Denial(r Ruling) string {
 	case r.Reason == SharedCode:
 		lines = append(lines,
 			"Ask the orchestrator for a lock, and go on with your other tasks meanwhile:",
-			fmt.Sprintf(`  %s lock request --path %s --reason "..."`, proc.Self(),
-				proc.Quote(path)))
+			"  "+proc.Self()+" lock request --path "+proc.Quote(path)+` --reason "..."`)
 	case r.Reason == Foreign || r.Reason == Unowned:
 		pawl := proc.Self()
 		lines = append(lines, b.paths(),
 			"To undo a change already made there, run `"+pawl+" audit --revert`. "+
 				"If your tasks cannot be done without this path, commit and hand them back:",
-			fmt.Sprintf(`  %s worker complete %s ownership-conflict --summary "..."`, pawl,
-				b.Worker))
+			"  "+pawl+" worker complete "+b.Worker+` ownership-conflict --summary "..."`)
 	default:
 		lines = append(lines, b.paths(), "Write below "+text.Line(b.Root)+" instead.")
 	}

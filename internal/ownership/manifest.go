@@ -78,8 +78,8 @@ func parseManifest(data []byte) (m Manifest, warnings []string, err error) {
 		warnings = append(warnings, problem.String())
 	}
 	// Without its write list a manifest would deny everything, and its own repair too.
-	if m.Write == nil &&
-		(len(warnings) > 0 || m.Deny == nil && m.Shared == nil && m.ApprovedShared == nil) {
+	noOtherList := m.Deny == nil && m.Shared == nil && m.ApprovedShared == nil
+	if m.Write == nil && (len(warnings) > 0 || noOtherList) {
 		return m, nil, errors.New(text.List(append(warnings, `it has no "write" list`), 3))
 	}
 	for _, pattern := range slices.Concat(m.Write, m.Deny, m.Shared, m.ApprovedShared) {

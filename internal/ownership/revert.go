@@ -84,11 +84,12 @@ func Stage(ctx context.Context, tree *git.Tree, paths []string) error {
 			readable.WriteString(path + "\x00")
 		}
 	}
-	if _, err := tree.RunInput(ctx, displaced.String(), "update-index", "--force-remove", "-z",
-		"--stdin"); err != nil {
+	_, err := tree.RunInput(ctx, displaced.String(),
+		"update-index", "--force-remove", "-z", "--stdin")
+	if err != nil {
 		return err
 	}
-	_, err := tree.RunInput(ctx, readable.String(), "update-index", "--add", "--remove",
+	_, err = tree.RunInput(ctx, readable.String(), "update-index", "--add", "--remove",
 		"--replace", "--ignore-skip-worktree-entries", "-z", "--stdin")
 	return err
 }

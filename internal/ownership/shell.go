@@ -77,8 +77,7 @@ func (b *Boundary) firstProtectedIn(folder string) Ruling {
 	if fspath.Holds(b.fold(folder), b.fold(filepath.Join(b.Root, ManifestPath))) {
 		return Ruling{Path: ManifestPath, Reason: Protected}
 	}
-	if rel, inside := b.relative(folder); b.Tree != nil &&
-		(!inside || !b.Tree.Linked() || strings.HasPrefix(rel, ".claude")) {
+	if b.Tree != nil {
 		for _, tree := range b.Tree.Worktrees() {
 			if fspath.Holds(folder, tree.Root) {
 				return Ruling{Path: tree.Root, Reason: OtherWorktree}
@@ -94,8 +93,8 @@ func (b *Boundary) inOwnTree(target string) bool {
 
 // judgeContents rules on the removal of a folder by the files in it that git does not ignore.
 func (b *Boundary) judgeContents(ctx context.Context, folder Ruling) Ruling {
-	if name := b.fold(folder.Path); !b.foldAll(b.Deny).Enters(name) &&
-		b.foldAll(b.Write).Covers(name+"/**") {
+	name := b.fold(folder.Path)
+	if !b.foldAll(b.Deny).Enters(name) && b.foldAll(b.Write).Covers(name+"/**") {
 		return Ruling{}
 	}
 	if b.Tree == nil {
@@ -137,10 +136,10 @@ func IsDevice(path string) bool {
 }
 
 func isTemp(target string) bool {
-	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"},
-		func(temp string) bool {
-			return fspath.Holds(fspath.Resolve(temp), target)
-		})
+	folders := []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}
+	return slices.ContainsFunc(folders, func(temp string) bool {
+		return fspath.Holds(fspath.Resolve(temp), target)
+	})
 }
 
 // ignored reports whether git ignores what is at an absolute path. With asFolder, a path

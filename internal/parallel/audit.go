@@ -57,9 +57,9 @@ func (r *Run) Audit(ctx context.Context, request AuditRequest) (*AuditReport, er
 			return nil, err
 		}
 	}
+	remaining := audit.StrayPaths()
 	report.Reverted = slices.DeleteFunc(report.Reverted, func(path string) bool {
-		return slices.ContainsFunc(audit.Strays,
-			func(left ownership.Ruling) bool { return left.Path == path })
+		return slices.Contains(remaining, path)
 	})
 	report.Audit = *audit
 	var s *state
@@ -95,8 +95,8 @@ func (s *state) strayStep(audit *ownership.Audit, flags string) Step {
 }
 
 func (q AuditRequest) flags() (flags string) {
-	for _, flag := range [][2]string{{"worker", q.Worker}, {"manifest", q.Manifest},
-		{"base", q.Base}} {
+	given := [][2]string{{"worker", q.Worker}, {"manifest", q.Manifest}, {"base", q.Base}}
+	for _, flag := range given {
 		if flag[1] != "" {
 			flags += " --" + flag[0] + " " + proc.Quote(text.Line(flag[1]))
 		}
@@ -178,8 +178,7 @@ func auditBoundary(
 		manifest, _ = fspath.Within(b.Tree.Root, fspath.Resolve(file))
 	}
 	return b.Audit(ctx, request.Base, func(path string) bool {
-		return path == manifest ||
-			isArtefact(path)
+		return path == manifest || isArtefact(path)
 	})
 }
 

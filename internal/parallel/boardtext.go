@@ -169,8 +169,8 @@ func (b *Board) drawWaves(p *page) {
 func (b *Board) drawRow(p *page, row Row) {
 	idWidth, statusWidth := 0, 0
 	for _, other := range b.Workers {
-		idWidth, statusWidth = max(idWidth, utf8.RuneCountInString(other.ID)), max(statusWidth,
-			len(other.Status))
+		idWidth = max(idWidth, utf8.RuneCountInString(other.ID))
+		statusWidth = max(statusWidth, len(other.Status))
 	}
 	p.line("  %s %-*s  %-*s  %s", row.Status.mark(), min(idWidth, 24), row.ID, statusWidth,
 		row.Status, row.detail(b.Approved))

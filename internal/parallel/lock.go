@@ -67,8 +67,9 @@ const (
 
 // Decisions lists the orchestrator's answers.
 func Decisions() []Decision {
-	return []Decision{ApproveExclusiveLock, CreateSharedWorkstream, DeferUntilNextWave,
-		ReplanDependencies}
+	return []Decision{
+		ApproveExclusiveLock, CreateSharedWorkstream, DeferUntilNextWave, ReplanDependencies,
+	}
 }
 
 // LockReport is a lock after a command, and what follows.
@@ -156,8 +157,8 @@ func (r *Run) fromRoot(s *state, dir, pattern string) string {
 		return filepath.ToSlash(rel)
 	}
 	below, _ := fspath.Within(r.tree.Root, fspath.Resolve(dir))
-	if fromDir := path.Join(below, pattern); !s.Plan.Shared.Covers(pattern) &&
-		s.Plan.Shared.Covers(fromDir) {
+	fromDir := path.Join(below, pattern)
+	if !s.Plan.Shared.Covers(pattern) && s.Plan.Shared.Covers(fromDir) {
 		return fromDir
 	}
 	return path.Clean(pattern)

@@ -4,7 +4,7 @@
 // A [Run] has a method for each command. The orchestrator calls [Run.Set] and the person
 // [Run.Approve]. A worker begins with [Run.Start] or [Run.Claim], asks for shared code
 // with [Run.Request], and ends with [Run.Complete]. [Run.Merge] then lands its branch.
-// Every answer, and every [Refusal], ends with the command to run next.
+// Every answer, and every [Refusal], ends with the next [Step] for its reader.
 //
 // The whole run is one record under git's common directory, where every worktree sees it.
 // It is changed under a lock that is held only briefly; slow work, such as setup and the

@@ -176,15 +176,14 @@ func (r *Run) Abort(force bool) (*Aborted, error) {
 	aborted := &Aborted{Record: r.pastPath()}
 	if s != nil {
 		r.noticeLostWorktrees(s)
-		if i := slices.IndexFunc(s.Workers, func(w *worker) bool { return w.Merging }); i >= 0 &&
-			!force {
+		i := slices.IndexFunc(s.Workers, func(w *worker) bool { return w.Merging })
+		if i >= 0 && !force {
 			id := s.Workers[i].ID
 			return nil, refuse("worker merge "+id+" --abort", "The merge of %s has not ended.",
 				text.Line(id))
 		}
 		aborted.Kept = slices.DeleteFunc(s.rows(), func(row Row) bool {
-			return row.Branch == "" ||
-				row.Status == Merged
+			return row.Branch == "" || row.Status == Merged
 		})
 	}
 	r.log(journal.Transition, "plan-aborted", "plan", "The plan was given up.")

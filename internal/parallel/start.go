@@ -113,9 +113,12 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 			"Nothing starts until the person has approved the plan.")
 	}
 	for _, other := range s.Workers {
+		if claimed == nil || other.ID == id {
+			continue
+		}
 		// A claim holds its worktree from the moment it is admitted, before it is bound.
-		if claimed != nil && other.ID != id && (s.boundTo(claimed) == other ||
-			other.Status == Starting && other.Worktree == claimed.Root) {
+		claiming := other.Status == Starting && other.Worktree == claimed.Root
+		if claiming || s.boundTo(claimed) == other {
 			return refuse("worker start "+id,
 				"This worktree belongs to %s, and a worktree holds one worker.", other.ID)
 		}
@@ -132,8 +135,8 @@ func (s *state) admit(id string, claimed *git.Tree) error {
 			"complete it with implementation-failure first.", id)
 	case w.Status == Running:
 		return refuse("worker complete "+id+" environment-failure",
-			"%s is running already. If its agent is gone, end that attempt "+
-				"first.", id).with("Its worktree: " + text.Line(w.Worktree))
+			"%s is running already. If its agent is gone, end that attempt first.", id).
+			with("Its worktree: " + text.Line(w.Worktree))
 	case w.blocked():
 		return s.unblock(w).refusal()
 	}

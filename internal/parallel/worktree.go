@@ -188,12 +188,11 @@ func runUninterrupted(ctx context.Context, tree *git.Tree, args ...string) error
 // awaitOrphans lets any git command that outlived a killed pawl come to its end.
 func (r *Run) awaitOrphans() {
 	busy := func(tree *git.Tree) bool {
-		return fspath.Exists(filepath.Join(tree.GitDir,
-			"index.lock"))
+		return fspath.Exists(filepath.Join(tree.GitDir, "index.lock"))
 	}
 	time.Sleep(orphanGrace)
-	for began := time.Now(); time.Since(began) < orphanTimeout &&
-		slices.ContainsFunc(r.tree.Worktrees(), busy); {
+	deadline := time.Now().Add(orphanTimeout)
+	for time.Now().Before(deadline) && slices.ContainsFunc(r.tree.Worktrees(), busy) {
 		time.Sleep(orphanGrace)
 	}
 }
