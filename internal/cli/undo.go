@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -55,7 +56,7 @@ branches never move. It exits 1 if it left any file.`,
 			case empty:
 				return a.emptyKept(p)
 			}
-			return a.undo(cmd, p, request, dryRun)
+			return a.undo(cmd.Context(), p, request, dryRun)
 		}),
 	}
 	flags := cmd.Flags()
@@ -74,12 +75,14 @@ branches never move. It exits 1 if it left any file.`,
 	return cmd
 }
 
-func (a *app) undo(cmd *cobra.Command, p *project.Project, request undo.Request, dryRun bool) error {
+func (a *app) undo(
+	ctx context.Context, p *project.Project, request undo.Request, dryRun bool,
+) error {
 	run := undo.Run
 	if dryRun {
 		run = undo.Prepare
 	}
-	plan, err := run(cmd.Context(), p, request)
+	plan, err := run(ctx, p, request)
 	if errors.Is(err, undo.ErrNothing) || errors.Is(err, undo.ErrNoPoint) {
 		if p.Tree == nil {
 			err = fmt.Errorf("%w (outside git, only files that the guard saved can be)", err)
@@ -107,11 +110,10 @@ func (a *app) undo(cmd *cobra.Command, p *project.Project, request undo.Request,
 func undoText(plan *undo.Plan, request undo.Request, dryRun bool) string {
 	lines := []string{undoHeadline(plan, request, dryRun)}
 	add := func(verb string, items []string) {
-		for i, item := range items {
-			if i == maxUndoLines {
-				lines = append(lines, fmt.Sprintf("%s%sand %d more", inset, padded(verb, 10), len(items)-i))
-				return
-			}
+		if more := len(items) - maxUndoLines; more > 0 {
+			items = append(slices.Clone(items[:maxUndoLines]), fmt.Sprintf("and %d more", more))
+		}
+		for _, item := range items {
 			lines = append(lines, inset+padded(verb, 10)+text.Line(item))
 		}
 	}
@@ -154,7 +156,7 @@ func whyLeft(l undo.Left) string {
 	switch l.Reason {
 	case undo.ChangedSince:
 		return "it has changed again since"
-	case undo.OtherSession:
+	case undo.WrittenByOther:
 		return "another session wrote it too"
 	case undo.OnlyCopy:
 		return "it seems to have been moved here, and may be the only copy"
@@ -171,7 +173,7 @@ func whyLeft(l undo.Left) string {
 // undoNotes says what else the person should know, and what they can do next.
 func undoNotes(plan *undo.Plan, request undo.Request, dryRun bool) (notes []string) {
 	if plan.Unfinished {
-		notes = append(notes, "The turn has not ended, so this takes in all changes since it began.")
+		notes = append(notes, "The turn has not ended, so this takes in all changes since.")
 	}
 	if plan.HeadMoved {
 		notes = append(notes, "The turn made commits or moved HEAD. Those stay, so the files that "+
@@ -188,12 +190,14 @@ func undoNotes(plan *undo.Plan, request undo.Request, dryRun bool) (notes []stri
 		again += " --path " + text.Line(proc.Quote(path))
 	}
 	has := func(reasons ...undo.Reason) bool {
-		return slices.ContainsFunc(plan.Left, func(l undo.Left) bool { return slices.Contains(reasons, l.Reason) })
+		return slices.ContainsFunc(plan.Left, func(l undo.Left) bool {
+			return slices.Contains(reasons, l.Reason)
+		})
 	}
 	switch {
 	case has(undo.Failed):
 		notes = append(notes, "Once the cause is mended, to finish: "+again)
-	case has(undo.ChangedSince, undo.OtherSession):
+	case has(undo.ChangedSince, undo.WrittenByOther):
 		notes = append(notes, "To put back the changed files too: "+again+" --force")
 	}
 	if !dryRun && !request.Redo && len(plan.Restored)+len(plan.Removed) > 0 {

@@ -82,7 +82,8 @@ func (t *Tree) HashFiles(ctx context.Context, paths []string) ([]string, error) 
 
 // quote spells a path in the C style that git reads.
 func quote(path string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(path) + `"`
+	escapes := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+	return `"` + escapes.Replace(path) + `"`
 }
 
 // Objects reads a repository's commits and files, and writes nothing to it.
@@ -97,7 +98,8 @@ type Objects struct {
 // exist, so a file that it has not downloaded stays a pointer.
 func (o Objects) command(args ...string) command {
 	c := command{args: args, env: []string{"GIT_NO_LAZY_FETCH=1"}, config: []string{
-		"lfs.url=file:///no-download", "lfs.standalonetransferagent=", "lfs.skipdownloaderrors=true",
+		"lfs.url=file:///no-download", "lfs.standalonetransferagent=",
+		"lfs.skipdownloaderrors=true",
 	}}
 	if len(o.Backups) > 0 {
 		folders := make([]string, len(o.Backups))
@@ -181,7 +183,9 @@ func (o Objects) CheckOut(ctx context.Context, commit, dir string) error {
 // BackUp copies into dir the objects of a commit that would be pruned if its last few commits
 // were rewritten: those that no remote branch and no earlier commit has. It fails if the copy
 // would be larger than limit.
-func (t *Tree) BackUp(ctx context.Context, commit string, commits int, dir string, limit int64) error {
+func (t *Tree) BackUp(
+	ctx context.Context, commit string, commits int, dir string, limit int64,
+) error {
 	const listLimit = 1 << 20
 	var list strings.Builder
 	err := t.run(ctx, command{

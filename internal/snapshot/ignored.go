@@ -121,7 +121,8 @@ func (f *ignoredFolder) add(name string) bool {
 	}
 	unknown := madeByTools(name)
 	if unknown || !strings.HasSuffix(name, "/") {
-		f.entries = append(f.entries, entry{path: name, File: File{Ignored: true, Unknown: unknown}})
+		file := File{Ignored: true, Unknown: unknown}
+		f.entries = append(f.entries, entry{path: name, File: file})
 		return true
 	}
 	items, ok := f.readFolder(name)
@@ -132,7 +133,10 @@ func (f *ignoredFolder) add(name string) bool {
 		} else if info, err := item.Info(); err == nil && info.Size() <= MaxFileSize {
 			f.bytes += info.Size()
 		}
-		if item.Name() == ".git" || f.bytes > ignoredFolderBytes || !f.store.skips(inner) && !f.add(inner) {
+		if item.Name() == ".git" || f.bytes > ignoredFolderBytes {
+			return false
+		}
+		if !f.store.skips(inner) && !f.add(inner) {
 			return false
 		}
 	}

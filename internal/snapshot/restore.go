@@ -259,7 +259,9 @@ func permissions(target string, f File) fs.FileMode {
 	return perm &^ 0o111
 }
 
-func (s *Snapshot) createFile(ctx context.Context, temp, path string, f File, perm fs.FileMode) error {
+func (s *Snapshot) createFile(
+	ctx context.Context, temp, path string, f File, perm fs.FileMode,
+) error {
 	usual := fs.FileMode(0o666)
 	if f.Version.Mode() == git.ModeExecutable {
 		usual = 0o777

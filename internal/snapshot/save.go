@@ -77,7 +77,9 @@ func (s *Store) CanSave(ctx context.Context, paths []string) error {
 }
 
 // IsStored reports whether the snapshot can be opened later.
-func (s *Snapshot) IsStored() bool { return fspath.Exists(filepath.Join(s.store.Dir, string(s.ref))) }
+func (s *Snapshot) IsStored() bool {
+	return fspath.Exists(filepath.Join(s.store.Dir, string(s.ref)))
+}
 
 // findFiles lists the files at or below the paths, with nil for a path that has none.
 func (s *Store) findFiles(ctx context.Context, paths []string) (map[string]fs.FileInfo, error) {
@@ -133,7 +135,10 @@ func (s *Store) Holds(path string, f File) bool {
 	if err != nil || !isContent(info) {
 		return !f.Exists()
 	}
+	if f.kept == "" || info.Size() != f.Size {
+		return false
+	}
 	digest := sha256.New()
-	return f.kept != "" && info.Size() == f.Size && copyFromDisk(digest, s.abs(path), info) == nil &&
-		hex.EncodeToString(digest.Sum(nil)) == f.kept
+	err = copyFromDisk(digest, s.abs(path), info)
+	return err == nil && hex.EncodeToString(digest.Sum(nil)) == f.kept
 }

@@ -47,7 +47,7 @@ type Store struct {
 	Root string
 	Tree *git.Tree
 	// Dir holds the manifests, which have names and hashes and no content. A repository's work
-	// trees share it. If it cannot be written, snapshots are still taken but cannot be opened later.
+	// trees share it. If it cannot be written, snapshots can be taken but not opened later.
 	Dir string
 	// Kept holds the bytes that git has no copy of.
 	Kept Kept
@@ -163,8 +163,8 @@ func (s *Snapshot) On(ctx context.Context, commit string) (*Snapshot, error) {
 // differences lists the files that differ between two commits, each with the first as its base.
 func (s *Store) differences(ctx context.Context, from, to string) (*cursor, error) {
 	out := s.newWriter()
-	err := s.objects(from, to).EachDifference(ctx, from, to, func(path string, from, to git.Version) {
-		out.add(entry{path: path, base: from, File: File{Version: to}})
+	err := s.objects(from, to).EachDifference(ctx, from, to, func(path string, a, b git.Version) {
+		out.add(entry{path: path, base: a, File: File{Version: b}})
 	})
 	list := out.finish()
 	return list.start(), cmp.Or(err, out.err)

@@ -125,7 +125,8 @@ func (s *Store) list(ctx context.Context, hidden []hiddenFile) (string, *sorter,
 		return "", nil, err
 	}
 	for path, staged := range overlooked {
-		listed.add(entry{path: path, base: staged, File: File{Version: git.NewVersion(staged.Mode(), "")}})
+		file := File{Version: git.NewVersion(staged.Mode(), "")}
+		listed.add(entry{path: path, base: staged, File: file})
 	}
 	ignored.finish()
 	untracked.finish()

@@ -24,7 +24,7 @@ const lockTimeout = 30 * time.Second
 // request again finishes it, and a redo takes back as much as was done.
 func Run(ctx context.Context, p *project.Project, request Request) (*Plan, error) {
 	if p.Snapshots().Kept.Off {
-		return nil, fmt.Errorf("%w (undo.enabled), so an undo could not be taken back", snapshot.ErrOff)
+		return nil, fmt.Errorf("%w (undo.enabled), so there could be no redo", snapshot.ErrOff)
 	}
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
@@ -38,7 +38,7 @@ func Run(ctx context.Context, p *project.Project, request Request) (*Plan, error
 		return nil, err
 	}
 	if err := plan.recordStart(ctx); err != nil {
-		return nil, fmt.Errorf("nothing was changed, since what is there now could not be saved: %w", err)
+		return nil, fmt.Errorf("nothing was changed, as saving what is there failed: %w", err)
 	}
 	plan.putBack(ctx)
 	return plan, plan.recordEnd(ctx)
@@ -192,7 +192,7 @@ func Points(ctx context.Context, p *project.Project) []Point {
 		if start, err := p.Snapshots().OpenRef(t.Start); err == nil {
 			point.Head = start.Head
 		}
-		all, _ := t.changes(ctx, p, now) // A turn whose snapshots have been dropped is no point.
+		all, _ := t.changes(ctx, p, now, nil) // Once its snapshots are gone, it lists none.
 		for _, c := range all.files {
 			point.Files = append(point.Files, c.Path)
 		}

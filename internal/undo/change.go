@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"pawl/internal/fspath"
+	"pawl/internal/generated"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/turn"
@@ -29,7 +32,7 @@ type change struct {
 	unrecorded bool
 	// byOther means that another session said that it writes the file, during the span.
 	byOther bool
-	// onlyCopy marks a file that seems to have been moved here from a place that cannot be put back.
+	// onlyCopy marks a file that seems to have been moved from a place that cannot be put back.
 	onlyCopy bool
 }
 
@@ -38,95 +41,142 @@ func (c change) canPutBack() bool {
 	return !c.From.Exists() && !c.From.Unknown || c.source.HasBytes(c.From)
 }
 
-// changes is all that a span did, in the order of the paths.
+func byPath(a, b change) int { return strings.Compare(a.Path, b.Path) }
+
+// changes is what a span did, in the order of the paths.
 type changes struct {
 	files []change
 	// start and end are nil for a span that consists of saves alone.
 	start, end *snapshot.Snapshot
 }
 
-// changes compares the span's start with its end, and fills the gaps from its saves.
-func (s span) changes(ctx context.Context, p *project.Project, now *snapshot.Snapshot) (changes, error) {
-	all, err := s.compare(ctx, p, now)
+// changes compares the span's start with its end, and fills the gaps from its saves. It lists the
+// changes that wanted picks, or all of them if that is nil.
+func (s span) changes(
+	ctx context.Context, p *project.Project, now *snapshot.Snapshot,
+	wanted func(snapshot.Change) bool,
+) (changes, error) {
+	if wanted == nil {
+		wanted = func(snapshot.Change) bool { return true }
+	}
+	all, err := s.compare(ctx, p, now, wanted)
 	if err != nil {
 		return changes{}, err
 	}
 	saved := s.savedFiles(p)
-	all.files = slices.DeleteFunc(all.files, func(c change) bool { return savedWithin(saved, c.Path) })
+	all.files = slices.DeleteFunc(all.files, func(c change) bool { return c.savedWithin(saved) })
 	for i, c := range all.files {
-		if kept, ok := saved[c.Path]; ok && !c.canPutBack() && (c.From.Unknown || c.From.Same(kept.From)) {
+		kept, ok := saved[c.Path]
+		if ok && !c.canPutBack() && (c.From.Unknown || c.From.Same(kept.From)) {
 			all.files[i].From, all.files[i].source = kept.From, kept.source
 		}
 		delete(saved, c.Path)
 	}
-	for _, path := range slices.Sorted(maps.Keys(saved)) {
+	for name, c := range saved {
 		// A file that the span itself wrote before it was saved was not there at the start.
-		c := saved[path]
-		if uncommitted(ctx, all.start, path).Unknown && c.From.Modified().Before(s.Began) {
+		older := c.From.Modified().Before(s.Began)
+		if older && uncommitted(ctx, all.start, name).Unknown && wanted(c.Change) {
 			all.files = append(all.files, c)
 		}
 	}
-	byOthers := writtenDuring(p, s, func(w turn.Write) bool { return w.Session != s.Session })
-	someGone := slices.ContainsFunc(all.files, func(c change) bool { return !c.To.Exists() && !c.canPutBack() })
-	for i, c := range all.files {
-		all.files[i].byOther = byOthers[c.Path]
-		// A move keeps a file's time, so one that is new here and older than the span was moved.
-		all.files[i].onlyCopy = someGone && !c.From.Exists() && c.To.Size > 0 &&
-			c.To.Modified().Before(s.Began.Add(-clockTick))
-	}
+	slices.SortFunc(all.files, byPath)
+	s.markRisks(p, all.files)
 	return all, nil
 }
 
-func (s span) compare(ctx context.Context, p *project.Project, now *snapshot.Snapshot) (changes, error) {
+// compare lists what the span's two snapshots show.
+func (s span) compare(
+	ctx context.Context, p *project.Project, now *snapshot.Snapshot,
+	wanted func(snapshot.Change) bool,
+) (changes, error) {
 	if s.Start == "" || s.End == "" && !s.ongoing() || now == nil {
 		return changes{}, nil
 	}
-	start, startErr := p.Snapshots().OpenRef(s.Start)
+	snapshots := p.Snapshots()
+	start, startErr := snapshots.OpenRef(s.Start)
 	end, endErr := now, error(nil)
-	if !s.ongoing() {
-		end, endErr = p.Snapshots().OpenRef(s.End)
+	if !s.ongoing() && s.End != now.Ref() {
+		end, endErr = snapshots.OpenRef(s.End)
 	}
 	if err := cmp.Or(startErr, endErr); err != nil {
 		return changes{}, fmt.Errorf("cannot tell what was changed: %w", err)
 	}
-	all := changes{start: start, end: end}
+	var files []change
 	err := end.Compare(ctx, start, func(c snapshot.Change) bool {
-		if (!c.From.Same(c.To) || vanished(p, c) && !madeByTools(c)) && !project.IsOwn(c.Path) {
-			all.files = append(all.files, change{Change: c, source: start, now: c.To})
+		if (!c.From.Same(c.To) || vanished(p, c)) && !project.IsOwn(c.Path) && wanted(c) {
+			files = append(files, change{Change: c, source: start, now: c.To})
 		}
 		return true
 	})
-	if err != nil {
-		return changes{}, err
-	}
-	slices.SortFunc(all.files, func(a, b change) int { return strings.Compare(a.Path, b.Path) })
-	err = now.Compare(ctx, end, func(since snapshot.Change) bool {
-		i, found := slices.BinarySearchFunc(all.files, since.Path, func(c change, path string) int {
-			return strings.Compare(c.Path, path)
+	slices.SortFunc(files, byPath)
+	if err == nil && end != now {
+		err = now.Compare(ctx, end, func(since snapshot.Change) bool {
+			if i, found := slices.BinarySearchFunc(files, change{Change: since}, byPath); found {
+				files[i].now = since.To
+			}
+			return true
 		})
-		if found {
-			all.files[i].now = since.To
-		}
-		return true
-	})
-	for i, c := range all.files {
+	}
+	for i, c := range files {
 		if c.To.Unknown || c.now.Unknown {
-			all.files[i].unrecorded, all.files[i].now = true, p.Snapshots().Look(c.Path)
+			files[i].unrecorded, files[i].now = true, snapshots.Look(c.Path)
 		}
 	}
-	return all, err
+	return changes{files, start, end}, err
 }
 
-// vanished reports whether something that a snapshot did not look into has gone altogether.
+// markRisks marks the changes whose undoing could destroy something that is not the span's own.
+func (s span) markRisks(p *project.Project, files []change) {
+	if len(files) == 0 {
+		return
+	}
+	byOthers := map[string]bool{}
+	for _, w := range turn.Writes(p) {
+		if w.Session != s.Session && w.At.After(s.Began) && (s.ongoing() || w.At.Before(s.Ended)) {
+			byOthers[w.Path] = true
+		}
+	}
+	isGone := func(c change) bool { return !c.To.Exists() && !c.canPutBack() }
+	someGone := slices.ContainsFunc(files, isGone)
+	for i, c := range files {
+		files[i].byOther = byOthers[c.Path]
+		// A move keeps a file's time, so one that is new here and older than the span was moved.
+		files[i].onlyCopy = someGone && !c.From.Exists() && c.To.Size > 0 &&
+			c.To.Modified().Before(s.Began.Add(-clockTick))
+	}
+}
+
+// vanished reports whether something that a snapshot did not look into, and that no tool makes
+// again, has gone altogether.
 func vanished(p *project.Project, c snapshot.Change) bool {
-	return c.From.Unknown && !c.To.Exists() && !c.To.Unknown && !fspath.Exists(absolute(p, c.Path))
+	return c.From.Unknown && !c.To.Exists() && !c.To.Unknown && !madeByTools(c) &&
+		!fspath.Exists(absolute(p, c.Path))
 }
 
-// savedWithin reports whether a path is a folder whose files were saved one by one.
-func savedWithin(saved map[string]change, folder string) bool {
-	if strings.HasSuffix(folder, "/") {
-		for path := range saved {
-			if strings.HasPrefix(path, folder) {
+// madeByTools reports whether a file can be made again, so that losing it is no news.
+func madeByTools(c snapshot.Change) bool {
+	if filepath.IsAbs(c.Path) {
+		return fspath.Holds(fspath.Resolve(os.TempDir()), c.Path)
+	}
+	name := path.Base(c.Path)
+	if !c.From.Untracked && !c.From.Ignored || strings.HasPrefix(name, ".env") {
+		return false
+	}
+	return generated.Holds(c.Path) || generated.IsFile(name)
+}
+
+func absolute(p *project.Project, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.Root(), name)
+}
+
+// savedWithin reports whether the change is to a folder whose files were saved one by one.
+func (c change) savedWithin(saved map[string]change) bool {
+	if strings.HasSuffix(c.Path, "/") {
+		for name := range saved {
+			if strings.HasPrefix(name, c.Path) {
 				return true
 			}
 		}
@@ -142,10 +192,10 @@ func (s span) savedFiles(p *project.Project) map[string]change {
 		if err != nil {
 			continue // It has been dropped, and its files count as never saved.
 		}
-		_ = source.Each(func(path string, f snapshot.File) { // It was read whole on opening.
-			files[path] = change{
-				Change: snapshot.Change{Path: path, From: f},
-				source: source, now: snapshots.Look(path), unrecorded: true,
+		_ = source.Each(func(name string, f snapshot.File) { // It was read whole on opening.
+			files[name] = change{
+				Change: snapshot.Change{Path: name, From: f},
+				source: source, now: snapshots.Look(name), unrecorded: true,
 			}
 		})
 	}

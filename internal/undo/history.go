@@ -132,7 +132,9 @@ func (h *history) add(t *turnRecord) *turnRecord {
 }
 
 // close ends a turn, which makes it the last one. A turn that changed nothing is dropped.
-func (h *history) close(ctx context.Context, p *project.Project, t *turnRecord, now *snapshot.Snapshot) {
+func (h *history) close(
+	ctx context.Context, p *project.Project, t *turnRecord, now *snapshot.Snapshot,
+) {
 	t.Open = false
 	t.endAt(now)
 	h.Turns = slices.DeleteFunc(h.Turns, func(other *turnRecord) bool { return other == t })
@@ -141,7 +143,10 @@ func (h *history) close(ctx context.Context, p *project.Project, t *turnRecord, 
 	}
 }
 
-func differs(ctx context.Context, p *project.Project, ref snapshot.Ref, now *snapshot.Snapshot) bool {
+// differs reports whether a stored snapshot is known to differ from now.
+func differs(
+	ctx context.Context, p *project.Project, ref snapshot.Ref, now *snapshot.Snapshot,
+) bool {
 	if now == nil || ref == now.Ref() {
 		return false
 	}
@@ -198,7 +203,8 @@ func Begin(
 			u.endAt(now)
 		}
 		h.trim()
-		t := h.add(&turnRecord{span: span{Session: session, Began: time.Now()}, Prompt: label(prompt)})
+		t := h.add(&turnRecord{span: span{Session: session, Began: time.Now()}})
+		t.Prompt = label(prompt)
 		if now != nil {
 			t.Start = now.Ref()
 		}

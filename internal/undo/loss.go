@@ -4,20 +4,16 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"pawl/internal/fspath"
-	"pawl/internal/generated"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/text"
-	"pawl/internal/turn"
 )
 
 const (
@@ -83,20 +79,14 @@ func (l Loss) Command(p *project.Project) string {
 	return command
 }
 
-func absolute(p *project.Project, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(p.Root(), name)
-}
-
 // without returns what is left of a loss once some files are back, or nil.
 func (l *Loss) without(back []string) *Loss {
 	if l == nil {
 		return nil
 	}
 	named := len(l.Files)
-	l.Files = slices.DeleteFunc(l.Files, func(name string) bool { return slices.Contains(back, name) })
+	isBack := func(name string) bool { return slices.Contains(back, name) }
+	l.Files = slices.DeleteFunc(l.Files, isBack)
 	if len(l.Files) == 0 {
 		return nil
 	}
@@ -107,7 +97,7 @@ func (l *Loss) without(back []string) *Loss {
 // lossOf returns what a closed turn destroyed, or nil.
 func (h *history) lossOf(ctx context.Context, p *project.Project, t *turnRecord) *Loss {
 	loss := &Loss{Turn: t.Number, Session: t.Session, At: t.Ended}
-	for _, c := range h.lostFiles(ctx, p, t) {
+	for _, c := range h.lostFiles(ctx, p, t, maxCandidates) {
 		if loss.Count++; loss.Count <= namedLosses {
 			loss.Files = append(loss.Files, c.Path)
 		}
@@ -121,89 +111,65 @@ func (h *history) lossOf(ctx context.Context, p *project.Project, t *turnRecord)
 	return loss
 }
 
-// lostFiles finds the older work that a turn destroyed.
-func (h *history) lostFiles(ctx context.Context, p *project.Project, t *turnRecord) []change {
-	origins := h.provenance(p, t, "")
-	start, end := origins.open(t.Start), origins.open(t.End)
-	if start == nil || end == nil {
-		return nil
-	}
-	candidates := candidatesForLoss(ctx, p, t, start, end)
-	if len(candidates) == 0 {
-		return nil
-	}
-	isArtefact := p.Artefacts(start)
-	byOthers := writtenDuring(p, t.span, func(w turn.Write) bool { return w.Session != t.Session })
-	return slices.DeleteFunc(candidates, func(c change) bool {
-		switch {
-		case isArtefact(c.Path) || byOthers[c.Path] || ctx.Err() != nil:
-			return true
-		case c.unrecorded:
-			return c.now.Exists() && !mostlyReplaced(ctx, p, end, c)
-		case !c.To.Exists():
+// lostFiles finds the older work that a turn destroyed. It looks into at most that many files.
+func (h *history) lostFiles(
+	ctx context.Context, p *project.Project, t *turnRecord, limit int,
+) []change {
+	origins := h.provenance(p, t)
+	all, _ := t.changes(ctx, p, origins.open(t.End), func(c snapshot.Change) bool {
+		held := c.From.Unknown || c.From.Uncommitted && (c.From.Size > 0 || c.From.IsRepository())
+		if !held || c.From.Exists() && c.ModeOnly() || c.To.Unknown || madeByTools(c) {
 			return false
 		}
-		byPerson := origins.ofOlder(ctx, c.Path, c.From) == Person
+		limit--
+		return limit >= 0
+	})
+	if len(all.files) == 0 || all.end == nil {
+		return nil // So also after an error, since nothing can be said then.
+	}
+	moved, isArtefact := all.moved(ctx), p.Artefacts(all.start)
+	isLost := func(c change) bool {
+		switch {
+		case moved[c.From.Content()] || isArtefact(c.Path) || c.byOther || ctx.Err() != nil:
+			return false
+		case c.unrecorded:
+			return !c.now.Exists() || mostlyReplaced(ctx, p, all.end, c)
+		case !c.To.Exists():
+			return true
+		}
+		byPerson := origins.Of(ctx, c.Path) == Person
 		if !c.From.Untracked && !c.From.Ignored {
 			// Git has most of a tracked file. Only the discarding of the person's edit is a loss.
-			return !byPerson || c.To.Uncommitted || start.Head != end.Head
+			return byPerson && !c.To.Uncommitted && all.start.Head == all.end.Head
 		}
-		// An ignored file that a turn wrote and the next one rewrote is some tool's output.
-		return !byPerson && (c.From.Ignored || c.From.Size < leastRewrite) || !mostlyReplaced(ctx, p, end, c)
-	})
+		// An ignored file that one turn wrote and the next rewrote is some tool's output.
+		matters := byPerson || !c.From.Ignored && c.From.Size >= leastRewrite
+		return matters && mostlyReplaced(ctx, p, all.end, c)
+	}
+	return slices.DeleteFunc(all.files, func(c change) bool { return !isLost(c) })
 }
 
-// candidatesForLoss lists the uncommitted files of a turn's start that its end has nowhere.
-func candidatesForLoss(
-	ctx context.Context, p *project.Project, t *turnRecord, start, end *snapshot.Snapshot,
-) (candidates []change) {
-	saved, contents := t.savedFiles(p), map[string]bool{}
-	_ = end.Compare(ctx, start, func(c snapshot.Change) bool { // What was found so far is still true.
-		wasWork := c.From.Uncommitted && (c.From.Size > 0 || c.From.IsRepository()) &&
-			c.From.Version.Object() != c.To.Version.Object() && !c.To.Unknown
-		if (wasWork || vanished(p, c)) && !madeByTools(c) {
-			found := change{Change: c, source: start}
-			if kept, ok := saved[c.Path]; ok && !found.canPutBack() {
-				found.From, found.source = kept.From, kept.source
-			}
-			delete(saved, c.Path)
-			candidates, contents[c.From.Content()] = append(candidates, found), false
+// moved tells which of the contents that the changes took away the span put at another path.
+func (all changes) moved(ctx context.Context) map[string]bool {
+	moved := map[string]bool{}
+	for _, c := range all.files {
+		moved[c.From.Content()] = false
+	}
+	// After an error a move counts as a loss, which is the careful side.
+	_ = all.end.Diff(ctx, all.start, func(c snapshot.Change) bool {
+		if _, wanted := moved[c.To.Content()]; wanted && c.To.Exists() {
+			moved[c.To.Content()] = true
 		}
-		return len(candidates) < maxCandidates
+		return true
 	})
-	if len(candidates) > 0 {
-		_ = end.Diff(ctx, start, func(c snapshot.Change) bool { // Without it a move counts as a loss.
-			if _, wanted := contents[c.To.Content()]; wanted && c.To.Exists() {
-				contents[c.To.Content()] = true
-			}
-			return true
-		})
-	}
-	for name, c := range saved {
-		older := c.From.Size > 0 && c.From.Modified().Before(t.Began)
-		if older && uncommitted(ctx, start, name).Unknown && !madeByTools(c.Change) {
-			candidates = append(candidates, c)
-		}
-	}
-	slices.SortFunc(candidates, func(a, b change) int { return strings.Compare(a.Path, b.Path) })
-	return slices.DeleteFunc(candidates, func(c change) bool {
-		return contents[c.From.Content()] || savedWithin(saved, c.Path)
-	})
-}
-
-// madeByTools reports whether a file can be made again, so that losing it is no news.
-func madeByTools(c snapshot.Change) bool {
-	if filepath.IsAbs(c.Path) {
-		return fspath.Holds(fspath.Resolve(os.TempDir()), c.Path)
-	}
-	tracked := !c.From.Untracked && !c.From.Ignored
-	name := path.Base(c.Path)
-	return !tracked && !strings.HasPrefix(name, ".env") && (generated.Holds(c.Path) || generated.IsFile(name))
+	return moved
 }
 
 // mostlyReplaced reports whether less than half of a file is still there. A large or binary file
 // goes by its size alone, since a database is rewritten all the time without losing anything.
-func mostlyReplaced(ctx context.Context, p *project.Project, end *snapshot.Snapshot, c change) bool {
+func mostlyReplaced(
+	ctx context.Context, p *project.Project, end *snapshot.Snapshot, c change,
+) bool {
 	read := func() ([]byte, error) { return end.Read(ctx, c.Path, c.To) }
 	if c.unrecorded {
 		c.To = c.now

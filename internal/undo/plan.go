@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,13 +45,13 @@ type Reason string
 
 // The reasons for leaving a file. Only the first three give way to [Request.Force].
 const (
-	ChangedSince Reason = "changed-since"
-	OtherSession Reason = "other-session"
-	OnlyCopy     Reason = "only-copy"
-	NotKept      Reason = "not-kept"
-	CannotSave   Reason = "cannot-save"
-	NotAFile     Reason = "not-a-file"
-	Failed       Reason = "failed"
+	ChangedSince   Reason = "changed-since"
+	WrittenByOther Reason = "other-session"
+	OnlyCopy       Reason = "only-copy"
+	NotKept        Reason = "not-kept"
+	CannotSave     Reason = "cannot-save"
+	NotAFile       Reason = "not-a-file"
+	Failed         Reason = "failed"
 )
 
 // Left is a file that an undo does not put back.
@@ -63,7 +64,7 @@ type Left struct {
 // Plan is what an undo or a redo will do and, after [Run], what it did. Its paths are
 // relative to the root, or absolute outside the work tree.
 type Plan struct {
-	// Point is what it goes back to, and is empty for a redo. Label is that point's prompt or command.
+	// Point is what it goes back to, and is empty for a redo. Label is as in [Point].
 	Point string `json:"point,omitzero"`
 	Label string `json:"label,omitzero"`
 	// Turns lists the turns that it reaches, the newest first.
@@ -71,10 +72,9 @@ type Plan struct {
 	Restored []string `json:"restored"`
 	Removed  []string `json:"removed"`
 	Left     []Left   `json:"left"`
-	// HeadWas and HeadIs are set if HEAD moved in those turns. An undo never moves it back.
+	// HeadMoved means that those turns moved HEAD away from HeadWas. No undo moves it back.
 	HeadMoved bool   `json:"headMoved"`
 	HeadWas   string `json:"headWas,omitzero"`
-	HeadIs    string `json:"headIs,omitzero"`
 	// Unfinished means that no stop was seen for one of the turns, so that it takes in whatever
 	// anyone changed since it began.
 	Unfinished bool `json:"unfinished,omitzero"`
@@ -99,7 +99,8 @@ func Prepare(ctx context.Context, p *project.Project, request Request) (*Plan, e
 		return nil, err
 	}
 	plan := &Plan{project: p, request: request, history: load(p), now: now}
-	if own := plan.history.current(p, request.Session, ""); request.Session != "" && own.Start != "" {
+	own := plan.history.current(p, request.Session, "")
+	if request.Session != "" && own.Start != "" {
 		own = plan.history.ensure(own)
 		own.End, own.Ended = "", time.Time{} // It is under way, whatever was assumed.
 	}
@@ -210,12 +211,12 @@ func (plan *Plan) undoTurns(ctx context.Context, turns ...*turnRecord) error {
 	plan.OwnTurn = len(turns) == 1 && plan.isOwn(oldest)
 	if plan.request.Lost {
 		plan.limitTo("") // This matches nothing, for a turn that lost nothing.
-		for _, c := range plan.history.lostFiles(ctx, plan.project, oldest) {
+		for _, c := range plan.history.lostFiles(ctx, plan.project, oldest, math.MaxInt) {
 			plan.limitTo(c.Path)
 		}
 	}
 	for _, t := range slices.Backward(turns) {
-		all, err := t.changes(ctx, plan.project, plan.now)
+		all, err := t.changes(ctx, plan.project, plan.now, nil)
 		if err != nil {
 			return fmt.Errorf("turn %d: %w", t.Number, err)
 		}
@@ -225,7 +226,7 @@ func (plan *Plan) undoTurns(ctx context.Context, turns ...*turnRecord) error {
 		plan.Turns = append(plan.Turns, t.Number)
 		plan.Unfinished = plan.Unfinished || t.Open && !plan.isOwn(t)
 		if all.start != nil && all.start.Head != all.end.Head {
-			plan.HeadMoved, plan.HeadWas, plan.HeadIs = true, all.start.Head, plan.now.Head
+			plan.HeadMoved, plan.HeadWas = true, all.start.Head
 		}
 		for _, c := range all.files {
 			plan.consider(t.span, c)
@@ -240,7 +241,7 @@ func (plan *Plan) redo(ctx context.Context) error {
 	}
 	plan.reset()
 	last := plan.history.Undos[len(plan.history.Undos)-1]
-	all, err := last.changes(ctx, plan.project, plan.now)
+	all, err := last.changes(ctx, plan.project, plan.now, nil)
 	for _, c := range all.files {
 		plan.consider(last.span, c)
 	}
@@ -276,7 +277,7 @@ func (plan *Plan) consider(s span, c change) {
 	case !untouched && !plan.request.Force:
 		plan.left[c.Path] = ChangedSince
 	case c.byOther && !plan.request.Force:
-		plan.left[c.Path] = OtherSession
+		plan.left[c.Path] = WrittenByOther
 	case c.onlyCopy && !plan.request.Force:
 		plan.left[c.Path] = OnlyCopy
 	default:

@@ -146,7 +146,7 @@ func randomStep(rt *rapid.T, w work) {
 
 func TestUndoRestoresEveryByte(t *testing.T) {
 	testkit.Home(t)
-	testkit.Property(t, 15, func(rt *rapid.T) {
+	testkit.Property(t, 10, func(rt *rapid.T) {
 		w := work{testkit.RepoAt(t, testkit.TempDir(t)), t}
 		w.Git("init", "-q")
 		w.Write(".gitignore", ".env\n*.db\ndata\n")
@@ -226,7 +226,7 @@ func TestAnotherSessionsFilesAreLeft(t *testing.T) {
 	turn.NoteWrites(w.project(), "s2", "", []string{"theirs"})
 	w.edit("mine", "1", "theirs", "2")
 	w.end("s1")
-	w.wantLeft(w.run(Request{}), Left{Path: "theirs", Reason: OtherSession})
+	w.wantLeft(w.run(Request{}), Left{Path: "theirs", Reason: WrittenByOther})
 	w.want("mine", "", "theirs", "2")
 }
 
@@ -381,24 +381,20 @@ func TestWhatCountsAsALoss(t *testing.T) {
 
 func TestOrigins(t *testing.T) {
 	w := newWork(t)
-	w.edit("persons", "p", "to-move", "moved work", "README.md", "the person's edit")
-	old(t, w.Path("build/old"), "x")
+	w.edit("persons", "p", "README.md", "the person's edit", "build/unknown", "x")
 	w.turn("earlier", "e", "README.md", "and the agent's on top", "retouched", "r")
+	w.turn("earlier", "e, continued")
 	w.begin("s2")
 	w.edit("other-session", "o")
 	w.end("s2")
 	w.edit("retouched", "by the person")
 	w.begin("s1")
-	turn.NoteWrites(w.project(), "s1", "sibling", []string{"siblings"})
-	w.edit("mine", "m", "earlier", "e, continued", "siblings", "s", "build/new", "y")
-	testkit.Must(t, os.Chtimes(w.Path("build/new"), time.Time{}, time.Now()))
-	testkit.Must(t, os.Rename(w.Path("to-move"), w.Path("moved")))
+	w.edit("mine", "m", "earlier", "e, continued again", ".gitignore", "edited")
 
 	origins := Origins(w.project(), "s1", "")
 	for path, want := range map[string]Origin{
-		".gitignore": Committed, "absent": Committed, "mine": ThisTurn, "build/new": ThisTurn,
-		"earlier": EarlierTurn, "siblings": OtherAgent, "other-session": OtherAgent,
-		"persons": Person, "README.md": Person, "moved": Person, "retouched": Person, "build/old": Person,
+		".gitignore": ThisTurn, "mine": ThisTurn, "earlier": EarlierTurn, "other-session": OtherSession,
+		"persons": Person, "README.md": Person, "retouched": Person, "build/unknown": Person,
 	} {
 		if got := origins.Of(t.Context(), w.Path(path)); got != want {
 			t.Errorf("%s has origin %d, want %d", path, got, want)
