@@ -65,7 +65,7 @@ func afterInit(report setup.Report, sites []install.Site) string {
 		return "Installed. Next, take each step marked todo: a gate would not fire until then."
 	case sites[0].Scope == install.Project:
 		return "Installed. Start a new session, and commit these files to share the hooks."
-	case proc.Self() != install.OnPath:
+	case proc.Self() != install.OnPath && !sites[0].IsDependency():
 		return "Installed. Start a new session.\nTo run pawl by name, add this folder to your PATH:\n  " + text.Line(filepath.Dir(proc.Executable()))
 	}
 	return "Installed. Start a new session."

@@ -12,11 +12,25 @@ const name = "pawl"
 
 // Self is the word that runs pawl in a shell: its name if the PATH finds it, else its quoted path.
 func Self() string {
-	if _, err := exec.LookPath(name); err == nil {
+	if OnPath() != "" {
 		return name
 	}
 	// Git Bash, PowerShell and cmd.exe all take forward slashes.
 	return Quote(filepath.ToSlash(Executable()))
+}
+
+// OnPath returns the file that the PATH gives for pawl, or "". It passes over node_modules/.bin,
+// which npx and package scripts put on the PATH of their own command, and a hook's PATH lacks.
+func OnPath() string {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if !filepath.IsAbs(dir) || strings.HasSuffix(dir, filepath.Join("node_modules", ".bin")) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 // Executable is the running binary's absolute path. Package managers keep each version in a folder

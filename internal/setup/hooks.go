@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pawl/internal/config"
+	"pawl/internal/fspath"
 	"pawl/internal/host"
 	"pawl/internal/host/install"
 	"pawl/internal/proc"
@@ -34,7 +35,7 @@ func examineHooks(ctx context.Context, p *project.Project, file *install.Setting
 	}
 	findings := in.missingProgram()
 	if len(findings) == 0 {
-		findings = in.tryGates(ctx)
+		findings = append(in.tryGates(ctx), in.startsNode()...)
 	}
 	settings, _ := p.Settings()
 	findings = append(findings, missingGit(settings.StopGate)...)
@@ -63,8 +64,12 @@ func examineHooks(ctx context.Context, p *project.Project, file *install.Setting
 func (in installation) missingProgram() []Finding {
 	for _, hook := range in.hooks {
 		// A path that the shell expands was typed by a person, and only running it can tell.
-		if isInstalled(hook.Program) || needsExpanding(hook.Program) {
+		if in.Site.Locate(hook.Program) != "" || needsExpanding(hook.Program) {
 			continue
+		}
+		if hook.Program == install.FromNPM {
+			problem := "These hooks look for pawl in node_modules and on the PATH, and it is in neither."
+			return []Finding{{ToDo, problem, "If package.json lists it, run npm install."}}
 		}
 		if hook.Program != install.OnPath {
 			problem := "The hooks run " + hook.Program + ", which is not there or cannot be run."
@@ -75,6 +80,18 @@ func (in installation) missingProgram() []Finding {
 		problem := "pawl is not on the PATH, where these hooks look for it. Add " +
 			filepath.Dir(proc.Executable()) + " to the PATH, or install hooks that hold the binary's path."
 		return []Finding{{ToDo, problem, Command("init", user)}}
+	}
+	return nil
+}
+
+// startsNode warns of hooks that reach the binary through the script of pawl's npm package.
+func (in installation) startsNode() []Finding {
+	for _, hook := range in.hooks {
+		if filepath.Ext(fspath.Resolve(in.Site.Locate(hook.Program))) == ".js" {
+			problem := "These hooks start pawl through Node, which slows every tool call. " +
+				"Those that init writes find the binary itself."
+			return []Finding{{Warn, problem, in.fix}}
+		}
 	}
 	return nil
 }

@@ -103,7 +103,7 @@ func planHooks(site install.Site, adding bool) (Change, error) {
 }
 
 func planAdding(settings *install.Settings) (Change, error) {
-	site, program := settings.Site, install.OnPath
+	site, program := settings.Site, settings.Committed()
 	if site.Scope != install.Project {
 		program = proc.Executable()
 	}

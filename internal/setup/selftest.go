@@ -81,7 +81,7 @@ func (in installation) tryGates(ctx context.Context) (findings []Finding) {
 			continue // faultAt says so.
 		}
 		finding := Finding{Level: OK, Text: "The " + t.gate + " " + t.does + "."}
-		if err := t.run(ctx, in.Site.Host, in.Site.Argv(ctx, own[0])); err != nil {
+		if err := t.run(ctx, in.Site, in.Site.Argv(ctx, own[0])); err != nil {
 			finding = Finding{Fail, fmt.Sprintf("The %s did not fire: %v", t.gate, err), in.fix}
 		}
 		findings = append(findings, finding)
@@ -89,7 +89,7 @@ func (in installation) tryGates(ctx context.Context) (findings []Finding) {
 	return findings
 }
 
-func (t trial) run(ctx context.Context, h *host.Host, argv []string) error {
+func (t trial) run(ctx context.Context, site install.Site, argv []string) error {
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "pawl-self-test-")
@@ -103,12 +103,13 @@ func (t trial) run(ctx context.Context, h *host.Host, argv []string) error {
 		return fmt.Errorf("cannot make a scratch repository: %w", err)
 	}
 
-	payload, err := t.sample.Payload(h)
+	payload, err := t.sample.Payload(site.Host)
 	if err != nil {
 		return err
 	}
 	var stdout, stderr bytes.Buffer
-	hook := scratchCommand(ctx, dir, argv...)
+	// The command may look for pawl in the project. The payload leads pawl to the scratch folder.
+	hook := scratchCommand(ctx, site.Project, argv...)
 	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(payload), &stdout, &stderr
 	if err := hook.Run(); hook.ProcessState == nil {
 		return err

@@ -41,6 +41,9 @@ func planSkills(site install.Site, installed []install.Site, adding bool) (plan 
 		command := proc.Self()
 		if slices.ContainsFunc(readers, func(s install.Site) bool { return s.Scope == install.Project }) {
 			command = install.OnPath
+			if site.IsDependency() {
+				command = install.ThroughNPX
+			}
 		}
 		before, _ := os.ReadFile(file.path) // one that is there but unreadable is not pawl's
 		switch {

@@ -15,6 +15,10 @@ const onWindows = runtime.GOOS == "windows"
 
 // whyMissing is what the user is told, as a session starts, if the program is not there.
 func whyMissing(program string) string {
+	if program == FromNPM {
+		return "pawl is not installed, so its checks are off. " +
+			"If package.json lists it, run npm install."
+	}
 	if program == OnPath {
 		return "pawl is not installed, so its checks are off. " +
 			"To get it, run make install in a clone of its repository."
@@ -50,7 +54,7 @@ func newLauncher(h *host.Host, kind host.Kind, program string) launcher {
 // PowerShell can do with the plain form.
 func (l launcher) command() string {
 	switch {
-	case l.program == OnPath:
+	case l.program == OnPath, l.program == FromNPM:
 		return l.portable()
 	case onWindows:
 		l.program = strings.ReplaceAll(l.program, `\`, "/")
@@ -70,8 +74,11 @@ func (l launcher) arguments() string {
 // as a here-document. The statements in last end its branch for a missing program.
 func (l launcher) posix(last ...string) string {
 	word := proc.QuotePOSIX(l.program)
-	test := "[ -x " + word + " ]"
-	if l.program == OnPath {
+	search, test := "", "[ -x "+word+" ]"
+	if l.program == FromNPM {
+		search, word = l.searchInPOSIX(), `"$pawl"`
+	}
+	if l.program == OnPath || l.program == FromNPM {
 		test = "command -v " + word + " >/dev/null"
 	}
 	run := "exec " + word + l.arguments()
@@ -89,7 +96,7 @@ func (l launcher) posix(last ...string) string {
 	if len(last) > 0 {
 		otherwise = "else " + strings.Join(last, "; ") + "; "
 	}
-	return "if " + test + "; then " + run + "; " + otherwise + "fi"
+	return search + "if " + test + "; then " + run + "; " + otherwise + "fi"
 }
 
 // portable is the launcher for sh and PowerShell at once, for Windows PowerShell 5.1 too:
@@ -105,9 +112,13 @@ func (l launcher) posix(last ...string) string {
 // comment, which would swallow Cursor's here-document and have the payload run as commands.
 func (l launcher) portable() string {
 	opening := "set payload -Description "
-	if l.hostFlag == "qwen" && l.program == OnPath {
+	if l.hostFlag == "qwen" && (l.program == OnPath || l.program == FromNPM) {
 		// Qwen Code uses cmd.exe, which knows no single quotes, and ignores all that follows "rem".
-		opening += "cmd' 2>nul & " + OnPath + l.arguments() + " & exit 0 & rem '"
+		opening += "cmd' 2>nul & "
+		if l.program == FromNPM {
+			opening += l.runInCmd()
+		}
+		opening += OnPath + l.arguments() + " & exit 0 & rem '"
 	}
 	return opening + `\''; ` + l.powerShell() + `; <#'; ` + l.posix(`: \#>/dev/null`)
 }
@@ -115,7 +126,10 @@ func (l launcher) portable() string {
 // powerShell is the half of a portable launcher that PowerShell runs. It holds no single quote.
 func (l launcher) powerShell() string {
 	test, run := "Get-Command "+OnPath+" -ErrorAction Ignore", OnPath+l.arguments()
-	if l.program != OnPath {
+	search := ""
+	if l.program == FromNPM {
+		search, test, run = l.searchInPowerShell(), "$pawl", "& $pawl"+l.arguments()
+	} else if l.program != OnPath {
 		word := quotePowerShell(l.program)
 		test, run = "Test-Path -LiteralPath "+word, "& "+word+l.arguments()
 	}
@@ -127,7 +141,7 @@ func (l launcher) powerShell() string {
 	if l.whenMissing != "" {
 		otherwise = " else { " + quotePowerShell(l.whenMissing) + " }"
 	}
-	return "if (" + test + ") { " + found + " }" + otherwise + "; exit 0"
+	return search + "if (" + test + ") { " + found + " }" + otherwise + "; exit 0"
 }
 
 // quotePowerShell puts text in double quotes, among which PowerShell counts the typographic ones.

@@ -39,6 +39,8 @@ func launchedProgram(command, hostFlag string) string {
 	if _, rest, found := strings.Cut(command, "if [ -x "); found {
 		word, _, _ := strings.Cut(rest, " ]; then ")
 		l.program = unquotePOSIX(word)
+	} else if strings.Contains(command, npmScopes) {
+		l.program = FromNPM
 	}
 	from, to := strings.LastIndex(command, `'{"`), strings.LastIndex(command, `}'`)
 	if 0 <= from && from < to {

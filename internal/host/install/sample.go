@@ -93,7 +93,7 @@ func (s Site) Argv(ctx context.Context, hook Hook) []string {
 			return append(shell, command)
 		}
 	}
-	return []string{hook.Program, "hook", "--host", s.Host.Name}
+	return []string{cmp.Or(s.Locate(hook.Program), hook.Program), "hook", "--host", s.Host.Name}
 }
 
 // shells lists the shells that the host would try for a handler, each with its arguments.

@@ -9,7 +9,6 @@ package install
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -189,7 +188,6 @@ func (s Site) delivers(e host.Event) bool {
 		if hook.Kind != e.Kind || hook.HostFlag != s.Host.Name {
 			return false
 		}
-		_, err := exec.LookPath(hook.Program)
-		return err == nil
+		return s.Locate(hook.Program) != ""
 	})
 }
