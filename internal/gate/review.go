@@ -142,12 +142,12 @@ func (s *Stop) onlyRead() bool {
 // concern says whether the prompt or one of the agent's commands named a test or its file.
 func (s *Stop) concern(c check.Check, f check.Failure) check.Concern {
 	var names []string
-	if name := check.ShortName(f.ID); f.IsTest() && isDistinct(name) {
+	if name := check.ShortName(f.ID); f.IsTest() && turn.IsDistinct(name) {
 		names = append(names, name)
 	}
 	if file := path.Base(c.TestFile(f)); file != "." {
 		names = append(names, file)
-		if stem := strings.TrimSuffix(file, path.Ext(file)); isDistinct(stem) {
+		if stem := strings.TrimSuffix(file, path.Ext(file)); turn.IsDistinct(stem) {
 			names = append(names, stem)
 		}
 	}
@@ -158,12 +158,6 @@ func (s *Stop) concern(c check.Check, f check.Failure) check.Concern {
 		return check.RunByAgent
 	}
 	return ""
-}
-
-// isDistinct reports whether a name is more than one plain word, such as "works", which a prompt
-// could hold by chance.
-func isDistinct(name string) bool {
-	return len(name) > 1 && (strings.ContainsAny(name, " _.-") || strings.ToLower(name[1:]) != name[1:])
 }
 
 func (r *review) remembered() bool { return r.executor.Remembers(r.stop.ctx, r.now, r.checks) }

@@ -1,59 +1,136 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"pawl/internal/check"
 	"pawl/internal/journal"
+	"pawl/internal/proc"
+	"pawl/internal/snapshot"
+	"pawl/internal/testreport"
 )
 
-// Check is the latest result of one check.
+// Check is what one check showed. It goes by the latest run on the present content or, without
+// one, by the latest run. A pass of only some tests is used only if there is no other.
 type Check struct {
-	Name    string    `json:"name"`
-	Outcome string    `json:"outcome"`
-	At      time.Time `json:"at"`
-	// Proven means that the check has passed on the content that is there now.
-	Proven bool `json:"proven"`
-	reason string
+	Name string `json:"name"`
+	// Runs counts the check's runs in the report's scope.
+	Runs int           `json:"runs"`
+	At   time.Time     `json:"at"`
+	By   check.Starter `json:"by"`
+	// Outcome is the command's own, before any old or flaky failure is excused.
+	Outcome check.Outcome `json:"outcome"`
+	Why     string        `json:"why,omitempty"`
+	Scope   check.Scope   `json:"scope"`
+	// Snapshot names the content that it ran on, and Current means that this is still there.
+	Snapshot snapshot.ID `json:"snapshot,omitempty"`
+	Current  bool        `json:"current"`
+	// Passed counts the tests that passed, where the runner lists them. Failed names the others.
+	Passed int      `json:"passed,omitzero"`
+	Failed []string `json:"failed,omitempty"`
 }
 
-func (g *gatherer) readChecks() (checks []Check) {
-	standings := check.Standings(g.ctx, g.project)
-	for _, e := range g.entries {
-		if e.Kind != journal.Passed && e.Kind != journal.Failed && e.Kind != journal.NotRun {
+// runsByCheck returns each check's runs in the scope, the newest first. It leaves out the runs on
+// a copy of earlier content, which only tell old failures from new ones.
+func (g *gatherer) runsByCheck() (groups [][]*check.Run) {
+	for _, run := range g.runs() {
+		if run.By == check.ByCopy || !g.scope.covers(run.At, "", run.Session) {
 			continue
 		}
-		proven := slices.ContainsFunc(standings, func(s check.Standing) bool {
-			return s.Proven && s.Label() == e.Subject
+		at := slices.IndexFunc(groups, func(runs []*check.Run) bool {
+			return runs[0].Check == run.Check
 		})
-		checks = slices.DeleteFunc(checks, func(c Check) bool { return c.Name == e.Subject })
-		checks = append(checks, Check{e.Subject, e.Kind, e.Time, proven, e.Reason})
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], run)
+	}
+	return groups
+}
+
+// isPartialPass reports whether a run passed on only some tests, which says nothing of the rest.
+func isPartialPass(run *check.Run) bool {
+	return run.Scope == check.Partial && run.Outcome == check.Passed
+}
+
+func (g *gatherer) checks() (checks []Check) {
+	now := check.Present(g.ctx, g.project)
+	isCurrent := func(run *check.Run) bool {
+		return run.Snapshot != "" && !run.Void && g.project.Unchanged(g.ctx, run.Snapshot, now)
+	}
+	for _, runs := range g.runsByCheck() {
+		count := len(runs)
+		if telling := slices.DeleteFunc(slices.Clone(runs), isPartialPass); len(telling) > 0 {
+			runs = telling
+		}
+		at := slices.IndexFunc(runs, isCurrent)
+		run := runs[max(at, 0)]
+		c := Check{
+			Name: run.Check, Runs: count, At: run.At, By: run.By, Outcome: run.Outcome,
+			Why: run.Why, Scope: run.Scope, Snapshot: run.Snapshot, Current: at >= 0,
+		}
+		for _, test := range run.Report().Cases {
+			switch test.Status {
+			case testreport.Passed:
+				c.Passed++
+			case testreport.Failed:
+				c.Failed = append(c.Failed, test.ID.String())
+			}
+		}
+		checks = append(checks, c)
 	}
 	return checks
 }
 
-// provenSince reports whether every check has passed after a time.
-func (g *gatherer) provenSince(t time.Time) bool {
-	return len(g.checks) > 0 && !slices.ContainsFunc(g.checks, func(c Check) bool {
-		return c.Outcome != journal.Passed || c.At.Before(t)
-	})
+// excusedFailures returns the latest notice of each kind about failures that blocked nothing.
+func (g *gatherer) excusedFailures() (notices []string) {
+	for _, code := range []string{check.NoticeOld, check.NoticeFlaky, check.NoticeAccepted} {
+		for _, e := range slices.Backward(g.entries) {
+			if e.Kind == journal.Notice && e.Code == code {
+				notices = append(notices, e.Reason)
+				break
+			}
+		}
+	}
+	return notices
 }
 
+// passedSince reports whether a check has run after a time, and the latest run of each has passed.
+func (g *gatherer) passedSince(t time.Time) bool {
+	ran := false
+	for _, runs := range g.runsByCheck() {
+		runs = slices.DeleteFunc(runs, isPartialPass)
+		if len(runs) == 0 || runs[0].Outcome != check.Passed {
+			return false
+		}
+		ran = ran || runs[0].At.After(t)
+	}
+	return ran
+}
+
+// openFailures lists what turns broke, with a need for each check in each work tree.
 func (g *gatherer) openFailures() (needs []Need) {
 	for _, open := range check.AllOpenFailures(g.project) {
-		needs = append(needs, Need{
-			Kind: OpenFailure, Title: "Still failing", Subjects: []string{open.Check},
-			Detail: open.Failure.Title(), Command: pawl("check"),
+		if g.scope.Session != "" && !g.scope.covers(open.Since, open.Branch, open.Session) {
+			continue
+		}
+		n := Need{
+			Kind: OpenFailure, Title: "Still failing", Detail: "under " + open.Check,
+			Command: pawl("check"),
+		}
+		if open.Root != g.project.Root() {
+			n.Command = "cd " + proc.Quote(open.Root) + " && " + n.Command
+		} else if open.Branch != "" && open.Branch != branchOf(g.project) {
+			n.Detail += ", broken on branch " + open.Branch
+		}
+		at := slices.IndexFunc(needs, func(other Need) bool {
+			return other.Detail == n.Detail && other.Command == n.Command
 		})
+		if at < 0 {
+			at, needs = len(needs), append(needs, n)
+		}
+		needs[at].Subjects = append(needs[at].Subjects, open.Failure.Title())
 	}
 	return needs
-}
-
-func (c Check) markdown() string {
-	if c.Proven {
-		return code(c.Name) + " passed on the present content"
-	}
-	return fmt.Sprintf("%s: %s at %s", code(c.Name), c.Outcome, clock(c.At))
 }

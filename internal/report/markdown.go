@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/journal"
 	"pawl/internal/text"
 	"pawl/internal/workflow"
@@ -136,6 +136,8 @@ func (p *page) needs(needs []Need) {
 		switch {
 		case n.Detail != "" && n.AgentsWord:
 			line += ". The agent says:" + quoted(n.Detail)
+		case n.Detail != "" && len(n.Subjects) > 0:
+			line += "," + quoted(n.Detail)
 		case n.Detail != "":
 			line += ":" + quoted(n.Detail)
 		}
@@ -276,9 +278,44 @@ func (p *page) checks(r *Report) {
 	for _, c := range r.Checks {
 		p.item("%s", c.markdown())
 	}
+	for _, notice := range r.Excused {
+		p.item("Not held against the agent:%s", quoted(strings.TrimPrefix(notice, "pawl: ")))
+	}
 	if r.SentBack > 0 {
 		p.item("The agent was sent back %s", text.Count(r.SentBack, "time"))
 	}
+}
+
+func (c Check) markdown() string {
+	line := code(c.Name)
+	switch {
+	case c.Outcome == check.NotRun:
+		return line + " **gave no result**: " + code(c.Why)
+	case c.Outcome == check.Passed && c.Passed > 0:
+		line += " passed " + text.Count(c.Passed, "test")
+	case c.Outcome == check.Passed:
+		line += " passed"
+	case len(c.Failed) > 0:
+		line += " **failed** in " + codes(c.Failed, maxListed)
+	default:
+		line += " **failed**"
+	}
+	switch {
+	case c.Current:
+		line += " on the present content"
+	case c.Snapshot == "":
+		line += " on unknown content"
+	default:
+		line += " **on content that has changed since**"
+	}
+	switch c.Scope {
+	case check.Reached:
+		line += ", running what the change can reach"
+	case check.Partial:
+		line += ", running only part of it"
+	}
+	when := c.At.Local().Format("Mon 15:04")
+	return fmt.Sprintf("%s (%s, %s)", line, when, text.Count(c.Runs, "run"))
 }
 
 func (p *page) denials(denied []journal.Entry) {
@@ -307,5 +344,3 @@ func (p *page) denials(denied []journal.Entry) {
 	}
 	p.items(lines)
 }
-
-func clock(t time.Time) string { return t.Local().Format("Mon 15:04") }

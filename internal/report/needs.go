@@ -164,14 +164,19 @@ func (g *gatherer) waivers() (needs []Need) {
 // noticeNeeds picks out the notices that the person has to act on, and may never have seen.
 func (g *gatherer) noticeNeeds() (needs []Need) {
 	for _, e := range g.entries {
-		n := Need{Detail: e.Reason, At: e.Time}
-		switch {
-		case e.Kind != journal.Notice:
+		if e.Kind != journal.Notice {
 			continue
-		case slices.Contains(changedTestsCodes, e.Code):
+		}
+		n := Need{Kind: UncheckedTurn, Title: "A turn went unchecked", Detail: e.Reason, At: e.Time}
+		switch e.Code {
+		case "shortcut", "test-changed", check.NoticeMissing:
 			n.Kind, n.Title = ChangedTests, "Tests were changed"
-		case slices.Contains(uncheckedCodes, e.Code) && !g.provenSince(e.Time):
-			n.Kind, n.Title, n.Command = UncheckedTurn, "A turn went unchecked", pawl("check")
+		case check.NoticeUnchecked, check.NoticeTooSlow:
+			if g.passedSince(e.Time) {
+				continue
+			}
+			n.Command = pawl("check")
+		case "other-branch", "git-unusable", "audit-failed": // No run here makes up for these.
 		default:
 			continue
 		}
@@ -183,11 +188,3 @@ func (g *gatherer) noticeNeeds() (needs []Need) {
 	slices.Reverse(needs) // A long list is cut, and the latest matter most.
 	return needs
 }
-
-// These are the reason codes of the gates' notices that need the person.
-var (
-	changedTestsCodes = []string{"shortcut", "test-changed", check.NoticeMissing}
-	uncheckedCodes    = []string{
-		check.NoticeUnchecked, check.NoticeTooSlow, "other-branch", "git-unusable", "audit-failed",
-	}
-)

@@ -12,8 +12,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/journal"
 	"pawl/internal/parallel"
 	"pawl/internal/project"
@@ -31,6 +33,8 @@ type Report struct {
 	Files   []string `json:"files"`
 	Commits []Commit `json:"commits"`
 	Checks  []Check  `json:"checks"`
+	// Excused holds what the person was last told of old, flaky and accepted failures.
+	Excused []string `json:"excused"`
 	// Plan is the parallel run, if there is one. Its goal and summaries are the agents' word.
 	Plan *parallel.Board `json:"plan"`
 	// Denied lists the tool calls that a gate refused, or left to a person to allow.
@@ -65,14 +69,14 @@ type gatherer struct {
 	workflows []*workflow.State
 	current   *workflow.State
 	board     *parallel.Board
-	checks    []Check
+	runs      func() []*check.Run
 	needs     []Need
 }
 
 // Gather makes the report on a scope. A source that cannot be read becomes one of its needs.
 func Gather(ctx context.Context, p *project.Project, scope Scope) *Report {
 	g := read(ctx, p, scope)
-	r := &Report{Checks: g.checks, Plan: g.board}
+	r := &Report{Checks: g.checks(), Excused: g.excusedFailures(), Plan: g.board}
 	r.Files, r.Commits = g.changes()
 	r.Needs, r.Read = g.findNeeds()
 	r.Scope = g.scope
@@ -107,6 +111,7 @@ func Needs(ctx context.Context, p *project.Project) []Need {
 // read loads the sources, and keeps of each what the scope covers.
 func read(ctx context.Context, p *project.Project, scope Scope) *gatherer {
 	g := &gatherer{ctx: ctx, project: p, scope: scope}
+	g.runs = sync.OnceValue(func() []*check.Run { return check.Runs(p) })
 	entries, err := journal.Read(p, journal.Filter{})
 	g.noteUnreadable(err, "log")
 	board, err := parallel.BoardOf(p)
@@ -131,7 +136,6 @@ func read(ctx context.Context, p *project.Project, scope Scope) *gatherer {
 	if board != nil && (!board.Finished && anySession || g.coversPlan(board)) {
 		g.board = board
 	}
-	g.checks = g.readChecks()
 	return g
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"pawl/internal/check"
 	"pawl/internal/journal"
 	"pawl/internal/project"
 	"pawl/internal/testkit"
@@ -108,11 +109,44 @@ func TestADamagedWorkflowNeedsThePerson(t *testing.T) {
 
 func TestNoticesAreToldApartByTheirCodes(t *testing.T) {
 	n := newNight(t)
-	for _, code := range []string{uncheckedCodes[0], "settings-changed", changedTestsCodes[0]} {
+	for _, code := range []string{check.NoticeTooSlow, check.NoticeFlaky, "test-changed"} {
 		notice := journal.Entry{Kind: journal.Notice, Code: code, Reason: "about " + code}
 		journal.Append(n.project(), notice, notice)
 	}
 	n.needs(ChangedTests, UncheckedTurn)
+	if excused := n.report(Scope{}).Excused; len(excused) != 1 {
+		t.Errorf("the excused failures are %q", excused)
+	}
+
+	n.check("false")
+	n.needs(ChangedTests, UncheckedTurn)
+	n.check("true")
+	n.needs(ChangedTests)
+}
+
+// check makes the project's one check, which runs the given script.
+func (n night) check(script string) {
+	n.Write(".claude/pawl.json", `{"stopGate": {"command": "sh test.sh"}}`)
+	n.Write("test.sh", script)
+	ctx, p := n.t.Context(), n.project()
+	check.Executor{Project: p, By: check.ByCommand}.Run(ctx, check.Present(ctx, p), check.Configured(p))
+}
+
+func TestACheckIsReportedWithTheContentThatItRanOn(t *testing.T) {
+	n := newNight(t)
+	n.check("true")
+	n.check("false")
+	for _, c := range []struct {
+		script  string
+		outcome check.Outcome
+		current bool
+	}{{"false", check.Failed, true}, {"true", check.Passed, true}, {"unseen", check.Failed, false}} {
+		n.Write("test.sh", c.script)
+		got := n.report(Scope{}).Checks
+		if len(got) != 1 || got[0].Outcome != c.outcome || got[0].Current != c.current {
+			t.Errorf("with the script %q, got %+v", c.script, got)
+		}
+	}
 }
 
 func TestWhatEachScopeCovers(t *testing.T) {

@@ -41,3 +41,10 @@ func (w Words) Mention(phrase string) bool {
 	}
 	return false
 }
+
+// IsDistinct reports whether a name is more than one plain word, such as "works", which a prompt
+// could hold by chance.
+func IsDistinct(name string) bool {
+	return len(name) > 1 &&
+		(strings.ContainsAny(name, " _.-") || strings.ToLower(name[1:]) != name[1:])
+}

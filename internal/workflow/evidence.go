@@ -186,7 +186,7 @@ func (s *Step) finishRun(started pendingRun, command, log string, run Run) error
 	took := text.Duration(time.Duration(run.DurationMs) * time.Millisecond)
 	result, summary := ResultPass, fmt.Sprintf("exit %d after %s", run.ExitCode, took)
 	if run.Excused != "" {
-		summary += "; " + run.Excused
+		summary = fmt.Sprintf("in %s, with these failures excused: %s", took, run.Excused)
 	} else if run.ExitCode != 0 {
 		result = ResultFail
 	}

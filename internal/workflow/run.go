@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"pawl/internal/project"
 	"pawl/internal/redact"
 	"pawl/internal/store"
+	"pawl/internal/turn"
 )
 
 // The state folder keeps the output of this many runs, for this long.
@@ -44,34 +46,23 @@ type Observation struct {
 
 // Observe runs a command and records what it saw. No lock is held meanwhile.
 func Observe(
-	ctx context.Context, p *project.Project, session string, t RunRequest,
+	ctx context.Context, p *project.Project, session string, request RunRequest,
 ) (*State, Observation, error) {
-	line, checks := commandLine(t.Argv), []check.Check(nil)
-	if len(t.Argv) > 0 {
-		checks = append(checks, check.OfCommand(p, fspath.Resolve(t.Dir), t.Argv))
-	} else {
-		checks = projectChecks(ctx, p)
-		var commands []string
-		for _, c := range checks {
-			commands = append(commands, c.Command)
-		}
-		line = strings.Join(commands, "; ")
-	}
-	if len(checks) == 0 {
-		return nil, Observation{}, errors.New("pawl finds no test command here, so name one after --")
-	}
-	if err := sanitize(&line); err != nil {
-		return nil, Observation{}, err
-	}
+	checks, line := request.checks(ctx, p)
 	var started pendingRun
 	s, err := Update(ctx, p, session, func(s *Step) (err error) {
-		started, err = s.startRun(t.Node, t.Kind)
+		if len(checks) == 0 {
+			return errors.New("pawl finds no test command here, so name one after --")
+		}
+		if err = sanitize(&line); err == nil {
+			started, err = s.startRun(request.Node, request.Kind)
+		}
 		return err
 	})
 	if err != nil {
 		return s, Observation{}, err
 	}
-	seen, err := execute(ctx, p, session, t, checks)
+	seen, err := s.execute(ctx, p, request, checks)
 	if err != nil {
 		return s, seen, err
 	}
@@ -80,6 +71,19 @@ func Observe(
 		return s.finishRun(started, line, log, seen.Run)
 	})
 	return s, seen, err
+}
+
+// checks returns what the request is to run, and its command line for the record.
+func (r RunRequest) checks(ctx context.Context, p *project.Project) ([]check.Check, string) {
+	if len(r.Argv) > 0 {
+		return []check.Check{check.OfCommand(p, fspath.Resolve(r.Dir), r.Argv)}, commandLine(r.Argv)
+	}
+	checks := projectChecks(ctx, p)
+	commands := make([]string, len(checks))
+	for i, c := range checks {
+		commands[i] = c.Command
+	}
+	return checks, strings.Join(commands, "; ")
 }
 
 func commandLine(argv []string) string {
@@ -95,14 +99,41 @@ func projectChecks(ctx context.Context, p *project.Project) []check.Check {
 	return check.All(ctx, p, check.Present(ctx, p))
 }
 
+// noteStart records the content that the workflow's failures are judged against: the start of the
+// turn in which it begins, or else the work tree as it is.
+func (s *State) noteStart(ctx context.Context, p *project.Project) {
+	start := check.StartOfTurn(ctx, p, s.Pawl.Owner)
+	if start == nil {
+		start = &check.Start{Snapshot: check.Present(ctx, p), At: time.Now()}
+	}
+	if start.Snapshot != nil {
+		s.Pawl.Base = start.Snapshot.Head
+		s.Pawl.Start, s.Pawl.StartAt = start.Snapshot.Ref(), start.At
+	}
+}
+
+// start returns what noteStart recorded, so that a test which one turn of the workflow broke is
+// not old in the next. If that snapshot is gone, it falls back on the start of the present turn.
+func (s *State) start(ctx context.Context, p *project.Project) *check.Start {
+	if s.Pawl.Start != "" {
+		if kept, err := p.Snapshots().OpenRef(s.Pawl.Start); err == nil {
+			return &check.Start{Snapshot: kept, At: s.Pawl.StartAt}
+		}
+	}
+	return check.StartOfTurn(ctx, p, s.Pawl.Owner)
+}
+
 // execute makes the checks as the test gate would, so that both agree on old and flaky failures.
-func execute(
-	ctx context.Context, p *project.Project, session string, t RunRequest, checks []check.Check,
+func (s *State) execute(
+	ctx context.Context, p *project.Project, request RunRequest, checks []check.Check,
 ) (Observation, error) {
 	var log check.Log
 	executor := check.Executor{
-		Project: p, Session: session, By: check.ByWorkflow, Force: len(t.Argv) > 0,
-		Start: check.StartOfTurn(ctx, p, session), Output: &log,
+		Project: p, Session: s.Pawl.Owner, By: check.ByWorkflow, Force: len(request.Argv) > 0,
+		Output: &log,
+	}
+	if !(Standing{Node: request.Node, Kind: request.Kind}).isBaseline() {
+		executor.Start = s.start(ctx, p)
 	}
 	before, unknown := p.AnySnapshot(ctx)
 	now := before
@@ -114,22 +145,24 @@ func execute(
 	if ctx.Err() != nil {
 		return Observation{}, errors.New("the run was interrupted, and is not recorded")
 	}
-	seen := Observation{Run: Run{Checks: len(t.Argv) == 0, DurationMs: time.Since(began).Milliseconds()}}
-	seen.judge(report, &log)
+	run := Run{Checks: len(request.Argv) == 0, DurationMs: time.Since(began).Milliseconds()}
 	if unknown == nil {
-		if after, err := p.AfterRun(ctx, before); err == nil && p.Unchanged(ctx, before.ID, after) {
-			seen.Run.ContentID = string(before.ID)
+		after, err := p.AfterRun(ctx, before)
+		if err == nil && p.Unchanged(ctx, before.ID, after) {
+			run.ContentID = string(before.ID)
 		}
 	}
-	if rel, err := filepath.Rel(p.Dir, fspath.Resolve(t.Dir)); err == nil && rel != "." && !seen.Run.Checks {
-		seen.Run.Dir = filepath.ToSlash(rel)
+	dir, err := filepath.Rel(p.Dir, fspath.Resolve(request.Dir))
+	if err == nil && dir != "." && !run.Checks {
+		run.Dir = filepath.ToSlash(dir)
 	}
-	seen.Log = saveLog(p, &log)
+	seen := Observation{Run: run, Log: saveLog(p, &log)}
+	seen.judge(report, &log, s.Goal)
 	return seen, nil
 }
 
 // judge fills in what a report says. A named command keeps its own exit code.
-func (o *Observation) judge(report check.Report, log *check.Log) {
+func (o *Observation) judge(report check.Report, log *check.Log, goal string) {
 	switch {
 	case !o.Run.Checks:
 		o.Run.ExitCode, o.Excerpt = report[0].ExitCode, log.Tail(maxExcerpt)
@@ -142,12 +175,31 @@ func (o *Observation) judge(report check.Report, log *check.Log) {
 	case report.Failed():
 		o.Run.ExitCode, o.Excerpt = 1, report.Text()
 	}
-	if !report.Passed() && o.Run.ExitCode == 0 {
+	switch target := failingTarget(report, goal); {
+	case !report.Passed() && o.Run.ExitCode == 0:
 		o.Run.ExitCode, o.Excerpt = proc.NotFound, report.Text()
-	}
-	if report.Passed() {
+	case !report.Passed():
+	case target != "":
+		o.Run.ExitCode = cmp.Or(o.Run.ExitCode, 1)
+		o.Excerpt += "\n" + target + " failed before the workflow too, but the goal names it."
+	default:
 		o.Run.Excused = report.Excused()
 	}
+}
+
+// failingTarget returns an old failure that the goal names, or "". To mend it is what the
+// workflow is for, so its age is no excuse.
+func failingTarget(report check.Report, goal string) string {
+	words := turn.WordsOf(goal)
+	for _, result := range report {
+		for _, f := range result.Failures {
+			name := check.ShortName(f.ID)
+			if f.Origin == check.Old && turn.IsDistinct(name) && words.Mention(name) {
+				return f.Title()
+			}
+		}
+	}
+	return ""
 }
 
 // saveLog returns the path of the saved log, or "" if it could not be saved.

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pawl/internal/snapshot"
 )
 
 // Status is where a workflow stands as a whole.
@@ -74,8 +76,11 @@ type stateExtra struct {
 	// Branch is the branch that was checked out at the last change.
 	Branch string `json:"branch,omitzero"`
 	// Base is the commit that was checked out when the workflow began, if that is known.
-	Base  string `json:"base,omitzero"`
-	Block Block  `json:"block,omitzero"`
+	Base string `json:"base,omitzero"`
+	// Start is the snapshot that tells old failures from the workflow's own, taken at StartAt.
+	Start   snapshot.Ref `json:"start,omitzero"`
+	StartAt time.Time    `json:"startAt,omitzero"`
+	Block   Block        `json:"block,omitzero"`
 	// FailedAt names the node that failed last, and Failure is what the agent said of it.
 	FailedAt string `json:"failedAt,omitzero"`
 	Failure  string `json:"failure,omitzero"`

@@ -51,7 +51,7 @@ func Init(
 	step.own(p, session)
 	if p.Tree != nil {
 		step.Pawl.Branch = p.Tree.Branch()
-		step.Pawl.Base, _ = p.Tree.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+		step.noteStart(ctx, p)
 	}
 	if err := f.restart(step); err != nil {
 		return nil, "", err
