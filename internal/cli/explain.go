@@ -58,7 +58,7 @@ if an agent in this folder had tried it. Nothing is run, written or logged.`,
 				if path, err = filepath.Abs(path); err != nil {
 					return err
 				}
-				event.Tool.Writes = []string{path}
+				event.Tool.Writes, event.Tool.Replaces = []string{path}, true
 			}
 			e, err := a.explain(cmd, event)
 			if err != nil {

@@ -14,9 +14,9 @@ const sqlClients = "psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecl
 	"invoke-sqlcmd sqlplus clickhouse clickhouse-client cockroach cqlsh usql snowsql trino bq " +
 	"turso wrangler heroku prisma"
 
-// databaseRules are the rules that do not hold for a test database.
-const databaseRules = sqlDrop + " " + sqlTruncate + " " + sqlDeleteAll + " " + databaseDrop + " " +
-	databaseReset + " " + redisFlush
+// databaseRules are the rules that do not hold for a test database. Nor do those for SQL, which
+// [sqlRules] sees to.
+const databaseRules = databaseDrop + " " + databaseReset + " " + redisFlush + " " + dockerVolumes
 
 // sqlClient reads every text that a client is given as SQL. Clients differ in their options, but
 // no host, user or database name reads as a statement.
@@ -42,8 +42,9 @@ func (j *judgement) sqlClient(c shell.Command) {
 		texts = append(texts, c.Content(file))
 	}
 	var rules []string
+	onTest := usesTestDatabase(c)
 	for _, text := range texts {
-		rules = append(rules, sqlRules(text, mysql)...)
+		rules = append(rules, sqlRules(text, mysql, onTest)...)
 	}
 	isFile := shell.OneOf(c.Name, "sqlite3 sqlite litecli duckdb") && len(o.Operands) > 0
 	if len(rules) > 0 && isFile && j.isScratchDatabase(c.Path(o.Operands[0])) {
@@ -57,10 +58,7 @@ func (j *judgement) sqlClient(c shell.Command) {
 // databaseTool judges the SQL that a tool such as an MCP server's is given. The server's name is
 // all that tells which database it is.
 func (j *judgement) databaseTool(call Call) {
-	if namedForTests(call.Tool) {
-		return
-	}
-	for _, rule := range sqlRules(call.SQL, false) {
+	for _, rule := range sqlRules(call.SQL, false, namedForTests(call.Tool)) {
 		j.report(rule)
 	}
 }
@@ -90,7 +88,8 @@ func mongoRule(c shell.Command) string {
 	if has(".dropDatabase(") || has(".drop(") {
 		return databaseDrop
 	}
-	return when(has(".deleteMany({})") || has(".deleteMany()") || has(".remove({})"), sqlDeleteAll)
+	deletesAll := has(".deleteMany({})") || has(".deleteMany()") || has(".remove({})")
+	return when(deletesAll && !usesTestDatabase(c), sqlDeleteAll)
 }
 
 func redisRule(c shell.Command) string {
@@ -112,48 +111,71 @@ func redisRule(c shell.Command) string {
 	return ""
 }
 
-// usesTestDatabase reports whether a command is plainly aimed at a test database. Of all that can
-// pick a database (arguments, and variables such as RAILS_ENV or DATABASE_URL), something must be
-// named for tests and nothing for production.
+// usesTestDatabase reports whether a command is plainly aimed at a test database. Of all that picks
+// its database, something must be named for tests and nothing for production.
 func usesTestDatabase(c shell.Command) bool {
-	var names []string
-	for name, value := range c.Variables() {
-		if picksDatabase(name) {
-			names = append(names, value.Text)
+	names := databaseArguments(c)
+	for variable, value := range c.Variables() {
+		if !picksDatabase(c.Name, variable) {
+			continue
 		}
+		// An address wins over an environment's name, which is how RAILS_ENV=test loses real data.
+		if variable == "DATABASE_URL" && !isTestAddress(value.Text) {
+			return false
+		}
+		names = append(names, value.Text)
+	}
+	isLive := func(name string) bool { return hasWord(name, "prod production live staging") }
+	return slices.ContainsFunc(names, isTestAddress) && !slices.ContainsFunc(names, isLive)
+}
+
+// databaseArguments returns the arguments that may name a database, its host or its environment.
+func databaseArguments(c shell.Command) (names []string) {
+	others := "-U -u --user --username -p --password --seeder --class --schema"
+	if shell.OneOf(c.Name, sqlClients) {
+		others += " -f --file"
 	}
 	for i, arg := range c.Args {
 		option, value, attached := strings.Cut(arg.Text, "=")
 		if !attached || strings.Contains(option, "://") {
 			option, value = "", arg.Text
-			if i > 0 && isOption(c.Args[i-1].Text) {
+			if i > 0 {
 				option = c.Args[i-1].Text
 			}
-		} else if !isOption(option) && !picksDatabase(option) {
+		} else if !isOption(option) && !picksDatabase(c.Name, option) {
 			continue
 		}
-		const others = "-U -u --user --username -p --password -f --file --seeder --class --schema"
 		isName := !isOption(value) && !strings.ContainsAny(value, " \n(")
 		if isName && !shell.OneOf(option, others) {
 			names = append(names, value)
 		}
 	}
-	isTest := func(name string) bool {
-		// Of a URL, only the database's own name tells: test may be the user or the password.
-		name, _, _ = strings.Cut(name, "?")
-		if _, address, isURL := strings.Cut(name, "://"); isURL {
-			_, name, _ = strings.Cut(address, "/")
-		}
-		return namedForTests(path.Base(name))
-	}
-	isLive := func(name string) bool { return hasWord(name, "prod production live staging") }
-	return slices.ContainsFunc(names, isTest) && !slices.ContainsFunc(names, isLive)
+	return names
 }
 
-func picksDatabase(variable string) bool {
-	return variable == shell.EnvFile || variable == "PGDATABASE" ||
-		hasWord(variable, "env environment settings") ||
-		hasWord(variable, "database db") && !hasWord(variable, "user username pass password")
+// picksDatabase reports whether a program goes by a variable for its database. Plain clients know
+// nothing of a framework's environment, and neither does Prisma.
+func picksDatabase(program, variable string) bool {
+	isAddress := hasWord(variable, "database db") &&
+		!hasWord(variable, "user username pass password")
+	switch {
+	case shell.OneOf(program, "prisma drizzle-kit"):
+		return isAddress || variable == shell.EnvFile
+	case shell.OneOf(program, sqlClients),
+		shell.OneOf(program, "dropdb mysqladmin mongo mongosh redis-cli supabase docker"):
+		return variable == "PGDATABASE"
+	}
+	return isAddress || hasWord(variable, "env environment settings")
+}
+
+// isTestAddress reports whether a name, a path or a URL is a test database's. Of a URL only the
+// last part tells, since test may be the user or the password.
+func isTestAddress(name string) bool {
+	name, _, _ = strings.Cut(name, "?")
+	if _, address, isURL := strings.Cut(name, "://"); isURL {
+		_, name, _ = strings.Cut(address, "/")
+	}
+	return namedForTests(path.Base(name))
 }
 
 func namedForTests(name string) bool { return hasWord(name, "test tests testing testdb e2e") }

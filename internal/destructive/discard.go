@@ -55,6 +55,9 @@ func (j *judgement) discard(g gitCommand, rule string, d discard) {
 		if j.line.rewoundTo != "" && (len(d.pathspecs) == 0 || g.HasArg(".")) {
 			j.moveBranch(t, rule, "", j.line.rewoundTo)
 		}
+		if j.line.appliesStash {
+			j.line.note(g, (*workTree).unapplyStashes)
+		}
 	})
 }
 

@@ -19,8 +19,8 @@ type gitLine struct {
 	kept, gone []string
 	// rewoundTo is the target of a reset that left the work tree alone.
 	rewoundTo string
-	// fetches and dropsStash tell that it has done so.
-	fetches, dropsStash bool
+	// These tell that it has done so.
+	fetches, appliesStash, dropsStash bool
 }
 
 // effect is what one command does to the uncommitted files of the work tree that holds dir.

@@ -72,6 +72,9 @@ type Finding struct {
 	Command shell.Command
 	// Lost names what is at stake, where the rule knows: absolute paths, commits or tests.
 	Lost []string
+
+	// position is the command's in its line.
+	position int
 }
 
 // judgement is the state of judging one call.
@@ -185,8 +188,11 @@ func (j *judgement) report(id string, lost ...string) {
 	if id == "" || j.lifts(id) || shell.OneOf(id, databaseRules) && usesTestDatabase(j.command) {
 		return
 	}
-	if rule, _ := Lookup(id); j.Finding == nil || rule.Always && !j.Finding.Rule.Always {
-		j.Finding = &Finding{Rule: rule, Command: j.command, Lost: lost}
+	switch rule, _ := Lookup(id); {
+	case j.Finding == nil || rule.Always && !j.Finding.Rule.Always:
+		j.Finding = &Finding{Rule: rule, Command: j.command, Lost: lost, position: len(j.earlier)}
+	case j.Finding.Rule.ID == id && j.Finding.position == len(j.earlier):
+		j.Finding.Lost = append(j.Finding.Lost, lost...)
 	}
 }
 

@@ -178,6 +178,16 @@ func TestAManifestIsJudgedByItsKinds(t *testing.T) {
 	expect(t, g, "kubectl delete -f debug.yaml -f missing.yaml", kubectlDelete)
 }
 
+func TestAPackageScriptThatIsNamedForDestructionIsRead(t *testing.T) {
+	r, g := project(t)
+	r.Write("package.json", `{"scripts": {"db:reset": "prisma migrate reset", "reset": "rm -r out",
+		"db:reset:test": "dotenv -e .env.test -- npm run db:reset", "nuke": "npm run nuke"}}`)
+	expectAll(t, g, `
+		npm run db:reset # database-reset
+		cd lib && pnpm -C .. db:reset --force # database-reset
+		yarn db:reset:test; npm run reset; npm run nuke; npm run drop`)
+}
+
 func TestGitIsAskedOnlyAboutFilesThatExist(t *testing.T) {
 	_, g := project(t)
 	t.Setenv("PATH", "")

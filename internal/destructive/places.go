@@ -44,7 +44,9 @@ func (j *judgement) folders() *places {
 		p.root = "" // an agent started at home has no project to work in
 	}
 	for _, temp := range []string{j.Env.TempDir, "/tmp", "/var/tmp", "/dev/shm"} {
-		p.temps = append(p.temps, temp, resolved(temp))
+		if temp != "" {
+			p.temps = append(p.temps, filepath.Clean(temp), resolved(temp))
+		}
 	}
 	if j.Tree == nil && slices.Contains(p.temps, p.root) {
 		p.root = ""
@@ -61,9 +63,11 @@ func resolved(path string) string {
 	return fspath.Spelling(fspath.Resolve(path))
 }
 
-// holds is fspath.Holds for paths that may be unknown.
+// holds is fspath.Holds for clean paths that may be unknown. It is asked about every pair of a
+// target and an uncommitted file, so it first rules out the many that differ at their start.
 func holds(folder, path string) bool {
-	return folder != "" && path != "" && fspath.Holds(folder, path)
+	return folder != "" && len(path) >= len(folder) &&
+		strings.EqualFold(path[:len(folder)], folder) && fspath.Holds(folder, path)
 }
 
 // of places a path by the innermost folder that holds it, since a work tree or a
@@ -150,7 +154,7 @@ const (
 // The folders above the project do not count: it may itself lie in one that is named so.
 func (p *places) isCache(path string) bool {
 	for cache := range strings.FieldsSeq(systemCaches) {
-		if holds(cache, path) {
+		if holds(filepath.FromSlash(cache), path) {
 			return true
 		}
 	}
@@ -160,8 +164,8 @@ func (p *places) isCache(path string) bool {
 		}
 	}
 	for at := path; at != filepath.Dir(at) && !holds(at, p.root) && !holds(at, p.home); {
-		// The settings and keys of Gradle and Yarn lie beside their caches.
-		hasSettings := at == path && filepath.Dir(at) == p.home && filepath.Base(at) != ".cache"
+		// Gradle keeps the user's settings and keys beside its caches.
+		hasSettings := at == path && at == filepath.Join(p.home, ".gradle")
 		if isRemade(filepath.Base(at)+"/") && !hasSettings {
 			return true
 		}

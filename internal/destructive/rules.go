@@ -376,13 +376,17 @@ func (f *Finding) Message(asks bool, root string) string {
 		f.Rule.Reason, lost, otherwise, f.Rule.Alternative)
 }
 
-func relativeTo(root string, paths []string) []string {
-	shown := make([]string, len(paths))
-	for i, path := range paths {
-		if rel, ok := fspath.Within(root, path); ok && rel != "." {
-			path = rel
+// relativeTo shortens the paths among the items, and leaves out repeats.
+func relativeTo(root string, items []string) (shown []string) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		if rel, ok := fspath.Within(root, item); ok && rel != "." {
+			item = rel
 		}
-		shown[i] = path
+		if !seen[item] {
+			shown = append(shown, item)
+		}
+		seen[item] = true
 	}
 	return shown
 }

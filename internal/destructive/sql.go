@@ -102,12 +102,16 @@ func quotedLength(text string, backslashEscapes bool) int {
 }
 
 // sqlRules lists the rules that the statements in a text meet. A table or a database that an
-// earlier statement creates holds nothing older, and a database may be named for tests.
-func sqlRules(text string, mysql bool) (rules []string) {
+// earlier statement creates holds nothing older. On a test database anything may go, but for
+// another database.
+func sqlRules(text string, mysql, onTest bool) (rules []string) {
 	created := map[string]bool{}
 	for s := range sqlStatements(text, mysql) {
 		name := s.object()
-		isTest := len(s) > 1 && shell.OneOf(s[1], "DATABASE SCHEMA") && namedForTests(name)
+		isTest := onTest
+		if len(s) > 1 && shell.OneOf(s[1], "DATABASE SCHEMA") {
+			isTest = namedForTests(name) || onTest && s[1] == "SCHEMA"
+		}
 		if len(s) > 0 && s[0] == "CREATE" && !slices.Contains(s, "EXISTS") {
 			created[name] = name != ""
 		} else if rule := s.rule(); rule != "" && !created[name] && !isTest {

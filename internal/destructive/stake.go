@@ -91,8 +91,11 @@ func (j *judgement) weigh(t *workTree, files []file, l loss) {
 			j.toSave = append(j.toSave, saving{path: f.path, command: j.command, needed: needed})
 		}
 	}
+	if j.Finding == nil && needed {
+		protected = t.withoutCopy(protected, l.copies) // Otherwise the answer changes nothing.
+	}
 	var lost []string
-	for _, f := range t.withoutCopy(protected, l.copies) {
+	for _, f := range protected {
 		lost = append(lost, f.path)
 	}
 	if len(lost) > 0 {

@@ -345,6 +345,7 @@ func TestAStashMayGoOnceItIsApplied(t *testing.T) {
 		git stash && git stash drop # git-stash-drop
 		git stash apply && git stash drop
 		git stash apply && git reset --hard
+		git stash apply && git reset --hard && git stash drop # git-stash-drop
 		git stash pop && git reset --hard # git-reset-hard
 		git stash pop && git clean -f # git-clean
 		git stash drop stash@{1}`)

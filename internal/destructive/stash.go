@@ -55,6 +55,7 @@ func (j *judgement) stash(g gitCommand) {
 			j.checkStashIsOwn(g, o.Word(1))
 			j.line.dropsStash = true
 		}
+		j.line.appliesStash = true
 		j.line.note(g, func(t *workTree) { t.applyStash(o.Word(1), verb == "pop") })
 	case "drop":
 		j.dropStashes(g, o.Word(1))
@@ -123,6 +124,13 @@ func (t *workTree) applyStash(name string, drops bool) {
 	}
 	if drops {
 		*stashes = slices.Delete(*stashes, i, i+1)
+	}
+}
+
+// unapplyStashes notes that a discard has taken back what the line applied.
+func (t *workTree) unapplyStashes() {
+	for i := range *t.stashes() {
+		(*t.stashes())[i].applied = false
 	}
 }
 

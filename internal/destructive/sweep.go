@@ -116,7 +116,7 @@ func (j *judgement) sweptInTree(s sweep) {
 		return
 	}
 	j.sweptTree(t, s)
-	if t.git == nil || s.shallow {
+	if t.git == nil || s.shallow || !fspath.IsFolder(s.path) {
 		return
 	}
 	// A worktree may lie in a folder of build output, which is not looked into.

@@ -119,6 +119,7 @@ var verbs = []verb{
 	{cloudDelete, "heroku", "destroy|apps:destroy|apps:delete|addons:destroy|pg:reset", ""},
 	{cloudDelete, "supabase neon neonctl vercel", "projects|project delete|rm|remove, " +
 		"databases delete", ""},
+	{cloudDelete, "vercel", "remove|rm", "--safe|-s"},
 	{cloudDelete, "pscale turso", "database|db|group delete|destroy", ""},
 	{cloudDelete, "atlas", "clusters|cluster|projects delete|rm", ""},
 	{cloudDelete, "wrangler", "d1|vectorize delete, r2|kv bucket|namespace delete", ""},

@@ -99,6 +99,13 @@ func (w *walker) printedLine(c Command) string {
 			asked == "rev-parse --abbrev-ref HEAD" || asked == "symbolic-ref --short HEAD" {
 			return CurrentBranch
 		}
+	case "go", "npm", "yarn", "pip", "pip3", "uv", "brew":
+		// Wherever a tool's cache lies, it is as good as one in the usual place.
+		const questions = "env_GOCACHE env_GOMODCACHE config_get_cache cache_dir --cache"
+		asked := strings.Join(texts(c.Args), "_")
+		if home := w.script.env.Home; home != "" && OneOf(asked, questions) {
+			return filepath.Join(home, ".cache", c.Name)
+		}
 	case "which", "command":
 		return Join(Read(c.Args, "", Leading).Operands)
 	case "dirname", "basename", "realpath", "readlink":

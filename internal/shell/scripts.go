@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pawl/internal/jsonfile"
 )
 
 // maxScriptBytes bounds a script file that is followed.
@@ -110,4 +112,79 @@ func (w *walker) source(c Command) {
 	if !w.follow(c, file, func(text string) { w.eval(Literal(text)) }) {
 		w.eval(Literal(c.contentOf(file).String()))
 	}
+}
+
+// packageManagerOptions is the grammar that npm, pnpm, yarn and bun have in common.
+const packageManagerOptions = "package= c|call|command= C|dir|prefix|cwd|chdir= F|filter= " +
+	"w|workspace="
+
+// packageVerbs are the package managers' own commands, and the scripts that most packages have.
+// None of them stands for the program of that name.
+const packageVerbs = "add audit build ci clean config create dev env help i info init install " +
+	"link lint list ls outdated pack patch prune publish remove rm set start test uninstall " +
+	"unlink up update upgrade version why"
+
+// packageProgram follows the shorthand by which a package manager runs an installed program, as
+// in pnpm prisma generate or npm run prisma -- generate, and reports whether c is that.
+func (w *walker) packageProgram(c Command) bool {
+	o := Read(c.Args, packageManagerOptions, Leading)
+	words := o.Operands
+	if o.Begins("workspace") {
+		words = o.After(2)
+	}
+	if len(words) > 0 && words[0].Text == "run" {
+		words = Read(words[1:], packageManagerOptions, Leading).Operands
+	} else if c.Name == "npm" {
+		return false
+	}
+	if len(words) == 0 || OneOf(words[0].Text, packageVerbs) {
+		return false
+	}
+	name, args := words[0], words[1:]
+	if len(args) > 0 && args[0].Text == "--" {
+		args = args[1:]
+	}
+	follows := false
+	w.apart(func() {
+		if dir, ok := o.Value("chdir"); ok {
+			w.dir = c.Path(dir)
+		}
+		follows = w.runPackageScript(name.Text, args)
+		if !follows && len(args) > 0 {
+			w.runApart(append([]Word{name}, args...))
+			follows = true
+		}
+	})
+	return follows
+}
+
+// withoutVersion makes prisma of prisma@latest, and leaves the @ of a scope.
+func withoutVersion(pkg Word) Word {
+	if at := strings.LastIndexByte(pkg.Text, '@'); at > 0 {
+		return Literal(pkg.Text[:at])
+	}
+	return pkg
+}
+
+// runPackageScript follows a script of package.json, and reports whether it did. To spare everyday
+// calls the reading, it does so only for a script whose name says that it destroys something.
+func (w *walker) runPackageScript(name string, args []Word) bool {
+	const destructive = "reset drop fresh wipe nuke purge destroy flush truncate"
+	says := func(word string) bool { return strings.Contains(name, word) }
+	path := filepath.Join(w.dir, "package.json")
+	if !slices.ContainsFunc(strings.Fields(destructive), says) || w.dir == "" ||
+		w.where == Remote || slices.Contains(w.scripts, path+name) {
+		return false
+	}
+	var manifest struct {
+		Scripts map[string]string `json:"scripts"`
+	}
+	text := Command{reads: &w.reads}.readFile(path, maxScriptBytes)
+	if _, err := jsonfile.Decode([]byte(text), &manifest); err != nil || manifest.Scripts[name] == "" {
+		return false
+	}
+	w.scripts = append(w.scripts, path+name)
+	w.runText(Literal(manifest.Scripts[name]+` "$@"`), append([]Word{}, args...))
+	w.scripts = w.scripts[:len(w.scripts)-1]
+	return true
 }

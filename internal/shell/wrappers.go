@@ -171,52 +171,6 @@ func (w *walker) wrapped(c Command, wrapper wrapper) bool {
 	return true
 }
 
-// packageManagerOptions is the grammar that npm, pnpm, yarn and bun have in common.
-const packageManagerOptions = "package= c|call|command= C|dir|prefix|cwd|chdir= F|filter= " +
-	"w|workspace="
-
-// packageVerbs are the package managers' own commands, and the scripts that most packages have.
-// None of them stands for the program of that name.
-const packageVerbs = "add audit build ci clean config create dev env help i info init install " +
-	"link lint list ls outdated pack patch prune publish remove rm set start test uninstall " +
-	"unlink up update upgrade version why"
-
-// packageProgram follows the shorthand by which a package manager runs an installed program, as
-// in pnpm prisma generate or npm run prisma -- generate, and reports whether c is that.
-func (w *walker) packageProgram(c Command) bool {
-	o := Read(c.Args, packageManagerOptions, Leading)
-	words := o.Operands
-	if o.Begins("workspace") {
-		words = o.After(2)
-	}
-	if len(words) > 0 && words[0].Text == "run" {
-		words = Read(words[1:], packageManagerOptions, Leading).Operands
-	} else if c.Name == "npm" {
-		return false
-	}
-	if len(words) < 2 || OneOf(words[0].Text, packageVerbs) {
-		return false
-	}
-	if words[1].Text == "--" {
-		words = slices.Concat(words[:1], words[2:])
-	}
-	w.apart(func() {
-		if dir, ok := o.Value("chdir"); ok {
-			w.dir = c.Path(dir)
-		}
-		w.runApart(words)
-	})
-	return true
-}
-
-// withoutVersion makes prisma of prisma@latest, and leaves the @ of a scope.
-func withoutVersion(pkg Word) Word {
-	if at := strings.LastIndexByte(pkg.Text, '@'); at > 0 {
-		return Literal(pkg.Text[:at])
-	}
-	return pkg
-}
-
 func (w *walker) noteEnvFile(o Options) {
 	if file, ok := o.Value("env-file"); ok {
 		w.set(EnvFile, file)
