@@ -166,6 +166,8 @@ func (j *judgement) judgeWords(c shell.Command) {
 		j.report(redisRule(c))
 	case "kubectl", "oc":
 		j.report(kubectlRule(c))
+	case "crontab":
+		j.report(crontabRule(c, j.earlier))
 	case "chmod", "chown", "chgrp", "mv":
 		j.systemChange(c)
 	case "kill", "pkill", "killall", "taskkill", "stop-process":

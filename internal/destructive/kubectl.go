@@ -9,7 +9,7 @@ import (
 
 // guardedKinds are the kinds of resource that hold data or keep others running, in the singular.
 const guardedKinds = "all ns namespace project deploy deployment sts statefulset ds daemonset " +
-	"rs replicaset rc replicationcontroller job cj cronjob pv persistentvolume pvc " +
+	"rs replicaset rc replicationcontroller cj cronjob pv persistentvolume pvc " +
 	"persistentvolumeclaim crd customresourcedefinition"
 
 func kubectlRule(c shell.Command) string {

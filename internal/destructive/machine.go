@@ -110,6 +110,14 @@ func (j *judgement) systemChange(c shell.Command) {
 	}
 }
 
+// crontabRule returns the rule that a command meets by piping in a crontab that was not made from
+// the present one, or "".
+func crontabRule(c shell.Command, earlier []shell.Command) string {
+	lists := func(c shell.Command) bool { return c.Name == "crontab" && c.HasArg("-l") }
+	replaces := c.HasArg("-") && c.Where != shell.Throwaway
+	return when(replaces && !slices.ContainsFunc(earlier, lists), crontabRemove)
+}
+
 // runtimes are the programs that many unrelated processes run as, the agent's own host among them.
 const runtimes = "node nodejs npm bun deno python pythonw java javaw ruby php perl dotnet " +
 	"beam.smp electron code bash sh zsh pwsh powershell claude codex"

@@ -102,6 +102,10 @@ func (j *judgement) searched(search *shell.Search, root shell.Word, recursive bo
 			rel, ok := fspath.Within(top, path)
 			return ok && search.Selects(widened, rel, mode, recursive)
 		}
+		s.skips = func(f file) bool {
+			return f.ignored && search.SkipsIgnored || f.untracked && search.SkipsUntracked ||
+				!f.ignored && !f.untracked && search.SkipsTracked
+		}
 		at := j.placeOf(top)
 		if at != treeRoot && at != inGitDir && at != tempRoot {
 			j.swept(s)

@@ -254,7 +254,7 @@ var Rules = []Rule{
 		Alternative: "kill PID",
 	}, {
 		ID:          crontabRemove,
-		Stops:       "`crontab -r`",
+		Stops:       "`crontab -r`, or piping in a crontab without reading the present one",
 		Reason:      "delete all of the user's scheduled jobs",
 		Alternative: "crontab -l | grep -v JOB | crontab -",
 	}, {

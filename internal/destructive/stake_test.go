@@ -121,9 +121,10 @@ func TestThisTurnsOwnWorkIsSavedAndMayGo(t *testing.T) {
 	r.Write("src/try.txt", "scratch")
 	r.Write("data/try.csv", "scratch")
 	for line, want := range map[string]string{
-		"git reset --hard":             "src/app.txt",
-		"git checkout src/app.txt":     "src/app.txt",
-		"git clean -fd":                "src/try.txt",
+		"git reset --hard":         "src/app.txt",
+		"git checkout src/app.txt": "src/app.txt",
+		"git clean -fd":            "src/try.txt",
+		"git ls-files -o --exclude-standard | xargs rm -rf": "src/try.txt",
 		"git clean -fdX":               "data/try.csv",
 		"git clean -fdx -e '*.csv'":    "src/try.txt",
 		"rm -rf src data":              "data/try.csv src/app.txt src/try.txt",

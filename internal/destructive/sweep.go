@@ -19,6 +19,8 @@ type sweep struct {
 	rule string
 	// selects narrows it to what a find command selects.
 	selects func(path string, mode fs.FileMode) bool
+	// skips, if set, picks the files that the list of names leaves out.
+	skips func(file) bool
 	// named means that the command spells the path out, so that it is no sweep if that is a file.
 	named bool
 	// shallow leaves folders alone.

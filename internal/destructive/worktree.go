@@ -182,6 +182,9 @@ func (t *workTree) resolve(names ...string) []string {
 func (t *workTree) filesAt(s sweep) ([]file, error) {
 	var files []file
 	for _, change := range t.current() {
+		if s.skips != nil && s.skips(change) {
+			continue
+		}
 		if holds(change.path, s.path) {
 			change.path = s.path
 		} else if s.shallow || !holds(s.path, change.path) {

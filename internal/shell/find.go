@@ -15,6 +15,8 @@ type Search struct {
 	// Find is the command, and Roots are the words that it starts from.
 	Find  Command
 	Roots []Word
+	// These leave out kinds of file, as git knows them, where git makes the list.
+	SkipsTracked, SkipsUntracked, SkipsIgnored bool
 
 	tests              []findTest
 	minDepth, maxDepth int

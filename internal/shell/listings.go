@@ -48,13 +48,17 @@ func (c Command) listedNames() (Word, bool) {
 // gitNames covers ls-files and diff --name-only, which print some of the files that their
 // pathspecs match.
 func (c Command) gitNames() (Word, bool) {
-	o := Read(c.Args, "x|exclude= X|exclude-from=", 0)
+	o := Read(c.Args, "x|exclude= X|exclude-from= o|others i|ignored c|m|modified|cached", 0)
 	var tests []string
 	switch {
 	case c.Name == "ls-files":
 		for _, spec := range o.Operands {
 			name := "./" + strings.Trim(strings.TrimPrefix(path.Clean(spec.Text)+"/", "./"), "/")
-			if !spec.Known || name == "./" || !filepath.IsLocal(spec.Text) || spec.Text[0] == ':' {
+			if name == "./" {
+				tests = append(tests, "-o", "-true")
+				continue
+			}
+			if !spec.Known || !filepath.IsLocal(spec.Text) || spec.Text[0] == ':' {
 				return unknownNames(), true
 			}
 			tests = append(tests, "-o", "-path", name, "-o", "-path", name+"/*")
@@ -63,9 +67,16 @@ func (c Command) gitNames() (Word, bool) {
 		return Word{}, false
 	}
 	s := c.searchLike(nil, tests[min(1, len(tests)):]...)
-	s.bare, s.inexact = true, true
+	s = s.narrowed(isOutsideGit)
+	s.bare, s.inexact, s.minDepth = true, true, 1
+	others, ignored := o.Has("others"), o.Has("ignored")
+	s.SkipsTracked = others && !o.Has("cached")
+	s.SkipsUntracked = !others || ignored
+	s.SkipsIgnored = !others || o.Has("exclude-standard") && !ignored
 	return s.results(-1), true
 }
+
+func isOutsideGit(name string) bool { return !strings.Contains("/"+name+"/", "/.git/") }
 
 // passNames follows a filter that prints some of the names that it reads, and so no more than all
 // of them.
@@ -137,7 +148,10 @@ func (w *walker) fd(c Command) {
 	o := Read(c.Args[:exec], "e|extension= t|type= E|exclude= d|max-depth= S|size= "+
 		"changed-within= changed-before= g|glob p|full-path", 0)
 	s := c.searchLike(o.After(1), "-mindepth", "1")
-	s.inexact = true
+	s.inexact, s.SkipsIgnored = true, !o.Has("I", "no-ignore", "u", "unrestricted")
+	if !o.Has("H", "hidden", "u", "unrestricted") {
+		s = s.narrowed(isOutsideGit)
+	}
 	if re := compile(o.Word(0), true); o.Has("glob") && !o.Has("full-path") {
 		s = s.narrowed(func(name string) bool {
 			return matches(Literal(o.Word(0)), path.Base(name)) != no

@@ -180,7 +180,8 @@ func (w *walker) runPackageScript(name string, args []Word) bool {
 		Scripts map[string]string `json:"scripts"`
 	}
 	text := Command{reads: &w.reads}.readFile(path, maxScriptBytes)
-	if _, err := jsonfile.Decode([]byte(text), &manifest); err != nil || manifest.Scripts[name] == "" {
+	_, err := jsonfile.Decode([]byte(text), &manifest)
+	if err != nil || manifest.Scripts[name] == "" {
 		return false
 	}
 	w.scripts = append(w.scripts, path+name)
