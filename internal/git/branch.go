@@ -33,8 +33,8 @@ func (t *Tree) IsAncestor(ctx context.Context, commit, of string) bool {
 
 // Differing lists the paths that git diff finds for args. A rename is both of its paths.
 func (t *Tree) Differing(ctx context.Context, args ...string) ([]string, error) {
-	return t.List(ctx, slices.Concat(
-		[]string{"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"}, args, []string{"--"})...)
+	diff := []string{"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"}
+	return t.List(ctx, slices.Concat(diff, args, []string{"--"})...)
 }
 
 // OwnCommits reports whether HEAD has commits that are on no other branch, local
@@ -42,7 +42,8 @@ func (t *Tree) Differing(ctx context.Context, args ...string) ([]string, error) 
 // A host may have branched from a remote's tip that no local branch has.
 func (t *Tree) OwnCommits(ctx context.Context) (found bool, base string, err error) {
 	branch := t.Branch()
-	out, err := t.Run(ctx, "rev-list", "--boundary", "--topo-order", "--ignore-missing", "HEAD", "--not", "main-worktree/HEAD",
+	out, err := t.Run(ctx, "rev-list", "--boundary", "--topo-order", "--ignore-missing",
+		"HEAD", "--not", "main-worktree/HEAD",
 		"--exclude="+branch, "--branches", "--exclude=*/"+branch, "--remotes", "--")
 	_, boundary, _ := strings.Cut(out, "-")
 	base, _, _ = strings.Cut(boundary, "\n")

@@ -43,12 +43,6 @@ func (e *Error) Is(target error) bool {
 		(errors.Is(e.Err, exec.ErrNotFound) || strings.Contains(e.Stderr, "safe.directory"))
 }
 
-// NotInstalled reports whether err means that there is no git to run.
-func NotInstalled(err error) bool { return errors.Is(err, exec.ErrNotFound) }
-
-// Distrusted reports whether err is git's refusal of a repository that another user owns.
-func Distrusted(err error) bool { return errors.Is(err, ErrUnusable) && !NotInstalled(err) }
-
 // Run runs git at the work tree's root and returns its output without the last newline, also
 // when it fails. Paths among the arguments are literal, and go after "--".
 func (t *Tree) Run(ctx context.Context, args ...string) (string, error) {

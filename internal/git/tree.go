@@ -1,5 +1,8 @@
-// Package git finds work trees and tells what they hold. It changes a
-// repository only through commands that its callers spell out.
+// Package git finds work trees, runs git in them, and reads its answers.
+//
+// [Find] reads only files, so it is cheap enough for every tool call. A [Tree] runs commands with
+// paths taken literally and without git's optional locks, and long lists are handed over record by
+// record. The package changes a repository only through commands that its callers spell out.
 package git
 
 import (
@@ -24,14 +27,11 @@ func Find(dir string) *Tree {
 		return nil
 	}
 	for dir = fspath.Resolve(dir); ; dir = filepath.Dir(dir) {
-		if t := at(dir); t != nil || dir == filepath.Dir(dir) {
+		if t := At(dir); t != nil || dir == filepath.Dir(dir) {
 			return t
 		}
 	}
 }
-
-// At returns the work tree whose root is exactly that real path, or nil.
-func At(root string) *Tree { return at(root) }
 
 // Outer returns the work tree that this one lies in, or nil.
 func (t *Tree) Outer() *Tree {
@@ -41,7 +41,8 @@ func (t *Tree) Outer() *Tree {
 	return nil
 }
 
-func at(root string) *Tree {
+// At returns the work tree whose root is exactly that real path, or nil.
+func At(root string) *Tree {
 	gitDir := filepath.Join(root, ".git")
 	info, err := os.Stat(gitDir)
 	if err != nil {
@@ -65,9 +66,6 @@ func follow(file, prefix string) string {
 	path := readLine(file, prefix)
 	if path == "" {
 		return ""
-	}
-	if path == "../.." { // the usual way up from a worktree's own folder, whose path is real already
-		return filepath.Join(filepath.Dir(file), path)
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
@@ -107,7 +105,8 @@ func (t *Tree) Worktrees() []*Tree {
 	for _, entry := range entries {
 		gitDir := filepath.Join(t.CommonDir, "worktrees", entry.Name())
 		if link := follow(filepath.Join(gitDir, "gitdir"), ""); link != "" && fspath.Exists(link) {
-			trees = append(trees, &Tree{Root: filepath.Dir(link), GitDir: gitDir, CommonDir: t.CommonDir})
+			root := filepath.Dir(link)
+			trees = append(trees, &Tree{Root: root, GitDir: gitDir, CommonDir: t.CommonDir})
 		}
 	}
 	return trees

@@ -2,8 +2,10 @@ package handoff
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -124,7 +126,7 @@ func tracked(ctx context.Context, path string) bool {
 	rel, _ := fspath.Within(tree.Root, path)
 	listed, err := tree.Run(ctx,
 		"--icase-pathspecs", "--no-literal-pathspecs", "ls-files", "--", ":(literal)"+rel)
-	return listed != "" || err != nil && !git.NotInstalled(err)
+	return listed != "" || err != nil && !errors.Is(err, exec.ErrNotFound)
 }
 
 // WrittenSince reports whether any task has a handoff from after the given time.

@@ -78,7 +78,7 @@ func (r *Run) currentBranch(ctx context.Context) (string, error) {
 		}
 	}
 	if _, err := r.tree.Run(ctx, "rev-parse", "--quiet", "--verify",
-		git.BranchRef(branch)); git.NotInstalled(err) {
+		git.BranchRef(branch)); errors.Is(err, git.ErrUnusable) {
 		return "", err
 	} else if err != nil {
 		return "", &Refusal{Why: "Workers start from a commit, and " + branch + " has none yet.",

@@ -82,8 +82,12 @@ func Here() (*Project, error) {
 // or settings. It looks neither at top nor at the user's home, nor beyond them.
 func nearestMarked(dir, top string) string {
 	home, _ := os.UserHomeDir()
-	for home = fspath.Resolve(home); dir != top && dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if fspath.Exists(filepath.Join(dir, ".claude")) && (fspath.Exists(filepath.Join(dir, StateFolder)) || len(config.ProjectFiles(dir)) > 0) {
+	home = fspath.Resolve(home)
+	for ; dir != top && dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if !fspath.Exists(filepath.Join(dir, ".claude")) {
+			continue
+		}
+		if fspath.Exists(filepath.Join(dir, StateFolder)) || len(config.ProjectFiles(dir)) > 0 {
 			return dir
 		}
 	}

@@ -1,5 +1,9 @@
-// Package project finds the project that an event or a command is about, and
-// holds what every gate needs of it: its settings, its content and its store.
+// Package project finds the project that an event or a command is about, and holds what every
+// gate needs of it.
+//
+// [Find] and [Here] return a [Project] after reading only a few files. From it come the settings
+// in force, the paths of pawl's private records, and snapshots of the work tree. Package snapshot
+// says what differs between two of those, and [Project.Changes] says which of that counts.
 package project
 
 import (
@@ -31,8 +35,6 @@ type Project struct {
 	session  string
 	usesPin  bool
 	settings *settings
-	// latest is what Content last read.
-	latest git.Snapshot
 }
 
 // Root returns the work tree's root, or Dir outside git.

@@ -146,7 +146,11 @@ func (p *Project) Counts(file string) bool {
 }
 
 // IsOwn reports whether a relative path is in a folder that pawl or the host writes for itself.
-func IsOwn(file string) bool { return isOwn(file) }
+func IsOwn(file string) bool {
+	file = "/" + file
+	return strings.Contains(file, "/"+StateFolder+"/") ||
+		strings.Contains(file, "/"+WorktreesFolder+"/")
+}
 
 // Samples lists one file from each folder that has any that count, relative to the root.
 func (p *Project) Samples(ctx context.Context, snap *snapshot.Snapshot) ([]string, error) {

@@ -64,13 +64,15 @@ func ReadStateFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// LockState waits at most patience for the lock file of that name in StateDir.
-func (p *Project) LockState(ctx context.Context, name string, patience time.Duration) (unlock func(), err error) {
+// LockState waits at most the timeout for the lock file of that name in StateDir.
+func (p *Project) LockState(
+	ctx context.Context, name string, timeout time.Duration,
+) (unlock func(), err error) {
 	path, err := p.MakeStatePath(name)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return store.Lock(ctx, path)
 }

@@ -1,4 +1,8 @@
 // Package store keeps files whole through crashes and concurrent writers.
+//
+// A record is a JSON file of the form {"version": 1, "data": ...}. [Save] and [Cache] replace it
+// in one step, so a reader needs no lock. Writers that change the same record use [Update].
+// [Prune] and [Limits] keep folders from growing without end.
 package store
 
 import (
@@ -98,7 +102,8 @@ func Prune(dir string, keep int, maxAge time.Duration) {
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range infos {
-		if path := filepath.Join(dir, info.Name()); i >= keep || !writtenWithin(path, info, maxAge) {
+		path := filepath.Join(dir, info.Name())
+		if i >= keep || !writtenWithin(path, info, maxAge) {
 			_ = os.RemoveAll(path)
 		}
 	}
@@ -114,7 +119,8 @@ func writtenWithin(path string, info fs.FileInfo, age time.Duration) bool {
 	}
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		inner, err := entry.Info()
-		return err != nil || time.Since(inner.ModTime()) <= age // one that has just gone means a writer
+		// An entry that has just gone means that someone is writing.
+		return err != nil || time.Since(inner.ModTime()) <= age
 	})
 }
 

@@ -16,8 +16,8 @@ import (
 // Version is the format of pawl's own files.
 const Version = 1
 
-// lockPatience bounds the wait for another writer of the same record.
-const lockPatience = 30 * time.Second
+// lockTimeout bounds the wait for another writer of the same record.
+const lockTimeout = 30 * time.Second
 
 // DamagedError reports a file that exists but cannot be understood.
 type DamagedError struct {
@@ -93,7 +93,8 @@ func Save(path string, v any) error { return save(path, v, true) }
 func Cache(path string, v any) error { return save(path, v, false) }
 
 func save(path string, v any, durable bool) error {
-	data, err := json.Marshal(envelope{Version, v}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	data, err := json.Marshal(envelope{Version, v},
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func save(path string, v any, durable bool) error {
 // Update changes a record under its lock, and stores it with Save or Cache. A
 // missing or damaged one starts from the zero value; a newer one is left alone.
 func Update[T any](path string, keep func(string, any) error, change func(*T)) error {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	unlock, err := Lock(ctx, path+".lock")
 	if err != nil {

@@ -101,6 +101,9 @@ func (s span) compare(
 	if err := cmp.Or(startErr, endErr); err != nil {
 		return changes{}, fmt.Errorf("cannot tell what was changed: %w", err)
 	}
+	if start.NoGit != end.NoGit {
+		return changes{}, nil // The two leave out different files, which would look new or gone.
+	}
 	var files []change
 	err := end.Compare(ctx, start, func(c snapshot.Change) bool {
 		if (!c.From.Same(c.To) || vanished(p, c)) && !project.IsOwn(c.Path) && wanted(c) {

@@ -1,8 +1,0 @@
-//go:build !linux && !darwin
-
-package git
-
-import "io/fs"
-
-// changeTime is not known on this system.
-func changeTime(fs.FileInfo) int64 { return 0 }
