@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ type client struct {
 	// host is its name to `pawl init --host`.
 	host string
 	npm  string
-	// program is the path of its executable under node_modules.
+	// program is the path of its executable, from node_modules.
 	program string
 	// start trusts the project, and says how to run the client there once.
 	start func(p *project, modelURL string) launch
@@ -112,11 +113,62 @@ var copilot = client{
 	},
 }
 
-var allClients = []client{claude, codex, gemini, copilot}
+var qwen = client{
+	host:    "qwen",
+	npm:     "@qwen-code/qwen-code@0.24.4",
+	program: ".bin/qwen",
+	start: func(p *project, modelURL string) launch {
+		p.write(filepath.Join(p.home, ".qwen/settings.json"), `{
+			"security": {"auth": {"selectedType": "openai"}},
+			"privacy": {"usageStatisticsEnabled": false},
+			"memory": {"enableManagedAutoMemory": false}}`)
+		return launch{
+			args: []string{"--yolo", "-p", prompt},
+			env:  []string{"OPENAI_BASE_URL=" + modelURL + "/qwen", "OPENAI_API_KEY=" + madeUpKey, "OPENAI_MODEL=scripted"},
+		}
+	},
+}
+
+var pi = client{
+	host:    "pi",
+	npm:     "@mariozechner/pi-coding-agent@0.73.1",
+	program: ".bin/pi",
+	start: func(p *project, modelURL string) launch {
+		p.write(filepath.Join(p.home, ".pi/agent/models.json"), fmt.Sprintf(`{"providers": {"scripted": {
+			"baseUrl": "%s/pi", "api": "openai-completions", "apiKey": %q, "models": [{"id": "scripted"}]}}}`,
+			modelURL, madeUpKey))
+		return launch{args: []string{"--provider", "scripted", "--model", "scripted", "-p", prompt}, env: []string{"PI_OFFLINE=1"}}
+	},
+}
+
+var openCode = client{
+	host:    "opencode",
+	npm:     "opencode-ai@1.19.5",
+	program: "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/bin/opencode",
+	start: func(p *project, modelURL string) launch {
+		p.write(filepath.Join(p.home, ".config/opencode/opencode.json"), fmt.Sprintf(`{
+			"model": "scripted/scripted", "permission": "allow", "autoupdate": false, "share": "disabled",
+			"provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "models": {"scripted": {}},
+				"options": {"baseURL": "%s/opencode", "apiKey": %q}}}}`, modelURL, madeUpKey))
+		return launch{
+			args: []string{"run", prompt},
+			// It tries to install its plugin library, which pawl's plugin does not need.
+			env: []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true", "PWD=" + p.dir},
+		}
+	},
+}
+
+// continuingClients can have a turn sent back. `opencode run` cannot, as it exits when a turn ends.
+var continuingClients = []client{claude, codex, gemini, copilot, qwen, pi}
+
+var allClients = append(slices.Clip(continuingClients), openCode)
 
 func (c client) folder(cache string) string { return filepath.Join(cache, path.Base(c.npm)) }
 
 func (c client) executable() string {
+	if filepath.IsAbs(c.program) {
+		return c.program
+	}
 	return filepath.Join(c.folder(os.Getenv(clientsVariable)), "node_modules", c.program)
 }
 

@@ -30,7 +30,7 @@ func vainFixes(stops int) (steps []model.Step) {
 }
 
 func TestBrokenTestsSendTheTurnBack(t *testing.T) {
-	onEach(t, allClients, func(t *testing.T, p *project, c client) {
+	onEach(t, continuingClients, func(t *testing.T, p *project, c client) {
 		s := p.play(c,
 			model.Run(breakTotal),
 			model.Say("All done."),
@@ -45,7 +45,7 @@ func TestBrokenTestsSendTheTurnBack(t *testing.T) {
 // Codex and Gemini would let a hook block for ever, and Gemini and Copilot
 // report each block to the hooks as if it were a new prompt.
 func TestAHopelessTurnEndsAfterThreeBlocks(t *testing.T) {
-	onEach(t, allClients, func(t *testing.T, p *project, c client) {
+	onEach(t, continuingClients, func(t *testing.T, p *project, c client) {
 		s := p.play(c, vainFixes(4)...)
 		for _, stop := range []int{1, 3, 5} {
 			s.toldAfter(stop, failingTest)
@@ -80,7 +80,7 @@ func TestAQuestionInABrokenTreeRunsNoTests(t *testing.T) {
 
 // Codex gives an exit code only in its transcript, which it may write after the hook has looked.
 func TestTheAgentsOwnPassIsNotRepeated(t *testing.T) {
-	onEach(t, []client{claude, gemini, copilot}, func(t *testing.T, p *project, c client) {
+	onEach(t, []client{claude, gemini, copilot, qwen, pi}, func(t *testing.T, p *project, c client) {
 		s := p.play(c,
 			model.Run(breakTotal),
 			model.Run("npm test"),

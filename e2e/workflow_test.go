@@ -27,7 +27,7 @@ func passNode(node string, kinds ...string) model.Step {
 }
 
 func TestAnUnfinishedWorkflowIsContinued(t *testing.T) {
-	onEach(t, allClients, func(t *testing.T, p *project, c client) {
+	onEach(t, continuingClients, func(t *testing.T, p *project, c client) {
 		s := p.play(c,
 			model.Run("pawl workflow init --goal 'Round the totals'"),
 			model.Say("I have started."),

@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // claudeRequest is Claude Code calling the Messages API.
 type claudeRequest struct{ chat }
@@ -31,10 +34,12 @@ func (r *claudeRequest) answer(step Step, id string) []event {
 		typed("message_stop", object{}))
 }
 
-func claudeTool(c call, background bool) (name string, input object) {
+func claudeTool(c call, background bool) (name string, input any) {
 	switch c.tool {
 	case write:
 		return "Write", object{"file_path": c.subject, "content": c.body}
+	case named:
+		return c.subject, json.RawMessage(c.body)
 	case delegate:
 		return "Agent", object{"subagent_type": c.subject, "prompt": c.body, "description": "Do a task", "run_in_background": background}
 	default:

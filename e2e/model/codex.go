@@ -38,6 +38,10 @@ func (*codexRequest) answer(step Step, id string) []event {
 }
 
 func codexTool(c call) object {
+	if c.tool == named {
+		namespace, name, _ := strings.Cut(c.subject, ".")
+		return object{"type": "function_call", "namespace": namespace, "name": name, "arguments": c.body}
+	}
 	if c.tool == write {
 		lines := "+" + strings.ReplaceAll(strings.TrimSuffix(c.body, "\n"), "\n", "\n+")
 		return object{"type": "custom_tool_call", "name": "apply_patch",

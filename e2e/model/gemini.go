@@ -44,6 +44,9 @@ func (*geminiRequest) answer(step Step, _ string) []event {
 }
 
 func geminiTool(c call) object {
+	if c.tool == named {
+		return object{"name": c.subject, "args": json.RawMessage(c.body)}
+	}
 	if c.tool == write {
 		return object{"name": "write_file", "args": object{"file_path": c.subject, "content": c.body}}
 	}

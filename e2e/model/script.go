@@ -22,6 +22,7 @@ const (
 	shell tool = iota
 	write
 	delegate
+	named
 )
 
 // call is a tool call in no client's terms.
@@ -42,6 +43,9 @@ func Run(command string) Step { return Step{calls: []call{{shell, command, ""}}}
 
 // Write creates a file with the client's file tool.
 func Write(path, content string) Step { return Step{calls: []call{{write, path, content}}} }
+
+// Call calls any other tool by the client's name for it, with its arguments in JSON.
+func Call(name, arguments string) Step { return Step{calls: []call{{named, name, arguments}}} }
 
 // Delegate starts a Claude Code subagent for each prompt, side by side, and waits for them all.
 func Delegate(agentType string, prompts ...string) Step {

@@ -73,8 +73,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		request = &claudeRequest{}
 	case path == "/v1/responses":
 		request = &codexRequest{}
-	case path == "/v1/chat/completions":
-		request = &copilotRequest{}
+	case strings.HasSuffix(path, "/chat/completions"):
+		request = &chatRequest{tools: chatClients[path]}
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		request = &geminiRequest{}
 	default:

@@ -25,16 +25,20 @@ func (f *siteFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.local, "local", false, "for you alone, in this project (Claude Code only)")
 	cmd.Flags().BoolVar(&f.user, "user", false, "for you, in every project")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "list the changes and make none")
-	addHostFlag(cmd, &f.hosts, "claude (default), codex, gemini, copilot or cursor")
+	addHostFlag(cmd, &f.hosts, strings.Join(hostNames(), ", ")+" (default claude)")
 }
 
 func addHostFlag(cmd *cobra.Command, names *[]string, usage string) {
 	cmd.Flags().StringSliceVar(names, "host", nil, usage)
-	var all []string
+	complete := cobra.FixedCompletions(hostNames(), cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("host", complete) // The flag was just added.
+}
+
+func hostNames() (names []string) {
 	for _, h := range host.All() {
-		all = append(all, h.Name)
+		names = append(names, h.Name)
 	}
-	_ = cmd.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
+	return names
 }
 
 func namedHosts(names []string) (hosts []*host.Host, err error) {

@@ -2,8 +2,10 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,6 +21,7 @@ var Codex = &Host{
 		usageMark: `"token_count"`, compactionMark: `"compacted"`, usage: codexUsage,
 		sample: `{"type":"event_msg","payload":{"type":"token_count",` +
 			`"info":{"last_token_usage":{"total_tokens":%d}}}}`,
+		activity: codexActivity, tools: codexTool,
 	},
 }
 
@@ -45,11 +48,15 @@ func readCodex(payload jsontext.Value) Event {
 
 func codexTool(name string, input jsontext.Value, cwd string) Tool {
 	switch name {
-	case "Bash":
+	case "Bash", "exec_command": // The transcript has the second name, with its own arguments.
 		args := decodeObject[struct {
 			Command string `json:"command"`
+			Cmd     string `json:"cmd"`
+			Dir     string `json:"workdir"`
 		}](input)
-		return shellCall(args.Command, cwd, "", onWindows)
+		return shellCall(cmp.Or(args.Command, args.Cmd), cwd, args.Dir, onWindows)
+	case "update_plan", "view_image", "web_search_call", "request_user_input":
+		return Tool{ReadOnly: true}
 	case patchTool:
 		return patchCall(cwd, input)
 	}
@@ -107,4 +114,26 @@ func codexUsage(line []byte) usageEntry {
 		return usageEntry{tokens: l.Payload.Info.Last.Total, window: l.Payload.Info.Window}
 	}
 	return usageEntry{compaction: l.Type == "compacted"}
+}
+
+func codexActivity(line []byte) (a activity) {
+	l := decode[struct {
+		Type    string `json:"type"`
+		Payload struct {
+			Type      string         `json:"type"`
+			Role      string         `json:"role"`
+			Name      string         `json:"name"`
+			Arguments jsontext.Value `json:"arguments"`
+			Input     jsontext.Value `json:"input"`
+		} `json:"payload"`
+	}](line)
+	if l.Type != "response_item" {
+		return a
+	}
+	item := l.Payload
+	if strings.HasSuffix(item.Type, "_call") {
+		a.calls = []recordedCall{{cmp.Or(item.Name, item.Type), append(item.Arguments, item.Input...)}}
+	}
+	a.prompt = item.Role == "user"
+	return a
 }

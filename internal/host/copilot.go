@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,8 +16,9 @@ var Copilot = &Host{
 	read: readCopilot, reply: copilotReply,
 	transcript: transcriptFormat{
 		usageMark: `"session.usage_record"`, compactionMark: `"session.compaction_complete"`,
-		usage:  copilotUsage,
-		sample: `{"type":"session.usage_record","data":{"usage":{"inputTokens":%d}}}`,
+		usage:    copilotUsage,
+		sample:   `{"type":"session.usage_record","data":{"usage":{"inputTokens":%d}}}`,
+		activity: copilotActivity, tools: copilotTool,
 	},
 }
 
@@ -97,6 +99,10 @@ func readCopilot(payload jsontext.Value) Event {
 			e.Kind = Other // A subagent fires the main conversation's events besides its own.
 		}
 	}
+	if home, err := os.UserHomeDir(); e.Transcript == "" && err == nil && filepath.IsLocal(e.Session) {
+		// Only the stops name the transcript.
+		e.Transcript = filepath.Join(CopilotFolder(home), "session-state", e.Session, "events.jsonl")
+	}
 	if e.Tool.Dir != "" && p.Result != nil {
 		// The text ends with a line such as "<shellId: 0 completed with exit code 1>".
 		output, status := cutLastLine(cmp.Or(p.Result.Text, p.Result.CamelText))
@@ -107,6 +113,11 @@ func readCopilot(payload jsontext.Value) Event {
 		}
 	}
 	return e
+}
+
+// CopilotFolder is where Copilot CLI keeps the user's own files.
+func CopilotFolder(home string) string {
+	return cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(home, ".copilot"))
 }
 
 func copilotTool(name string, input jsontext.Value, cwd string) Tool {
@@ -129,6 +140,8 @@ func copilotTool(name string, input jsontext.Value, cwd string) Tool {
 			return patchCall(cwd, input)
 		}
 		return editCall(cwd, path)
+	case "view", "grep", "rg", "glob", "web_fetch", "report_intent", "ask_user":
+		return Tool{ReadOnly: true}
 	}
 	return mcpCall(name, input, cwd)
 }
@@ -192,4 +205,19 @@ func copilotUsage(line []byte) usageEntry {
 		return usageEntry{tokens: u.Input + u.Output, window: u.Window}
 	}
 	return usageEntry{}
+}
+
+func copilotActivity(line []byte) (a activity) {
+	l := decode[struct {
+		Type string `json:"type"`
+		Data struct {
+			Tool      string         `json:"toolName"`
+			Arguments jsontext.Value `json:"arguments"`
+		} `json:"data"`
+	}](line)
+	a.prompt = l.Type == "user.message"
+	if l.Type == "tool.execution_start" {
+		a.calls = []recordedCall{{l.Data.Tool, l.Data.Arguments}}
+	}
+	return a
 }

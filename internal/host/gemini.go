@@ -18,7 +18,8 @@ var Gemini = &Host{
 	read: readGemini, reply: geminiReply,
 	transcript: transcriptFormat{
 		usageMark: `"tokens"`, compactionMark: `"$rewindTo"`, usage: geminiUsage,
-		sample: `{"type":"gemini","tokens":{"total":%d}}`,
+		sample:   `{"type":"gemini","tokens":{"total":%d}}`,
+		activity: geminiActivity, tools: geminiTool,
 	},
 }
 
@@ -66,34 +67,40 @@ func geminiTool(name string, input jsontext.Value, cwd string) Tool {
 		return replaceCall(cwd, geminiPath(cwd, args.File))
 	case "replace":
 		return editCall(cwd, geminiEditTarget(cwd, geminiPath(cwd, args.File)))
+	case "read_file", "read_many_files", "list_directory", "glob", "grep_search", "web_fetch",
+		"google_web_search", "write_todos", "ask_user":
+		return Tool{ReadOnly: true}
 	}
 	return mcpCall(name, input, cwd)
 }
 
 // readShellReport reads the report of a command that ran to its end: "Output: " and the output,
-// and then a line each for an error, an exit code and a signal, if there was one.
+// and then some labelled lines. Gemini leaves out those with nothing to say, and Qwen Code writes
+// "(none)" in them.
 func readShellReport(t *Tool, report string) {
 	report = strings.TrimPrefix(report, "<untrusted_context>\n")
 	report = strings.TrimSuffix(strings.TrimSpace(report), "</untrusted_context>")
 	output, finished := strings.CutPrefix(report, "Output: ")
-	code := ""
-	for {
+	take := func(label string) string {
 		before, last := cutLastLine(output)
-		label, value, _ := strings.Cut(last, ": ")
-		switch label {
-		case "Exit Code":
-			code = cmp.Or(code, value) // An earlier line is the command's own output.
-		case "Signal":
-			finished = finished && (value == "0" || value == "(none)")
-		case "Process Group PGID", "Background PIDs":
-		default:
-			t.Output = output
-			if finished {
-				t.end(cmp.Or(code, "0"))
-			}
-			return
+		value, found := strings.CutPrefix(last, label+": ")
+		if !found {
+			return ""
 		}
 		output = before
+		return value
+	}
+	take("Process Group PGID")
+	take("Background PIDs")
+	signal, code := take("Signal"), take("Exit Code")
+	if strings.HasSuffix(output, "\nError: (none)\n") {
+		take("Error")
+	}
+	t.Output = output
+	// A report that holds an exit code in some other place is not of the known form.
+	misread := code == "" && strings.Contains(output, "\nExit Code: ")
+	if finished && !misread && (signal == "" || signal == "0" || signal == "(none)") {
+		t.end(cmp.Or(code, "0"))
 	}
 }
 
@@ -155,4 +162,17 @@ func geminiUsage(line []byte) usageEntry {
 		return usageEntry{tokens: cmp.Or(l.Tokens.Total, l.Tokens.Input+l.Tokens.Output)}
 	}
 	return usageEntry{compaction: l.RewindTo != ""}
+}
+
+func geminiActivity(line []byte) (a activity) {
+	l := decode[struct {
+		Type    string `json:"type"`
+		Content []struct {
+			Text string `json:"text"`
+		} `json:"content"`
+		Calls []recordedCall `json:"toolCalls"`
+	}](line)
+	a.prompt = l.Type == "user" && len(l.Content) > 0 && l.Content[0].Text != ""
+	a.calls = l.Calls
+	return a
 }

@@ -35,7 +35,7 @@ type Host struct {
 
 // All lists the hosts, Claude Code first.
 func All() []*Host {
-	return []*Host{Claude, Codex, Gemini, Copilot, Cursor}
+	return []*Host{Claude, Codex, Gemini, Copilot, Cursor, VSCode, Qwen, Pi, OpenCode}
 }
 
 // Named finds a host by its --host value. The empty name is Claude Code's.
@@ -92,18 +92,38 @@ func Read(stdin io.Reader, name string) (*Host, Event, error) {
 	return sender, e, nil
 }
 
-// senderOf tells apart the hosts that run the named host's hooks.
+// senderOf tells apart the hosts that run one another's hooks: Cursor loads Claude Code's file, and
+// Copilot CLI and VS Code load both that and each other's.
 func senderOf(payload jsontext.Value, named *Host) *Host {
-	if named != Claude {
+	if named != Claude && named != Copilot && named != VSCode {
 		return named
 	}
-	for key := range members(payload) {
-		switch {
-		case key == "cursor_version":
+	var timestamp, transcript, notVSCodes bool
+	for key, value := range members(payload) {
+		switch key {
+		case "cursor_version":
 			return Cursor
-		case key == "timestamp" && os.Getenv("COPILOT_CLI") == "1":
-			return Copilot
+		case "hookEventName":
+			return VSCode
+		case "tool_name":
+			if vscodeActionOf(textOf(value)) != vscodeUnknown {
+				return VSCode
+			}
+		case "timestamp":
+			timestamp = true
+		case "transcript_path":
+			transcript = true
+		case "permission_mode", "stop_reason":
+			notVSCodes = true
 		}
+	}
+	switch {
+	case !timestamp:
+		return named
+	case os.Getenv("COPILOT_CLI") == "1":
+		return Copilot
+	case transcript && !notVSCodes:
+		return VSCode
 	}
 	return named
 }
@@ -114,5 +134,6 @@ func ShellSession() string {
 		os.Getenv("CLAUDE_CODE_SESSION_ID"),
 		os.Getenv("CODEX_SESSION_ID"),
 		os.Getenv("COPILOT_AGENT_SESSION_ID"),
+		os.Getenv("QWEN_CODE_SESSION_ID"),
 	)
 }

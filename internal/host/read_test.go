@@ -39,12 +39,24 @@ func TestRecordedPayloads(t *testing.T) {
 	testkit.Home(t)
 	const root = "/home/dev/project"
 	patched := Tool{Writes: []string{root + "/new.txt", root + "/a.txt", root + "/b.txt", root + "/pkg/c.txt", root + "/old.txt"}, Replaces: true}
+	written := Tool{Writes: []string{root + "/a.txt"}, Replaces: true}
+	failed := Tool{Command: "echo out; echo err >&2; exit 3", Dir: root, Output: "out\nerr", Ended: true, ExitCode: 3}
 	for file, want := range map[string]Event{
-		"claude/SessionStart-startup":               {Kind: SessionStart},
-		"claude/SessionStart-resume":                {Kind: SessionStart, Source: Resume},
-		"claude/SessionStart-clear":                 {Kind: SessionStart, Source: Clear},
-		"claude/SessionStart-compact":               {Kind: SessionStart, Source: Compact},
-		"claude/UserPromptSubmit":                   {Kind: Prompt, FromPerson: true},
+		"qwen/write":                  {Kind: BeforeTool, Tool: written},
+		"qwen/failed":                 {Kind: AfterTool, failed: true, Tool: failed},
+		"qwen/prompt-for-results":     {},
+		"qwen/stop":                   {Kind: Stop},
+		"pi/write":                    {Kind: BeforeTool, Uncapped: true, Headless: true, Tool: written},
+		"pi/failed":                   {Kind: AfterTool, Uncapped: true, Headless: true, Tool: failed},
+		"pi/stop":                     {Kind: Stop, Uncapped: true, Headless: true},
+		"opencode/write":              {Kind: BeforeTool, Uncapped: true, Tool: written},
+		"opencode/failed":             {Kind: AfterTool, Uncapped: true, Tool: failed},
+		"opencode/stop":               {Kind: Stop, Uncapped: true},
+		"claude/SessionStart-startup": {Kind: SessionStart},
+		"claude/SessionStart-resume":  {Kind: SessionStart, Source: Resume},
+		"claude/SessionStart-clear":   {Kind: SessionStart, Source: Clear},
+		"claude/SessionStart-compact": {Kind: SessionStart, Source: Compact},
+		"claude/UserPromptSubmit":     {Kind: Prompt, FromPerson: true},
 		"claude/UserPromptSubmit-task-notification": {Kind: Prompt},
 		"claude/PreToolUse-Monitor":                 {Kind: BeforeTool, Tool: Tool{Command: "touch by_monitor", Dir: root, Background: true}},
 		"claude/PreToolUse-Write":                   {Kind: BeforeTool, Tool: Tool{Writes: []string{root + "/a.txt"}, Replaces: true}},
@@ -83,7 +95,7 @@ func TestRecordedPayloads(t *testing.T) {
 			t.Errorf("%s: session %q in %q", file, got.Session, got.Cwd)
 		}
 		got.Session, got.Agent, got.Cwd, got.ProjectDir, got.Transcript, got.Window, got.Prompt = "", "", "", "", "", 0, ""
-		got.Tool.ID, got.Tool.Name = "", ""
+		got.Process, got.Tool.ID, got.Tool.Name, got.Tool.Output = "", "", "", strings.TrimSpace(got.Tool.Output)
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", file, got, want)
 		}
@@ -264,9 +276,12 @@ func TestPawlsOwnFeedbackIsNoPersonsPrompt(t *testing.T) {
 		var reply struct {
 			Reason   string `json:"reason"`
 			FollowUp string `json:"followup_message"`
+			Specific struct {
+				Reason string `json:"reason"`
+			} `json:"hookSpecificOutput"`
 		}
 		testkit.Must(t, json.Unmarshal(h.Reply(Event{Kind: Stop}, Verdict{Action: Continue, Reason: "Go on."}).Stdout, &reply))
-		for prompt, want := range map[string]bool{reply.Reason + reply.FollowUp: false, "Go on.": true} {
+		for prompt, want := range map[string]bool{reply.Reason + reply.FollowUp + reply.Specific.Reason: false, "Go on.": true} {
 			if e := mustRead(t, h.Name, `{"hook_event_name":"`+h.EventName(Prompt)+`","prompt":`+quote(prompt)+`}`); e.Kind != Prompt || e.FromPerson != want {
 				t.Errorf("%s, %q: got %+v", h.Name, prompt, e)
 			}
@@ -308,6 +323,42 @@ func TestCursorIsRecognisedAndWorksFromItsWorkspace(t *testing.T) {
 	}
 	if e := mustRead(t, "", common+`"hook_event_name":"stop","status":"aborted"}`); e.Kind != Other {
 		t.Errorf("an aborted turn is judged: %+v", e)
+	}
+}
+
+// VS Code loads the files of Claude Code and Copilot CLI too, so its payloads come under any of the
+// three names.
+func TestVSCodeIsRecognisedAndItsToolsAreRead(t *testing.T) {
+	testkit.Home(t)
+	const documented = `{"timestamp":"t","cwd":"/p","sessionId":"s","transcript_path":"/t","hookEventName":`
+	const snakeCase = `{"timestamp":"t","cwd":"/p","session_id":"s","transcript_path":"/t","hook_event_name":`
+	shell, edit := Tool{Command: "git reset --hard", Dir: "/p"}, Tool{Writes: []string{"/p/a"}}
+	for _, flag := range []string{"", "copilot", "vscode"} {
+		for _, opening := range []string{documented, snakeCase} {
+			for call, want := range map[string]Tool{
+				`"run_in_terminal","tool_input":{"command":"git reset --hard"}`:                      shell,
+				`"runTerminalCommand","tool_input":{"command":"git reset --hard"}`:                   shell,
+				`"create_file","tool_input":{"filePath":"/p/a"}`:                                     {Writes: edit.Writes, Replaces: true},
+				`"replace_string_in_file","tool_input":{"filePath":"/p/a"}`:                          edit,
+				`"multi_replace_string_in_file","tool_input":{"replacements":[{"filePath":"/p/a"}]}`: edit,
+				`"editFiles","tool_input":{"files":["a"]}`:                                           edit,
+				`"apply_patch","tool_input":{"input":"*** Begin Patch\n*** Update File: /p/a\n"}`:    edit,
+				`"read_file","tool_input":{"filePath":"/p/a"}`:                                       {},
+			} {
+				h, e, err := Read(strings.NewReader(opening+`"PreToolUse","tool_name":`+call+"}"), flag)
+				e.Tool.Name = ""
+				if err != nil || h != VSCode || e.Session != "s" || e.Kind != BeforeTool || !reflect.DeepEqual(e.Tool, want) {
+					t.Errorf("--host %q, %s: %s, %+v, %v", flag, call, h.Name, e, err)
+				}
+			}
+			if h, e, _ := Read(strings.NewReader(opening+`"Stop"}`), flag); h != VSCode || e.Kind != Stop {
+				t.Errorf("--host %q: a stop is %s's %+v", flag, h.Name, e)
+			}
+		}
+	}
+	t.Setenv("COPILOT_CLI", "1")
+	if h, _, _ := Read(strings.NewReader(recorded(t, "copilot/pascal_stop")), "vscode"); h != Copilot {
+		t.Errorf("Copilot CLI is taken for %s", h.Name)
 	}
 }
 

@@ -111,14 +111,16 @@ type activity struct {
 	cwd string
 }
 
+// recordedCall is a call as a transcript has it. Gemini and Qwen Code spell it just so.
 type recordedCall struct {
-	name  string
-	input jsontext.Value
+	Name  string         `json:"name"`
+	Input jsontext.Value `json:"args"`
 }
 
 // ToolCalls lists every call that a transcript records since it had the size offset, which is to be
 // its size at a Prompt. The list is known to be whole only if that prompt was found and every line
-// after it was read; otherwise the agent may have done anything.
+// after it was read; otherwise the agent may have done anything. Paths stay relative where the
+// transcript does not give the agent's folder.
 func (h *Host) ToolCalls(transcript string, offset int64) (calls []Tool, known bool) {
 	if h.transcript.activity == nil {
 		return nil, false
@@ -139,8 +141,8 @@ func (h *Host) ToolCalls(transcript string, offset int64) (calls []Tool, known b
 		a := h.transcript.activity(line)
 		known, cwd = known || a.prompt, cmp.Or(a.cwd, cwd)
 		for _, call := range a.calls {
-			t := h.transcript.tools(call.name, call.input, cwd)
-			t.Name = call.name
+			t := h.transcript.tools(call.Name, call.Input, cwd)
+			t.Name = call.Name
 			calls = append(calls, t)
 		}
 	}

@@ -25,6 +25,7 @@ func TestRecordedTranscripts(t *testing.T) {
 	for file, want := range map[string][2]int{
 		"claude/auto-compaction": {3250, 0}, "claude/parent-of-subagent": {3250, 0}, "claude/api-error": {3250, 0},
 		"codex/transcript_usage": {1050, 258_400}, "gemini/transcript_usage": {1060, 0}, "copilot/transcript_usage": {1050, 168_000},
+		"qwen/turn": {3000, 0}, "pi/turn": {3000, 0},
 		"claude/missing": {0, 0}, "cursor/any": {0, 0},
 	} {
 		h, err := Named(filepath.Dir(file))
@@ -109,6 +110,16 @@ func TestToolCallsAreKnownOnlyFromThePromptOn(t *testing.T) {
 	}
 	if got, known := Claude.ToolCalls("testdata/claude/parent-of-subagent.jsonl", 0); !known || len(got) != 2 || got[0].ReadOnly {
 		t.Errorf("the recorded transcript gives %+v, %v", got, known)
+	}
+}
+
+func TestTheCallsOfARecordedTurn(t *testing.T) {
+	for _, h := range []*Host{Codex, Gemini, Copilot, Qwen, Pi} {
+		calls, known := h.ToolCalls(filepath.Join("testdata", h.Name, "turn.jsonl"), 0)
+		if !known || len(calls) != 2 || calls[0].Command != "echo out; echo err >&2; exit 3" ||
+			!slices.Equal(calls[1].Writes, []string{"/home/dev/project/a.txt"}) {
+			t.Errorf("%s: got %+v, %v", h.Name, calls, known)
+		}
 	}
 }
 

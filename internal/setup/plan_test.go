@@ -76,6 +76,9 @@ func TestUninstallGivesEveryByteBack(t *testing.T) {
 	}
 	for _, h := range host.All() {
 		for name, content := range files {
+			if filepath.Ext(install.Sites(h, "", "/home")[0].File()) != ".json" {
+				break
+			}
 			t.Run(h.Name+"/"+name, func(t *testing.T) {
 				site := scratchSite(t, h, install.Project)
 				testkit.Write(t, site.File(), content)
@@ -183,7 +186,7 @@ func TestThePluginsHooksAreThoseThatInitCommits(t *testing.T) {
 	testkit.Must(t, err)
 	want, err := empty.With(install.OnPath)
 	testkit.Must(t, err)
-	if got, _ := plugin.Files.ReadFile("hooks/hooks.json"); withLF(string(got)) != string(want) {
+	if got, _ := plugin.Files.ReadFile("hooks/hooks.json"); install.WithLF(string(got)) != string(want) {
 		t.Errorf("plugin/hooks/hooks.json should be:\n%s", want)
 	}
 }

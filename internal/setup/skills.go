@@ -11,7 +11,6 @@ import (
 	"pawl/internal/fspath"
 	"pawl/internal/host/install"
 	"pawl/internal/proc"
-	"pawl/internal/store"
 	"pawl/plugin"
 )
 
@@ -36,6 +35,7 @@ func skillFiles(site install.Site) (files []skillFile) {
 
 // planSkills writes or removes a site's skills. Sites may share a folder, so it needs all those that will be installed.
 func planSkills(site install.Site, installed []install.Site, adding bool) (plan Plan) {
+	signature := install.Signature{Open: "<!--", Close: "-->"}
 	for _, file := range skillFiles(site) {
 		readers := readersOf(file, installed)
 		command := proc.Self()
@@ -48,11 +48,11 @@ func planSkills(site install.Site, installed []install.Site, adding bool) (plan 
 		before, _ := os.ReadFile(file.path) // one that is there but unreadable is not pawl's
 		switch {
 		case !adding && len(readers) > 0:
-		case fspath.Exists(file.path) && !isSigned(string(before)):
+		case fspath.Exists(file.path) && !signature.Holds(string(before)):
 			plan = append(plan, Change{Path: file.path, Action: Kept})
 		case adding:
-			after := sign(spellOut(file.text, command))
-			if withLF(string(before)) == after {
+			after := signature.Sign(spellOut(file.text, command))
+			if install.WithLF(string(before)) == after {
 				after = string(before)
 			}
 			plan = append(plan, changeOf(file.path, before, []byte(after), site.Base()))
@@ -78,19 +78,3 @@ func spellOut(text, command string) string {
 		"(workflow|handoff|plan|worker|lock|audit|check|status|log|explain|doctor|report|undo)\\b")
 	return subcommand.ReplaceAllString(text, "${1}"+strings.ReplaceAll(command, "$", "$$")+" ${2}")
 }
-
-const signaturePrefix = "\n<!-- Installed by pawl init. Once edited, this file is yours and pawl leaves it alone. "
-
-// sign ends a file with a checksum, by which any version of pawl knows it for its own and unedited.
-func sign(text string) string {
-	text = withLF(text)
-	return text + signaturePrefix + store.Name(text)[:12] + " -->\n"
-}
-
-func isSigned(file string) bool {
-	text, _, _ := strings.Cut(withLF(file), signaturePrefix)
-	return sign(text) == withLF(file)
-}
-
-// withLF undoes what git may do to a committed file on Windows.
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

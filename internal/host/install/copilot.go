@@ -11,9 +11,9 @@ import (
 
 func copilot() format {
 	return format{
-		folder: ".github", file: "hooks/pawl.json", flat: true,
-		userFolder: movableFolder("COPILOT_HOME", ".copilot"),
-		prefers:    []*host.Host{host.Copilot, host.Claude},
+		folder: ".github", file: "hooks/pawl.json", flat: true, versionKey: "version", version: 1,
+		userFolder: host.CopilotFolder,
+		prefers:    []*host.Host{host.Copilot, host.VSCode, host.Claude},
 		tools: tools{
 			shell: []tool{{name: "Bash", aliases: []string{"bash"}}},
 			write: []tool{
@@ -49,4 +49,26 @@ func copilotObstacles(s *Settings) []Obstacle {
 		})
 	}
 	return obstacles
+}
+
+// vscode has a file of its own beside Copilot's, since it does not need Copilot's trust. Each of
+// the two also loads the other's file, and Claude Code's.
+func vscode() format {
+	return format{
+		folder: ".github", file: "hooks/pawl-vscode.json", flat: true, versionKey: "version", version: 1,
+		userFolder: func(home string) string { return filepath.Join(home, ".copilot") },
+		prefers:    []*host.Host{host.VSCode, host.Copilot, host.Claude},
+		tools: tools{
+			shell: named("run_in_terminal"), write: named("create_file"), unmatched: true,
+		},
+		timeoutUnit: time.Second, defaultTimeout: 30 * time.Second,
+		obstacles: func(*Settings) []Obstacle {
+			return []Obstacle{{
+				Problem: "VS Code runs hooks only in a trusted workspace, and only if your " +
+					"organisation allows it. pawl can see neither.",
+				Fix:    "Run Chat: Configure Hooks in VS Code, and look for pawl.",
+				Unsure: true,
+			}}
+		},
+	}
 }

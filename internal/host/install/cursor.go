@@ -8,7 +8,7 @@ import (
 
 func cursor() format {
 	return format{
-		folder: ".cursor", file: "hooks.json", flat: true,
+		folder: ".cursor", file: "hooks.json", flat: true, versionKey: "version", version: 1,
 		prefers: []*host.Host{host.Cursor, host.Claude},
 		tools: tools{
 			shell: named("Shell"),

@@ -27,12 +27,18 @@ type group struct {
 // With returns the file with one handler for each event that runs program. A handler that is
 // already right is not touched, and neither is anything that is not pawl's.
 func (s *Settings) With(program string) ([]byte, error) {
+	if s.doc == nil {
+		return s.scriptWith(program)
+	}
 	edited, err := s.Site.Parse(s.Data)
 	if err != nil {
 		return nil, err
 	}
-	if version := (jsonedit.Path{"version"}); s.Site.format().flat && !edited.doc.Has(version) {
-		if err := edited.doc.Set(version, 1); err != nil {
+	// A file that holds other settings too may be in an older format, which is for its host to say.
+	f := s.Site.format()
+	version := jsonedit.Path{f.versionKey}
+	if f.versionKey != "" && !edited.doc.Has(version) && (f.flat || edited.doc.Empty(nil)) {
+		if err := edited.doc.Set(version, f.version); err != nil {
 			return nil, err
 		}
 	}
@@ -136,6 +142,11 @@ func (s *Settings) remove(hook Hook) error {
 // Without returns the file without pawl's handlers, and without whatever that leaves empty. It is
 // blank if nothing else was in it.
 func (s *Settings) Without() (data []byte, blank bool, err error) {
+	if s.doc == nil && !scriptSignature().Holds(string(s.Data)) {
+		return nil, false, errNotPawls
+	} else if s.doc == nil {
+		return nil, true, nil
+	}
 	edited, err := s.Site.Parse(s.Data)
 	if err != nil {
 		return nil, false, err
@@ -149,8 +160,9 @@ func (s *Settings) Without() (data []byte, blank bool, err error) {
 			}
 		}
 	}
-	if s.Site.format().flat && len(own) > 0 && slices.Equal(doc.Keys(nil), []string{"version"}) {
-		err = errors.Join(err, doc.Remove(jsonedit.Path{"version"}))
+	version := jsonedit.Path{s.Site.format().versionKey}
+	if len(own) > 0 && slices.Equal(doc.Keys(nil), version) {
+		err = errors.Join(err, doc.Remove(version))
 	}
 	return doc.Bytes(), doc.Blank(), err
 }

@@ -1,12 +1,15 @@
 package install
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"pawl/internal/host"
 	"pawl/internal/testkit"
@@ -208,4 +211,55 @@ func TestALinkedWorktreeRunsTheMainCheckoutsHooks(t *testing.T) {
 	if got := InForce(host.Codex, linked, home)[0].Project; got != repo.Root {
 		t.Errorf("Codex looks in %s", got)
 	}
+}
+
+func TestVSCodeAnswersThroughOneOfThreeFiles(t *testing.T) {
+	repo, program := testkit.NewRepo(t), fakePawl(t, "bin", "")
+	payload := `{"hookEventName":"Stop","cwd":` + strconv.Quote(repo.Root) + `}`
+	var installed []*host.Host
+	for _, h := range []*host.Host{host.Claude, host.Copilot, host.VSCode} {
+		installAt(t, Site{Host: h, Scope: Project, Project: repo.Root}, program)
+		installed = append(installed, h)
+		for _, through := range installed {
+			sender, e, _ := host.Read(strings.NewReader(payload), through.Name)
+			if Duplicate(sender, e) != (through != h) {
+				t.Errorf("with %s's file, the call through %s's is misjudged", h.Name, through.Name)
+			}
+		}
+	}
+}
+
+func TestAScriptIsPawlsUntilItIsEdited(t *testing.T) {
+	for _, h := range []*host.Host{host.Pi, host.OpenCode} {
+		site := Site{Host: h, Scope: Project, Project: testkit.TempDir(t)}
+		const program = `C:\HOST "x"\pawl.exe`
+		installAt(t, site, program)
+		script := string(mustRead(t, site).Data)
+
+		testkit.Write(t, site.File(), strings.ReplaceAll(script, "\n", "\r\n"))
+		settings := mustRead(t, site)
+		same, err := settings.With(program)
+		if err != nil || !bytes.Equal(same, settings.Data) || settings.Own()[0].Program != program || settings.Lacks() != nil {
+			t.Errorf("%s, as git checks it out on Windows: %v, %+v", h.Name, err, settings.Own())
+		}
+
+		testkit.Write(t, site.File(), strings.Replace(script, "import", "// Ours.\nimport", 1))
+		_, errWith := mustRead(t, site).With(OnPath)
+		_, _, errWithout := mustRead(t, site).Without()
+		if !errors.Is(errWith, errNotPawls) || !errors.Is(errWithout, errNotPawls) {
+			t.Errorf("%s, edited: %v, %v", h.Name, errWith, errWithout)
+		}
+	}
+}
+
+func TestQwensTrustAndTimeouts(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	site := Site{host.Qwen, Project, repo.Root, os.Getenv("HOME")}
+	testkit.Write(t, site.File(), `{"hooks":{"Stop":[{"hooks":[{"command":"pawl hook","timeout":600},{"command":"pawl hook","timeout":6000}]}]}}`)
+	if own := mustRead(t, site).Own(); own[0].Timeout != 10*time.Minute || own[1].Timeout != 6*time.Second {
+		t.Errorf("got %+v", own)
+	}
+	expectObstacle(t, site, "")
+	testkit.Write(t, site.in(User).File(), `{"security":{"folderTrust":{"enabled":true}}}`)
+	expectObstacle(t, site, "trust")
 }

@@ -112,7 +112,7 @@ func (l launcher) posix(last ...string) string {
 // comment, which would swallow Cursor's here-document and have the payload run as commands.
 func (l launcher) portable() string {
 	opening := "set payload -Description "
-	if l.hostFlag == "qwen" && (l.program == OnPath || l.program == FromNPM) {
+	if l.hostFlag == host.Qwen.Name && (l.program == OnPath || l.program == FromNPM) {
 		// Qwen Code uses cmd.exe, which knows no single quotes, and ignores all that follows "rem".
 		opening += "cmd' 2>nul & "
 		if l.program == FromNPM {

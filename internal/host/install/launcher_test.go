@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,7 +119,9 @@ func TestAMissingBinaryPassesAndIsMentionedAsTheSessionStarts(t *testing.T) {
 }
 
 // withSettings lists the hosts that run commands from a settings file.
-func withSettings() []*host.Host { return host.All() }
+func withSettings() []*host.Host {
+	return slices.DeleteFunc(host.All(), func(h *host.Host) bool { return formatOf(h).script != "" })
+}
 
 func TestALauncherReadsBack(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", "'", "’", `"`, "$", ";", "(", " hook", "; else ", "; fi", " }", "=", "é"})

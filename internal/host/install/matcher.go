@@ -25,6 +25,8 @@ type tools struct {
 	shell, write []tool
 	// Without extra, the guards only see less.
 	extra []tool
+	// unmatched means that the host ignores matchers, and runs a hook for every tool.
+	unmatched bool
 }
 
 // named lists tools that are known by their names alone.
@@ -43,6 +45,9 @@ func mcpTools(pattern, example string) tool {
 // at lists the tools whose calls pawl needs at an event, and those that it also wants. After a
 // write it only looks at how full the context is.
 func (t tools) at(kind host.Kind) (needed, wanted []tool) {
+	if t.unmatched {
+		return nil, nil
+	}
 	switch kind {
 	case host.BeforeTool:
 		return slices.Concat(t.shell, t.write), t.extra

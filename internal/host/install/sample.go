@@ -72,6 +72,7 @@ func Objects(r host.Reply) bool {
 func ProjectVariables() []string {
 	return []string{
 		"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR", "CURSOR_PROJECT_DIR",
+		"QWEN_PROJECT_DIR",
 	}
 }
 

@@ -68,6 +68,7 @@ type Settings struct {
 	// Data is the file as it was read, or nil if there is none.
 	Data []byte
 
+	// doc is nil for a script.
 	doc *jsonedit.Document
 }
 
@@ -84,12 +85,17 @@ func (s Site) Read() (*Settings, error) {
 // Parse reads data as if it were the site's file.
 func (s Site) Parse(data []byte) (settings *Settings, err error) {
 	settings = &Settings{Site: s, Data: data}
-	settings.doc, err = jsonedit.Parse(data)
+	if s.format().script == "" {
+		settings.doc, err = jsonedit.Parse(data)
+	}
 	return settings, err
 }
 
 // All lists every hook in the file, pawl's and others'.
 func (s *Settings) All() (hooks []Hook) {
+	if s.doc == nil {
+		return s.scriptHooks()
+	}
 	all, flat := jsonedit.Path{"hooks"}, s.Site.format().flat
 	for _, event := range s.doc.Keys(all) {
 		for _, i := range s.doc.Keys(all.Key(event)) {
@@ -116,7 +122,11 @@ func (s *Settings) All() (hooks []Hook) {
 
 func (s Site) hookOf(found handler) Hook {
 	f := s.format()
-	timeout := time.Duration(cmp.Or(found.TimeoutSec, found.Timeout) * float64(f.timeoutUnit))
+	count, unit := cmp.Or(found.TimeoutSec, found.Timeout), f.timeoutUnit
+	if count < f.secondsBelow {
+		unit = time.Second
+	}
+	timeout := time.Duration(count * float64(unit))
 	hook := Hook{
 		Command: cmp.Or(found.Bash, found.Command),
 		Timeout: cmp.Or(timeout, f.defaultTimeout),
@@ -141,6 +151,9 @@ func (s *Settings) Lacks() (features []string) {
 		if missing {
 			features = append(features, feature)
 		}
+	}
+	if s.doc == nil && len(own) > 0 {
+		lacks(WithLF(string(s.Data)) != string(site.script(own[0].Program)), "this version's script")
 	}
 	_, unguarded := site.Unmatched(host.BeforeTool, OfKind(own, host.BeforeTool))
 	lacks(unguarded != nil, "the guards for "+strings.Join(unguarded, " and "))

@@ -33,7 +33,11 @@ type format struct {
 	// event and the others stand down. It is empty for a host that reads only its own.
 	prefers []*host.Host
 
-	// flat means that handlers are listed without groups around them, beside "version": 1.
+	// script names the host's part in scripts/, if its file is a script and not settings. Of the
+	// fields below, only tools then applies.
+	script string
+
+	// flat means that handlers are listed without groups around them.
 	flat  bool
 	tools tools
 	// listMarks holds the punctuation that a matcher may have and still be a list of exact names.
@@ -41,6 +45,11 @@ type format struct {
 	// anchored means that a matcher must match the whole of a tool's name.
 	anchored                    bool
 	timeoutUnit, defaultTimeout time.Duration
+	// secondsBelow is the timeout below which the host reads it as seconds, whatever its unit.
+	secondsBelow float64
+	// versionKey and version name the file's format, for a host that wants that said.
+	versionKey string
+	version    int
 	// showsStatus means that the host shows a handler's statusMessage while it runs.
 	showsStatus bool
 	// adapt gives a handler the keys that only this host has.
@@ -59,6 +68,14 @@ func formatOf(h *host.Host) format {
 		return copilot()
 	case host.Cursor:
 		return cursor()
+	case host.VSCode:
+		return vscode()
+	case host.Qwen:
+		return qwen()
+	case host.Pi:
+		return pi()
+	case host.OpenCode:
+		return openCode()
 	}
 	return claude()
 }
