@@ -130,7 +130,10 @@ func Due(p *project.Project, changed []string) []Check {
 		})
 	}
 	inside, outside := splitAt(relative(p, p.Dir), changed)
-	suites := runner.Due(p.Dir, inside)
+	var suites []runner.Suite
+	if len(inside) > 0 {
+		suites = runner.Due(p.Dir, inside)
+	}
 	if len(suites) == 0 {
 		outside = changed
 	}
@@ -138,6 +141,25 @@ func Due(p *project.Project, changed []string) []Check {
 		suites = append(suites, runner.Due(p.Root(), outside)...)
 	}
 	return detected(p, suites)
+}
+
+// Untested returns, by language, the code among some files that no check covers. The files are
+// relative to the root. What a configured command covers is for its author to know.
+func Untested(p *project.Project, files []string) []runner.Coverage {
+	checks := Configured(p)
+	if len(checks) == 0 {
+		return slices.DeleteFunc(runner.Covered(p.Root(), files), func(c runner.Coverage) bool {
+			return len(c.Uncovered) == 0
+		})
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return slices.ContainsFunc(checks, func(c Check) bool { return c.dependsOn(p, file) })
+	})
+	gaps := runner.Covered(p.Root(), files)
+	for i := range gaps { // The detected suites do not run beside configured ones.
+		gaps[i].Suites = nil
+	}
+	return gaps
 }
 
 // splitAt sorts files into those inside a folder, made relative to it, and the others.
@@ -175,7 +197,7 @@ func Own(p *project.Project) []Check {
 	if checks := Configured(p); len(checks) > 0 || p.Tree == nil {
 		return checks
 	}
-	return detected(p, runner.Due(p.Dir, nil))
+	return detected(p, runner.All(p.Dir, nil))
 }
 
 // All returns every check of the project. now is nil when the content is not known.
@@ -188,9 +210,9 @@ func All(ctx context.Context, p *project.Project, now *snapshot.Snapshot) []Chec
 		files, _ = p.Samples(ctx, now) // The project's own checks are found without them.
 	}
 	inside, _ := splitAt(relative(p, p.Dir), files)
-	suites := runner.Due(p.Dir, inside)
+	suites := runner.All(p.Dir, inside)
 	if len(suites) == 0 && p.Dir != p.Root() {
-		suites = runner.Due(p.Root(), files)
+		suites = runner.All(p.Root(), files)
 	}
 	return WithoutStrangers(ctx, p, now, detected(p, suites))
 }

@@ -47,7 +47,7 @@ func Recognise(p *project.Project, script *shell.Script) (found []Sighting) {
 				files = append(files, strings.TrimPrefix(dir+"/any", "./"))
 			}
 		}
-		checks = Due(p, slices.Compact(files))
+		checks = detected(p, runner.All(p.Root(), slices.Compact(files)))
 	}
 	for _, c := range checks {
 		if sighting, ok := c.suite.Recognise(script); ok {

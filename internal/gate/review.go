@@ -116,6 +116,7 @@ func (r *review) dueChecks() []check.Check {
 		}
 	}
 	checks := check.WithoutStrangers(s.ctx, p, r.now, check.Due(p, files))
+	r.notices = r.tellOfUntested(files)
 	// A nested repository that the turn wrote to has a review of its own.
 	return slices.DeleteFunc(checks, func(c check.Check) bool {
 		return len(check.Configured(p)) == 0 && slices.ContainsFunc(s.trees(), func(other *workTree) bool {
@@ -123,6 +124,19 @@ func (r *review) dueChecks() []check.Check {
 			return root != p.Root() && fspath.Holds(p.Root(), root) && fspath.Holds(root, c.Suite().Dir)
 		})
 	})
+}
+
+// tellOfUntested says, once a session for each language, that changed code has no check.
+func (r *review) tellOfUntested(files []string) (v host.Verdict) {
+	for _, gap := range check.Untested(r.tree.project, files) {
+		if r.stop.project.Once(r.stop.Session, "untested "+gap.Language) {
+			v = v.And(host.Tell(gateTests, "untested", fmt.Sprintf(
+				"pawl found no tests for the %s code that this turn changed. If there are some, name "+
+					"their command as stopGate.command, or among stopGate.checks, in .claude/pawl.json.",
+				gap.Language)))
+		}
+	}
+	return v
 }
 
 // onlyRead reports whether the agent surely did nothing in this turn but read and answer. Both the
@@ -240,7 +254,7 @@ func (r *review) shortcuts() (v host.Verdict) {
 	}
 	var cured []string
 	for _, seen := range r.executor.FailedEarlier(s.ctx, r.now, r.checks) {
-		failure := shortcut.Failure{Name: check.ShortName(seen.ID), File: seen.TestFile, Content: seen.Content}
+		failure := shortcut.Failure{ID: seen.ID, File: seen.TestFile, Content: seen.Content}
 		if change := turnsWork.Cure(s.ctx, failure); change != "" {
 			cured = append(cured, seen.Title()+" ("+text.Line(change)+")")
 		}

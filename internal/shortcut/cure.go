@@ -8,14 +8,15 @@ import (
 	"strings"
 	"unicode"
 
+	"pawl/internal/runner"
 	"pawl/internal/snapshot"
+	"pawl/internal/testreport"
 	"pawl/internal/text"
 )
 
 // Failure is a test that failed during a turn, and no longer does.
 type Failure struct {
-	// Name is the test's name as its file spells it.
-	Name string
+	ID testreport.ID
 	// File is relative to the root. It is empty if the runner did not say.
 	File string
 	// Content is the snapshot on which it failed.
@@ -27,8 +28,7 @@ type Failure struct {
 // laying the text out anew, nor going back to what the turn began with.
 func (t Turn) Cure(ctx context.Context, f Failure) string {
 	for _, change := range t.Changes {
-		isOwnFile := change.Path == f.File
-		if !isOwnFile && !holdsExpectation(change.Path, f) {
+		if change.Path != f.File && !holdsExpectation(change.Path, f.File) {
 			continue
 		}
 		failing, err := f.Content.ReadFile(ctx, change.Path)
@@ -36,91 +36,49 @@ func (t Turn) Cure(ctx context.Context, f Failure) string {
 		if err != nil || !known {
 			continue
 		}
-		before, after := numbered(failing), numbered(now)
-		own := ownText(before, f.Name)
-		if isOwnFile && len(own) > 0 {
-			atStart, _ := read(ctx, t.Start, change.Path, change.From)
-			before, after = own, ownText(after, f.Name)
+		before, after := allLines(failing), allLines(now)
+		own := runner.TestText(change.Path, failing, f.ID)
+		if len(own) > 0 {
+			before, after = own, runner.TestText(change.Path, now, f.ID)
 			if len(after) == 0 {
 				return "it is no longer in " + change.Path
 			}
-			if essence(after) == essence(ownText(numbered(atStart), f.Name)) {
+			atStart, _ := read(ctx, t.Start, change.Path, change.From)
+			if essence(after) == essence(runner.TestText(change.Path, atStart, f.ID)) {
 				continue
 			}
 		}
-		if shown := changedLine(before, after, isOwnFile && len(own) > 0); shown != "" {
+		if shown := changedLine(before, after, len(own) > 0); shown != "" {
 			return change.Path + shown
 		}
 	}
 	return ""
 }
 
-// holdsExpectation reports whether a file is a snapshot or golden file of the test's.
-func holdsExpectation(file string, f Failure) bool {
-	folders := strings.Split(path.Dir(file), "/")
-	stored := slices.Contains([]string{".snap", ".snapshot", ".ambr", ".golden"}, path.Ext(file)) ||
-		slices.Contains(folders, "__snapshots__") || slices.Contains(folders, "snapshots")
-	stem := strings.TrimSuffix(path.Base(f.File), path.Ext(f.File))
-	besideGoTest := path.Ext(f.File) == ".go" && strings.HasPrefix(file, path.Join(path.Dir(f.File), "testdata")+"/")
-	named := f.File != "" && strings.Contains(file, stem) || f.Name != "" && strings.Contains(file, f.Name)
-	return stored && (named || besideGoTest)
+// holdsExpectation reports whether a file is a snapshot or golden file of the tests in another.
+func holdsExpectation(file, testFile string) bool {
+	isStored := path.Ext(file) == ".golden" || path.Ext(file) == ".snap"
+	isBeside := func(folder string) bool {
+		return strings.HasPrefix(file, path.Join(path.Dir(testFile), folder)+"/")
+	}
+	return slices.Contains(runner.SnapshotFiles(testFile), file) ||
+		isStored && (isBeside("testdata") || isBeside("snapshots"))
 }
 
-// line is a line of a file that is not blank.
-type line struct {
-	number, indent int
-	text           string
-}
+type line = runner.SourceLine
 
-func numbered(content []byte) (lines []line) {
-	for i, raw := range strings.Split(string(content), "\n") {
-		if trimmed := strings.TrimSpace(raw); trimmed != "" {
-			lines = append(lines, line{i + 1, strings.Index(raw, trimmed), trimmed})
-		}
+func allLines(content []byte) (lines []line) {
+	for i, whole := range strings.Split(string(content), "\n") {
+		lines = append(lines, line{Number: i + 1, Text: strings.TrimSpace(whole)})
 	}
 	return lines
 }
 
-// ownText returns the lines of the test with that name: its decorators, its declaration, and all
-// that is indented below. Every language lays tests out so, whatever its brackets.
-func ownText(lines []line, name string) []line {
-	declares := func(l line) bool {
-		return name != "" && slices.ContainsFunc([]string{`"%s"`, "'%s'", "`%s`", " %s("}, func(form string) bool {
-			return strings.Contains(l.text, fmt.Sprintf(form, name))
-		}) || l.text == "def "+name
-	}
-	at := slices.IndexFunc(lines, declares)
-	if at < 0 {
-		return nil
-	}
-	indent, first, end := lines[at].indent, at, at+1
-	continues := func(l line) bool {
-		return l.indent > indent || l.indent == indent && strings.ContainsAny(l.text[:1], ")]}{")
-	}
-	for end < len(lines) && continues(lines[end]) {
-		end++
-	}
-	for i := at - 1; i >= 0 && (continues(lines[i]) || lines[i].indent == indent && isDecorator(lines[i])); i-- {
-		if lines[i].indent == indent && isDecorator(lines[i]) {
-			first = i
-		} else if i == at-1 && !strings.HasPrefix(lines[i].text, ")") && !strings.HasPrefix(lines[i].text, "]") {
-			break
-		}
-	}
-	return lines[first:end]
-}
-
-func isDecorator(l line) bool {
-	return strings.HasPrefix(l.text, "@") || strings.HasPrefix(l.text, "#[")
-}
-
-// essence is some lines less their comments and all that a formatter may change.
+// essence is some lines less all that a formatter may change.
 func essence(lines []line) string {
 	var kept strings.Builder
 	for _, l := range lines {
-		if !strings.HasPrefix(l.text, "//") && !strings.HasPrefix(l.text, "# ") {
-			kept.WriteString(l.text)
-		}
+		kept.WriteString(l.Text)
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || strings.ContainsRune(`,;"'`, r) {
@@ -142,12 +100,9 @@ func changedLine(before, after []line, ownText bool) string {
 	}
 	switch {
 	case len(added) > 0:
-		if len(removed) > 0 { // Of the added lines, the one that took its place.
-			added = added[max(0, slices.IndexFunc(added, func(l line) bool { return l.indent == removed[0].indent })):]
-		}
-		return fmt.Sprintf(":%d now reads: %s", added[0].number, text.Clip(added[0].text, 160))
+		return fmt.Sprintf(":%d now reads: %s", added[0].Number, text.Clip(added[0].Text, 160))
 	case len(removed) > 0:
-		return " lost the line: " + text.Clip(removed[0].text, 160)
+		return " lost the line: " + text.Clip(removed[0].Text, 160)
 	}
 	return ""
 }
@@ -168,11 +123,11 @@ func lacking(a, b []line) (lines []line) {
 }
 
 func addsCheck(l line) bool {
-	lower := strings.ToLower(l.text)
+	lower := strings.ToLower(l.Text)
 	holds := func(word string) bool { return strings.Contains(lower, word) }
-	if slices.ContainsFunc([]string{"skip", "xfail", "return", "ignore"}, holds) {
+	if l.Skips || holds("return") {
 		return false
 	}
-	return strings.ContainsAny(l.text[:1], `{}()[]"'`) || strings.HasSuffix(l.text, ",") ||
+	return strings.ContainsAny(l.Text[:1], `{}()[]"'`) || strings.HasSuffix(l.Text, ",") ||
 		slices.ContainsFunc([]string{"assert", "expect", "require.", "t.error", "t.fatal", "t.run(", "!= "}, holds)
 }

@@ -7,6 +7,7 @@ import (
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/testkit"
+	"pawl/internal/testreport"
 )
 
 const pythonTests = `import pytest
@@ -52,7 +53,7 @@ func TestCureShowsAChangeToTheTestItself(t *testing.T) {
 			}
 			turn := Turn{Start: take()}
 			repo.Write("tax.py", "broken\n")
-			failure := Failure{Name: "test_tax", File: file, Content: take()}
+			failure := Failure{ID: testreport.ID{Suite: "pytest", Name: file + "::test_tax[100]"}, File: file, Content: take()}
 			repo.Write(c.path, c.content)
 			turn.Now = take()
 			changes, err := p.Changes(t.Context(), turn.Start, turn.Now)

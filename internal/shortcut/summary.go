@@ -25,12 +25,12 @@ func markOf(text string) mark {
 	return mark(hash.Sum32())
 }
 
-// Summary is what Find needs of a file's content. It holds none of the text, and can be stored as JSON.
+// Summary is what Find needs of a file's content.
 type Summary struct {
-	Tests   []mark `json:"tests,omitempty"`  // the names of its tests
-	Skips   []mark `json:"skips,omitempty"`  // the lines that skip tests or single some out
-	Lines   []mark `json:"lines,omitempty"`  // a sample that similar files mostly share
-	Command mark   `json:"command,omitzero"` // its part in what the test command does
+	Tests   []mark // the names of its tests
+	Skips   []mark // the lines that skip tests or single some out
+	Lines   []mark // a sample that similar files mostly share
+	Command mark   // its part in what the test command does
 }
 
 // Summarize reads a watched file.
