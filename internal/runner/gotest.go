@@ -81,12 +81,14 @@ func (p *goPackage) conclude(pkg, dir, verdict string) {
 	p.blameCrash()
 	failures := p.record(pkg, dir)
 	summary := testreport.Summary{Suite: pkg}
+	for _, name := range p.innermostRunning() {
+		if !p.closed && p.crash.found == nil {
+			p.out.Running(pkg, name)
+		}
+	}
 	switch {
 	case verdict == "":
 		p.out.Begin()
-		for _, name := range p.innermostRunning() {
-			p.out.Running(pkg, name)
-		}
 		return
 	case verdict == "FAIL" && !p.closed:
 		summary.Stopped = pkg + " stopped early"
@@ -225,6 +227,10 @@ func (g *goEvents) Read(line string) bool {
 func (g *goEvents) readOutput(p *goPackage, test, line string) {
 	indent, body := scan.Unindent(line)
 	isFrame := scan.HasPrefix(line, "=== ") || test != "" && scan.HasPrefix(body, "--- FAIL: "+test, "--- PASS: "+test, "--- SKIP: "+test)
+	if strings.HasPrefix(line, "signal: ") { // go's own word on how the binary ended
+		g.reader.ReadLine(line)
+		return
+	}
 	if log := g.reader.Log; log != nil && !scan.HasPrefix(body, "=== ", "--- PASS: ") {
 		_, _ = io.WriteString(log, text.Clean(line)+"\n") // a full disk under the log changes no verdict
 	}

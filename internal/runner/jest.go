@@ -59,8 +59,9 @@ func narrowJest(j *job) bool {
 	if choosesFiles || !j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}
+	measured := j.tool.judgesCoverage(j.call) || j.args.has("--coverage", "--collectCoverage")
+	j.dropOptions("--coverage", "--collectCoverage", "--runTestsByPath")
 	if j.scratch != "" || len(j.args) > 0 { // the option also ends a list such as that of --projects
-		j.dropOptions("--runTestsByPath")
 		j.add("--runTestsByPath")
 	}
 	j.add(asOperands(j.units)...)
@@ -68,8 +69,7 @@ func narrowJest(j *job) bool {
 		j.drop(roleFilter)
 		j.add("-t", fullNamePattern(j.tests))
 	}
-	if j.tool.judgesCoverage(j.call) || j.args.has("--coverage", "--collectCoverage") {
-		j.dropOptions("--coverage", "--collectCoverage")
+	if measured {
 		j.add("--coverage=false")
 	}
 	if j.scratch != "" && !j.args.has("--passWithNoTests") {

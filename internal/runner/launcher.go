@@ -79,7 +79,8 @@ type launcher struct {
 	absent string
 	// codeHidden says that pnpm has replaced its script's exit code by 1.
 	codeHidden bool
-	printed    bool // something other than a launcher has spoken
+	// last is the latest line that is not a launcher's. cmd.exe's complaints take two.
+	last, beforeLast string
 }
 
 // hidesCodes reports whether the exit code cannot tell of a missing program. cmd.exe's never does.
@@ -111,13 +112,16 @@ func (l *launcher) read(line string) (own, noise bool) {
 	l.codeHidden = l.codeHidden || isPnpm
 	isManager := isPnpm || scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "error: script ",
 		"error: Recipe `", "error: recipe `", "Exit status ", "Command failed with ", "Summary: ")
-	if isManager {
+	// go and cargo say so when a signal ends a test binary.
+	if isManager || scan.HasPrefix(line, "signal: ", "  process didn't exit successfully: ") {
 		l.readSignal(line)
 	}
 	noise = scan.HasPrefix(line, "npm notice", "npm warn", "npm WARN", "info Visit ", "Done in ")
 	isHeading := scan.HasPrefix(line, "> ", "$ ", "yarn run v", "yarn exec v", "Scope: ") || scan.HasSuffix(line, ":") && l.codeHidden
 	own = isManager || noise || isHeading
-	l.printed = l.printed || !own
+	if !own {
+		l.beforeLast, l.last = l.last, line
+	}
 	return own, noise
 }
 
@@ -127,17 +131,20 @@ func isMakeWarning(line, afterPlace string) bool {
 	return strings.HasPrefix(afterPlace, ": warning: ") && scan.HasSuffix(file, "akefile", ".mk")
 }
 
-// readSignal finds `signal "SIGSEGV"` or "by signal 11" in a launcher's line.
+// readSignal finds `signal "SIGSEGV"`, "by signal 11", "(signal: 9, " or "signal: killed" in a line.
 func (l *launcher) readSignal(line string) {
-	_, rest, found := strings.Cut(line, " signal ")
-	if !found {
+	at := strings.LastIndex(line, "signal")
+	if at < 0 {
 		return
 	}
-	name, _, _ := strings.Cut(strings.Trim(rest, `".`), " ")
+	rest := strings.Trim(line[at+len("signal"):], `: ".`)
+	name, _, _ := strings.Cut(rest, " ")
 	if number, _ := scan.Number(name); number > 0 {
 		l.report(exit{code: signalBase + number})
 	} else if strings.HasPrefix(name, "SIG") {
 		l.report(exit{signal: name})
+	} else if at == 0 {
+		l.report(exit{signal: rest})
 	}
 }
 
@@ -157,7 +164,7 @@ func makeMessage(line string) (depth int, message string, ok bool) {
 
 // readMake reads "*** [Makefile:2: test] Error 127" or "... Killed", in any language.
 func (l *launcher) readMake(depth int, message, line string) {
-	if message == "*** No rule to make target 'test'.  Stop." && len(l.reported) == 0 && !l.printed {
+	if message == "*** No rule to make target 'test'.  Stop." && len(l.reported) == 0 && l.last == "" {
 		l.absent = line // the rule was in a conditional that does not hold
 	}
 	end := strings.LastIndex(message, "] ")

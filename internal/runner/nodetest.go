@@ -118,7 +118,7 @@ type nodeText struct {
 	filtered bool
 
 	listed, total, failed, cancelled int
-	broken, quit                     bool
+	counted, broken, quit            bool
 	foreign                          bool // some of the TAP was not node's
 }
 
@@ -129,7 +129,11 @@ func newNodeText(out *testreport.Collector, c call) testreport.Format {
 	return n
 }
 
-func (n *nodeText) Read(line string) bool { return n.spec.read(line) || n.tap.Read(line) }
+func (n *nodeText) Read(line string) bool {
+	comment, isComment := strings.CutPrefix(line, "# ")
+	// The counts may be all that tail has left of the TAP.
+	return n.spec.read(line) || n.tap.Read(line) || isComment && n.tapCount(comment)
+}
 
 func (n *nodeText) point(p *testreport.TAPPoint) {
 	test := p.Entry()
@@ -206,7 +210,7 @@ func (n *nodeText) count(line string) (word string, ok bool) {
 	case "tests":
 		n.total = number
 	case "fail":
-		n.failed = number
+		n.failed, n.counted = number, true
 	case "cancelled":
 		n.cancelled = number
 	}
@@ -215,14 +219,15 @@ func (n *nodeText) count(line string) (word string, ok bool) {
 
 func (n *nodeText) finish() {
 	summary := testreport.Summary{Suite: nodeSuite, Total: n.total}
-	if n.broken || n.cancelled > 0 || n.listed < n.failed {
+	if !n.counted || n.broken || n.cancelled > 0 || n.listed < n.failed {
 		summary.Incomplete = "some tests were cancelled or not reported"
 	}
 	n.out.Finish(summary)
 	if n.quit {
 		n.out.Begin()
 	}
-	n.listed, n.total, n.failed, n.cancelled, n.broken, n.foreign = 0, 0, 0, 0, false, false
+	n.listed, n.total, n.failed, n.cancelled = 0, 0, 0, 0
+	n.counted, n.broken, n.foreign = false, false, false
 }
 
 func (n *nodeText) End() {

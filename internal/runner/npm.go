@@ -79,12 +79,15 @@ func scriptText(raw jsontext.Value) string {
 func detectPackage(f folder) []project {
 	text := f.text("package.json")
 	m, parsed := parseManifest(text)
+	script := "test"
 	// A manifest that an edit has just broken must fail its check, not switch it off.
-	if broken := !parsed && strings.Contains(text, `"test"`); m.script("test") == "" && !broken {
-		return nil
+	if broken := !parsed && strings.Contains(text, `"test"`); m.script(script) == "" && !broken {
+		if script = "test:unit"; m.script(script) == "" {
+			return nil
+		}
 	}
 	members := workspaceMembers(f, m)
-	found := project{command: scriptCommand(packageManager(f), "test"), languages: []string{javaScript}}
+	found := project{command: scriptCommand(packageManager(f), script), languages: []string{javaScript}}
 	found.member = func(rel string) bool { return listed(members, rel) }
 	found.command, found.note = withoutBrowserPart(f, m, found.command)
 	return []project{found}

@@ -31,6 +31,8 @@ type pytestText struct {
 	order []string
 	// running holds the tests that have begun and have no result.
 	running []string
+	// hasFailedSubtest holds the tests that pytest shows as passed or failed for their subtests alone.
+	hasFailedSubtest []string
 
 	tracebacks []*testreport.Entry // named by their titles
 	current    *testreport.Entry   // nil within captured output
@@ -109,7 +111,7 @@ func (p *pytestText) readProgress(line string) bool {
 		}
 		word, rest, _ := strings.Cut(line, " ")
 		id, _ := cutNodeID(rest)
-		return p.result(id, word)
+		return p.result(id, word) || strings.HasPrefix(word, "SUB")
 	}
 	id, rest := cutNodeID(line)
 	if id != "" && !slices.Contains(p.running, id) && len(p.running) < testreport.MaxFailures {
@@ -121,9 +123,6 @@ func (p *pytestText) readProgress(line string) bool {
 		if latest := cmp.Or(id, p.running[len(p.running)-1]); p.result(latest, first) || p.result(latest, last) {
 			return true
 		}
-	}
-	if strings.HasPrefix(rest, "SUB") {
-		p.running = slices.DeleteFunc(p.running, func(other string) bool { return other == id })
 	}
 	return id != "" && (rest == "" || strings.HasPrefix(rest, "SUB")) ||
 		scan.HasPrefix(line, "platform ", "cachedir: ", "rootdir: ", "configfile: ", "plugins: ", "testpaths: ", "collecting ")
@@ -243,6 +242,7 @@ func (p *pytestText) list(line string) {
 	function, _, _ := strings.Cut(name, "[")
 	title := strings.ReplaceAll(function, "::", ".") + name[len(function):]
 	if subtest != "" {
+		p.hasFailedSubtest = append(p.hasFailedSubtest, id)
 		id, title = id+testreport.NameSeparator+subtest, title+" "+subtest
 	}
 	p.explain(p.test(id), title, strings.TrimPrefix(message, "- ")).Status = testreport.Failed
@@ -288,7 +288,9 @@ func (p *pytestText) record(reported int) {
 	}
 	for _, id := range p.order {
 		// A test that only failed through its subtests adds nothing to them.
-		if test := p.tests[id]; !strings.Contains(test.Message.String(), " failed subtest") {
+		test := p.tests[id]
+		ownFailure := test.Status == testreport.Failed && !strings.Contains(test.Message.String(), " failed subtest")
+		if ownFailure || !slices.Contains(p.hasFailedSubtest, id) {
 			p.out.Add("pytest", test)
 		} else {
 			p.summary.Total--

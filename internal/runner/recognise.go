@@ -3,7 +3,6 @@ package runner
 import (
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -68,12 +67,16 @@ type element struct {
 func (s Suite) Recognise(script *shell.Script) (Sighting, bool) {
 	line, dir := script.Source()
 	elements, ok := readElements(line, fspath.Resolve(dir))
+	own := newPlan(fspath.Resolve(s.Dir), s.Command)
+	asWritten := strings.TrimSuffix(strings.TrimSpace(line), " 2>&1") == strings.TrimSpace(s.Command)
+	if asWritten && dir != "" && fspath.Resolve(dir) == fspath.Resolve(s.Dir) {
+		return Sighting{Whole: true, ExitKnown: true, suite: s, plan: own, alone: true}, true
+	}
 	_, _, sole := script.Sole()
 	isPowerShell := slices.ContainsFunc(script.Commands, func(c shell.Command) bool { return c.PowerShell })
 	if !ok || script.Partial || dir == "" || isPowerShell && !sole {
 		return Sighting{}, false
 	}
-	own := newPlan(fspath.Resolve(s.Dir), s.Command)
 	for first := range elements {
 		for last := first; last < len(elements); last++ {
 			if g, ok := s.sight(own, elements, first, last); ok && g.Whole {
@@ -188,7 +191,10 @@ func readElement(line string, stmt *syntax.Stmt, at scope) (e element, ok bool) 
 		e.view.through(line, pipe.Y)
 		stmt = pipe.X
 	}
-	if stmt.Cmd == nil {
+	// Anything else may decide what runs after it, or change the shell in ways that are not followed.
+	expr, isCall := stmt.Cmd.(*syntax.CallExpr)
+	_, isGroup := stmt.Cmd.(*syntax.Subshell)
+	if !isGroup && (!isCall || len(expr.Args) == 0 || scan.OneOf(expr.Args[0].Lit(), "exit return exec alias trap hash")) {
 		return e, false
 	}
 	e.plan = &plan{texts: new(int)}
@@ -232,15 +238,15 @@ func sameSteps(ours, theirs []step) bool {
 // sameProgram reports whether two calls start one program in one folder, under the same conditions.
 func sameProgram(a, b call) bool {
 	named := a.tool == nil && b.tool == nil || a.tool != nil && b.tool != nil && a.tool.name == b.tool.name
-	if named && (a.tool == nil || len(a.tool.commands) == 0 || a.tool.name == "sh") {
-		named = filepath.Clean(a.words[0].text) == filepath.Clean(b.words[0].text)
+	if a.tool == nil || a.startsOthers() {
+		named = named && a.program() == b.program()
 	}
 	around := func(c call) []string { return conditions(slices.Concat(c.context, c.launch, c.words[:1])) }
 	return named && a.dir == b.dir && slices.Equal(around(a), around(b))
 }
 
 // conditions reduces the words before a program to what can change a run's outcome: variables,
-// Python's virtual environment, a limit on coverage and anything that pawl does not know.
+// Python's virtual environment, a program's path, a limit on coverage and anything that pawl does not know.
 func conditions(words []word) []string {
 	const harmless = "CI NO_COLOR FORCE_COLOR TERM COLUMNS PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE " +
 		"RUST_BACKTRACE CARGO_TERM_COLOR"
@@ -256,6 +262,8 @@ func conditions(words []word) []string {
 			if os.Getenv("VIRTUAL_ENV") == "" { // or else every spelling runs in it
 				found = append(found, "venv")
 			}
+		case strings.ContainsAny(text, `/\`) && !strings.Contains(text, "node_modules"):
+			found = append(found, cleanPath(text))
 		case strings.Contains(text, " "), scan.OneOf(text, "c8 nyc dotenv --with --python -u -i -O -OO"),
 			scan.HasPrefix(text, "-W", "--experimental", "--import", "--require", "--check-coverage"):
 			found = append(found, text)
@@ -317,6 +325,8 @@ func (g Sighting) Read(output string, exitCode int) Result {
 	result.Report.Listed = result.Report.Listed && !g.view.filtered
 	named := len(result.Report.Failures()) > 0
 	switch {
+	case exitCode == timeoutExpired && !named && slices.ContainsFunc(g.plan.calls(), call.underTimeout):
+		return Result{Outcome: NotRun, Code: CodeTimedOut, Why: "it timed out", Report: result.Report}
 	case g.ExitKnown && exitCode == 0, g.alone:
 		return result
 	case named:
@@ -333,6 +343,11 @@ func (g Sighting) Read(output string, exitCode int) Result {
 	return Result{Outcome: NotRun, Code: CodeUnproven, Why: "its exit code was lost", Report: result.Report}
 }
 
+// timeoutExpired is the exit code of the program timeout when it ends a command.
+const timeoutExpired = 124
+
+func (c call) underTimeout() bool { return c.launchedBy("timeout gtimeout") }
+
 // closingLinesCount reports whether a summary at the end of the output can stand for the exit code.
 func (g Sighting) closingLinesCount(output string) bool {
 	cut := g.view.headLines > 0 && strings.Count(strings.TrimRight(output, "\n"), "\n")+1 >= g.view.headLines
@@ -342,7 +357,7 @@ func (g Sighting) closingLinesCount(output string) bool {
 	}
 	c := work[len(work)-1].calls[0]
 	// go and cargo close each package by itself, so a run that timeout ended looks like a whole one.
-	mayBeCut := c.launchedBy("timeout gtimeout") && scan.OneOf(c.tool.name, "go cargo")
+	mayBeCut := c.underTimeout() && scan.OneOf(c.tool.name, "go cargo")
 	judgesCoverage := c.launchedBy("c8 nyc") || c.tool.judgesCoverage != nil && c.tool.judgesCoverage(c)
 	return !mayBeCut && !judgesCoverage
 }

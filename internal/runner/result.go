@@ -172,7 +172,7 @@ func (inv *Invocation) missingProgram(exits []exit, report testreport.Report) st
 	startFailed := !slices.ContainsFunc(exits, func(e exit) bool {
 		return e.code != proc.NotFound && e.code != proc.NotExecutable
 	})
-	lastLines := testreport.Output{Tail: report.Output.Tail[max(0, len(report.Output.Tail)-4):]}
+	lastLines := testreport.Output{Tail: []string{bySystem("", inv.launcher.beforeLast), inv.launcher.last}}
 	for _, c := range slices.Concat(inv.plan.wrappers, inv.plan.calls()) {
 		program := c.words[0].text
 		complaint := lastLines.Last(": "+program+":", "'"+program+"'", `"`+program+`"`, "not found: "+program)

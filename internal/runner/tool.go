@@ -53,24 +53,24 @@ type tool struct {
 // their formats are offered each line of output in this order.
 func tools() []*tool {
 	return []*tool{
-		npmTool(), makeTool(), cargoTool(), goTool(), pytestTool(), justTool(),
+		npmTool(), makeTool(), nextestTool(), cargoTool(), goTool(), pytestTool(), justTool(),
 		gradleTool(), mavenTool(), dotnetTool(), denoTool(), mixTool(), rspecTool(), phpunitTool(),
-		nodeTool(), vitestTool(), jestTool(), mochaTool(),
+		nodeTool(), vitestTool(), jestTool(), mochaTool(), bunTool(),
 		ctestTool(), swiftTool(), shellTool(),
 	}
 }
 
-// toolFor returns the tool that the words start, and how many of them name it.
+// toolFor returns the tool that the words start, and how many of them name it. The longest name wins.
 func toolFor(words []word) (found *tool, head int) {
 	for _, t := range tools() {
 		for _, command := range t.commands {
 			n, ok := beginsWith(words, command)
-			if ok && (t.accepts == nil || t.accepts(words[n:])) {
-				return t, n
+			if ok && n > head && (t.accepts == nil || t.accepts(words[n:])) {
+				found, head = t, n
 			}
 		}
 	}
-	return nil, 1
+	return found, max(head, 1)
 }
 
 // beginsWith reports whether the words begin with those of a command such as "uv run", and how many

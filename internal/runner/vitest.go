@@ -13,7 +13,7 @@ func vitestTool() *tool {
 		name: "vitest", kind: Test, languages: []string{javaScript},
 		commands: []string{"vitest run", "vitest"},
 		accepts: func(args []word) bool {
-			return len(args) == 0 || !scan.OneOf(args[0].text, "run bench list init related watch dev")
+			return len(args) == 0 || !scan.OneOf(args[0].text, "bench list init related watch dev")
 		},
 		options: grammar{
 			harmless: "--run --no-watch --silent --reporter= --color --no-color --hideSkippedTests --maxWorkers= " +

@@ -135,15 +135,16 @@ func (r Report) Without(ids []ID) Report {
 }
 
 // Cleared reports whether a run that was not narrowed shows that a test no longer fails: the test
-// passed, or its runner got through its whole suite and neither it nor a test around it failed.
+// or one around it passed, or its runner got through its whole suite, and neither it nor a test
+// around or within it failed.
 // A test that a build error, a crash or an early stop kept from running is not cleared.
 func (r Report) Cleared(id ID) bool {
 	passed := false
 	for _, c := range r.Cases {
-		if c.Status == Failed && c.ID.Holds(id) {
+		if c.Status == Failed && (c.ID.Holds(id) || id.Holds(c.ID)) {
 			return false
 		}
-		passed = passed || c.Status == Passed && c.ID == id
+		passed = passed || c.Status == Passed && c.ID.Holds(id)
 	}
 	family, _, _ := strings.Cut(id.Suite, " ") // "cargo" stands for each target, such as "cargo --lib"
 	complete := slices.Contains(r.Complete, id.Suite) || slices.Contains(r.Complete, family)

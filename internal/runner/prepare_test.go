@@ -1,0 +1,267 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pawl/internal/testkit"
+	"pawl/internal/testreport"
+)
+
+// shop is a project for one runner with two units. In the first, one test of two fails.
+type shop struct {
+	needs, command string
+	files          files
+	// failing and passing name the first unit's tests, and other the second's.
+	failing, passing, other string
+	// hanging is a file whose test "hangs" makes the file "hung" and never ends, after another failed.
+	hanging files
+}
+
+func jsShop(needs, script, prelude string, inNames bool) shop {
+	name := func(file, title string) string {
+		if inNames {
+			return file + " > " + title
+		}
+		return title
+	}
+	return shop{
+		needs: "npm " + needs, command: "npm test",
+		files: files{
+			"package.json": `{"scripts": {"test": "` + script + `"}}`,
+			"test/a.test.js": prelude + `describe("cart (a > b)", () => {
+				it("it's $5?", () => { throw new Error("no") }); it("adds", () => {}) })`,
+			"test/b.test.js": prelude + `it("other", () => {})`,
+		},
+		failing: name("test/a.test.js", "cart (a > b) > it's $5?"), passing: name("test/a.test.js", "cart (a > b) > adds"),
+		other: name("test/b.test.js", "other"),
+		hanging: files{"test/a.test.js": prelude + `it("fails", () => { throw new Error("no") })
+			it("hangs", async () => {
+				await new Promise((done) => setTimeout(done, 1000)) // for the reports to get out
+				require("fs").writeFileSync("hung", ""); for (;;); })`},
+	}
+}
+
+func shops() map[string]shop {
+	const goHeader = "package a\nimport (\"os\"; \"testing\"; \"time\")\nvar _, _ = os.Exit, time.Sleep\n"
+	const rust = "[package]\nversion = \"0.1.0\"\nedition = \"2021\"\nname = "
+	crates := files{
+		"Cargo.toml":   "[workspace]\nmembers = [\"a\", \"b\"]\nresolver = \"2\"\n",
+		"a/Cargo.toml": rust + `"a"`, "a/src/lib.rs": "#[test] fn add() { panic!() }\n#[test] fn adds() {}\n",
+		"b/Cargo.toml": rust + `"b"`, "b/src/lib.rs": "#[test] fn other() {}\n",
+	}
+	return map[string]shop{
+		"go": {
+			"go", "go test -tags shop ./...", files{
+				"go.mod":      "module shop\n",
+				"a/a_test.go": "//go:build shop\n" + goHeader + "func TestAdd(t *testing.T) { t.Fail() }\nfunc TestAdds(t *testing.T) {}\n",
+				"b/b_test.go": goHeader + "func TestOther(t *testing.T) {}\n",
+			}, "TestAdd", "TestAdds", "TestOther",
+			files{"a/a_test.go": goHeader + "func Test_fails(t *testing.T) { t.Fail() }\n" +
+				`func Test_hangs(t *testing.T) { time.Sleep(time.Second); os.WriteFile("../hung", nil, 0o600); time.Sleep(time.Hour) }`},
+		},
+		"pytest": {
+			"pytest", "pytest -q", files{
+				"pytest.ini":         "[pytest]\npythonpath = lib\n",
+				"lib/rates.py":       "",
+				"tests/a/tox.ini":    "[pytest]\n", // it would take over if a file beside it were named
+				"tests/a/test_a.py":  "import rates\nclass TestCart:\n  def test_add(self): assert 0\n  def test_adds(self): pass\n",
+				"tests/test_more.py": "def test_other(): pass\n",
+			}, "tests/a/test_a.py::TestCart::test_add", "tests/a/test_a.py::TestCart::test_adds", "tests/test_more.py::test_other",
+			files{"tests/a/test_a.py": "import time\ndef test_fails(): assert 0\ndef test_hangs(): open('hung', 'w'); time.sleep(3600)\n"},
+		},
+		"cargo":   {"cargo", "cargo test --no-fail-fast", crates, "add", "adds", "other", nil},
+		"nextest": {"cargo cargo-nextest", "cargo nextest run --no-fail-fast", crates, "a add", "a adds", "b other", nil},
+		"node":    jsShop("node", "node --test test/*.js", `const { describe, it } = require("node:test");`, true),
+		"jest":    jsShop("jest", "jest -i test", "", true),
+		"vitest":  jsShop("vitest", "vitest --globals", "", true),
+		"mocha":   jsShop("mocha", "mocha --reporter dot test/", "", false),
+		"bun":     jsShop("bun", "bun test", "", true),
+	}
+}
+
+func TestEachRunnerRunsJustWhatIsAsked(t *testing.T) {
+	for name, c := range shops() {
+		t.Run(name, func(t *testing.T) {
+			s := realSample(t, c.files, strings.Fields(c.needs)...)
+			whole := s.run(c.command, Request{}).is(Failed, CodeFailed).runs(c.failing, c.passing, c.other)
+			failures := whole.Report.Failures()
+			if !whole.Report.Listed || whole.Report.Doubt != "" || len(failures) != 1 {
+				whole.errorf("want one failure among listed tests")
+				return
+			}
+			again := s.run(c.command, Request{Tests: failures}).is(Failed, CodeFailed).runs(c.failing)
+			if got := again.Report.Failures(); len(got) != 1 || got[0].ID != failures[0].ID {
+				again.errorf("want the id %s", failures[0].ID)
+			}
+			at := slices.IndexFunc(whole.Report.Cases, func(test testreport.Case) bool { return test.ID.Name == c.other })
+			units := []string{whole.Report.Cases[at].Unit, "deleted/unit"}
+			s.run(c.command, Request{Units: units}).is(Passed, CodePassed).runs(c.other)
+
+			alone := Of(s.dir, c.command).Alone(failures)
+			s.run(alone, Request{}).is(Failed, CodeFailed).runs(c.failing)
+		})
+	}
+}
+
+func TestARunThatHangsNamesTheTestAndTheFailuresBeforeIt(t *testing.T) {
+	for name, c := range shops() {
+		if c.hanging == nil {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			s := realSample(t, c.files, strings.Fields(c.needs)...)
+			s.write(c.hanging)
+			r := s.runUntilHung(c.command).is(Failed, CodeTimedOut)
+			hangs := func(id testreport.ID) bool {
+				return strings.HasSuffix(id.Name, "hangs") || name == "bun" && id.Name == "test/a.test.js"
+			}
+			if failures := r.Report.Failures(); len(failures) != 1 || !slices.ContainsFunc(r.Report.Running, hangs) {
+				r.errorf("running: %v", r.Report.Running)
+			}
+		})
+	}
+}
+
+// A local copy of the runner is one that only the package manager's environment finds.
+func TestEachPackageManagerHandsOnArgumentsAndRunsSteps(t *testing.T) {
+	for _, manager := range []string{"npm", "pnpm", "yarn", "bun"} {
+		t.Run(manager, func(t *testing.T) {
+			c := jsShop("", "", "", false)
+			c.files["package.json"] = `{"license": "MIT", "scripts": {
+				"pretest": "made-here > built", "test": "` + manager + ` run unit", "unit": "MODE=unit mocha --bail"}}`
+			c.files["test/b.test.js"] = `it("other", () => { require("fs").rmSync("built"); if (!process.env.MODE) throw 1 })`
+			s := realSample(t, c.files, manager, "mocha")
+			made := filepath.Join(s.dir, "node_modules", ".bin", "made-here")
+			testkit.Write(t, made, "#!/bin/sh\n")
+			testkit.Must(t, os.Chmod(made, 0o755))
+			command := scriptCommand(manager, "test")
+
+			stopped := s.run(command, Request{}).is(Failed, CodeFailed).runs(c.other, c.failing)
+			if stopped.Report.Finished || !strings.HasPrefix(stopped.line, command) {
+				stopped.errorf("want the project's own command, stopping early")
+			}
+			whole := s.run(command, Request{KeepGoing: true}).runs(c.other, c.failing, c.passing)
+			if whole.Report.Doubt != "" {
+				whole.errorf("want no doubt")
+			}
+			s.run(command, Request{Units: []string{"test/b.test.js"}}).is(Passed, CodePassed).runs(c.other)
+		})
+	}
+}
+
+func TestTheStepsOfAWorkspaceNameTestsAsTheWholeDoes(t *testing.T) {
+	const test = "require('node:test')('adds', () => { throw new Error('want 5') })\n"
+	const member = `{"name": "NAME", "version": "1.0.0", "scripts": {"test": "node --test"}}`
+	for manager, script := range map[string]string{"pnpm": "pnpm -r --workspace-concurrency=2 test", "npm": "npm test --workspaces"} {
+		t.Run(manager, func(t *testing.T) {
+			s := realSample(t, files{
+				"pnpm-workspace.yaml": "packages: [libs/*]\n",
+				"package.json":        `{"workspaces": ["libs/*"], "scripts": {"test": "` + script + `"}}`,
+				"libs/a/package.json": strings.Replace(member, "NAME", "a", 1), "libs/a/x.test.js": test,
+				"libs/b/package.json": strings.Replace(member, "NAME", "b", 1), "libs/b/x.test.js": test,
+			}, manager, "node")
+			const a, b = "libs/a/x.test.js > adds", "libs/b/x.test.js > adds"
+			whole := s.run(manager+" test", Request{KeepGoing: true}).is(Failed, CodeFailed).runs(a, b)
+			if whole.Report.Doubt != "" {
+				whole.errorf("want no doubt")
+			}
+			steps := Of(s.dir, manager+" test").Steps()
+			if len(steps) != 2 || steps[1].Runner != "node" {
+				t.Fatalf("got the steps %+v", steps)
+			}
+			s.run(steps[1].Command, Request{}).runs(b)
+			s.run(manager+" test", Request{Tests: whole.Report.Failures()}).runs(a, b)
+			s.run(manager+" test", Request{Units: []string{"libs/b/x.test.js"}}).runs(b)
+		})
+	}
+}
+
+func TestRecipesAreNarrowedToo(t *testing.T) {
+	for program, recipe := range map[string]files{
+		"make": {"Makefile": "FLAGS = -q\ntest: made\n\t@echo testing\n\tMODE=$$PWD pytest $(FLAGS) tests\nmade:\n\ttouch made\n"},
+		"just": {"justfile": "test: made\n  @echo testing\n  MODE=a pytest -q tests\nmade:\n  touch made\n"},
+	} {
+		t.Run(program, func(t *testing.T) {
+			recipe["tests/test_a.py"] = "import os\ndef test_a(): os.remove('made'); assert os.environ['MODE']\n"
+			recipe["tests/test_b.py"] = "def test_b(): assert 0\n"
+			s := realSample(t, recipe, program, "pytest")
+			s.run(program+" test", Request{}).runs("tests/test_a.py::test_a", "tests/test_b.py::test_b")
+			s.run(program+" test", Request{Units: []string{"tests/test_a.py"}}).is(Passed, CodePassed).runs("tests/test_a.py::test_a")
+		})
+	}
+}
+
+func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
+	for command, f := range map[string]files{
+		"suite":                      {},
+		"pytest | tee log":           {},
+		"pytest --plugin-option a":   {},
+		"pytest $ARGS":               {},
+		"pytest other":               {},
+		"pytest --ignore=a":          {},
+		"pytest && pytest -m slow":   {},
+		"pytest -q":                  {"pytest.ini": "[pytest]\naddopts = -ra tests\n"},
+		"jest --shard=1/2":           {},
+		"mocha --parallel":           {},
+		"go test":                    {},
+		"c8 npm test":                {"package.json": `{"scripts": {"test": "jest"}}`},
+		"npm test":                   {"package.json": `{"scripts": {"test": "turbo run test"}}`},
+		"make test":                  {"Makefile": "export A = 1\ntest:\n\tpytest\n"},
+		"make conditional":           {"Makefile": "ifdef CI\nF = -m fast\nendif\nconditional:\n\tpytest $(F)\n"},
+		"make computed":              {"Makefile": "computed:\n\tpytest $(shell cat flags)\n"},
+		"./run.sh":                   {"run.sh": "#!/bin/sh\npytest\n"},
+		"cargo test --manifest-path": {},
+	} {
+		f["a/unit.go"] = ""
+		if inv, ok := Of(f.tree(t), command).Prepare(Request{Units: []string{"a/unit.go"}}, t.TempDir()); ok {
+			t.Errorf("%s was narrowed to: %s", command, inv.Line)
+		}
+	}
+}
+
+func TestAloneIsWhatAPersonWouldType(t *testing.T) {
+	dir := files{
+		"package.json": `{"scripts": {"test": "jest --coverage"}}`, "node_modules/.bin/jest": "", "a.test.js": "",
+		"shop/a.go": "", "test_a.py": "",
+	}.tree(t)
+	for _, c := range []struct{ command, id, unit, want string }{
+		{"go test ./...", "shop: TestRefund", "shop", `go test -run '^TestRefund$' ./shop`},
+		{"go test -race ./...", "shop: TestRefund/in_part", "shop", `go test -race -run '^TestRefund$/^in_part$' ./shop`},
+		{"pytest -q", "pytest: test_a.py::test_add[a b]", "test_a.py", `pytest -q 'test_a.py::test_add[a b]'`},
+		{"npm test", "jest: a.test.js > cart > adds #2", "a.test.js", `npx jest a.test.js -t '^cart.*adds$' --coverage=false`},
+		{"suite", "shop: TestRefund", "shop", ""},
+	} {
+		if got := Of(dir, c.command).Alone([]testreport.Case{{ID: testreport.ParseID(c.id), Unit: c.unit}}); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.command, got, c.want)
+		}
+	}
+}
+
+func TestSteps(t *testing.T) {
+	dir := files{
+		"package.json": `{"scripts": {"test": "jest && npm run types", "types": "tsc -p .", "posttest": "echo done",
+			"all": "run-s check:*", "check:a": "jest", "check:b": "cd web && tsc", "either": "jest; tsc"}}`,
+		"node_modules/.bin/jest": "", "node_modules/.bin/tsc": "",
+		"Makefile": ".PHONY: test\ntest: build\n\tgo test ./...\n\tcd web && pytest\nbuild:\n\tgo build\n",
+	}.tree(t)
+	for command, want := range map[string][]string{
+		"npm test":                        {"npx jest", "npx tsc -p ."},
+		"npm run all":                     {"npx jest", "npm exec -c 'cd web && tsc'"},
+		"npm run either":                  nil,
+		"make test":                       {"make build", "go test ./...", "cd web && pytest"},
+		"export A=1 && pytest && ./check": {"export A=1 && pytest", "export A=1 && ./check"},
+		"cd web && pytest":                nil,
+	} {
+		var got []string
+		for _, step := range Of(dir, command).Steps() {
+			got = append(got, step.Command)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
