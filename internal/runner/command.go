@@ -256,13 +256,11 @@ func inSequence(lines []string) string {
 		return lines[0]
 	}
 	joined := slices.Clone(lines)
-	for i, line := range joined[:max(0, len(lines)-1)] {
-		if scan.Contains(line, "cd ", ";", "|", "\n") && runtime.GOOS != "windows" {
-			joined[i] = "(" + line + ")"
+	for i, line := range joined {
+		// A line in braces is meant to share the shell.
+		if scan.Contains(line, "cd ", "export ", ";", "||", "\n") && !strings.HasPrefix(line, "{ ") {
+			joined[i] = bySystem("("+line+")", "cmd /d /c "+proc.Quote(line))
 		}
-	}
-	if last := len(lines) - 1; last > 0 && scan.Contains(lines[last], ";", "||", "\n") {
-		joined[last] = "(" + lines[last] + ")"
 	}
 	return strings.Join(joined, " && ")
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -123,13 +124,26 @@ func goFolder(modules []goModule, pkg string) string {
 // reportGo asks for events, which list every test and come as they happen. Text is held back until
 // a package ends, so it shows nothing of one that hangs.
 func reportGo(j *job) {
-	if !j.canAdd() || j.args.has("-args", "-c", "-n", "-list") {
+	if j.args.has("-c", "-n", "-list") {
+		return
+	}
+	if (!j.canAdd() || j.args.has("-args")) && !j.args.has("-json") {
+		// Under this name only go test takes the flag. GOFLAGS=-json would also change go vet's verdict.
+		if given := j.variable("GOFLAGS"); given != "" || !setsGoFlags() {
+			j.appendVariable("GOFLAGS", "-test.v")
+		}
 		return
 	}
 	if !j.args.has("-json") {
 		j.add("-json")
 	}
 	j.events = func(r *testreport.Reader) testreport.Format { return newGoEvents(r, j.dir) }
+}
+
+// setsGoFlags reports whether "go env -w" has stored flags, which the variable would hide.
+func setsGoFlags() bool {
+	settings, _ := os.UserConfigDir()
+	return strings.Contains(folder{}.read(cmp.Or(os.Getenv("GOENV"), filepath.Join(settings, "go", "env"))), "GOFLAGS=")
 }
 
 func narrowGo(j *job) bool {

@@ -263,6 +263,8 @@ type goText struct {
 	current *goTest // the test whose lines follow
 	// seen says that a package has ended, and failed that one has failed.
 	seen, failed bool
+	// verbose says that the package names each test as it begins.
+	verbose bool
 }
 
 func newGoText(out *testreport.Collector, dir string) *goText {
@@ -280,6 +282,9 @@ func (g *goText) Read(line string) bool {
 	case scan.HasPrefix(line, "=== RUN", "=== CONT", "=== NAME", "=== PAUSE"):
 		g.current = g.test(line[strings.LastIndexByte(line, ' ')+1:])
 		g.current.paused = strings.HasPrefix(line, "=== PAUSE")
+		g.verbose = true
+	case g.verbose && g.current != nil && strings.HasPrefix(body, "--- ") && g.running[name] == nil:
+		g.current.log(body) // another run's output, which the test has logged
 	case strings.HasPrefix(body, "--- FAIL: "):
 		g.current = g.end(name, testreport.Failed, ms)
 	case scan.HasPrefix(body, "--- PASS: ", "--- SKIP: "):
@@ -322,7 +327,10 @@ func (g *goText) readVerdict(line string) {
 		g.closed = true
 		g.out.Doubt("the build failed")
 	}
-	g.out.Unlisted()
+	if hadTests := verdict != "?   " && !strings.HasSuffix(line, "[no tests to run]"); hadTests && !g.verbose {
+		g.out.Unlisted()
+	}
+	g.verbose = false
 	g.conclude(pkg, goFolder(g.modules(), pkg), strings.TrimSpace(verdict))
 	g.goPackage, g.current = newGoPackage(g.out), nil
 	g.seen, g.failed = true, g.failed || verdict == "FAIL"

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -79,6 +80,10 @@ type launcher struct {
 	absent string
 	// codeHidden says that pnpm has replaced its script's exit code by 1.
 	codeHidden bool
+	// failedPackages counts those whose scripts failed, in a run over several.
+	failedPackages int
+	// inFooter says that the lines are a launcher's account of a failure.
+	inFooter bool
 	// last is the latest line that is not a launcher's. cmd.exe's complaints take two.
 	last, beforeLast string
 }
@@ -110,15 +115,28 @@ func (l *launcher) read(line string) (own, noise bool) {
 	}
 	isPnpm := scan.Contains(line, "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "Local package.json exists, but node_modules")
 	l.codeHidden = l.codeHidden || isPnpm
-	isManager := isPnpm || scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "error: script ",
-		"error: Recipe `", "error: recipe `", "Exit status ", "Command failed with ", "Summary: ")
+	isManager := isPnpm || scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "error: script ", `error: "`,
+		"error: Recipe `", "error: recipe `", "Exit status ", "Command failed with ", "Summary: ") ||
+		scan.Contains(line, ": command (") && strings.Contains(line, " exited (")
+	if line == stepFailed || scan.HasPrefix(line, "npm error location ", "npm ERR!   at location: ") ||
+		strings.Contains(line, " test") && strings.HasSuffix(line, ": Failed") || strings.Contains(line, ": ERROR: command finished with error") {
+		l.failedPackages++
+		isManager = true
+	}
+	if l.inFooter && strings.HasPrefix(line, "Summary: ") {
+		l.failedPackages = scan.Tally(line, "fail")
+	}
+	l.inFooter = l.inFooter || isPnpm || line == "error Command failed." || strings.HasPrefix(line, " Tasks: ")
+	isFooter := l.inFooter && (scan.HasPrefix(strings.TrimSpace(line), "Exit code: ", "Command: ", "Arguments: ", "Directory: ",
+		"Output:", "Tasks: ", "Cached: ", "Time: ", "Failed: ", "ERROR"))
 	// go and cargo say so when a signal ends a test binary.
 	if isManager || scan.HasPrefix(line, "signal: ", "  process didn't exit successfully: ") {
 		l.readSignal(line)
 	}
 	noise = scan.HasPrefix(line, "npm notice", "npm warn", "npm WARN", "info Visit ", "Done in ")
-	isHeading := scan.HasPrefix(line, "> ", "$ ", "yarn run v", "yarn exec v", "Scope: ") || scan.HasSuffix(line, ":") && l.codeHidden
-	own = isManager || noise || isHeading
+	isHeading := scan.HasPrefix(line, "> ", "$ ", "yarn run v", "yarn exec v", "Scope: ") ||
+		filepath.IsAbs(line) && strings.HasSuffix(line, ":")
+	own = isManager || noise || isHeading || isFooter
 	if !own {
 		l.beforeLast, l.last = l.last, line
 	}

@@ -88,17 +88,19 @@ func narrowNode(j *job) bool {
 	var patterns []string
 	for _, test := range j.tests {
 		// A pattern is tried on each title by itself, and a subtest runs only if its parent does.
-		// A title may itself hold the separator, so each run of parts could be one.
-		titles := titlesOf(test)
-		for from := range titles {
-			patterns = append(patterns, regexp.QuoteMeta(titles[from]))
-			for to := from + 2; to <= len(titles) && j.scratch != ""; to++ {
-				patterns = append(patterns, regexp.QuoteMeta(strings.Join(titles[from:to], testreport.NameSeparator)))
+		// A group that matched would run all of its tests.
+		source := folder{}.read(j.path(j.unitOf(test)))
+		for _, title := range writtenTitles(titlesOf(test), source) {
+			if !scan.Contains(source, quotedCalls(title, "describe", "suite")...) {
+				patterns = append(patterns, regexp.QuoteMeta(title))
 			}
 		}
 		if test.ID.Name == test.Unit { // a file with no tests of its own
 			patterns = append(patterns, ".*")
 		}
+	}
+	if len(j.tests) > 0 && len(patterns) == 0 { // a group itself failed
+		patterns = []string{".*"}
 	}
 	if len(patterns) > 0 {
 		j.drop(roleFilter)
@@ -106,6 +108,30 @@ func narrowNode(j *job) bool {
 	}
 	j.add(asOperands(j.units)...)
 	return true
+}
+
+// writtenTitles joins again the parts of a title that holds the separator, going by the file.
+func writtenTitles(parts []string, source string) []string {
+	var titles []string
+	for _, part := range parts {
+		if n := len(titles) - 1; n >= 0 && strings.Contains(source, titles[n]+testreport.NameSeparator+part) {
+			titles[n] += testreport.NameSeparator + part
+		} else {
+			titles = append(titles, part)
+		}
+	}
+	return titles
+}
+
+// quotedCalls spells the start of a call of each function with a title, in each kind of quote.
+func quotedCalls(title string, functions ...string) []string {
+	var calls []string
+	for _, function := range functions {
+		for _, quote := range []string{`"`, "'", "`"} {
+			calls = append(calls, function+"("+quote+title+quote)
+		}
+	}
+	return calls
 }
 
 // nodeText reads node:test's two reporters. Without a terminal, node prints TAP up to version 22.

@@ -23,8 +23,18 @@ type plan struct {
 	recipe []string
 	// wrappers are the calls that only started the steps, outermost first.
 	wrappers []call
-	// texts counts the scripts that were read, also for the plans within this one.
-	texts *int
+	*planning
+}
+
+// planning is what a plan shares with the plans within it.
+type planning struct {
+	// forPerson asks for lines that are easy to type, rather than ones that set up a script's PATH.
+	forPerson bool
+	// keepGoing asks that tools such as pnpm -r be told to go on after a package fails. keptGoing says
+	// that one was, which makes its call a single step.
+	keepGoing, keptGoing bool
+	// texts counts the scripts that were read.
+	texts int
 }
 
 // step is a part of a command that can be run by itself.
@@ -68,8 +78,10 @@ func (at scope) inside(c call, dir string, start func(text string) string) scope
 	}
 }
 
-func newPlan(dir, command string) *plan {
-	p := &plan{texts: new(int)}
+func newPlan(dir, command string) *plan { return planning{}.plan(dir, command) }
+
+func (how planning) plan(dir, command string) *plan {
+	p := &plan{planning: &how}
 	p.read(command, scope{
 		dir:    dir,
 		wrap:   func(text string) string { return text },
@@ -86,9 +98,9 @@ func (p *plan) readScript(text string, at scope) {
 
 // read adds the steps of some shell text.
 func (p *plan) read(text string, at scope) {
-	*p.texts++
+	p.texts++
 	statements, ok := parseLine(text)
-	if !ok || at.depth > maxDepth || *p.texts > maxScripts {
+	if !ok || at.depth > maxDepth || p.texts > maxScripts {
 		unknown := call{dir: at.dir, words: []word{literal(text)}, head: 1}
 		p.steps = append(p.steps, step{source: text, calls: []call{unknown}, scope: at})
 		return
@@ -175,12 +187,16 @@ func (p *plan) addStatement(text string, stmt *syntax.Stmt, at scope) {
 // addCall adds the steps that a call stands for, or else the call as one step.
 func (p *plan) addCall(c call, at scope) {
 	c.context, c.scripts = at.context, at.scripts
-	inner := &plan{texts: p.texts}
+	inner := &plan{planning: p.planning}
 	exact := c.tool != nil && c.tool.expand != nil && c.tool.expand(inner, c, at)
 	if c.tool == nil {
 		readScriptFile(inner, c, at)
 	}
 	p.recipe = append(p.recipe, inner.recipe...)
+	if option := keepGoingOption(c); option != "" && p.keepGoing {
+		c.words = slices.Insert(slices.Clone(c.words), optionPlace(c), literal(option))
+		exact, p.keptGoing = false, true
+	}
 	if exact {
 		p.wrappers = slices.Concat(p.wrappers, []call{c}, inner.wrappers)
 		p.steps = append(p.steps, inner.steps...)
@@ -195,7 +211,7 @@ func (p *plan) addCall(c call, at scope) {
 
 // addCompound adds statements as one step that cannot be taken apart.
 func (p *plan) addCompound(text, source string, at scope, statements ...*syntax.Stmt) {
-	inner := &plan{texts: p.texts}
+	inner := &plan{planning: p.planning}
 	at.extend = nil
 	for _, stmt := range statements {
 		syntax.Walk(stmt, func(node syntax.Node) bool {

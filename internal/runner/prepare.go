@@ -4,12 +4,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"pawl/internal/fspath"
+	"pawl/internal/proc"
 	"pawl/internal/testreport"
 )
 
@@ -46,6 +48,8 @@ type Invocation struct {
 	// launcher reads what make and package managers say about the commands that they start.
 	launcher launcher
 	jobs     []*job
+	// packages gives the folder for each name that a heading may have.
+	packages map[string]string
 }
 
 // job is one call of a test tool, being adapted to a request. A tool's functions change its
@@ -142,9 +146,9 @@ func (j *job) line() string {
 // Prepare returns what to run for a request, or false if the suite cannot be narrowed that way.
 // scratch is an empty folder outside the project that lasts until [Invocation.Finish] has returned.
 func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
-	p := s.plan()
-	inv = newInvocation(s.Dir, p)
 	narrowed := len(req.Tests) > 0 || len(req.Units) > 0
+	p := planning{keepGoing: req.KeepGoing && !narrowed}.plan(s.Dir, s.Command)
+	inv = newInvocation(s.Dir, p)
 	if narrowed {
 		if inv.jobs, ok = s.narrow(p, req, scratch); !ok {
 			return nil, false
@@ -190,11 +194,32 @@ func newInvocation(dir string, p *plan) *Invocation {
 		}})
 	}
 	inv := &Invocation{plan: p, dir: dir, reader: testreport.NewReader(dir, sources...)}
-	inv.reader.Launcher = inv.launcher.read
+	inv.reader.Launcher = inv.readLauncher
 	if len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool { return c.dir != calls[0].dir }) {
 		inv.reader.Folder = relativePath(dir, calls[0].dir)
 	}
 	return inv
+}
+
+// readLauncher also follows a run from package to package, by the heading before each script.
+func (inv *Invocation) readLauncher(line string) (own, noise bool) {
+	if heading, ok := strings.CutPrefix(line, "> "); ok {
+		if inv.packages == nil {
+			inv.packages = map[string]string{}
+			for _, c := range inv.plan.testCalls() {
+				folder := relativePath(inv.dir, c.dir)
+				inv.packages[readManifest(c.dir).Name], inv.packages[stepHeading+folder] = folder, folder
+			}
+		}
+		name := heading
+		if version := strings.IndexByte(heading[1:], '@'); version >= 0 && !strings.HasPrefix(heading, stepHeading) {
+			name = heading[:version+1]
+		}
+		if folder, found := inv.packages[name]; found {
+			inv.reader.Folder = folder
+		}
+	}
+	return inv.launcher.read(line)
 }
 
 // Write reads the command's output. It never fails.
@@ -321,13 +346,10 @@ func (inv *Invocation) askForReport(j *job) {
 // spell gives the line that runs the jobs. It is the project's own command, with arguments added,
 // unless a call in it had to be rewritten: then the steps are spelled out.
 func (inv *Invocation) spell(command string, req Request, narrowed bool) string {
-	rewritten := false
+	rewritten := inv.plan.keptGoing
 	for _, j := range inv.jobs {
 		inv.Env = append(inv.Env, j.env...)
 		rewritten = rewritten || j.rewritten
-	}
-	if req.KeepGoing {
-		inv.Env = append(inv.Env, "npm_config_bail=false", "pnpm_config_bail=false")
 	}
 	if !rewritten {
 		for _, j := range inv.jobs {
@@ -343,7 +365,7 @@ func (inv *Invocation) spell(command string, req Request, narrowed bool) string 
 		at := slices.IndexFunc(inv.jobs, func(j *job) bool { return j.step == s })
 		switch {
 		case at >= 0:
-			lines = append(lines, s.wrap(inv.jobs[at].line()))
+			lines = append(lines, inv.spellJob(inv.jobs[at], req))
 		case !s.onlyPrints() && !(narrowed && s.runsTests()):
 			lines = append(lines, s.wrap(s.source))
 		}
@@ -351,7 +373,30 @@ func (inv *Invocation) spell(command string, req Request, narrowed bool) string 
 			break
 		}
 	}
+	if inv.outlastsFailures(req) {
+		return "failed=; " + inSequence(lines) + ` && test -z "$failed"`
+	}
 	return inSequence(lines)
+}
+
+// The lines that tell apart the packages of a run which pawl spells out.
+const (
+	stepHeading = "tests in "
+	stepFailed  = "> failed"
+)
+
+// outlastsFailures reports whether the line must go on to the next job when one fails.
+func (inv *Invocation) outlastsFailures(req Request) bool {
+	return len(inv.jobs) > 1 && len(req.Tests)+len(req.Units) > 0 && !req.FailFast && runtime.GOOS != "windows"
+}
+
+func (inv *Invocation) spellJob(j *job, req Request) string {
+	line := j.step.wrap(j.line())
+	if !inv.outlastsFailures(req) {
+		return line
+	}
+	heading := proc.Quote("> " + stepHeading + relativePath(inv.dir, j.dir))
+	return "{ echo " + heading + "; (" + line + ") || { failed=1; echo " + proc.Quote(stepFailed) + "; }; }"
 }
 
 // relativePath spells an absolute path from dir, with forward slashes.

@@ -197,7 +197,7 @@ func readElement(line string, stmt *syntax.Stmt, at scope) (e element, ok bool) 
 	if !isGroup && (!isCall || len(expr.Args) == 0 || scan.OneOf(expr.Args[0].Lit(), "exit return exec alias trap hash")) {
 		return e, false
 	}
-	e.plan = &plan{texts: new(int)}
+	e.plan = &plan{planning: &planning{}}
 	e.plan.read(sourceOf(line, stmt.Cmd), at)
 	return e, true
 }
@@ -322,7 +322,8 @@ func (g Sighting) Read(output string, exitCode int) Result {
 	inv := newInvocation(fspath.Resolve(g.suite.Dir), g.plan)
 	_, _ = io.WriteString(inv, output) // it never fails
 	result := inv.Finish(proc.Result{Code: exitCode})
-	result.Report.Listed = result.Report.Listed && !g.view.filtered
+	// A host may cut a long output, and go prints no total that would show it.
+	result.Report.Listed = result.Report.Listed && !g.view.filtered && result.Report.Runner != "go"
 	named := len(result.Report.Failures()) > 0
 	switch {
 	case exitCode == timeoutExpired && !named && slices.ContainsFunc(g.plan.calls(), call.underTimeout):

@@ -9,6 +9,7 @@ import (
 
 	"pawl/internal/fspath"
 	"pawl/internal/proc"
+	"pawl/internal/scan"
 	"pawl/internal/testreport"
 	"pawl/internal/text"
 )
@@ -75,6 +76,8 @@ func (inv *Invocation) Finish(ended proc.Result) Result {
 		result.Report.Doubt = result.Why
 	case inv.launcher.otherStepFailed():
 		result.Report.Doubt = cmp.Or(result.Report.Doubt, "another step of the recipe failed")
+	case inv.launcher.failedPackages > inv.reader.FailedRuns():
+		result.Report.Doubt = cmp.Or(result.Report.Doubt, "a package failed without naming a test")
 	case inv.hidesSteps():
 		result.Report.Doubt = cmp.Or(result.Report.Doubt, "the steps after the failed tests may not have run")
 	}
@@ -144,7 +147,9 @@ func (inv *Invocation) hidesSteps() bool {
 	for _, s := range inv.plan.steps {
 		at := slices.IndexFunc(s.calls, call.runsTests)
 		checks := func(c call) bool { return c.tool != nil && c.tool.kind != "" }
-		if at >= 0 && slices.ContainsFunc(s.calls[at+1:], checks) {
+		overPackages := s.plain && s.calls[0].tool != nil && s.calls[0].tool.name == "npm"
+		goesOn := overPackages && scan.Contains(s.source, "--no-bail", "--continue")
+		if at >= 0 && slices.ContainsFunc(s.calls[at+1:], checks) && !goesOn {
 			return true
 		}
 	}

@@ -93,6 +93,29 @@ func isShortFor(manager, word string) bool {
 		(manager != "bun" || word != "build")
 }
 
+// keepGoingOption returns the option that makes a call go on to the other packages after one fails,
+// or "" if it needs none.
+func keepGoingOption(c call) string {
+	if c.tool == nil || c.tool.name != "npm" || scan.Contains(spell(c.words), "--no-bail", "--continue") {
+		return ""
+	}
+	switch program := c.program(); {
+	case program == "turbo":
+		return "--continue"
+	case program == "lerna", program == "pnpm" && readScriptCall(c).everyMember:
+		return "--no-bail"
+	}
+	return ""
+}
+
+// optionPlace is where such an option goes. pnpm hands all that follows a script's name to the script.
+func optionPlace(c call) int {
+	if c.program() == "pnpm" {
+		return 1
+	}
+	return slices.Index(append(texts(c.words), "--"), "--")
+}
+
 // managerLaunchLength counts the words before a program that yarn, pnpm or bun runs for want of a
 // script with its name, as in "yarn jest".
 func managerLaunchLength(dir string, words []word) int {
@@ -129,7 +152,7 @@ func expandPackageManager(p *plan, c call, at scope) bool {
 	// Without sh, only npm and pnpm can run a line as they would a script.
 	s.unsure = s.unsure || runtime.GOOS == "windows" && scan.OneOf(s.manager, "yarn bun")
 	if s.shellText != "" {
-		p.read(s.shellText, s.scope(c, s.dir, at))
+		p.read(s.shellText, s.scope(p, c, s.dir, at))
 		return !s.unsure && !s.everyMember
 	}
 	dirs := []string{s.dir}
@@ -140,7 +163,7 @@ func expandPackageManager(p *plan, c call, at scope) bool {
 	for _, dir := range dirs {
 		m := readManifest(dir)
 		for _, name := range matchingScripts(m.Scripts, s.scripts) {
-			inner := s.scope(c, dir, at)
+			inner := s.scope(p, c, dir, at)
 			inner.scripts = append(slices.Clone(at.scripts), name)
 			// yarn 1 swallows a "--", which npm would need.
 			swallowed := s.dashes != "" && at.depth > 0 && packageManager(openFolder(at.dir)) == "yarn"
@@ -175,7 +198,7 @@ func isModernYarn(dir string) bool {
 }
 
 // scope returns where a script of the package in dir runs: with the package's programs on the PATH.
-func (s scriptCall) scope(c call, dir string, at scope) scope {
+func (s scriptCall) scope(p *plan, c call, dir string, at scope) scope {
 	inner := at.inside(c, dir, nil)
 	// A script's environment replaces that of a script around it, so the line need not go through both.
 	outer := at.wrap
@@ -184,7 +207,10 @@ func (s scriptCall) scope(c call, dir string, at scope) scope {
 		outer, from = at.leave, at.leaveDir
 	}
 	inner.wrap = func(text string) string {
-		return outer(inFolder(from, dir, strings.TrimSpace(spell(c.launch)+" "+execLine(s.manager, dir, text))))
+		if !p.forPerson || !scan.HasPrefix(text, "node ", "bun ") {
+			text = execLine(s.manager, dir, text)
+		}
+		return outer(inFolder(from, dir, strings.TrimSpace(spell(c.launch)+" "+text)))
 	}
 	if len(c.launch) == 0 {
 		inner.leave, inner.leaveDir = outer, from

@@ -90,7 +90,7 @@ func (s Suite) Alone(tests []testreport.Case) string {
 		return ""
 	}
 	var lines []string
-	jobs, ok := s.narrow(s.plan(), Request{Tests: tests}, "")
+	jobs, ok := s.narrow(planning{forPerson: true}.plan(s.Dir, s.Command), Request{Tests: tests}, "")
 	for _, j := range jobs {
 		lines = append(lines, j.step.wrap(j.line()))
 	}

@@ -32,9 +32,10 @@ type Collector struct {
 	// folder is where the runner ran, if the relaying tool says so.
 	folder string
 
-	report    Report
-	failed    int
-	namesakes map[ID]int
+	report Report
+	// failed counts the failures so far, and failedBefore those up to the last summary.
+	failed, failedBefore int
+	namesakes            map[ID]int
 	// open says that the runner has begun, and has not printed its summary since.
 	open bool
 	// summaries counts the calls of Finish, and sinceSummary the cases added after the last.
@@ -165,6 +166,10 @@ func (c *Collector) Count(s Summary) {
 	c.unlisted = c.unlisted || c.sinceSummary < s.Total
 	c.open, c.sinceSummary = false, 0
 	c.summaries++
+	if c.failed > c.failedBefore {
+		c.reader.failedRuns++
+	}
+	c.failedBefore = c.failed
 	c.stoppedEarly = c.stoppedEarly || s.Stopped != ""
 	reason := cmp.Or(s.Stopped, s.Incomplete)
 	c.Doubt(reason)

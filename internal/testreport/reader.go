@@ -57,6 +57,7 @@ type Reader struct {
 	streams    []*stream // the command's own, and then one for each task that it relays
 	collectors []*Collector
 	cases      int
+	failedRuns int
 	output     Output
 	partial    []byte // the line being written
 	// unexplained is the last line since a runner's summary that nothing accounts for.
@@ -194,8 +195,8 @@ func (r *Reader) ReadLine(line string) {
 	if !noise {
 		r.output.add(line)
 	}
-	endsTask := task != "" && (body == "Done" || body == "Failed")
-	if !own && !endsTask && !isEpilogue(body) {
+	// Whether each relayed task is explained is for the launcher to tell.
+	if !own && task == "" && !isEpilogue(body) {
 		r.unexplained = line
 	}
 }
@@ -273,6 +274,9 @@ func (r *Reader) Report() Report {
 	}
 	return all
 }
+
+// FailedRuns counts the summaries that followed a failed test.
+func (r *Reader) FailedRuns() int { return r.failedRuns }
 
 // QuitEarly reports whether a runner began and printed no summary.
 func (r *Reader) QuitEarly() bool {
