@@ -133,18 +133,11 @@ func workflowValidate(a *app) *cobra.Command {
 }
 
 func workflowPause(a *app) *cobra.Command {
-	var reason string
-	cmd := &cobra.Command{
+	return a.withReason((*workflow.Step).Pause, &cobra.Command{
 		Use:     "pause",
 		Short:   "Set the workflow aside until resume",
 		Example: `  pawl workflow pause --reason "a hotfix comes first"`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.changeStatus(cmd, func(s *workflow.Step) error { return s.Pause(reason) })
-		},
-	}
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for whoever comes back to it")
-	return cmd
+	})
 }
 
 func workflowResume(a *app) *cobra.Command {
@@ -160,17 +153,22 @@ func workflowResume(a *app) *cobra.Command {
 }
 
 func workflowAbort(a *app) *cobra.Command {
-	var reason string
-	cmd := &cobra.Command{
+	return a.withReason((*workflow.Step).Abort, &cobra.Command{
 		Use:     "abort",
 		Short:   "End the workflow without finishing it",
 		Example: `  pawl workflow abort --reason "the ticket was withdrawn"`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.changeStatus(cmd, func(s *workflow.Step) error { return s.Abort(reason) })
-		},
+	})
+}
+
+// withReason has a command change the workflow's status, for the reason that --reason gives.
+func (a *app) withReason(
+	change func(*workflow.Step, string) error, cmd *cobra.Command,
+) *cobra.Command {
+	reason := cmd.Flags().String("reason", "", "why, for whoever comes back to it")
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.changeStatus(cmd, func(s *workflow.Step) error { return change(s, *reason) })
 	}
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the log and the report")
 	return cmd
 }
 

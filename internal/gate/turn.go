@@ -5,13 +5,11 @@ package gate
 import (
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/host"
-	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/turn"
 )
@@ -49,14 +47,14 @@ func (c *Call) startSession() {
 func (c *Call) unfinishedTurns() (takesOver *turn.Point, owed []turn.Debt) {
 	for _, other := range turn.OpenElsewhere(c.project, c.Session) {
 		sameHost := other.Process == c.Process
-		continues := c.Source == host.Clear && sameHost || c.Source == host.Fork && !isRunning(other.Process)
+		continues := c.Source == host.Clear && sameHost || c.Source == host.Fork && !other.HostIsRunning()
 		switch {
 		case other.Start.Snapshot == "":
 		case continues && takesOver == nil:
 			if c.project.Once(other.Session, settled(other.Start)) {
 				takesOver = &other.Start
 			}
-		case sameHost || !isRunning(other.Process):
+		case sameHost || !other.HostIsRunning():
 			owed = append(owed, turn.Debt{Session: other.Session, Start: other.Start})
 		}
 	}
@@ -65,11 +63,6 @@ func (c *Call) unfinishedTurns() (takesOver *turn.Point, owed []turn.Debt) {
 
 // settled is the key under which a session's open turn is marked as dealt with by another.
 func settled(start turn.Point) string { return "settled " + start.At.UTC().String() }
-
-func isRunning(process string) bool {
-	pid, err := strconv.Atoi(process)
-	return err == nil && proc.Alive(pid)
-}
 
 // startTurn notes a prompt or a subagent's start, and reports whether the person or the parent
 // agent has asked for something new.

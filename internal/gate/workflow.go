@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pawl/internal/host"
+	"pawl/internal/parallel"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/shell"
@@ -181,8 +182,15 @@ func (c *Call) workflowUnreadable(err error) host.Verdict {
 	return c.tellOnce(gateWorkflow, "workflow-unreadable", "", line)
 }
 
-// awaitsApproval reports whether this session has a plan that the person has yet to approve.
+// awaitsApproval reports whether this session has a plan that the person has yet to approve, for a
+// workflow or for a parallel run.
 func (c *Call) awaitsApproval() bool {
+	if board, _ := parallel.BoardOf(c.project); board != nil && !board.Approved {
+		worker, _ := c.plannedBoundary()
+		if worker == nil && c.Agent == "" && c.parallelRun().Orchestrator() == c.Session {
+			return true
+		}
+	}
 	s, err := workflow.Load(c.project)
 	if err != nil || !s.AwaitsApproval() {
 		return false

@@ -121,7 +121,8 @@ func Request(tokens, threshold int, moment Moment) string {
 	}
 	return fmt.Sprintf(`The context holds about %d tokens, and the budget is %d.
 Write a handoff now, so that the work can go on without this conversation: the
-goal, what is done and how you know, what was decided, and the next step.
+goal, what is done and how you know, what was decided, and the next step. If
+this needs a permission that nobody gives, the handoff skill has it.
 
 %s handoff write <<'NOTES'
 (the notes, in Markdown)

@@ -1,14 +1,17 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"pawl/internal/check"
+	"pawl/internal/host"
 	"pawl/internal/journal"
 	"pawl/internal/proc"
 	"pawl/internal/snapshot"
 	"pawl/internal/testreport"
+	"pawl/internal/turn"
 )
 
 // Check is what one check showed. It goes by the latest run on the present content or, without
@@ -107,6 +110,50 @@ func (g *gatherer) passedSince(t time.Time) bool {
 		ran = ran || runs[0].At.After(t)
 	}
 	return ran
+}
+
+// cutOffTurns lists the turns that changed files and never reached a stop, as when the client was
+// killed or ran into a limit. No notice tells of those, since no hook was there to give one.
+func (g *gatherer) cutOffTurns() (needs []Need) {
+	if settings, _ := g.project.Settings(); !settings.StopGate.Enabled {
+		return nil
+	}
+	for _, t := range turn.OpenElsewhere(g.project, host.ShellSession()) {
+		began := cmp.Or(t.Request.Point.At, t.Start.At)
+		checkedSince := func(run *check.Run) bool {
+			laterStop := run.By == check.ByStop && run.Session != t.Session
+			return (laterStop || run.By == check.ByCommand && run.Session == "") &&
+				run.At.After(began) && run.Scope != check.Partial && run.Outcome == check.Passed
+		}
+		if t.HostIsRunning() || !g.scope.covers(began, "", t.Session) ||
+			slices.ContainsFunc(g.runs(), checkedSince) {
+			continue
+		}
+		if files := g.uncheckedSince(t.Start.Snapshot); len(files) > 0 {
+			needs = append(needs, Need{
+				Kind: UncheckedTurn, Title: "A turn changed files and has not reached its stop",
+				Subjects: files, Command: pawl("check"), At: began,
+			})
+		}
+	}
+	return needs
+}
+
+// uncheckedSince returns the files that differ from a snapshot, if they call for a check that has
+// not passed on the present content.
+func (g *gatherer) uncheckedSince(ref snapshot.Ref) []string {
+	start, err := g.project.Snapshots().OpenRef(ref)
+	now := check.Present(g.ctx, g.project)
+	if err != nil || now == nil {
+		return nil
+	}
+	changes, _ := g.project.Changes(g.ctx, start, now)
+	due := check.Due(g.project, changes.Paths())
+	executor := check.Executor{Project: g.project}
+	if len(due) == 0 || executor.Remembers(g.ctx, now, due) {
+		return nil
+	}
+	return changes.Paths()
 }
 
 // openFailures lists what turns broke, with a need for each check in each work tree.

@@ -64,7 +64,7 @@ func (g *gatherer) noteUnreadable(err error, command string) {
 // findNeeds returns the needs, the most urgent first, apart from those marked as read.
 func (g *gatherer) findNeeds() (unread, read []Need) {
 	all := slices.Concat(g.workflowNeeds(), g.planNeeds(), g.openFailures(), g.noticeNeeds(),
-		g.waivers(), g.lostFiles(), g.needs)
+		g.cutOffTurns(), g.waivers(), g.lostFiles(), g.needs)
 	order := []Kind{
 		Question, Approval, Unfinished, OpenFailure, ChangedTests, Waiver, UncheckedTurn, LostFiles,
 		Abandoned, Unreadable,

@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
+	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/store"
@@ -126,6 +128,12 @@ func Start(p *project.Project, session, agent string) (start *snapshot.Snapshot,
 type Other struct {
 	State
 	Session string
+}
+
+// HostIsRunning reports whether the other conversation's client is known to be still there.
+func (o Other) HostIsRunning() bool {
+	pid, err := strconv.Atoi(o.Process)
+	return err == nil && proc.Alive(pid)
 }
 
 // OpenElsewhere returns the turns that other conversations have open in p's work tree, the one

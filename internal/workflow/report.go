@@ -131,7 +131,8 @@ func (s *State) Briefing(now Checkout, limit int) string {
 		s.Where(), s.Sketch(""))
 	ending := s.Next(now).String()
 	if s.AgentsMove() {
-		ending = "Go on with it, by the deliver skill, unless the user asks for something else.\n" + ending
+		ending = "Go on with it, by the deliver skill, unless the user asks for something else.\n" +
+			ending
 	}
 	room := limit - len(opening) - len(ending)
 	if words.Len() > room {
