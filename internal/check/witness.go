@@ -42,12 +42,12 @@ func Recognise(p *project.Project, script *shell.Script) (found []Sighting) {
 	if len(checks) == 0 {
 		// A file in each folder that the line runs in brings that folder's checks to light.
 		var files []string
-		for _, command := range script.Commands {
-			if dir, inside := fspath.Within(p.Root(), fspath.Resolve(command.Dir)); inside {
+		for _, dir := range script.Dirs() {
+			if dir, inside := fspath.Within(p.Root(), fspath.Resolve(dir)); inside {
 				files = append(files, strings.TrimPrefix(dir+"/any", "./"))
 			}
 		}
-		checks = detected(p, runner.All(p.Root(), slices.Compact(files)))
+		checks = detected(p, runner.All(p.Root(), files))
 	}
 	for _, c := range checks {
 		if sighting, ok := c.suite.Recognise(script); ok {

@@ -37,10 +37,13 @@ func (c *Call) mayRunTests() bool {
 
 // ToolAllowed notes the content before a command that runs a check.
 func (testGate) ToolAllowed(c *Call) {
-	if !c.mayRunTests() {
+	// Telling that a line is no check means reading the project's manifests, and agents repeat lines.
+	line := c.Tool.Dir + "\n" + c.Tool.Command
+	if !c.mayRunTests() || turn.IsNoCheck(c.project, c.Session, line) {
 		return
 	}
 	if script, _ := c.script(); len(check.Recognise(c.project, script)) == 0 {
+		turn.NoteNoCheck(c.project, c.Session, line)
 		return
 	}
 	if before, err := c.snapshot(); err == nil {

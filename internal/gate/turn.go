@@ -124,17 +124,21 @@ func (c *Call) noteToolCall() {
 				paths = append(paths, write.Path)
 			}
 		}
-		for _, command := range script.Commands {
-			// A command in a sibling worktree may change it. One in a stranger's clone is no reason to
-			// run that clone's tests.
-			if command.Dir != c.Cwd && c.isSibling(git.Find(command.Dir)) {
-				c.projectOf(command.Dir, written)
+		// A command in a sibling worktree may change it. One in a stranger's clone is no reason to
+		// run that clone's tests.
+		for _, dir := range script.Dirs() {
+			if dir == c.Cwd {
+				continue
+			}
+			if tree := git.Find(dir); c.isSibling(tree) {
+				c.projectOf(tree, written)
 			}
 		}
 	}
 	for _, path := range paths[:min(len(paths), maxNotedWrites)] {
-		if p := c.projectOf(path, written); p != nil {
-			file, _ := fspath.Within(p.Root(), fspath.Resolve(path))
+		path = fspath.Resolve(path)
+		if p := c.projectOf(git.Above(path), written); p != nil {
+			file, _ := fspath.Within(p.Root(), path)
 			written[p] = append(written[p], file)
 		}
 	}
@@ -151,10 +155,9 @@ func (c *Call) isSibling(tree *git.Tree) bool {
 	return tree != nil && c.project.Tree != nil && tree.CommonDir == c.project.Tree.CommonDir
 }
 
-// projectOf returns the project of the work tree that holds a path, and adds it to those known. It
-// returns nil outside git, and for a repository that is the user's whole home folder.
-func (c *Call) projectOf(path string, known map[*project.Project][]string) *project.Project {
-	tree := git.Find(path)
+// projectOf returns the project of a work tree, and adds it to those known. It returns nil for no
+// tree, and for a repository that is the user's whole home folder.
+func (c *Call) projectOf(tree *git.Tree, known map[*project.Project][]string) *project.Project {
 	if tree == nil {
 		return nil
 	}

@@ -26,7 +26,12 @@ func Find(dir string) *Tree {
 	if dir == "" {
 		return nil
 	}
-	for dir = fspath.Resolve(dir); ; dir = filepath.Dir(dir) {
+	return Above(fspath.Resolve(dir))
+}
+
+// Above is [Find] for a path that is known to be free of symlinks.
+func Above(dir string) *Tree {
+	for ; ; dir = filepath.Dir(dir) {
 		if t := At(dir); t != nil || dir == filepath.Dir(dir) {
 			return t
 		}

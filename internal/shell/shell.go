@@ -17,6 +17,7 @@ package shell
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -73,6 +74,16 @@ type Script struct {
 
 // Source returns the line as it was given, and the folder that it starts in.
 func (s *Script) Source() (line, dir string) { return s.line, s.env.Dir }
+
+// Dirs lists, without repeats, the known folders that the commands would run in.
+func (s *Script) Dirs() (dirs []string) {
+	for _, c := range s.Commands {
+		if c.Dir != "" && !slices.Contains(dirs, c.Dir) {
+			dirs = append(dirs, c.Dir)
+		}
+	}
+	return dirs
+}
 
 // Redirect is the Name of the Command that stands for a redirection into a
 // file. Its one argument is the file.

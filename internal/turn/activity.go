@@ -78,6 +78,16 @@ func TestCommands(p *project.Project, session string) (all Words) {
 	return all
 }
 
+// NoteNoCheck notes, for the rest of the turn, that a line runs none of the project's checks.
+func NoteNoCheck(p *project.Project, session, line string) {
+	_ = store.Cache(p.SessionPath(session, "other", line), true)
+}
+
+// IsNoCheck reports whether [NoteNoCheck] has been told of a line.
+func IsNoCheck(p *project.Project, session, line string) bool {
+	return fspath.Exists(p.SessionPath(session, "other", line))
+}
+
 // Forget drops what was noted of a turn that has ended. owner is as in [Visit].
 func Forget(p *project.Project, session, owner string) {
 	for _, v := range Visits(p, session) {
@@ -86,7 +96,7 @@ func Forget(p *project.Project, session, owner string) {
 		}
 	}
 	if owner == "" {
-		for _, path := range notes(p, session, "tried") {
+		for _, path := range slices.Concat(notes(p, session, "tried"), notes(p, session, "other")) {
 			_ = os.Remove(path)
 		}
 	}
