@@ -47,7 +47,7 @@ func (j *judgement) sqlClient(c shell.Command) {
 		rules = append(rules, sqlRules(text, mysql, onTest)...)
 	}
 	isFile := shell.OneOf(c.Name, "sqlite3 sqlite litecli duckdb") && len(o.Operands) > 0
-	if len(rules) > 0 && isFile && j.isScratchDatabase(c.Path(o.Operands[0])) {
+	if len(rules) > 0 && isFile && j.isScratch(c.Path(o.Operands[0])) {
 		return
 	}
 	for _, rule := range rules {
@@ -63,9 +63,20 @@ func (j *judgement) databaseTool(call Call) {
 	}
 }
 
-// isScratchDatabase reports whether a database's file lies in a temp folder or is this turn's own.
-func (j *judgement) isScratchDatabase(path string) bool {
+// isScratch reports whether a path lies in a temp folder or was created in this turn.
+func (j *judgement) isScratch(path string) bool {
 	return path != "" && (j.placeOf(resolved(path)) == inTemp || j.isNew(path))
+}
+
+// resetsScratchProject reports whether a framework's command acts on a project that is itself
+// scratch, such as one that reproduces a bug, and on no database that the line names.
+func (j *judgement) resetsScratchProject(c shell.Command) bool {
+	if _, names := c.Variables()["DATABASE_URL"]; names || c.Where != shell.Local {
+		return false
+	}
+	isScript := len(c.Args) > 0 && path.Base(c.Args[0].Text) == "manage.py"
+	return isScript && j.isScratch(c.Path(c.Args[0])) ||
+		resolved(c.Dir) != j.folders().root && j.isScratch(c.Dir)
 }
 
 // mongoRule reads the calls in a script for MongoDB's shell, outside its strings and comments.
@@ -131,9 +142,9 @@ func usesTestDatabase(c shell.Command) bool {
 
 // databaseArguments returns the arguments that may name a database, its host or its environment.
 func databaseArguments(c shell.Command) (names []string) {
-	others := "-U -u --user --username -p --password --seeder --class --schema"
+	others := "-U -u --user --username --password --seeder --class --schema"
 	if shell.OneOf(c.Name, sqlClients) {
-		others += " -f --file"
+		others += " -f --file -p"
 	}
 	for i, arg := range c.Args {
 		option, value, attached := strings.Cut(arg.Text, "=")

@@ -61,49 +61,6 @@ func (j *judgement) discard(g gitCommand, rule string, d discard) {
 	})
 }
 
-// pathspecs returns a test of whether git's pathspecs select a file, and whether one of them is
-// that file's own name. No pathspec selects everything, and so does one that is not known.
-func (t *workTree) pathspecs(g gitCommand, specs []shell.Word) func(string) (selected, named bool) {
-	var wanted, unwanted []string
-	names := map[string]bool{}
-	for _, spec := range specs {
-		list, dir := &wanted, resolved(g.Dir)
-		if rest, ok := cutAnyPrefix(spec.Text, ":! :^ :(exclude)"); ok {
-			list, spec = &unwanted, shell.Literal(rest)
-		} else if rest, ok := cutAnyPrefix(spec.Text, ":/ :(top)"); ok {
-			dir, spec = t.root, shell.Literal(cmp.Or(rest, "."))
-		}
-		g.Dir = dir
-		paths := realPaths(g.Command, spec)
-		if len(paths) == 0 && list == &wanted || strings.HasPrefix(spec.Text, ":") {
-			paths = []string{t.root}
-		}
-		for _, path := range paths {
-			names[path] = spec.Known && !spec.Many && spec.Pattern == ""
-			*list = append(*list, filepath.ToSlash(path))
-		}
-	}
-	covers := func(patterns []string, path string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
-			return holds(filepath.FromSlash(pattern), path) ||
-				shell.Match(pattern, filepath.ToSlash(path))
-		})
-	}
-	return func(path string) (selected, named bool) {
-		return (len(wanted) == 0 || covers(wanted, path)) && !covers(unwanted, path), names[path]
-	}
-}
-
-// cutAnyPrefix cuts whichever of the space-separated prefixes the text has.
-func cutAnyPrefix(text, prefixes string) (string, bool) {
-	for prefix := range strings.FieldsSeq(prefixes) {
-		if rest, ok := strings.CutPrefix(text, prefix); ok {
-			return rest, true
-		}
-	}
-	return text, false
-}
-
 func (j *judgement) reset(g gitCommand) {
 	o := g.read("hard keep merge soft mixed")
 	target := when(o.Dashes != 0, o.Word(0))
@@ -149,9 +106,7 @@ func (j *judgement) checkout(g gitCommand) {
 	created, _ := o.Value("new")
 	if anew, ok := o.Value("anew"); ok {
 		created = anew
-		j.inspect(g, gitDropCommits, func(t *workTree) {
-			j.moveBranch(t, gitDropCommits, anew.Text, cmp.Or(o.Word(0), "HEAD"))
-		})
+		j.repoint(g, anew.Text, cmp.Or(o.Word(0), "HEAD"))
 	}
 	line := &j.line
 	current := cmp.Or(line.branch, shell.CurrentBranch)

@@ -1,6 +1,9 @@
 package destructive
 
 import (
+	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"pawl/internal/fspath"
@@ -157,3 +160,59 @@ func (l *gitLine) noteStaging(g gitCommand) {
 
 // uncommit takes back what the line has committed, as a reset to another commit does.
 func (t *workTree) uncommit() { t.changes = append(t.changes, t.committed...) }
+
+// pathspecs returns a test of whether git's pathspecs select a file, and whether one of them is
+// that file's own name. No pathspec selects everything, and so does one that is not known.
+func (t *workTree) pathspecs(g gitCommand, specs []shell.Word) func(string) (selected, named bool) {
+	var wanted, unwanted []string
+	names := map[string]bool{}
+	var searches []*shell.Search
+	for _, spec := range specs {
+		search := spec.Search()
+		if search != nil && len(search.Roots) == 1 && search.Find.Path(search.Roots[0]) != "" {
+			searches = append(searches, search)
+			continue
+		}
+		list, dir := &wanted, resolved(g.Dir)
+		if rest, ok := cutAnyPrefix(spec.Text, ":! :^ :(exclude)"); ok {
+			list, spec = &unwanted, shell.Literal(rest)
+		} else if rest, ok := cutAnyPrefix(spec.Text, ":/ :(top)"); ok {
+			dir, spec = t.root, shell.Literal(cmp.Or(rest, "."))
+		}
+		g.Dir = dir
+		paths := realPaths(g.Command, spec)
+		if len(paths) == 0 && list == &wanted || strings.HasPrefix(spec.Text, ":") {
+			paths = []string{t.root}
+		}
+		for _, path := range paths {
+			names[path] = spec.Known && !spec.Many && spec.Pattern == ""
+			*list = append(*list, filepath.ToSlash(path))
+		}
+	}
+	covers := func(patterns []string, path string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			return holds(filepath.FromSlash(pattern), path) ||
+				shell.Match(pattern, filepath.ToSlash(path))
+		})
+	}
+	return func(path string) (selected, named bool) {
+		finds := func(search *shell.Search) bool {
+			root := search.Roots[0]
+			rel, below := fspath.Within(resolved(search.Find.Path(root)), path)
+			return !below && root.Pattern != "" || below && search.Selects(root, rel, 0, true)
+		}
+		selected = len(wanted)+len(searches) == 0 || covers(wanted, path) ||
+			slices.ContainsFunc(searches, finds)
+		return selected && !covers(unwanted, path), names[path]
+	}
+}
+
+// cutAnyPrefix cuts whichever of the space-separated prefixes the text has.
+func cutAnyPrefix(text, prefixes string) (string, bool) {
+	for prefix := range strings.FieldsSeq(prefixes) {
+		if rest, ok := strings.CutPrefix(text, prefix); ok {
+			return rest, true
+		}
+	}
+	return text, false
+}

@@ -151,7 +151,9 @@ func (j *judgement) judgeTool(call Call) {
 
 // judgeWords applies the rules that belong to a command's program.
 func (j *judgement) judgeWords(c shell.Command) {
-	j.report(verbRule(c))
+	if rule := verbRule(c); rule != databaseReset || !j.resetsScratchProject(c) {
+		j.report(rule)
+	}
 	j.report(deviceRule(c))
 	switch c.Name {
 	case "git":

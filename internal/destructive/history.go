@@ -29,6 +29,8 @@ func (j *judgement) changeRefs(g gitCommand) {
 			j.dropStashes(g, shell.Hole)
 		} else if o.Has("d") && isBranch {
 			j.deleteBranches(g, []shell.Word{shell.Literal(name)})
+		} else if isBranch && len(o.Operands) > 1 {
+			j.repoint(g, name, o.Word(1))
 		}
 	case "fetch", "pull":
 		j.line.fetches = true
@@ -77,11 +79,7 @@ func (j *judgement) branch(g gitCommand) {
 		if replaces && len(o.Operands) > 1 {
 			name, target = target, name
 		}
-		if g.located {
-			j.inspect(g, gitDropCommits, func(t *workTree) {
-				j.moveBranch(t, gitDropCommits, name, target)
-			})
-		}
+		j.repoint(g, name, target)
 	default:
 		j.line.keep(target)
 	}
@@ -119,6 +117,16 @@ func (j *judgement) dropRefs(t *workTree, refs []string) {
 			j.report(gitBranchDelete, lost...)
 			return
 		}
+	}
+}
+
+// repoint judges a command that creates a branch, or moves it if it exists. That is mostly the
+// former, so it passes where pawl cannot look.
+func (j *judgement) repoint(g gitCommand, name, target string) {
+	if g.located {
+		j.inspect(g, gitDropCommits, func(t *workTree) {
+			j.moveBranch(t, gitDropCommits, name, target)
+		})
 	}
 }
 

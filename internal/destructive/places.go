@@ -147,7 +147,7 @@ func (j *judgement) placeOf(path string) place {
 const (
 	systemCaches = "/var/cache /var/lib/apt/lists"
 	userCaches   = ".npm .m2/repository .cargo/registry .bun/install/cache .nuget/packages " +
-		"go/pkg/mod Library/Caches .local/share/pnpm/store"
+		"go/pkg/mod .rustup/tmp Library/Caches .local/share/pnpm/store"
 )
 
 // isCache reports whether a path outside the project lies in a cache or among installed packages.

@@ -9,8 +9,8 @@ import (
 	"pawl/internal/shell"
 )
 
-// statement is the tokens of one SQL statement: words in upper case and
-// punctuation. Each string or quoted name is one quoted token, and comments are gone.
+// statement is the tokens of one SQL statement: words in upper case and punctuation. Each string
+// is the token quoted, a quoted name begins with it, and comments are gone.
 type statement []string
 
 const (
@@ -58,8 +58,11 @@ func sqlToken(text string, mysql, first bool) (token string, length int) {
 		return "", lengthThrough(text, 1, "\n")
 	case strings.HasPrefix(text, "/*"):
 		return "", lengthThrough(text, 2, "*/")
-	case c == '\'' || c == '"' || c == '`':
+	case c == '\'':
 		return quoted, quotedLength(text, mysql)
+	case c == '"' || c == '`':
+		length = quotedLength(text, mysql)
+		return quoted + strings.ToUpper(strings.Trim(text[:length], "\"`")), length
 	case strings.HasPrefix(text, "E'"):
 		return quoted, 1 + quotedLength(text[1:], true)
 	}
@@ -106,7 +109,20 @@ func quotedLength(text string, backslashEscapes bool) int {
 // another database.
 func sqlRules(text string, mysql, onTest bool) (rules []string) {
 	created := map[string]bool{}
+	// transaction counts the rules from before the open transaction, if there is one.
+	transaction := -1
 	for s := range sqlStatements(text, mysql) {
+		switch strings.Join(s, " ") {
+		case "BEGIN", "BEGIN TRANSACTION", "START TRANSACTION":
+			transaction = len(rules)
+		case "COMMIT", "END":
+			transaction = -1
+		case "ROLLBACK":
+			if transaction >= 0 && !mysql { // MySQL commits a DROP or a TRUNCATE at once.
+				rules = rules[:transaction]
+			}
+			transaction = -1
+		}
 		name := s.object()
 		isTest := onTest
 		if len(s) > 1 && shell.OneOf(s[1], "DATABASE SCHEMA") {
@@ -121,7 +137,7 @@ func sqlRules(text string, mysql, onTest bool) (rules []string) {
 	return rules
 }
 
-// object is the name that a statement is about, if it names just one and without quotes.
+// object is the name that a statement is about, if it names just one.
 func (s statement) object() string {
 	const keywords = "TABLE DATABASE SCHEMA VIEW TEMP TEMPORARY IF EXISTS FROM"
 	for i := 1; i < len(s); i++ {
@@ -129,7 +145,7 @@ func (s statement) object() string {
 			continue
 		}
 		more := i+1 < len(s) && shell.OneOf(s[i+1], ", .")
-		return when(s[i] != quoted && s[i] != shell.Hole && !more, s[i])
+		return when(s[i] != shell.Hole && !more, strings.TrimPrefix(s[i], quoted))
 	}
 	return ""
 }

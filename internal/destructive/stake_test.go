@@ -451,6 +451,21 @@ func TestABreakStaysOffTheDefaultBranch(t *testing.T) {
 	}
 }
 
+func TestADatabaseThatTheTurnMadeMayBeReset(t *testing.T) {
+	r := shop(t)
+	needBirthTimes(t, r)
+	r.Write("manage.py", "older")
+	r.Write("shop.db", "older")
+	g, _ := begin(t, r)
+	r.Write("repro/manage.py", "this turn's")
+	r.Write("try.db", "this turn's")
+	expectAll(t, g, `
+		python repro/manage.py flush; cd repro && rails db:reset
+		sqlite3 try.db 'drop table a'
+		python manage.py flush # database-reset
+		sqlite3 shop.db 'drop table a' # sql-drop`)
+}
+
 func TestADatabaseToolsSQLIsJudged(t *testing.T) {
 	g, _ := begin(t, shop(t))
 	for call, want := range map[[2]string]string{

@@ -90,13 +90,24 @@ func (j *judgement) sweptOutside(s sweep) {
 	switch {
 	case isOwnWorktree, inOtherTree:
 		j.sweptInTree(s)
-	case j.isNew(s.path):
+	case j.isNew(s.path), j.isMadeByLine(s.path):
 		j.sweptInTemp(s)
 	case s.named && fspath.Exists(s.path) && !fspath.IsFolder(s.path):
 		j.removedByName(s.path)
 	default:
 		j.report(removeOutside, s.path)
 	}
+}
+
+// isMadeByLine reports whether a folder is not there yet, and an earlier command may make it.
+func (j *judgement) isMadeByLine(path string) bool {
+	makes := func(c shell.Command) bool {
+		names := func(arg shell.Word) bool {
+			return c.Path(arg) != "" && realPath(c.Path(arg)) == path
+		}
+		return shell.OneOf(c.Name, "mkdir cp rsync git") && slices.ContainsFunc(c.Args, names)
+	}
+	return !fspath.Exists(path) && slices.ContainsFunc(j.earlier, makes)
 }
 
 // sweptInTree judges a sweep in the project, or in another work tree.

@@ -93,6 +93,7 @@ var verbs = []verb{
 	{bucketDelete, "rclone", "purge|delete", "-n"},
 
 	{cloudDelete, "aws", "rds|docdb|neptune delete-db-instance|delete-db-cluster, " +
+		"rds delete-db-snapshot|delete-db-cluster-snapshot, " +
 		"dynamodb|keyspaces|timestream-write delete-table|delete-keyspace|delete-database, " +
 		"eks|ecs|redshift|kafka|memorydb|dsql delete-cluster, " +
 		"redshift-serverless delete-namespace, " +
@@ -110,6 +111,8 @@ var verbs = []verb{
 		"postgres|mysql flexible-server db delete, keyvault purge, " +
 		"cosmosdb * database|container|collection|keyspace|table delete", ""},
 	{cloudDelete, "gh glab", "repo delete", ""},
+	{cloudDelete, "gh", "api -XDELETE|--method=DELETE *repos/*/*, api DELETE *repos/*/*, " +
+		"api *repos/*/* DELETE", "... *repos/*/*/*"},
 	{cloudDelete, "eksctl kops", "delete cluster", ""},
 	{cloudDelete, "doctl", "databases|db|registry delete|rm, databases db delete|rm, " +
 		"kubernetes|k8s|compute cluster|droplet|volume delete|rm", ""},

@@ -24,10 +24,11 @@ import (
 // [destructive.Turn], and reads each answer from the store when it is first asked for.
 type agentTurn struct {
 	*Call
-	// starts and others hold the answers so far, by the root of the work tree.
-	starts map[string]treeStart
-	others map[string]map[string]bool
-	moves  *movesNote
+	// starts, origins and others hold the answers so far, by the root of the work tree.
+	starts  map[string]treeStart
+	origins map[string]*undo.Provenance
+	others  map[string]map[string]bool
+	moves   *movesNote
 }
 
 type treeStart struct {
@@ -36,7 +37,10 @@ type treeStart struct {
 }
 
 func newAgentTurn(c *Call) *agentTurn {
-	return &agentTurn{Call: c, starts: map[string]treeStart{}, others: map[string]map[string]bool{}}
+	return &agentTurn{
+		Call: c, starts: map[string]treeStart{}, origins: map[string]*undo.Provenance{},
+		others: map[string]map[string]bool{},
+	}
 }
 
 func (t *agentTurn) projectOfTree(root string) *project.Project {
@@ -68,7 +72,10 @@ func (t *agentTurn) Start(root string) *snapshot.Snapshot {
 }
 
 func (t *agentTurn) ByEarlierTurn(root, path string) bool {
-	return undo.Origins(t.projectOfTree(root), t.Session, t.Agent).Of(t.ctx, path) <= undo.EarlierTurn
+	if t.origins[root] == nil {
+		t.origins[root] = undo.Origins(t.projectOfTree(root), t.Session, t.Agent)
+	}
+	return t.origins[root].Of(t.ctx, path) <= undo.EarlierTurn
 }
 
 // ByOthers counts the writes that another agent has made during this turn, or in a turn of its own

@@ -26,6 +26,8 @@ type Search struct {
 	filters []func(name string) bool
 	// bare means that names are printed without the leading "./".
 	bare bool
+	// annotated means that each line has more than the name, as git status prints it.
+	annotated bool
 	// inexact means that the command picks among these files by rules of its own.
 	inexact bool
 }

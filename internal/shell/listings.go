@@ -37,6 +37,13 @@ func (c Command) listedNames() (Word, bool) {
 	switch c.Name {
 	case "git":
 		return c.Subcommand().gitNames()
+	case "grep", "egrep", "rg":
+		// With -l it prints some of the files that it searches.
+		o := Read(c.Args, "e|regexp|script= f= g|glob= t|type= include= exclude= exclude-dir= "+
+			"l|L|files-with-matches|names r|R|recursive", 0)
+		s := c.searchLike(scriptInputs(o), "-type", "f").narrowed(isOutsideGit)
+		s.inexact, s.SkipsIgnored = true, c.Name == "rg" && !o.Has("u", "no-ignore")
+		return s.results(-1), o.Has("names")
 	case "kubectl", "oc":
 		o := Read(c.Args, KubectlOptions, 0)
 		lists := o.Begins("get") && Join(o.Values("output")) == "name"
@@ -45,34 +52,37 @@ func (c Command) listedNames() (Word, bool) {
 	return Word{}, false
 }
 
-// gitNames covers ls-files and diff --name-only, which print some of the files that their
-// pathspecs match.
+// gitNames covers ls-files, diff --name-only and status --short, which print some of the files that
+// their pathspecs match.
 func (c Command) gitNames() (Word, bool) {
 	o := Read(c.Args, "x|exclude= X|exclude-from= o|others i|ignored c|m|modified|cached", 0)
-	var tests []string
+	specs := o.Operands
+	isStatus := c.Name == "status" && o.Has("s", "short", "porcelain")
 	switch {
-	case c.Name == "ls-files":
-		for _, spec := range o.Operands {
-			name := "./" + strings.Trim(strings.TrimPrefix(path.Clean(spec.Text)+"/", "./"), "/")
-			if name == "./" {
-				tests = append(tests, "-o", "-true")
-				continue
-			}
-			if !spec.Known || !filepath.IsLocal(spec.Text) || spec.Text[0] == ':' {
-				return unknownNames(), true
-			}
-			tests = append(tests, "-o", "-path", name, "-o", "-path", name+"/*")
+	case c.Name == "diff" && o.Has("name-only"):
+		specs = nil // Before --, an operand may be a revision.
+		if o.Dashes >= 0 {
+			specs = o.After(o.Dashes)
 		}
-	case c.Name != "diff" || !o.Has("name-only"):
+	case c.Name != "ls-files" && !isStatus:
 		return Word{}, false
+	}
+	var tests []string
+	for _, spec := range specs {
+		if !spec.Known || !filepath.IsLocal(spec.Text) || spec.Text[0] == ':' {
+			return unknownNames(), true
+		}
+		name := strings.TrimSuffix("./"+path.Clean(spec.Text), "/.")
+		tests = append(tests, "-o", "-path", name, "-o", "-path", name+"/*")
 	}
 	s := c.searchLike(nil, tests[min(1, len(tests)):]...)
 	s = s.narrowed(isOutsideGit)
 	s.bare, s.inexact, s.minDepth = true, true, 1
 	others, ignored := o.Has("others"), o.Has("ignored")
 	s.SkipsTracked = others && !o.Has("cached")
-	s.SkipsUntracked = !others || ignored
-	s.SkipsIgnored = !others || o.Has("exclude-standard") && !ignored
+	s.SkipsUntracked = !isStatus && (!others || ignored)
+	s.SkipsIgnored = !ignored && (!others || o.Has("exclude-standard"))
+	s.annotated = isStatus
 	return s.results(-1), true
 }
 
@@ -82,6 +92,15 @@ func isOutsideGit(name string) bool { return !strings.Contains("/"+name+"/", "/.
 // of them.
 func (w *walker) passNames(c Command) {
 	if !c.stdin.onlyNames() || c.Name == "tr" && Join(c.Args) != `\n \0` {
+		w.write(Hole)
+		return
+	}
+	// Of an annotated line, a filter is taken to pick the name. Of a name it would pick a part.
+	if search := c.stdin.names[0].search; search != nil && search.annotated {
+		w.copyOut(c.stdin)
+		return
+	}
+	if OneOf(c.Name, "cut awk sed") {
 		w.write(Hole)
 		return
 	}

@@ -25,13 +25,13 @@ func (w *walker) print(c Command) {
 		}
 	case "tee", "envsubst":
 		w.copyOut(c.stdin)
-	case "grep", "egrep", "fgrep", "sort", "uniq", "head", "tail", "tac", "tr":
-		w.passNames(c)
 	case "ls":
 		w.list(c)
 	default:
 		if names, ok := c.listedNames(); ok {
 			w.stdout.names = append(w.stdout.names, names)
+		} else if OneOf(c.Name, "grep egrep fgrep sort uniq head tail tac tr cut awk sed") {
+			w.passNames(c)
 		} else {
 			w.write(orUnknown(w.printedLine(c)).Text + "\n")
 		}

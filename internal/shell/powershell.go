@@ -159,6 +159,9 @@ func (w *walker) printCmdlet(c Command) {
 	switch {
 	case c.Name == "get-childitem":
 		w.stdout.names = append(w.stdout.names, c.childItems())
+	case c.Name == "new-item" && !c.HasArg("-Name -name"):
+		o := Read(c.Args, "path= itemtype= value= force", Cmdlet)
+		w.write(orUnknown(Join(append(o.Values("path"), o.Operands...))).Text)
 	case c.Name == "join-path":
 		w.write(strings.Join(texts(Read(c.Args, "", Cmdlet).Operands), "/"))
 	case OneOf(c.Name, "where-object select-object sort-object"):

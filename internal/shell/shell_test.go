@@ -95,6 +95,7 @@ func TestEachValueThatAVariableMayHaveIsFollowed(t *testing.T) {
 		`a || x=1; see $x`:                                             "|… |1",
 		`case $Y in a) x=1;; *) x=2;; esac; see $x`:                    "|1 |2",
 		`case b in a) see 1;; b|c) see 2;& d) see 3;; *) see 4;; esac`: "|2 |3",
+		`case '' in a) see 1;; *) see 2;; esac`:                        "|2",
 		`see ${OUT:-a} ${INHERITED:-b} ${1:-c}`:                        "|a|…|…",
 		`OUT=$(a); see ${OUT:-b}`:                                      "|…",
 		`: ${OUT:=a}; see $OUT`:                                        "|a",

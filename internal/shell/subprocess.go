@@ -195,6 +195,19 @@ func (w *walker) ssh(c Command) {
 	})
 }
 
+// platform follows the command that heroku run or fly ssh console runs on a hosted machine.
+func (w *walker) platform(c Command) bool {
+	o := Read(c.Args, "a|app= r|remote= s|size= e|env= C|command=", 0)
+	words := o.Values("command")
+	if o.Begins("run") {
+		words = o.After(1)
+	}
+	if len(words) > 0 {
+		w.elsewhere(Remote, func() { w.runText(joined(words), nil) })
+	}
+	return len(words) > 0
+}
+
 // elsewhere follows f on another file system, where the line's variables are not set.
 func (w *walker) elsewhere(where Where, f func()) {
 	w.apart(func() {

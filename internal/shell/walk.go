@@ -141,7 +141,8 @@ func (w *walker) caseClause(clause *syntax.CaseClause) {
 				match = yes
 			case !subject.Known || !pattern.Known:
 				match = max(match, perhaps)
-			case pattern.Text == subject.Text || Match(pattern.Pattern, subject.Text):
+			case pattern.Text == subject.Text,
+				pattern.Pattern != "" && Match(pattern.Pattern, subject.Text):
 				match = yes
 			}
 		}

@@ -101,6 +101,8 @@ func (w *walker) unwrap(c Command) bool {
 		w.cmd(c)
 	case "ssh":
 		w.ssh(c)
+	case "heroku", "fly", "flyctl":
+		return w.platform(c)
 	case "xargs", "parallel":
 		w.xargs(c)
 	case "find", "gfind":
