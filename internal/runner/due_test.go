@@ -10,6 +10,7 @@ import (
 
 func TestDue(t *testing.T) {
 	const workspace = `{"workspaces": ["apps/*", "!apps/old"], "scripts": {"test": "turbo test"}}`
+	polyglot := files{"go.mod": module, "package.json": script}
 	for name, c := range map[string]struct {
 		files   files
 		changed string
@@ -44,6 +45,22 @@ func TestDue(t *testing.T) {
 		"a shared venv": {files{".venv/bin/pytest": "", "svc/pytest.ini": ""}, "svc/a.py", []string{"../.venv/bin/pytest -q in svc"}},
 		"fixtures and vendored code": {files{"testdata/a/go.mod": module, "src/__fixtures__/package.json": script, "vendor/x/Makefile": makeRule},
 			"testdata/a/a.go src/__fixtures__/a.js vendor/x/a.c", nil},
+		"each language its own": {polyglot, "tax/a.go go.sum", []string{"go test ./..."}},
+		"the other language":    {polyglot, "web/a.ts", []string{"npm test"}},
+		"a file of no language": {polyglot, "rates.json", []string{"npm test", "go test ./..."}},
+		"compiled code":         {files{"Cargo.toml": aCrate, "pytest.ini": ""}, "src/lib.rs", []string{cargo, "pytest -q"}},
+		"a recipe for one language": {files{"Makefile": "test:\n\tgo test -race ./...\n", "go.mod": module, "py/pytest.ini": "", "api/go.mod": module},
+			"a.go py/a.py api/a.go", []string{"make test", "pytest -q in py"}},
+		"a recipe's script": {files{"Makefile": "test:\n\t./ci.sh\n", "ci.sh": "#!/bin/sh\nset -e\ntox\n", "pytest.ini": "", "go.mod": module},
+			"a.py a.go", []string{"make test", "go test ./..."}},
+		"a recipe for both": {files{"Makefile": "test:\n\tgo test ./...\n\tnpm test\n", "go.mod": module, "package.json": script},
+			"a.js", []string{"make test"}},
+		"an unknown recipe beside a script": {files{"Makefile": "test:\n\tsuite\n", "package.json": script}, "a.js README.md", []string{"npm test"}},
+		"and code that the script leaves":   {files{"Makefile": "test:\n\tsuite\n", "package.json": script}, "a.py", []string{"npm test", "make test"}},
+		"a root that go.work leaves out": {files{"go.work": "use ./a\n", "go.mod": module, "a/go.mod": module}, "x.go",
+			[]string{"GOWORK=off go test ./...", "go test ./a/..."}},
+		"tests are no project": {files{"setup.py": "", "tests/requirements.txt": "", "tests/test_a.py": "def test_a(): pass\n"},
+			"tests/test_a.py", []string{"pytest -q"}},
 		"paths outside": {files{}, "../a.go /a.go", nil},
 	} {
 		root := c.files.tree(t)
@@ -57,6 +74,31 @@ func TestDue(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestCovered(t *testing.T) {
+	root := files{"package.json": script, "api/go.mod": module}.tree(t)
+	var got []string
+	for _, c := range Covered(root, strings.Fields("a.ts api/a.go tools/b.go c.py vendor/d.rb eslint.config.js run.sh notes.md")) {
+		got = append(got, fmt.Sprint(c.Language, len(c.Suites), c.Uncovered))
+	}
+	if want := []string{"Go1 [tools/b.go]", "JavaScript1 []", "Python0 [c.py]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyTheUnitPartOfAScriptWithABrowserPartRuns(t *testing.T) {
+	for scripts, want := range map[string]string{
+		`"test": "vitest run && playwright test"`:                                                   "npx vitest run",
+		`"test": "npm run test:unit && npm run test:e2e", "test:unit": "jest", "test:e2e": "./run"`: "npm run test:unit",
+		`"test": "playwright test", "test:unit": "jest"`:                                            "npm run test:unit",
+		`"test": "tsc && playwright test"`:                                                          "npm test",
+	} {
+		got := first(files{"package.json": `{"scripts": {` + scripts + `}}`, "node_modules/.bin/vitest": ""}.tree(t))
+		if got.Command != want || (got.Note == "") != (want == "npm test") {
+			t.Errorf("%s: got %q, with the note %q", scripts, got.Command, got.Note)
 		}
 	}
 }

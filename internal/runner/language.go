@@ -173,14 +173,21 @@ func TestText(file string, content []byte, id testreport.ID) []SourceLine {
 	if found < 0 || lines[found].Test == "" && !lines[found].declares(parts[len(parts)-1]) {
 		return nil
 	}
+	declaration := lines[found]
+	// within reports whether a line goes on with, or closes, what began at the declaration's indent.
+	within := func(line SourceLine) bool {
+		closes := scan.HasPrefix(line.Text, "}", ")", "]", "{") || line.Text == "end"
+		return line.indent > declaration.indent || line.indent == declaration.indent && closes
+	}
 	first, last := found, found
-	for first > 0 && scan.HasPrefix(lines[first-1].Text, "@", "#[", "[", ")", "]") && lines[first-1].indent == lines[found].indent && !strings.HasSuffix(lines[first-1].Text, ";") {
-		for first--; first > 0 && scan.HasPrefix(lines[first].Text, ")", "]") || lines[first].indent > lines[found].indent && first > 0; {
-			first--
+	for at := found - 1; at >= 0; at-- {
+		if lines[at].indent == declaration.indent && scan.HasPrefix(lines[at].Text, "@", "#[", "[") {
+			first = at
+		} else if !within(lines[at]) {
+			break
 		}
 	}
-	for last+1 < len(lines) && (lines[last+1].indent > lines[found].indent ||
-		lines[last+1].indent == lines[found].indent && scan.HasPrefix(lines[last+1].Text, "}", ")", "]", "{", "end")) {
+	for last+1 < len(lines) && within(lines[last+1]) {
 		last++
 	}
 	return lines[first : last+1]

@@ -113,34 +113,45 @@ func (l *launcher) read(line string) (own, noise bool) {
 	if saysAbsent(line) {
 		l.absent = line
 	}
-	isPnpm := scan.Contains(line, "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "Local package.json exists, but node_modules")
-	l.codeHidden = l.codeHidden || isPnpm
-	isManager := isPnpm || scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "error: script ", `error: "`,
-		"error: Recipe `", "error: recipe `", "Exit status ", "Command failed with ", "Summary: ") ||
-		scan.Contains(line, ": command (") && strings.Contains(line, " exited (")
-	if line == stepFailed || scan.HasPrefix(line, "npm error location ", "npm ERR!   at location: ") ||
-		strings.Contains(line, " test") && strings.HasSuffix(line, ": Failed") || strings.Contains(line, ": ERROR: command finished with error") {
-		l.failedPackages++
-		isManager = true
-	}
-	if l.inFooter && strings.HasPrefix(line, "Summary: ") {
-		l.failedPackages = scan.Tally(line, "fail")
-	}
-	l.inFooter = l.inFooter || isPnpm || line == "error Command failed." || strings.HasPrefix(line, " Tasks: ")
-	isFooter := l.inFooter && (scan.HasPrefix(strings.TrimSpace(line), "Exit code: ", "Command: ", "Arguments: ", "Directory: ",
-		"Output:", "Tasks: ", "Cached: ", "Time: ", "Failed: ", "ERROR"))
-	// go and cargo say so when a signal ends a test binary.
-	if isManager || scan.HasPrefix(line, "signal: ", "  process didn't exit successfully: ") {
+	noise = scan.HasPrefix(line, "npm notice", "npm warn", "npm WARN", "info Visit ", "Done in ")
+	own = l.readFailure(line) || noise || isScriptHeading(line)
+	// go and cargo say so too when a signal ends a test binary.
+	if own && !isScriptHeading(line) || scan.HasPrefix(line, "signal: ", "  process didn't exit successfully: ") {
 		l.readSignal(line)
 	}
-	noise = scan.HasPrefix(line, "npm notice", "npm warn", "npm WARN", "info Visit ", "Done in ")
-	isHeading := scan.HasPrefix(line, "> ", "$ ", "yarn run v", "yarn exec v", "Scope: ") ||
-		filepath.IsAbs(line) && strings.HasSuffix(line, ":")
-	own = isManager || noise || isHeading || isFooter
 	if !own {
 		l.beforeLast, l.last = l.last, line
 	}
 	return own, noise
+}
+
+// isScriptHeading recognises what a package manager prints before a script's own output.
+func isScriptHeading(line string) bool {
+	return scan.HasPrefix(line, "> ", "$ ", "yarn run v", "yarn exec v", "Scope: ")
+}
+
+// readFailure reports whether the line is part of a package manager's or just's account of a failure.
+func (l *launcher) readFailure(line string) bool {
+	task, relayed, _ := strings.Cut(line, ": ")
+	switch {
+	case line == stepFailed, scan.HasPrefix(line, "npm error location ", "npm ERR!   at location: "),
+		strings.Contains(task, "test") && (relayed == "Failed" || strings.HasPrefix(relayed, "ERROR: command finished")):
+		l.failedPackages++
+	case scan.Contains(line, "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "Local package.json exists, but node_modules"):
+		l.codeHidden, l.inFooter = true, true
+	case line == "error Command failed.", strings.HasPrefix(line, " Tasks: "): // yarn's and Turborepo's
+		l.inFooter = true
+	case l.inFooter && strings.HasPrefix(line, "Summary: "): // pnpm's
+		l.failedPackages = scan.Tally(line, "fail")
+	case l.inFooter && scan.HasPrefix(strings.TrimSpace(line), "Exit code: ", "Command: ", "Arguments: ",
+		"Directory: ", "Output:", "Cached: ", "Time: ", "Failed: ", "ERROR"):
+	default:
+		namesPackage := filepath.IsAbs(line) && strings.HasSuffix(line, ":")
+		return namesPackage || strings.HasPrefix(relayed, "command (") && strings.Contains(relayed, " exited (") ||
+			scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "Command failed with ", "Exit status ",
+				"error: script ", `error: "`, "error: Recipe `", "error: recipe `")
+	}
+	return true
 }
 
 // isMakeWarning recognises "Makefile:3: warning: ...", which may quote a whole variable.

@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,8 +47,8 @@ type TAP struct {
 	printed  Excerpt
 	current  *TAPPoint
 	// yamlIndent is that of the block being read, or 0 outside one. key is the block's latest.
-	yamlIndent int
-	key        string
+	yamlIndent, keyIndent int
+	key                   string
 }
 
 // Read reports whether the line is TAP.
@@ -61,7 +62,7 @@ func (t *TAP) Read(line string) bool {
 	comment, isComment := strings.CutPrefix(body, "# ")
 	switch {
 	case body == "---" && indent >= 2 && t.current != nil:
-		t.yamlIndent, t.key = indent, ""
+		t.yamlIndent, t.keyIndent, t.key = indent, 0, ""
 	case isComment && strings.HasPrefix(comment, "Subtest: "):
 		t.End()
 		t.active = true
@@ -132,12 +133,13 @@ func (t *TAP) begin(indent int, status Status, result string) {
 
 func (t *TAP) readYAML(indent int, line string) {
 	const maxKeys, valueIndent = 30, 2
-	value := scan.Dedent(line, t.yamlIndent+valueIndent)
-	if indent == t.yamlIndent {
-		if value == "..." {
-			t.yamlIndent = 0
-			return
-		}
+	if line[min(t.yamlIndent, len(line)):] == "..." {
+		t.yamlIndent = 0
+		return
+	}
+	t.keyIndent = cmp.Or(t.keyIndent, indent)
+	value := scan.Dedent(line, t.keyIndent+valueIndent)
+	if indent == t.keyIndent && line != "" {
 		t.key, value, _ = strings.Cut(value, ":")
 		value = strings.TrimPrefix(strings.Trim(value, ` '"`), "|-")
 		if t.current.Fields == nil {
