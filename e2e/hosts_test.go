@@ -4,7 +4,10 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -107,6 +110,42 @@ func TestPiIsSentBackBehindASlowExtension(t *testing.T) {
 	p := hookedProject(t, pi)
 	p.write(".pi/extensions/a-slow.js", `export default (pi) => pi.on("turn_end", () => new Promise((done) => setTimeout(done, 300)))`)
 	p.commit()
+	s := p.play(pi, model.Run(breakTotal), model.Say("All done."), model.Run(mendTotal), model.Say("Mended."))
+	s.toldAfter(1, failingTest)
+}
+
+// In its rpc mode pi has a user interface, as at a terminal, so the extension does not hold it up.
+func TestPiWithAUserInterfaceIsSentBack(t *testing.T) {
+	p := hookedProject(t, pi)
+	done := p.tmp + "/done"
+	attended := pi
+	attended.program = "/bin/sh"
+	attended.start = func(p *project, modelURL string) launch {
+		l := pi.start(p, modelURL)
+		l.args = []string{"-c", `{ echo "$1"; until [ -e "$2" ]; do sleep 0.2; done; } |
+			"$0" --mode rpc --provider scripted --model scripted`,
+			pi.executable(), `{"type": "prompt", "message": "` + prompt + `"}`, done}
+		return l
+	}
+	s := p.play(attended,
+		model.Run(breakTotal),
+		model.Say("All done."),
+		model.Run(mendTotal),
+		model.Say("Mended.").After(func() { p.write(done, "") }))
+	s.toldAfter(1, failingTest)
+	holds(t, "what the person saw", s.output, "pawl is checking", "TESTS FAILED")
+}
+
+func TestAScriptFindsTheBinaryOfADevDependency(t *testing.T) {
+	p := newProject(t)
+	binary := p.path("node_modules/@pawl/linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/bin/pawl")
+	p.write(".gitignore", "node_modules\n")
+	p.write("node_modules/pawl/package.json", "{}")
+	p.must(os.MkdirAll(filepath.Dir(binary), 0o755))
+	p.must(os.Symlink(os.Getenv(pawlVariable), binary))
+	p.run("pawl", "init", "--host", pi.host)
+	p.commit()
+	p.removePawl()
 	s := p.play(pi, model.Run(breakTotal), model.Say("All done."), model.Run(mendTotal), model.Say("Mended."))
 	s.toldAfter(1, failingTest)
 }
