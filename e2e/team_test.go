@@ -35,15 +35,15 @@ func claudeWithATeam(done string) client {
 func TestTheLeadIsNotBlamedForATeammatesUnfinishedEdit(t *testing.T) {
 	p := hookedProject(t, claude)
 	done := p.tmp + "/done"
-	broken, leadStopping := make(chan struct{}), make(chan struct{})
+	meet := rendezvous(t.Context())
 	s := p.converse(claudeWithATeam(done), model.New(model.Script{
 		model.Call("Agent", `{"name": "ada", "description": "Rework", "prompt": "TASK-A", "subagent_type": "general-purpose"}`),
-		model.Say("Ada is on it.").After(func() { <-broken; close(leadStopping) }),
+		model.Say("Ada is on it.").After(meet),
 		model.Say("Ada is done.").After(func() { p.write(done, "") }),
 	}, map[string]model.Script{"TASK-A": {
 		model.Run(breakTotal),
 		// The pause lets the lead's stop see the broken file.
-		model.Run(mendTotal).After(func() { close(broken); <-leadStopping; time.Sleep(5 * time.Second) }),
+		model.Run(mendTotal).After(func() { meet(); time.Sleep(5 * time.Second) }),
 		model.Say("Reworked."),
 	}}))
 	s.took(3)
