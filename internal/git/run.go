@@ -8,12 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"pawl/internal/fspath"
 	"pawl/internal/text"
 )
 
@@ -77,7 +80,9 @@ type command struct {
 func (t *Tree) run(ctx context.Context, c command) error {
 	if runsCleanFilters(c.args[0]) {
 		// Git LFS stores a copy of every file that it is asked about. Send those elsewhere.
-		if scratch, err := os.MkdirTemp("", "pawl-lfs-"); err == nil {
+		scratch := filepath.Join(os.TempDir(), fmt.Sprint("pawl-lfs-", rand.Uint64()))
+		// LFS would make the folder itself, but not a private one.
+		if !fspath.Exists(filepath.Join(t.CommonDir, "lfs")) || os.Mkdir(scratch, 0o700) == nil {
 			defer func() { _ = os.RemoveAll(scratch) }()
 			c.config = append(c.config, "lfs.storage="+scratch)
 		}

@@ -38,9 +38,9 @@ func (e *NewerError) Error() string {
 	return fmt.Sprintf("%s has format version %d, which needs a newer pawl", e.Path, e.Version)
 }
 
-type envelope struct {
+type envelope[T any] struct {
 	Version int `json:"version"`
-	Data    any `json:"data"`
+	Data    T   `json:"data"`
 }
 
 // Load reads a record into the value at v. The error is fs.ErrNotExist, a
@@ -52,38 +52,21 @@ func Load(path string, v any) error {
 	} else if err != nil {
 		return err
 	}
-	version, err := decode(jsontext.NewDecoder(bytes.NewBuffer(data)), v)
-	if version > Version {
-		return &NewerError{path, version}
-	} else if err != nil {
+	var record envelope[jsontext.Value]
+	err = json.Unmarshal(data, &record)
+	switch {
+	case record.Version > Version:
+		return &NewerError{path, record.Version}
+	case err != nil:
+	case record.Version < 1 || len(record.Data) == 0 || record.Data.Kind() == 'n':
+		err = errors.New("it names no version or holds no data")
+	default:
+		err = json.Unmarshal(record.Data, v)
+	}
+	if err != nil {
 		return &DamagedError{path, err}
 	}
 	return nil
-}
-
-// decode reads {"version": N, "data": ...} by tokens, which spares every tool
-// call the cost of reflecting on the wrapper.
-func decode(d *jsontext.Decoder, v any) (version int, err error) {
-	var found bool
-	for _, err = d.ReadToken(); err == nil && d.PeekKind() == '"'; {
-		var name jsontext.Token
-		switch name, err = d.ReadToken(); {
-		case err != nil:
-		case name.String() == "version":
-			err = json.UnmarshalDecode(d, &version)
-		case name.String() == "data" && d.PeekKind() != 'n':
-			found, err = true, json.UnmarshalDecode(d, v)
-		default:
-			err = d.SkipValue()
-		}
-	}
-	if err == nil && (version < 1 || !found) {
-		return version, errors.New("it names no version or holds no data")
-	}
-	if err == nil {
-		_, err = d.ReadToken()
-	}
-	return version, err
 }
 
 // Save replaces a record, private to the user, and returns once it is on disk.
@@ -93,7 +76,7 @@ func Save(path string, v any) error { return save(path, v, true) }
 func Cache(path string, v any) error { return save(path, v, false) }
 
 func save(path string, v any, durable bool) error {
-	data, err := json.Marshal(envelope{Version, v},
+	data, err := json.Marshal(envelope[any]{Version, v},
 		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return err
