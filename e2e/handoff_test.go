@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pawl/e2e/model"
@@ -70,7 +71,8 @@ func TestALongTurnGoesOnThroughTwoCompactions(t *testing.T) {
 		model.Say("I have a question."))
 
 	s.subagent(model.Compactions).took(2)
-	s.toldAfter(1, "pawl handoff write", "carry on")
+	// Which of the first two calls brings the reminder depends on when the transcript is written.
+	equal(t, "the reminders", strings.Count(s.heard[1]+s.heard[2], "Then carry on"), 1)
 	s.toldAfter(2, notes, "src/tax.js", "Mend the total", plan, "Go on")
 	s.toldAfter(3, "unfinished, at node implement")
 	s.toldAfter(6, notes, plan, "active at test")

@@ -36,7 +36,7 @@ func (r *record) drift(
 	if r.V1Snapshot != "" {
 		then, err = p.Snapshots().ImportV1(ctx, r.V1Snapshot)
 	}
-	if err != nil || then.NoGit != now.NoGit {
+	if canCompare := err == nil && then.NoGit == now.NoGit; !canCompare {
 		return string(now.ID) != r.Fingerprint, nil, nil
 	}
 	changes, err := p.Changes(ctx, then, now)
