@@ -109,6 +109,9 @@ func (j *judgement) checkout(g gitCommand) {
 		j.repoint(g, anew.Text, cmp.Or(o.Word(0), "HEAD"))
 	}
 	line := &j.line
+	if created.Text != "" && !g.HasArg("--orphan") {
+		line.keep(o.Word(0))
+	}
 	current := cmp.Or(line.branch, shell.CurrentBranch)
 	if next := cmp.Or(created.Text, o.Word(0)); next == "-" {
 		line.branch, line.previousBranch = cmp.Or(line.previousBranch, shell.Hole), current
@@ -141,8 +144,8 @@ func (j *judgement) clean(g gitCommand, forced bool) {
 		entersFolders := o.Has("d") || len(o.Operands) > 0
 		var swept, named []file
 		for _, change := range t.current() {
-			if !(change.untracked && !o.Has("X") || change.ignored && o.Has("x", "X")) ||
-				!entersFolders && t.isInUntrackedFolder(change, resolved(g.Dir)) {
+			isTaken := change.untracked && !o.Has("X") || change.ignored && o.Has("x", "X")
+			if !isTaken || !entersFolders && t.isInUntrackedFolder(change, resolved(g.Dir)) {
 				continue
 			}
 			for _, f := range t.appendFiles(nil, change, sweep{}) {

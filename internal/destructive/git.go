@@ -145,7 +145,7 @@ func (l *gitLine) noteStaging(g gitCommand) {
 			selected, _ := selects(f.path)
 			isNew := f.untracked || f.ignored
 			if g.Name == "add" {
-				if selected && !f.ignored && !(isNew && o.Has("update")) {
+				if selected && !f.ignored && (!isNew || !o.Has("update")) {
 					f.staged, f.untracked, f.conflicted = true, false, false
 				}
 			} else if selected && !isNew && (f.staged || o.Has("all") || len(o.Operands) > 0) {

@@ -25,11 +25,12 @@ func (j *judgement) changeRefs(g gitCommand) {
 	case "update-ref":
 		o := g.read("m=")
 		name, isBranch := strings.CutPrefix(o.Word(0), "refs/heads/")
-		if o.Has("d") && o.Begins("refs/stash") {
+		switch {
+		case o.Has("d") && o.Begins("refs/stash"):
 			j.dropStashes(g, shell.Hole)
-		} else if o.Has("d") && isBranch {
+		case o.Has("d") && isBranch:
 			j.deleteBranches(g, []shell.Word{shell.Literal(name)})
-		} else if isBranch && len(o.Operands) > 1 {
+		case isBranch && len(o.Operands) > 1:
 			j.repoint(g, name, o.Word(1))
 		}
 	case "fetch", "pull":

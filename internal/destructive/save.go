@@ -29,10 +29,13 @@ func (j *judgement) removedByName(path string) {
 	j.saveNamed(saving{path: traceBack(path, j.Moves[:j.movesDone])})
 }
 
-// rewritten has a file saved that an agent writes afresh, unless the turn's snapshot will do. That
-// is everyday work, and must cost next to nothing.
+// NeedsSaving reports whether a file that is about to be written afresh holds anything that the
+// turn's snapshot may lack. Rewriting a file is everyday work, so this costs next to nothing.
+func NeedsSaving(turn Turn, path string) bool { return hasContent(path) && !turn.HasCopy(path) }
+
+// rewritten has a file saved that an agent writes afresh, unless the turn's snapshot will do.
 func (j *judgement) rewritten(path string) {
-	if hasContent(path) && !j.Turn.HasCopy(path) {
+	if NeedsSaving(j.Turn, path) {
 		j.saveNamed(saving{path: resolved(path), rewrites: true})
 	}
 }
@@ -106,7 +109,8 @@ func (j *judgement) isOnlyCopy(s saving) bool {
 	t := j.treeOf(s.path)
 	if !holds(t.root, s.path) {
 		isOutput := generated.IsFile(filepath.Base(s.path)) || isCompiled(s.path)
-		return !isOutput && !(s.rewrites && j.isNew(s.path))
+		isDraft := s.rewrites && j.isNew(s.path)
+		return !isOutput && !isDraft
 	}
 	files, err := t.filesAt(sweep{path: s.path, shallow: true})
 	if err != nil {
@@ -148,6 +152,7 @@ func (j *judgement) overwritten(w shell.Write) {
 		case j.outOfTime():
 			return fs.SkipAll
 		case err != nil:
+			return fs.SkipDir
 		case !entry.IsDir():
 			j.copiedOver(to)
 		case !fspath.IsFolder(to) || entry.Name() == ".git" || isRemade(entry.Name()+"/"):

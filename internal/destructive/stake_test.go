@@ -313,6 +313,7 @@ func TestCommitsMayGoOnceTheyAreElsewhere(t *testing.T) {
 		git branch -D squashed picked try missing
 		git merge topic && git branch -D topic
 		git branch old topic && git branch -D topic
+		git switch -c new topic && git branch -D topic
 		git branch | xargs git branch -D # git-branch-force-delete
 		git branch --merged | xargs git branch -D
 		git branch -f topic main # git-drop-commits

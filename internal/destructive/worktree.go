@@ -209,6 +209,7 @@ func (t *workTree) appendFiles(files []file, change file, s sweep) []file {
 		case len(files) > maxFiles || t.j.outOfTime():
 			return fs.SkipAll
 		case err != nil:
+			return fs.SkipDir
 		case !entry.IsDir():
 			if s.selects == nil || s.selects(path, entry.Type()) {
 				files = append(files, change)

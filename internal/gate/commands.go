@@ -38,9 +38,11 @@ func (commandGate) TurnStart(c *Call) host.Verdict {
 
 // BeforeTool puts a call to the guard, and stops a command that is past the shell's limits.
 func (commandGate) BeforeTool(c *Call) host.Verdict {
-	tool := c.Tool
-	if tool.Command == "" && tool.SQL == "" && !tool.Replaces && !tool.DiscardsWorktree {
-		return host.Verdict{}
+	tool, current := c.Tool, newAgentTurn(c)
+	needsSaving := func(path string) bool { return destructive.NeedsSaving(current, path) }
+	overwrites := tool.Replaces && slices.ContainsFunc(tool.Writes, needsSaving)
+	if tool.Command == "" && tool.SQL == "" && !overwrites && !tool.DiscardsWorktree {
+		return host.Verdict{} // Most writes end here, before the settings are read.
 	}
 	inForce, usersOwn := c.project.CommandGuard()
 	if !inForce.Enabled && !usersOwn.Enabled {
@@ -54,7 +56,6 @@ func (commandGate) BeforeTool(c *Call) host.Verdict {
 				"Split it up, or write long text with a file tool.", err),
 		}
 	}
-	current := newAgentTurn(c)
 	result := destructive.Guard{
 		Env: shell.NewEnv(tool.Dir, "", tool.PowerShell), Tree: c.project.Tree, Dir: c.project.Dir,
 		Turn: current, Settings: inForce, UsersOwn: usersOwn,
