@@ -21,33 +21,43 @@ type language interface {
 	others(known []string, changes []change) (units, doubtful []string)
 }
 
-// languageOf returns the language of a runner, or nil. With no units it returns a guess at them
-// too, which is good enough to tell that no test reads a file.
-func languageOf(t *tree, runner, command string, units []string) (language, []string) {
-	guess := func(extensions string) []string {
-		if len(units) > 0 {
-			return units
-		}
-		return filter(t.under(t.dir), func(file string) bool {
-			return among(path.Ext(file), extensions) && looksLikeTestCode(file)
-		})
-	}
+// languageOf returns the language of a runner, or nil.
+func languageOf(t *tree, runner, command string, units []string) language {
 	isPackage := func(unit string) bool { return t.has(path.Join(unit, "package.json")) }
 	switch {
 	case runner == "go":
-		return newGo(t, command), units
+		return newGo(t, command)
 	case runner == "cargo":
-		return newCargo(t), units
-	case among(runner, "pytest unittest"):
-		units = guess(".py")
-		return newPython(t, units, command), units
+		return newCargo(t)
+	case among(runner, pythonRunners):
+		return newPython(t, units, command)
 	case len(units) > 0 && len(filter(units, isPackage)) == len(units):
-		return newWorkspace(t), units
-	case among(runner, "jest vitest mocha node"):
-		units = guess(javascriptExtensions)
-		return newJavaScript(t, units, runner, command), units
+		return newWorkspace(t)
+	case among(runner, javascriptRunners):
+		return newJavaScript(t, units, runner, command)
 	}
-	return nil, nil
+	return nil
+}
+
+const (
+	pythonRunners     = "pytest unittest"
+	javascriptRunners = "jest vitest mocha node"
+)
+
+// guessUnits returns what looks like a runner's units, for a suite that has not listed them yet.
+func guessUnits(t *tree, runner string) (units []string) {
+	for _, file := range t.under(t.dir) {
+		extension := path.Ext(file)
+		switch {
+		case runner == "go" && isGoTest(file) && !hasFolder(file, "testdata vendor"):
+			units = append(units, path.Dir(file))
+		case among(runner, pythonRunners) && extension == ".py" && looksLikeTestCode(file),
+			among(runner, javascriptRunners) && among(extension, javascriptExtensions) && looksLikeTestCode(file):
+			units = append(units, file)
+		}
+	}
+	slices.Sort(units)
+	return slices.Compact(units)
 }
 
 // testFiles is what the languages whose units are files have in common.

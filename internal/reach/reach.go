@@ -43,6 +43,9 @@ type Query struct {
 	// Units are those of the earlier full run, relative to Dir. Without them the answer can only
 	// be everything or nothing.
 	Units []string
+	// Guess takes whatever is named like a test for the units, in place of Units. The answer then
+	// says what to try first, and not what is enough.
+	Guess bool
 }
 
 // Answer says what has to run. With neither All nor Units, nothing has to.
@@ -51,7 +54,9 @@ type Answer struct {
 	// Units are relative to the suite's folder, with the likeliest to fail first. With All they
 	// are only an order, which may be empty or incomplete.
 	Units []string
-	Why   string // a clause for the log
+	// Near is how many of the first Units were edited or are named after a changed file.
+	Near int
+	Why  string // a clause for the log
 }
 
 // Select works out which units the change can reach. When it cannot tell, the answer is All.
@@ -73,6 +78,9 @@ func Select(ctx context.Context, q Query) Answer {
 	slices.Sort(known)
 	answer := s.answer(ctx, slices.Compact(known))
 	for i, unit := range answer.Units {
+		if s.kinship(unit) != unrelated {
+			answer.Near++
+		}
 		relative, _ := filepath.Rel(s.tree.dir, unit) // both are local, so this cannot fail
 		answer.Units[i] = filepath.ToSlash(relative)
 	}
@@ -91,7 +99,7 @@ func newSelection(ctx context.Context, q Query) (*selection, error) {
 	case len(q.Changes) > maxChanges:
 		return nil, fmt.Errorf("more than %d files changed", maxChanges)
 	}
-	s := &selection{runner: q.Runner, command: q.Command}
+	s := &selection{runner: q.Runner, command: q.Command, guess: q.Guess}
 	var files, links []string
 	for _, c := range q.Changes {
 		files = append(files, c.Path)
@@ -100,7 +108,7 @@ func newSelection(ctx context.Context, q Query) (*selection, error) {
 		}
 		s.changes = append(s.changes, change{c.Path, !c.From.Exists(), !c.To.Exists()})
 	}
-	if len(q.Units) == 0 && slices.ContainsFunc(s.changes, change.isCode) {
+	if len(q.Units) == 0 && !q.Guess && slices.ContainsFunc(s.changes, change.isCode) {
 		return nil, errors.New("no earlier run lists the tests")
 	}
 	err = q.Before.Walk(ctx, func(file string, f snapshot.File) bool {

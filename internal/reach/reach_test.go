@@ -23,6 +23,7 @@ type suite struct {
 	runner, command, dir string
 	files                files
 	units                string
+	guess                bool
 }
 
 // example is a change to a suite, and the units that it must reach.
@@ -78,7 +79,7 @@ func (s suite) answer(t *testing.T, e example) Answer {
 	testkit.Must(t, err)
 	q := Query{
 		Root: repo.Root, Dir: repo.Path(s.dir), Runner: s.runner, Command: s.command,
-		Before: before, Units: strings.Fields(s.units + " " + e.units),
+		Before: before, Guess: s.guess, Units: strings.Fields(s.units + " " + e.units),
 	}
 	testkit.Must(t, now.Diff(t.Context(), before, func(c snapshot.Change) bool {
 		q.Changes = append(q.Changes, c)
@@ -120,6 +121,31 @@ func TestWithoutAnEarlierListTheAnswerIsAllOrNothing(t *testing.T) {
 		"read prose": {with: files{"tests/test_x.py": "open('README.md')"}, edit: files{"README.md": "new"}, want: "all"},
 		"code":       {edit: taxEdit(), want: "all"},
 	})
+}
+
+func TestUnitsCanBeGuessed(t *testing.T) {
+	s := pytestShop().plus(files{"tests/helper.py": "import shop.tax\nshop.tax.rate()\n"})
+	s.units, s.guess = "", true
+	answer := s.answer(t, example{edit: taxEdit()})
+	if !slices.Equal(answer.Units, []string{"tests/test_tax.py"}) || answer.Near != 1 {
+		t.Errorf("got %+v, want the one test that is named after the module", answer)
+	}
+}
+
+func TestTestsThatSpeakOfTheChangedMethodComeFirst(t *testing.T) {
+	const cart = "class Cart:\n    def add(self):\n        pass\n    def refund(self):\n        return "
+	answer := pytestShop().answer(t, example{
+		with: files{
+			"shop/cart.py":    cart + "1\n",
+			"tests/test_a.py": "from shop.cart import Cart\nCart().add()\n",
+			"tests/test_b.py": "from shop.cart import Cart\nCart().refund()\n",
+		},
+		units: "tests/test_a.py tests/test_b.py",
+		edit:  files{"shop/cart.py": cart + "2\n"},
+	})
+	if got := strings.Join(answer.Units, " "); got != "tests/test_b.py tests/test_a.py" {
+		t.Errorf("got %s, want the test of refund first", got)
+	}
 }
 
 func TestACommandThatChecksProseRuns(t *testing.T) {

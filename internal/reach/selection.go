@@ -22,6 +22,7 @@ func (c change) isCode() bool { return !isProse(c.path) }
 type selection struct {
 	tree            *tree
 	runner, command string
+	guess           bool
 	changes         []change
 	before          func(file string) (source string, err error)
 
@@ -29,16 +30,30 @@ type selection struct {
 	graph    *graph
 	// reached holds the units that have to run, each with its distance from the change.
 	reached map[string]int
+	// topics are the words of the change, by which the tests are put in order.
+	topics []string
 	// all says why everything has to run, if it does.
 	all string
 }
 
-// unseen is the distance of a unit that runs only because its dependencies cannot be seen.
-const unseen = 1000
+// A unit's distance from a change is its number of steps in the graph, plus one of these if it does
+// not use the changed code itself.
+const (
+	byLoading = 100  // it only loads the file
+	byName    = 500  // it has a string that names the file
+	unseen    = 1000 // its dependencies cannot be seen
+)
 
 func (s *selection) answer(ctx context.Context, known []string) Answer {
-	listed := len(known) > 0
-	if s.language, known = languageOf(s.tree, s.runner, s.command, known); s.language == nil {
+	listed := len(known) > 0 || s.guess
+	if len(known) == 0 {
+		known = guessUnits(s.tree, s.runner)
+	}
+	if s.guess && s.runner != "go" {
+		// Any test code may read prose, but only what is named like a test can be asked to run.
+		known = filter(known, func(file string) bool { return namePattern(file) != "" })
+	}
+	if s.language = languageOf(s.tree, s.runner, s.command, known); s.language == nil {
 		return s.withoutGraph()
 	}
 	others, doubtful := s.language.others(known, s.changes)
@@ -51,7 +66,7 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	s.follow(known)
 	// What has no tests only has to compile, so it matters only if the compiler sees the change.
 	for _, unit := range others {
-		if s.reached[unit] >= unseen/2 && !slices.ContainsFunc(s.language.files(unit), looksLikeTestCode) {
+		if s.reached[unit] >= byName && !slices.ContainsFunc(s.language.files(unit), looksLikeTestCode) {
 			delete(s.reached, unit)
 		}
 	}
@@ -137,14 +152,14 @@ func (s *selection) follow(known []string) {
 	}
 	if len(prose) > 0 {
 		s.checkCommand(prose)
-		s.add(s.graph.readersOfProse(prose), unseen/2)
+		s.add(s.graph.readersOfProse(prose), byName)
 		s.addUnseen(s.graph.mayReadAnyProse())
 	}
 	if len(code) > 0 {
 		if s.demandsCoverage() {
 			s.runAll(code[0], "counts towards a coverage threshold, which only all the tests can meet")
 		}
-		s.add(s.graph.naming(code), unseen/2)
+		s.add(s.graph.naming(code), byName)
 		s.addUnseen(s.graph.mayRunAnyCode())
 	}
 	s.add(s.graph.embedding(slices.Concat(prose, code)), 0)
@@ -164,6 +179,7 @@ func (s *selection) followSource(c change) {
 			s.runAll(c.path, "cannot be compared with its earlier content")
 		}
 	}
+	s.noteTopics(source, s.tree.read(c.path))
 	e := compare(s.language.outline(c.path, source), s.graph.outline(c.path))
 	e.changesState = e.changesState || s.graph.outline(c.path).testCode && s.graph.callsWriter(e.parts)
 	s.runAll(c.path, s.language.affectsAll(c, e))
@@ -172,13 +188,20 @@ func (s *selection) followSource(c change) {
 	}
 	loaders := s.graph.loading(c.path)
 	if e.onLoad || c.added || c.deleted {
-		s.add(loaders, unseen/10)
+		s.add(loaders, byLoading)
 	}
 	// Any edit can stop a file from loading, which one of its importers has to show.
-	for i, unit := range s.ordered(slices.Collect(maps.Keys(loaders)), loaders) {
-		if i == 0 || isNamedAfter(unit, c.path) {
-			s.add(map[string]int{unit: loaders[unit]}, unseen/10)
+	nearest := ""
+	for _, unit := range slices.Sorted(maps.Keys(loaders)) {
+		if isNamedAfter(unit, c.path) {
+			s.add(map[string]int{unit: loaders[unit]}, byLoading)
 		}
+		if nearest == "" || loaders[unit] < loaders[nearest] {
+			nearest = unit
+		}
+	}
+	if nearest != "" && len(both(loaders, s.reached)) == 0 {
+		s.add(map[string]int{nearest: 0}, byLoading)
 	}
 }
 
@@ -200,11 +223,11 @@ func (s *selection) conclude(units []string, listed bool) Answer {
 	switch {
 	case s.all == "" && len(reached) == 0:
 		return Answer{Why: "no test reads " + changed}
-	case !listed:
+	case !listed || len(units) == 0:
 		return Answer{All: true, Why: cmp.Or(s.all, "a test may read "+changed)}
 	case s.all != "" || len(reached) == len(units):
 		why := cmp.Or(s.all, "every test may depend on "+changed)
-		return Answer{All: true, Units: s.ordered(units, s.reached), Why: why}
+		return Answer{All: true, Units: s.ordered(units), Why: why}
 	}
 	hidden := len(filter(reached, func(unit string) bool { return s.reached[unit] >= unseen }))
 	noun := "packages"
@@ -215,7 +238,7 @@ func (s *selection) conclude(units []string, listed bool) Answer {
 	if hidden > 0 {
 		why += fmt.Sprintf(", %d of them through processes, computed imports or files", hidden)
 	}
-	return Answer{Units: s.ordered(reached, s.reached), Why: why}
+	return Answer{Units: s.ordered(reached), Why: why}
 }
 
 func describe(changes []change) string {
