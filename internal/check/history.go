@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"pawl/internal/installed"
 	"pawl/internal/project"
@@ -151,18 +152,21 @@ func clears(r *Run, f Failure) bool {
 // slowestPass returns how long the slowest whole run that passed took, and whether there was one.
 func (h *history) slowestPass() (ms int64, found bool) {
 	for _, r := range h.runs {
-		if r.Scope == Whole && r.Outcome == Passed {
-			ms, found = max(ms, r.DurationMs), true
+		if r.covering() && r.Outcome == Passed && (r.Scope == Whole || r.WholeMs > 0) {
+			ms, found = max(ms, r.DurationMs, r.WholeMs), true
 		}
 	}
 	return ms, found
 }
 
-// usualMs returns how long the latest whole run took, or 0.
-func (h *history) usualMs() int64 {
+// usual returns how long the latest whole run took, or 0.
+func (h *history) usual() time.Duration {
 	for _, r := range h.runs {
+		if r.WholeMs > 0 {
+			return time.Duration(r.WholeMs) * time.Millisecond
+		}
 		if r.Scope == Whole && r.Outcome != NotRun && r.By != ByCopy {
-			return r.DurationMs
+			return time.Duration(r.DurationMs) * time.Millisecond
 		}
 	}
 	return 0

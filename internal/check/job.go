@@ -9,9 +9,6 @@ import (
 	"pawl/internal/snapshot"
 )
 
-// maxTimeouts is how often in a row a check that has never passed may time out in a session.
-const maxTimeouts = 2
-
 // job is the making of one check by one call of [Executor.Run].
 type job struct {
 	*history
@@ -96,7 +93,7 @@ func (j *job) run(ctx context.Context) {
 		j.result.Outcome, j.result.Spared = Passed, true
 		return
 	}
-	if why := j.whyNotToStart(ctx); why != "" && len(p.stages) > 0 {
+	if why := j.whyNotToStart(ctx, p); why != "" {
 		j.giveUp(CodeNoTime, why)
 		return
 	}
@@ -126,8 +123,8 @@ func (j *job) judge(ctx context.Context, run *Run) {
 }
 
 // follow runs a plan's stages in order, and stops as soon as a failure that counts is certain.
-func (j *job) follow(ctx context.Context, p plan) {
-	if len(p.stages) == 0 {
+func (j *job) follow(ctx context.Context, p *plan) {
+	if p.isDone() && !p.mustRunWhole {
 		carried := p.combine(j, nil)
 		j.keep(carried)
 		j.result.Spared = true
@@ -136,20 +133,29 @@ func (j *job) follow(ctx context.Context, p plan) {
 	}
 	var parts []*Run
 	var failures []Failure
-	for _, request := range p.stages {
+	for request, ok := p.next(ctx); ok; request, ok = p.next(ctx) {
 		t := j.runStage(ctx, request)
-		if len(request.Units) == 0 { // The whole suite has run, which leaves nothing to add up.
-			parts = nil
+		if j.mayMissCompany(p, t) {
+			p.whole, j.result.Selection = true, "every test ran, as one failed that has never run without the others"
+			continue
+		}
+		if p.ranWhole { // That leaves nothing to add up.
 			failures = slices.DeleteFunc(failures, func(f Failure) bool { return f.Origin != Flaky })
 		}
 		parts, failures = append(parts, t.run), append(failures, t.conclusions(ctx)...)
-		if t.run.Outcome == NotRun || t.run.Code == CodeTimedOut || !t.allExcused() {
+		if t.run.Code == CodeTimedOut {
+			p.queue = slices.Concat(request.Units, p.queue)
+		}
+		// Guessed units may hold no test, or none that the command runs, and then the whole still can.
+		if t.run.Outcome == NotRun && !p.whole || t.run.Code == CodeTimedOut || !t.allExcused() {
 			break
 		}
+		p.times.learn(request.Units, t.run)
 	}
 	run := p.combine(j, parts)
 	j.keep(run)
 	j.conclude(ctx, run, failures)
+	j.tellWhatWasLeft(p, run)
 }
 
 func (j *job) runStage(ctx context.Context, request runner.Request) *trial {
@@ -172,22 +178,6 @@ func (j *job) keep(run *Run) {
 	j.runs = slices.Insert(j.runs, 0, run)
 }
 
-func (j *job) whyNotToStart(ctx context.Context) string {
-	if ctx.Err() != nil {
-		return "the time ran out before its turn came"
-	}
-	if _, everPassed := j.slowestPass(); everPassed || !j.executor.Capped || len(j.runs) < maxTimeouts {
-		return ""
-	}
-	for _, r := range j.runs[:maxTimeouts] {
-		sameTerms := r.Session == j.executor.Session && r.LimitMs == j.limitMs()
-		if r.Code != CodeTimedOut || r.Outcome != NotRun || !sameTerms {
-			return ""
-		}
-	}
-	return "it timed out twice and has never passed, so it is skipped for this session"
-}
-
 func (j *job) limitMs() int64 {
 	if !j.executor.Capped {
 		return 0
@@ -206,7 +196,7 @@ func (j *job) conclude(ctx context.Context, run *Run, failures []Failure) {
 	}
 	r.Install = j.inFolder(run.Install)
 	r.Missing = j.missingTests(ctx, run)
-	if usual := j.usualMs(); j.executor.By == ByStop {
+	if usual := j.usual().Milliseconds(); j.executor.By == ByStop {
 		r.SavedMs = max(0, usual-r.DurationMs)
 	}
 	if counted := r.Counted(); len(counted) > 0 {

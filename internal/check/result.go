@@ -47,6 +47,8 @@ type Result struct {
 	Log string `json:"log,omitzero"`
 
 	report testreport.Report
+	// toldBefore means that the session has heard already why the check is not started.
+	toldBefore bool
 	// unsaved is why the check's memory could not be updated.
 	unsaved error
 }

@@ -43,6 +43,8 @@ const (
 	CodeHang = "hang"
 	// CodeNoTime is a check that was not started, because it could not have ended in time.
 	CodeNoTime = "no-time"
+	// CodePartlyRun is a check whose likeliest tests passed, while others were left for lack of time.
+	CodePartlyRun = "partly-run"
 	// CodeHidden is a run that an old failure kept from testing everything.
 	CodeHidden = "hidden-by-old-failure"
 	// CodeFault is a fault in pawl itself.
@@ -85,6 +87,8 @@ type Run struct {
 	// At is when it ended.
 	At         time.Time `json:"at"`
 	DurationMs int64     `json:"durationMs"`
+	// WholeMs is how long the latest run of every test had taken, in a run of only some.
+	WholeMs int64 `json:"wholeMs,omitzero"`
 	// LimitMs is the check's time limit, if it had one.
 	LimitMs int64 `json:"limitMs,omitzero"`
 	// Snapshot is the content that it ran on. It is empty if that is not known.

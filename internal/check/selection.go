@@ -6,21 +6,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"pawl/internal/fspath"
 	"pawl/internal/reach"
 	"pawl/internal/runner"
+	"pawl/internal/scan"
 	"pawl/internal/snapshot"
 	"pawl/internal/testreport"
-	"pawl/internal/text"
-)
-
-const (
-	// worthOrdering is how long the tests must take for a first, short stage to pay for its start-up.
-	worthOrdering = 4 * time.Second
-	// firstStageShare is the part of the tests' time that the first stage may take, as a divisor.
-	firstStageShare = 5
 )
 
 // plan is what a job means to run, and why.
@@ -33,72 +27,132 @@ type plan struct {
 	basis *Run
 	// units lists what the changes since the basis can reach.
 	units []string
-	// stages are run in order. There are none if nothing is left to run.
-	stages []runner.Request
+	schedule
 }
 
-func everything(why string) plan {
-	return plan{why: "every test ran, as " + why, stages: []runner.Request{{KeepGoing: true}}}
+func everything(why string) *plan {
+	return &plan{why: "every test ran, as " + why, schedule: schedule{whole: true}}
 }
 
 // plan chooses the tests to run. When in doubt, it chooses all.
-func (j *job) plan(ctx context.Context) plan {
+func (j *job) plan(ctx context.Context) *plan {
 	e := j.executor
 	if !e.Select || e.Force || j.now == nil || j.Kind != runner.Test {
 		return everything("that was asked for")
 	}
-	if e.Start != nil && !j.failedSince(e.Start.At) {
-		answer := j.ask(ctx, e.Start.Snapshot.ID, nil)
-		if !answer.All && len(answer.Units) == 0 && !j.unchanged(ctx, e.Start.Snapshot.ID, j.now) {
-			return plan{why: cmp.Or(answer.Why, "no test can read what changed"), spared: true}
+	makeup, basis := j.suite.Makeup(), j.basis()
+	var answer reach.Answer
+	if basis != nil {
+		answer = j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: unitsOf(basis.Report())})
+	}
+	// What is left over from earlier turns need not hold up one that only changed prose.
+	if e.Start != nil && !j.failedSince(e.Start.At) && !j.unchanged(ctx, e.Start.Snapshot.ID, j.now) &&
+		(basis == nil || !j.unchanged(ctx, basis.Snapshot, e.Start.Snapshot)) {
+		if turn := j.ask(ctx, e.Start.Snapshot.ID, makeup, reach.Query{}); needsNothing(turn, makeup) {
+			return &plan{why: turn.Why, spared: true}
 		}
 	}
-	basis := j.basis()
 	if basis == nil {
-		return everything("no earlier run lists them with these dependencies")
+		return j.planWithoutBasis(ctx, makeup)
 	}
-	times := unitTimes(basis.Report())
-	all := unitsOf(basis.Report())
-	answer := j.ask(ctx, basis.Snapshot, all)
-	likeliest := j.present(j.failedLast(basis), answer.Units)
-	if answer.All {
-		p := everything(answer.Why)
-		p.stages = j.inStages(basis, likeliest, times, true)
-		return p
+	if needsNothing(answer, makeup) && !j.failedSince(basis.At) {
+		return &plan{why: answer.Why, basis: basis}
 	}
-	if len(answer.Units) == 0 && !j.failedSince(basis.At) {
-		return plan{why: cmp.Or(answer.Why, "the changes reach no test"), basis: basis}
-	}
-
-	passed := j.passedUnits(ctx)
-	left := slices.DeleteFunc(slices.Clone(likeliest), func(unit string) bool { return passed[unit] })
-	if !j.narrows(runner.Request{Units: left}) {
-		return everything("the command cannot be narrowed")
-	}
-	if !slices.ContainsFunc(all, func(unit string) bool { return !slices.Contains(left, unit) }) {
-		p := everything("the changes can reach them all")
-		p.stages = j.inStages(basis, likeliest, times, true)
-		return p
-	}
-	return plan{
-		why: fmt.Sprintf("the changes reach %d of %s, of which %d had yet to run",
-			len(likeliest), text.Count(len(all), "test file or package"), len(left)),
-		basis: basis, units: likeliest, stages: j.inStages(basis, left, times, false),
-	}
+	return j.planOn(ctx, basis, answer, makeup)
 }
 
-// ask finds what the changes since a snapshot can reach, among the units of a run on it.
-func (j *job) ask(ctx context.Context, since snapshot.ID, units []string) reach.Answer {
+// needsNothing reports whether neither a test nor another step of the command can see a change.
+func needsNothing(answer reach.Answer, makeup runner.Makeup) bool {
+	stepsSee := makeup.UnknownSteps || makeup.OtherSteps && !answer.OnlyWriting
+	return !answer.All && len(answer.Units) == 0 && !stepsSee
+}
+
+// planOn plans a run on top of an earlier one, given what the changes since can reach.
+func (j *job) planOn(ctx context.Context, basis *Run, answer reach.Answer, makeup runner.Makeup) *plan {
+	all, failed := unitsOf(basis.Report()), j.present(j.failedLast(basis))
+	p := &plan{why: answer.Why, basis: basis, units: j.present(failed, answer.Units)}
+	p.schedule = schedule{
+		times: estimate(basis.Report(), j.usual()), near: len(failed) + answer.Near,
+		narrows: j.narrows, repeatsSteps: makeup.OtherSteps, inOrder: slices.Equal(makeup.Testers, []string{"pytest"}),
+		// An old failure would stop each run, and a quick suite may as well name all that it broke.
+		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
+	}
+	if answer.All {
+		p.units = j.present(p.units, all)
+	}
+	passed := j.passedUnits(ctx)
+	p.queue = slices.DeleteFunc(slices.Clone(p.units), func(unit string) bool { return passed[unit] })
+	if n := len(p.units) - len(p.queue); n > 0 && !answer.All {
+		p.why += fmt.Sprintf("; %d had passed on this content already", n)
+	}
+	if len(p.queue) == 0 && makeup.OtherSteps {
+		// The other steps run only along with some test.
+		p.queue = j.present(all)
+		p.queue = p.queue[:min(1, len(p.queue))]
+		p.units = j.present(p.units, p.queue)
+	}
+	isSpared := func(unit string) bool { return !slices.Contains(p.queue, unit) }
+	switch {
+	case j.isTooSlow() && len(p.queue) > 0 && j.narrows(runner.Request{Units: p.queue[:1]}):
+		p.mustRunWhole = answer.All
+	case answer.All, !slices.ContainsFunc(all, isSpared) && !p.failFast:
+		p.why, p.whole = "every test ran, as "+answer.Why, true
+	case len(p.queue) > 0 && !j.narrows(runner.Request{Units: p.queue}):
+		return everything("the command cannot be narrowed")
+	}
+	return p
+}
+
+// planWithoutBasis plans a run of a check whose tests no run has listed. If it has timed out, pawl
+// goes by the names of the files and runs what the turn can reach. If it may yet time out, the tests
+// that lie nearest the change go first.
+func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan {
+	p := everything("no earlier run lists them with these dependencies")
+	slow, start := j.isTooSlow() || j.keepsTimingOut(), j.executor.Start
+	if start == nil || !j.executor.Capped || !slow && (j.usual() > 0 || makeup.OtherSteps) {
+		return p
+	}
+	answer := j.ask(ctx, start.Snapshot.ID, makeup, reach.Query{Guess: true})
+	if len(answer.Units) == 0 || !j.narrows(runner.Request{Units: answer.Units[:1]}) {
+		return p
+	}
+	p.narrows, p.near, p.repeatsSteps = j.narrows, answer.Near, makeup.OtherSteps
+	if !slow {
+		p.queue, p.untimed = answer.Units[:answer.Near], true
+		return p
+	}
+	passed := j.passedUnits(ctx)
+	p.queue = slices.DeleteFunc(answer.Units, func(unit string) bool { return passed[unit] })
+	p.times, p.failFast = j.estimateFromTimeouts(answer.Units), false
+	p.why, p.whole, p.mustRunWhole = "the whole suite does not fit the time limit, and "+answer.Why, false, true
+	return p
+}
+
+// mayMissCompany reports whether the failures of a narrowed run could all be of tests that pass only
+// after others have run or been imported. That is possible where tests share a process, until their
+// file has been seen to pass in a narrowed run. The whole suite then has to settle it.
+func (j *job) mayMissCompany(p *plan, t *trial) bool {
+	if p.basis == nil || p.ranWhole || t.allExcused() || t.run.Code == CodeHang || j.isTooSlow() {
+		return false
+	}
+	return scan.OneOf(p.basis.Report().Runner, "pytest unittest mocha") &&
+		!slices.ContainsFunc(t.with(New, Unknown), func(f *Failure) bool {
+			return slices.ContainsFunc(j.runs, func(r *Run) bool {
+				return r.Outcome == Passed && slices.Contains(r.Units, f.Unit)
+			})
+		})
+}
+
+// ask completes a query about the changes since a snapshot, and answers it.
+func (j *job) ask(ctx context.Context, since snapshot.ID, makeup runner.Makeup, q reach.Query) reach.Answer {
 	changes := j.changes(ctx, since, j.now)
 	before, err := j.project.Snapshots().Open(since)
 	if changes == nil || changes.Truncated || err != nil {
 		return reach.Answer{All: true, Why: "pawl cannot list what changed"}
 	}
-	return reach.Select(ctx, reach.Query{
-		Root: j.project.Root(), Dir: j.suite.Dir, Runner: j.suite.Runner,
-		Command: j.Command + "\n" + j.suite.Recipe,
-		Changes: changes.Files, Before: before, Units: units,
-	})
+	q.Root, q.Dir, q.Before, q.Changes = j.project.Root(), j.suite.Dir, before, changes.Files
+	q.Runner, q.Command = strings.Join(makeup.Testers, " "), j.Command+"\n"+j.suite.Recipe
+	return reach.Select(ctx, q)
 }
 
 // basis returns the latest run that lists a result for every test, under the present setup, and
@@ -169,71 +223,28 @@ func unitsOf(report *testreport.Report) (units []string) {
 	return slices.Compact(units)
 }
 
-func unitTimes(report *testreport.Report) map[string]time.Duration {
-	times := map[string]time.Duration{}
-	for _, c := range report.Cases {
-		times[c.Unit] += time.Duration(c.DurationMs) * time.Millisecond
-	}
-	return times
-}
-
-// inStages puts the likeliest units into a short stage of their own, so that a break is found
-// early. With whole, the last stage is the project's own command.
-func (j *job) inStages(
-	basis *Run, likeliest []string, times map[string]time.Duration, whole bool,
-) []runner.Request {
-	var total time.Duration
-	for unit, took := range times {
-		if whole || slices.Contains(likeliest, unit) {
-			total += took
-		}
-	}
-	failFast := total >= worthOrdering && basis.Outcome == Passed
-	stage := func(units []string) runner.Request {
-		return runner.Request{Units: units, FailFast: failFast, KeepGoing: !failFast}
-	}
-	first, spent := 0, time.Duration(0)
-	for total >= worthOrdering && first < len(likeliest) {
-		if spent += times[likeliest[first]]; spent > total/firstStageShare {
-			break
-		}
-		first++
-	}
-	var stages []runner.Request
-	if first > 0 && j.narrows(stage(likeliest[:first])) {
-		stages, likeliest = append(stages, stage(likeliest[:first])), likeliest[first:]
-	}
-	switch {
-	case whole:
-		stages = append(stages, stage(nil))
-	case len(likeliest) > 0:
-		stages = append(stages, stage(likeliest))
-	}
-	return stages
-}
-
-// combine makes one run of the parts that a plan's stages gave. If each stage ran to its end, the
-// basis supplies the results of the other tests.
-func (p plan) combine(j *job, parts []*Run) *Run {
-	if p.basis == nil {
-		return parts[len(parts)-1]
+// combine makes one run of the parts that a plan's stages gave. If all that was due ran to its end,
+// the basis supplies the results of the other tests.
+func (p *plan) combine(j *job, parts []*Run) *Run {
+	if last := len(parts) - 1; last >= 0 && (parts[last].Scope == Whole || p.ranWhole) {
+		return parts[last]
 	}
 	run := &Run{
 		Check: j.Label(), By: j.executor.By, Session: j.executor.Session, At: time.Now(),
-		Snapshot: j.now.ID, Setup: j.setup, Scope: Reached, Outcome: Passed,
+		Snapshot: j.now.ID, Setup: j.setup, Scope: Reached, Outcome: Passed, WholeMs: j.usual().Milliseconds(),
 	}
-	earlier := p.basis.Report()
-	report := testreport.Report{Runner: earlier.Runner, Listed: true, Finished: true}
+	report := testreport.Report{Listed: true, Finished: true}
+	if p.basis != nil {
+		report.Runner = p.basis.Report().Runner
+	}
 	for _, part := range parts {
-		if part.Scope == Whole {
-			return part
-		}
 		run.DurationMs, run.Units = run.DurationMs+part.DurationMs, append(run.Units, part.Units...)
 		if part.Outcome != Passed {
 			run.Outcome, run.Code, run.ExitCode = part.Outcome, part.Code, part.ExitCode
 			run.Why, run.Log, run.LimitMs = part.Why, part.Log, part.LimitMs
 		}
 		seen := part.Report()
+		report.Runner = cmp.Or(report.Runner, seen.Runner)
 		report.Cases, report.Errors = append(report.Cases, seen.Cases...), append(report.Errors, seen.Errors...)
 		report.Listed, report.Finished = report.Listed && seen.Listed, report.Finished && seen.Finished
 		report.Doubt, report.Running, report.Output = cmp.Or(report.Doubt, seen.Doubt), seen.Running, seen.Output
@@ -241,7 +252,7 @@ func (p plan) combine(j *job, parts []*Run) *Run {
 			run.Scope = Partial
 		}
 	}
-	if len(parts) < len(p.stages) {
+	if p.basis == nil || p.whole || p.mustRunWhole || len(p.queue) > 0 {
 		run.Scope = Partial
 	}
 	if run.Scope == Reached {
@@ -253,7 +264,7 @@ func (p plan) combine(j *job, parts []*Run) *Run {
 
 // carryOver adds the basis's results for the units that did not run. Those that were due and did
 // not run here have been seen to pass by the agent.
-func (p plan) carryOver(j *job, run *Run, report *testreport.Report) {
+func (p *plan) carryOver(j *job, run *Run, report *testreport.Report) {
 	carried := map[string]bool{}
 	for _, unit := range j.present(unitsOf(p.basis.Report())) {
 		carried[unit] = !slices.Contains(run.Units, unit)

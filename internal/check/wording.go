@@ -229,6 +229,10 @@ func (r Result) notices() (notices []Notice) {
 	}
 	label, pawl := r.FullLabel(), proc.Self()
 	switch {
+	case r.Code == CodePartlyRun:
+		add(NoticeTooSlow, "pawl checked only a part of %s: %s. To run it all, with no time limit: %s check",
+			label, r.detail(), pawl)
+	case r.Code == CodeNoTime && r.toldBefore:
 	case r.Outcome == NotRun && (r.Code == CodeTimedOut || r.Code == CodeNoTime):
 		add(NoticeTooSlow, "pawl did not check %s: %s. In .claude/pawl.json, raise stopGate.timeoutMs or "+
 			"set stopGate.command to a quicker subset; %s check has no time limit.", label, r.detail(), pawl)

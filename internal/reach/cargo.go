@@ -64,7 +64,7 @@ func (c *cargo) isSource(file string) bool { return path.Ext(file) == ".rs" }
 
 func (c *cargo) files(unit string) []string { return []string{path.Join(unit, "Cargo.toml")} }
 
-func (c *cargo) setup() []symbol { return nil }
+func (c *cargo) setup(string) []symbol { return nil }
 
 func (c *cargo) affectsAll(change, edit) string { return "" }
 

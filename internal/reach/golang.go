@@ -35,7 +35,7 @@ func (g *golang) isSource(file string) bool {
 
 func (g *golang) files(unit string) []string { return g.sources[unit] }
 
-func (g *golang) setup() []symbol { return nil }
+func (g *golang) setup(string) []symbol { return nil }
 
 func (g *golang) affectsAll(change, edit) string { return "" }
 

@@ -98,7 +98,7 @@ func (g *graph) followUnit(n node) {
 			}
 		}
 	}
-	g.linkSymbols(n, g.language.setup()...)
+	g.linkSymbols(n, g.language.setup(n.unit)...)
 }
 
 func (g *graph) followPart(n node) {

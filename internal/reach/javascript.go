@@ -17,7 +17,7 @@ type javascript struct {
 	testFiles
 	runner   string
 	settings []string // the files that configure the runner or its compiler
-	preloads []symbol // what every test runs without importing it
+	preloads []string // what tests run without importing it
 	packages map[string]manifest
 	// typeChecked says that the runner reports type errors, so that a change to any type in a file
 	// reaches all that imports it.
@@ -32,19 +32,14 @@ type javascript struct {
 // manifest is a package.json.
 type manifest struct {
 	folder  string
-	Name    string            `json:"name"`
-	Main    string            `json:"main"`
-	Module  string            `json:"module"`
-	Exports jsontext.Value    `json:"exports"`
-	Jest    jsontext.Value    `json:"jest"`
-	Mocha   jsontext.Value    `json:"mocha"`
-	Nyc     jsontext.Value    `json:"nyc"`
-	C8      jsontext.Value    `json:"c8"`
-	Scripts map[string]string `json:"scripts"`
-
-	Dependencies     map[string]string `json:"dependencies"`
-	DevDependencies  map[string]string `json:"devDependencies"`
-	PeerDependencies map[string]string `json:"peerDependencies"`
+	Name    string         `json:"name"`
+	Main    string         `json:"main"`
+	Module  string         `json:"module"`
+	Exports jsontext.Value `json:"exports"`
+	Jest    jsontext.Value `json:"jest"`
+	Mocha   jsontext.Value `json:"mocha"`
+	Nyc     jsontext.Value `json:"nyc"`
+	C8      jsontext.Value `json:"c8"`
 }
 
 // readManifest returns as much of a package.json as can be understood.
@@ -73,15 +68,27 @@ func newJavaScript(t *tree, units []string, runner, command string) *javascript 
 	js.settings = filter(t.files, func(file string) bool {
 		return above[path.Dir(file)] && isJavaScriptSettings(path.Base(file))
 	})
-	for _, word := range commandWords(command) {
-		files := filter(js.modulesAt(path.Join(t.dir, word)), func(file string) bool {
-			return !js.units[file] && path.Dir(file) != path.Join(t.dir, word)
-		})
-		js.settings = append(js.settings, files...)
+	for _, file := range t.named["package.json"] {
+		if above[path.Dir(file)] {
+			js.settings = append(js.settings, js.namedInCommand(command, path.Dir(file))...)
+		}
 	}
-	js.preloads = symbols(slices.Concat(js.settings, filter(t.files, js.isPreloaded)), everything)
+	js.settings = append(js.settings, js.namedInCommand(command, t.dir)...)
+	js.preloads = slices.Concat(js.settings, filter(t.files, js.isPreloaded))
 	js.readOptions(command)
 	return js
+}
+
+// namedInCommand returns the modules that a command in a folder loads, as with --require.
+func (js *javascript) namedInCommand(command, folder string) (files []string) {
+	for _, word := range commandWords(command) {
+		base := path.Join(folder, word)
+		files = append(files, filter(js.modulesAt(base), func(file string) bool {
+			return js.isSource(file) && !js.units[file] && path.Dir(file) != base || isJavaScriptSettings(path.Base(file)) ||
+				strings.Contains(path.Base(file), "jest")
+		})...)
+	}
+	return files
 }
 
 func commandWords(command string) []string {
@@ -104,7 +111,7 @@ func (js *javascript) isPreloaded(file string) bool {
 	}
 	setsUp := strings.Contains(strings.ToLower(file), "setup") && looksLikeTestCode(file)
 	// mocha runs every file in its folder, also one that holds only hooks.
-	beside := js.runner == "mocha" && path.Dir(file) == path.Join(js.tree.dir, "test")
+	beside := among("mocha", js.runner) && path.Base(path.Dir(file)) == "test"
 	return setsUp || beside || hasFolder(file, "__mocks__") || strings.HasPrefix(path.Base(file), "setupTests.")
 }
 
@@ -115,7 +122,7 @@ func (js *javascript) readOptions(command string) {
 		options += "\n" + settingsAsScript(file, js.tree.read(file))
 	}
 	compact := strings.ReplaceAll(options, " ", "")
-	js.sharesProcess = js.runner == "mocha" || containsAny(compact, "isolate:false no-isolate isolation=none")
+	js.sharesProcess = among("mocha", js.runner) || containsAny(compact, "isolate:false no-isolate isolation=none")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
 	switch {
 	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
@@ -124,7 +131,7 @@ func (js *javascript) readOptions(command string) {
 		js.doubt = "may hold tests of its own"
 	case containsAny(options, "resolver: \"resolver\" cloudflare"):
 		js.doubt = "may be loaded in a way that the runner's settings define"
-	case js.runner == "mocha" && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
+	case among("mocha", js.runner) && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
 		js.doubt = "is tested under mocha's root hooks, which apply to every file"
 	}
 }
@@ -181,7 +188,17 @@ const javascriptExtensions = ".js .ts .tsx .jsx .mjs .cjs .mts .cts .vue .svelte
 
 func (js *javascript) isSource(file string) bool { return among(path.Ext(file), javascriptExtensions) }
 
-func (js *javascript) setup() []symbol { return js.preloads }
+// setup returns the preloads of a unit's own package and of the packages around it.
+func (js *javascript) setup(unit string) []symbol {
+	return symbols(filter(js.preloads, func(file string) bool {
+		for folder := range folders(file) {
+			if js.tree.has(path.Join(folder, "package.json")) && !hasFolder(folder+"/", testFolders) {
+				return within(unit, folder)
+			}
+		}
+		return true
+	}), everything)
+}
 
 func (js *javascript) affectsAll(c change, e edit) string {
 	switch {

@@ -119,23 +119,25 @@ func TestMochaSharesOneProcess(t *testing.T) {
 }
 
 func TestWorkspacePackages(t *testing.T) {
-	suite{runner: "pnpm", command: "pnpm -r test", units: "packages/cart packages/fee packages/tax", files: files{
+	const cart, fee, tax = "packages/cart/a.test.js", "packages/fee/a.test.js", "packages/tax/a.test.js"
+	newFee := files{"packages/fee/src/index.js": "exports.rate = 6\n"}
+	suite{runner: "jest vitest", command: "pnpm -r test", units: cart + " " + fee + " " + tax, files: files{
 		"package.json":               "{}",
-		"packages/tax/package.json":  `{"name": "@shop/tax"}`,
-		"packages/tax/index.js":      "exports.rate = 20\n",
-		"packages/fee/package.json":  `{"name": "@shop/fee"}`,
-		"packages/fee/index.js":      "exports.rate = 5\n",
-		"packages/cart/package.json": `{"name": "@shop/cart", "dependencies": {"@shop/tax": "workspace:*"}}`,
-		"packages/cart/index.js":     "",
+		"packages/tax/package.json":  `{"name": "@shop/tax", "exports": {".": {"require": "./rates.js"}}}`,
+		"packages/tax/rates.js":      "exports.rate = 20\n",
+		"packages/fee/package.json":  `{"name": "@shop/fee", "main": "dist/index.js"}`,
+		"packages/fee/src/index.js":  "exports.rate = 5\n",
+		"packages/cart/package.json": `{"name": "@shop/cart"}`,
+		tax:                          "require('./rates')",
+		fee:                          "require('./src')",
+		cart:                         "require('@shop/tax')",
 	}}.check(t, map[string]example{
-		"a dependency": {edit: files{"packages/tax/index.js": "exports.rate = 21\n"}, want: "packages/cart packages/tax"},
-		"a leaf":       {edit: files{"packages/fee/index.js": "exports.rate = 6\n"}, want: "packages/fee"},
-		"an import that is not declared": {
-			with: files{"packages/cart/index.js": "require('../fee')\n"},
-			edit: files{"packages/fee/index.js": "exports.rate = 6\n"}, want: "packages/cart packages/fee",
+		"a dependency":      {edit: files{"packages/tax/rates.js": "exports.rate = 21\n"}, want: cart + " " + tax},
+		"a leaf":            {edit: newFee, want: fee},
+		"one that is built": {with: files{cart: "require('@shop/fee')"}, edit: newFee, want: cart + " " + fee},
+		"a package's set-up": {
+			with: files{"packages/tax/test/setup.js": "require('@shop/fee')"}, edit: newFee, want: fee + " " + tax,
 		},
-		"a package's prose": {edit: files{"packages/fee/README.md": "new"}, want: "packages/fee"},
-		"the top README":    {edit: files{"README.md": "new"}, want: "none"},
-		"a manifest":        {edit: files{"packages/fee/package.json": `{"name": "@shop/fee", "version": "2"}`}, want: "all"},
+		"a manifest": {edit: files{"packages/fee/package.json": `{"name": "@shop/fee", "version": "2"}`}, want: "all"},
 	})
 }

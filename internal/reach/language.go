@@ -12,8 +12,8 @@ type language interface {
 	outline(file, source string) *outline
 	// files returns the files that are a unit's own code.
 	files(unit string) []string
-	// setup returns what every unit runs without importing it.
-	setup() []symbol
+	// setup returns what a unit runs without importing it.
+	setup(unit string) []symbol
 	// affectsAll says why a change may alter any test's result, as a clause about the file, or "".
 	affectsAll(c change, e edit) string
 	// others returns what may have to run besides the known units. The runner can be told to run
@@ -21,19 +21,16 @@ type language interface {
 	others(known []string, changes []change) (units, doubtful []string)
 }
 
-// languageOf returns the language of a runner, or nil.
+// languageOf returns the language of a runner, or the one that several have in common, or nil.
 func languageOf(t *tree, runner, command string, units []string) language {
-	isPackage := func(unit string) bool { return t.has(path.Join(unit, "package.json")) }
 	switch {
 	case runner == "go":
 		return newGo(t, command)
 	case runner == "cargo":
 		return newCargo(t)
-	case among(runner, pythonRunners):
+	case allAmong(runner, pythonRunners):
 		return newPython(t, units, command)
-	case len(units) > 0 && len(filter(units, isPackage)) == len(units):
-		return newWorkspace(t)
-	case among(runner, javascriptRunners):
+	case allAmong(runner, javascriptRunners):
 		return newJavaScript(t, units, runner, command)
 	}
 	return nil
@@ -44,6 +41,10 @@ const (
 	javascriptRunners = "jest vitest mocha node"
 )
 
+func allAmong(words, list string) bool {
+	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !among(word, list) })
+}
+
 // guessUnits returns what looks like a runner's units, for a suite that has not listed them yet.
 func guessUnits(t *tree, runner string) (units []string) {
 	for _, file := range t.under(t.dir) {
@@ -51,8 +52,8 @@ func guessUnits(t *tree, runner string) (units []string) {
 		switch {
 		case runner == "go" && isGoTest(file) && !hasFolder(file, "testdata vendor"):
 			units = append(units, path.Dir(file))
-		case among(runner, pythonRunners) && extension == ".py" && looksLikeTestCode(file),
-			among(runner, javascriptRunners) && among(extension, javascriptExtensions) && looksLikeTestCode(file):
+		case allAmong(runner, pythonRunners) && extension == ".py" && looksLikeTestCode(file),
+			allAmong(runner, javascriptRunners) && among(extension, javascriptExtensions) && looksLikeTestCode(file):
 			units = append(units, file)
 		}
 	}

@@ -75,7 +75,7 @@ func (py *python) readSettings(folder string) {
 
 func (py *python) isSource(file string) bool { return path.Ext(file) == ".py" }
 
-func (py *python) setup() []symbol {
+func (py *python) setup(string) []symbol {
 	loaded := slices.Concat(py.conftests, py.tree.named["sitecustomize.py"])
 	all := append(symbols(loaded, onLoad), symbols(py.plugins, everything)...)
 	if strings.Contains(py.settings, "usefixtures") {

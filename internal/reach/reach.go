@@ -34,7 +34,9 @@ const maxChanges = 300
 // Query describes a suite and a change.
 type Query struct {
 	Root, Dir string // the work tree and the suite's folder, both absolute
-	Runner    string // such as "pytest", or "" if it is not known
+	// Runner names the tool that runs the tests, such as "pytest", or several with blanks between.
+	// It is empty if that is not known.
+	Runner string
 	// Command is the suite's command line, with the scripts and recipes that it runs.
 	Command string
 	// Before is the content that the earlier run saw, and Changes is how the work tree differs.
@@ -50,13 +52,17 @@ type Query struct {
 
 // Answer says what has to run. With neither All nor Units, nothing has to.
 type Answer struct {
+	// All says that the command has to run as it is, and not only for the units that are known.
 	All bool
 	// Units are relative to the suite's folder, with the likeliest to fail first. With All they
 	// are only an order, which may be empty or incomplete.
 	Units []string
 	// Near is how many of the first Units were edited or are named after a changed file.
 	Near int
-	Why  string // a clause for the log
+	// OnlyWriting says that nothing changed but words, pictures and the settings of CI, which no
+	// compiler or type checker reads either.
+	OnlyWriting bool
+	Why         string // a clause for the log
 }
 
 // Select works out which units the change can reach. When it cannot tell, the answer is All.
@@ -77,6 +83,7 @@ func Select(ctx context.Context, q Query) Answer {
 	}
 	slices.Sort(known)
 	answer := s.answer(ctx, slices.Compact(known))
+	answer.OnlyWriting = !slices.ContainsFunc(s.changes, func(c change) bool { return !isWriting(c.path) })
 	for i, unit := range answer.Units {
 		if s.kinship(unit) != unrelated {
 			answer.Near++

@@ -40,7 +40,9 @@ func (s suite) check(t *testing.T, examples map[string]example) {
 		t.Run(name, func(t *testing.T) {
 			answer := s.answer(t, e)
 			got := strings.Join(slices.Sorted(slices.Values(answer.Units)), " ")
-			if answer.All {
+			isLeftOut := func(unit string) bool { return !slices.Contains(answer.Units, unit) }
+			known := strings.Fields(s.units + " " + e.units)
+			if answer.All || len(known) > 0 && !slices.ContainsFunc(known, isLeftOut) {
 				got = "all"
 			} else if got == "" {
 				got = "none"

@@ -225,9 +225,10 @@ func (s *selection) conclude(units []string, listed bool) Answer {
 		return Answer{Why: "no test reads " + changed}
 	case !listed || len(units) == 0:
 		return Answer{All: true, Why: cmp.Or(s.all, "a test may read "+changed)}
-	case s.all != "" || len(reached) == len(units):
-		why := cmp.Or(s.all, "every test may depend on "+changed)
-		return Answer{All: true, Units: s.ordered(units), Why: why}
+	case s.all != "":
+		return Answer{All: true, Units: s.ordered(units), Why: s.all}
+	case len(reached) == len(units):
+		return Answer{Units: s.ordered(units), Why: changed + " can reach every test"}
 	}
 	hidden := len(filter(reached, func(unit string) bool { return s.reached[unit] >= unseen }))
 	noun := "packages"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"pawl/internal/scan"
 	"pawl/internal/testreport"
@@ -33,6 +34,8 @@ type pytestText struct {
 	running []string
 	// hasFailedSubtest holds the tests that pytest shows as passed or failed for their subtests alone.
 	hasFailedSubtest []string
+	// lastResultMs is when the latest result was read, or the tests began.
+	lastResultMs int64
 
 	tracebacks []*testreport.Entry // named by their titles
 	current    *testreport.Entry   // nil within captured output
@@ -113,6 +116,9 @@ func (p *pytestText) readProgress(line string) bool {
 		id, _ := cutNodeID(rest)
 		return p.result(id, word) || strings.HasPrefix(word, "SUB")
 	}
+	if strings.Contains(line, "collected ") && p.lastResultMs == 0 {
+		p.lastResultMs = time.Now().UnixMilli()
+	}
 	id, rest := cutNodeID(line)
 	if id != "" && !slices.Contains(p.running, id) && len(p.running) < testreport.MaxFailures {
 		p.running = append(p.running, id)
@@ -156,9 +162,14 @@ func (p *pytestText) result(id, word string) bool {
 	status, ok := pytestStatus(word)
 	if ok && id != "" {
 		p.running = slices.DeleteFunc(p.running, func(other string) bool { return other == id })
-		if test := p.test(id); test.Status != testreport.Failed {
+		test := p.test(id)
+		if test.Status != testreport.Failed {
 			test.Status = status
 		}
+		// pytest prints no times, so a test is taken to have run since the last result came.
+		now := time.Now().UnixMilli()
+		test.DurationMs += now - cmp.Or(p.lastResultMs, now)
+		p.lastResultMs = now
 	}
 	return ok
 }

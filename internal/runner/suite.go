@@ -13,6 +13,7 @@
 package runner
 
 import (
+	"slices"
 	"strings"
 
 	"pawl/internal/testreport"
@@ -81,6 +82,30 @@ func (s Suite) Steps() []Suite {
 		}
 	}
 	return steps
+}
+
+// Makeup says what kinds of work a suite's command does.
+type Makeup struct {
+	// Testers names the tools that run its tests, in order and without repeats.
+	Testers []string
+	// OtherSteps says that it does more than run tests, as "tsc && jest" does, and UnknownSteps that
+	// pawl does not know every tool that does the rest.
+	OtherSteps, UnknownSteps bool
+}
+
+// Makeup reads the suite's scripts and recipes to tell what it does.
+func (s Suite) Makeup() (m Makeup) {
+	for _, step := range s.plan().work() {
+		if step.runsTests() {
+			m.Testers = append(m.Testers, step.calls[0].tool.name)
+			continue
+		}
+		m.OtherSteps = true
+		m.UnknownSteps = m.UnknownSteps || !step.plain || step.calls[0].tool == nil || step.calls[0].startsOthers()
+	}
+	slices.Sort(m.Testers)
+	m.Testers = slices.Compact(m.Testers)
+	return m
 }
 
 // Alone returns the plain command that a person would type in the suite's folder to run just these
