@@ -173,7 +173,7 @@ func whyLeft(l undo.Left) string {
 // undoNotes says what else the person should know, and what they can do next.
 func undoNotes(plan *undo.Plan, request undo.Request, dryRun bool) (notes []string) {
 	if plan.Unfinished {
-		notes = append(notes, "The turn has not ended, so this takes in all changes since.")
+		notes = append(notes, "No stop was seen for the turn, so later edits may be among these.")
 	}
 	if plan.HeadMoved {
 		notes = append(notes, "The turn made commits or moved HEAD. Those stay, so the files that "+

@@ -3,9 +3,12 @@ package git
 import (
 	"cmp"
 	"context"
+	"iter"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"pawl/internal/fspath"
 )
@@ -29,6 +32,14 @@ func (t *Tree) Merging() bool { return fspath.Exists(filepath.Join(t.GitDir, "ME
 func (t *Tree) IsAncestor(ctx context.Context, commit, of string) bool {
 	_, err := t.Run(ctx, "merge-base", "--is-ancestor", commit, of)
 	return err == nil
+}
+
+// ObjectsSince lists the objects of the commits that were made since a time and that some branch,
+// tag or the latest stash still leads to.
+func (t *Tree) ObjectsSince(ctx context.Context, since time.Time) (iter.Seq[string], error) {
+	out, err := t.Run(ctx, "rev-list", "--objects", "--no-object-names", "--all",
+		"--missing=allow-promisor", "--max-age="+strconv.FormatInt(since.Unix(), 10), "--")
+	return strings.FieldsSeq(out), err
 }
 
 // Differing lists the paths that git diff finds for args. A rename is both of its paths.

@@ -136,30 +136,10 @@ func (s *Snapshot) layOutFile(ctx context.Context, dir, path string, f File) err
 	return s.writeFile(ctx, target, path, f)
 }
 
-// Restore makes the given paths of the work tree what they are in the snapshot, whatever they
-// hold now. It goes on after a path that fails, and leaves that one as it was.
-func (s *Snapshot) Restore(ctx context.Context, paths []string) error {
-	files := map[string]File{}
-	var errs []error
-	for _, path := range paths {
-		file, err := s.Stat(ctx, path)
-		if err == nil && !file.Exists() {
-			err = s.Put(ctx, path, file) // Removals go first, to make room.
-		}
-		files[path], errs = file, append(errs, err)
-	}
-	for path, file := range files {
-		if file.Exists() {
-			errs = append(errs, s.Put(ctx, path, file))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// Put makes one path of the work tree hold a file of this snapshot, or nothing for the zero
+// Restore makes one path of the work tree hold a file of this snapshot, or nothing for the zero
 // File. The path has its old content or its new one at every moment, also if the disk is full or
 // the process is killed.
-func (s *Snapshot) Put(ctx context.Context, path string, f File) error {
+func (s *Snapshot) Restore(ctx context.Context, path string, f File) error {
 	root, rest := s.store.split(path)
 	if !f.Exists() && !f.Unknown {
 		return removeFile(root, rest)
@@ -171,8 +151,8 @@ func (s *Snapshot) Put(ctx context.Context, path string, f File) error {
 	return s.writeFile(ctx, target, path, f)
 }
 
-// ClearLeftovers removes from the work tree what a killed [Snapshot.Put] had left in it when this
-// snapshot was taken.
+// ClearLeftovers removes from the work tree what a killed [Snapshot.Restore] had left in it when
+// this snapshot was taken.
 func (s *Snapshot) ClearLeftovers() error {
 	return s.Each(func(path string, _ File) {
 		if isLeftover(path) {
@@ -188,21 +168,28 @@ func reachable(root, path string) (string, error) {
 	if !filepath.IsLocal(path) {
 		return "", fmt.Errorf("%s is outside the work tree", path)
 	}
-	for _, folder := range foldersAbove(path) {
-		if info, err := os.Lstat(filepath.Join(root, folder)); err == nil && !info.IsDir() {
-			return "", fmt.Errorf("%s is in the way of %s", folder, path)
-		}
+	if name := obstacle(root, path); name != "" {
+		return "", fmt.Errorf("%s is in the way of %s", name, path)
 	}
 	return filepath.Join(root, path), nil
 }
 
+// obstacle returns the link or file that stands where a path needs a folder, or "".
+func obstacle(root, path string) string {
+	for _, folder := range foldersAbove(path) {
+		if info, err := os.Lstat(filepath.Join(root, folder)); err == nil && !info.IsDir() {
+			return folder
+		}
+	}
+	return ""
+}
+
 // removeFile removes a file, and the folders that this leaves empty, as git does.
 func removeFile(root, path string) error {
-	target, err := reachable(root, path)
-	if err != nil {
-		return nil // No file can be there.
+	if !filepath.IsLocal(path) || obstacle(root, path) != "" {
+		return nil // No file of the work tree can be there.
 	}
-	if err := os.Remove(target); err != nil && !store.Missing(err) {
+	if err := os.Remove(filepath.Join(root, path)); err != nil && !store.Missing(err) {
 		return err
 	}
 	for _, folder := range slices.Backward(foldersAbove(path)) {

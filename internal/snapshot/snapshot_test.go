@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -188,7 +189,9 @@ func TestEditsAreSeenAndKeptInRepositoriesAsPeopleHaveThem(t *testing.T) {
 			if got := layOut(t, first); !maps.Equal(got, files) {
 				t.Errorf("laid out %q, want %q", got, files)
 			}
-			testkit.Must(t, first.Restore(t.Context(), []string{file}))
+			was, err := first.Stat(t.Context(), file)
+			testkit.Must(t, err)
+			testkit.Must(t, first.Restore(t.Context(), file, was))
 			if got := testkit.Files(t, root); !maps.Equal(got, files) {
 				t.Errorf("restored %q, want %q", got, files)
 			}
@@ -206,6 +209,43 @@ func TestUncommittedFilesCanBeLaidOverAnotherCommit(t *testing.T) {
 	moved, err := before.On(t.Context(), now.Head)
 	if err != nil || moved.ID != now.ID {
 		t.Errorf("got %+v, %v; want the id %s", moved, err, now.ID)
+	}
+}
+
+func TestTheFirstReleasesSnapshotsOpen(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	repo.Write("notes", "mine")
+	testkit.Must(t, os.Remove(repo.Path("README.md")))
+	fields := []string{repo.Git("rev-parse", "HEAD"),
+		"notes", "100644 " + repo.Git("hash-object", "notes"), "", "?", "4.abc.def",
+		"README.md", "", "100644 " + repo.Git("rev-parse", "HEAD:README.md"), "", "",
+	}
+	packed := base64.StdEncoding.EncodeToString([]byte(strings.Join(fields, "\x00")))
+	old, err := storeAt(repo.Root).ImportV1(t.Context(), packed)
+	if err != nil || old.ID != take(t, repo.Root).ID {
+		t.Errorf("got %+v, %v", old, err)
+	}
+	if _, err := storeAt(repo.Root).ImportV1(t.Context(), packed[:len(packed)/2]); err == nil {
+		t.Error("half of one opened")
+	}
+}
+
+func TestNothingIsRestoredThroughALink(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	repo.Write("dir/a", "kept")
+	snap, elsewhere := take(t, repo.Root), t.TempDir()
+	testkit.Write(t, filepath.Join(elsewhere, "a"), "someone else's")
+	before := testkit.Files(t, elsewhere)
+	testkit.Must(t, os.RemoveAll(repo.Path("dir")))
+	testkit.Must(t, os.Symlink(elsewhere, repo.Path("dir")))
+	file, err := snap.Stat(t.Context(), "dir/a")
+	testkit.Must(t, err)
+	if snap.Restore(t.Context(), "dir/a", file) == nil {
+		t.Error("writing gave no error")
+	}
+	testkit.Must(t, snap.Restore(t.Context(), "dir/a", File{}))
+	if got := testkit.Files(t, elsewhere); !maps.Equal(got, before) {
+		t.Errorf("the other folder holds %q", got)
 	}
 }
 

@@ -68,7 +68,10 @@ func (s *Store) split(path string) (root, rest string) {
 	return s.Root, path
 }
 
-func (s *Store) abs(path string) string { return filepath.Join(s.split(path)) }
+func (s *Store) abs(path string) string {
+	root, rest := s.split(path)
+	return filepath.Join(root, rest)
+}
 
 func (s *Store) newWriter() *writer { return &writer{dir: s.Dir} }
 

@@ -114,7 +114,7 @@ func (plan *Plan) putBack(ctx context.Context) {
 		c := plan.steps[path]
 		err := ctx.Err()
 		if err == nil {
-			err = c.source.Put(ctx, path, c.From)
+			err = c.source.Restore(ctx, path, c.From)
 		}
 		if named, ok := errors.AsType[*fs.PathError](err); ok && named.Path == path {
 			err = named.Err

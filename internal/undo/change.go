@@ -135,7 +135,7 @@ func (s span) markRisks(p *project.Project, files []change) {
 	}
 	byOthers := map[string]bool{}
 	for _, w := range turn.Writes(p) {
-		if w.Session != s.Session && w.At.After(s.Began) && (s.ongoing() || w.At.Before(s.Ended)) {
+		if w.Session != s.Session && s.includes(w.At) {
 			byOthers[w.Path] = true
 		}
 	}

@@ -63,6 +63,10 @@ func (s *span) endAt(now *snapshot.Snapshot) {
 // ongoing reports whether the span reaches to now.
 func (s *span) ongoing() bool { return s.Ended.IsZero() }
 
+func (s *span) includes(at time.Time) bool {
+	return at.After(s.Began) && (s.ongoing() || at.Before(s.Ended))
+}
+
 // save is some files that were kept just before something destroyed them.
 type save struct {
 	Number int          `json:"number"`
@@ -77,8 +81,10 @@ type turnRecord struct {
 	Prompt string `json:"prompt,omitzero"`
 	// Open means that no stop has been seen. The turn may be under way or cut off for good, so it
 	// gets a provisional End when another session starts a turn here.
-	Open   bool `json:"open,omitzero"`
-	Undone bool `json:"undone,omitzero"`
+	Open bool `json:"open,omitzero"`
+	// Interrupted means that a prompt ended it, so it holds the person's edits from before that.
+	Interrupted bool `json:"interrupted,omitzero"`
+	Undone      bool `json:"undone,omitzero"`
 	// Loss is what the turn destroyed, until that is brought back.
 	Loss *Loss `json:"loss,omitzero"`
 }
@@ -88,6 +94,9 @@ type undoRecord struct {
 	// Turns holds the numbers of the turns that it undid as a whole, the newest first.
 	Turns []int `json:"turns,omitempty"`
 }
+
+// sawStop reports whether the turn's end is known, so that all it holds is its own doing.
+func (t *turnRecord) sawStop() bool { return !t.Open && !t.Interrupted }
 
 func historyPath(p *project.Project) string { return p.TreePath("undo.json") }
 
@@ -192,6 +201,7 @@ func Begin(
 ) (loss *Loss, err error) {
 	err = update(p, func(h *history) {
 		if t := h.openTurn(session); t != nil {
+			t.Interrupted = true
 			loss = h.finish(ctx, p, t, now)
 		}
 		for _, t := range h.Turns {

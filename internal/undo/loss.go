@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"pawl/internal/git"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
@@ -66,7 +68,9 @@ func (l Loss) Command(p *project.Project) string {
 		return ""
 	}
 	command := proc.Self() + " undo " + strconv.Itoa(l.Turn)
-	unprintable := func(name string) bool { return strconv.Quote(name) != `"`+name+`"` }
+	unprintable := func(name string) bool {
+		return strconv.Quote(name) != `"`+name+`"` || strings.ContainsRune(name, utf8.RuneError)
+	}
 	if l.Count > min(len(l.Files), namedInCommand) || slices.ContainsFunc(l.Files, unprintable) {
 		return command + " --lost"
 	}
@@ -127,10 +131,10 @@ func (h *history) lostFiles(
 	if len(all.files) == 0 || all.end == nil {
 		return nil // So also after an error, since nothing can be said then.
 	}
-	moved, isArtefact := all.moved(ctx), p.Artefacts(all.start)
+	isArtefact := p.Artefacts(all.start)
 	isLost := func(c change) bool {
 		switch {
-		case moved[c.From.Content()] || isArtefact(c.Path) || c.byOther || ctx.Err() != nil:
+		case isArtefact(c.Path) || c.byOther || ctx.Err() != nil:
 			return false
 		case c.unrecorded:
 			return !c.now.Exists() || mostlyReplaced(ctx, p, all.end, c)
@@ -146,23 +150,37 @@ func (h *history) lostFiles(
 		matters := byPerson || !c.From.Ignored && c.From.Size >= leastRewrite
 		return matters && mostlyReplaced(ctx, p, all.end, c)
 	}
-	return slices.DeleteFunc(all.files, func(c change) bool { return !isLost(c) })
+	all.files = slices.DeleteFunc(all.files, func(c change) bool { return !isLost(c) })
+	if len(all.files) == 0 {
+		return nil
+	}
+	survives := all.survivors(ctx, p.Tree, t.Began)
+	return slices.DeleteFunc(all.files, func(c change) bool { return survives[c.From.Content()] })
 }
 
-// moved tells which of the contents that the changes took away the span put at another path.
-func (all changes) moved(ctx context.Context) map[string]bool {
-	moved := map[string]bool{}
+// survivors tells which of the contents that the changes took away are still somewhere: at another
+// path, or in a commit or a stash that was made since a time. After an error they count as lost.
+func (all changes) survivors(ctx context.Context, tree *git.Tree, since time.Time) map[string]bool {
+	survives := map[string]bool{}
 	for _, c := range all.files {
-		moved[c.From.Content()] = false
+		survives[c.From.Content()] = false
 	}
-	// After an error a move counts as a loss, which is the careful side.
-	_ = all.end.Diff(ctx, all.start, func(c snapshot.Change) bool {
-		if _, wanted := moved[c.To.Content()]; wanted && c.To.Exists() {
-			moved[c.To.Content()] = true
+	found := func(content string) {
+		if _, wanted := survives[content]; wanted && content != "" {
+			survives[content] = true
 		}
+	}
+	_ = all.end.Diff(ctx, all.start, func(c snapshot.Change) bool {
+		found(c.To.Content())
 		return true
 	})
-	return moved
+	if tree != nil {
+		objects, _ := tree.ObjectsSince(ctx, since)
+		for object := range objects {
+			found(object)
+		}
+	}
+	return survives
 }
 
 // mostlyReplaced reports whether less than half of a file is still there. A large or binary file

@@ -4,9 +4,11 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
+	"pawl/internal/turn"
 )
 
 // Origin says whose uncommitted work a file holds. Where several have worked on the file, it is
@@ -31,6 +33,7 @@ type Provenance struct {
 	history   *history
 	turn      *turnRecord
 	snapshots map[snapshot.Ref]*snapshot.Snapshot
+	writes    func() []turn.Write
 }
 
 // Origins returns the provenance of p's files for the open turn of an agent of a session. The
@@ -41,7 +44,10 @@ func Origins(p *project.Project, session, agent string) *Provenance {
 }
 
 func (h *history) provenance(p *project.Project, t *turnRecord) *Provenance {
-	return &Provenance{p.Snapshots(), h, t, map[snapshot.Ref]*snapshot.Snapshot{}}
+	return &Provenance{
+		store: p.Snapshots(), history: h, turn: t, snapshots: map[snapshot.Ref]*snapshot.Snapshot{},
+		writes: sync.OnceValue(func() []turn.Write { return turn.Writes(p) }),
+	}
 }
 
 // open returns a snapshot, or nil if it is no longer stored.
@@ -68,7 +74,11 @@ func (o *Provenance) Of(ctx context.Context, path string) Origin {
 			break
 		}
 		before := uncommitted(ctx, o.open(t.Start), path)
-		if before.Version != file.Version && t.Session != o.turn.Session {
+		switch {
+		case before.Version == file.Version:
+		case !t.sawStop() && !o.announced(t, path):
+			return Person
+		case t.Session != o.turn.Session:
 			origin = OtherSession
 		}
 		file, origin = before, max(origin, EarlierTurn)
@@ -77,6 +87,13 @@ func (o *Provenance) Of(ctx context.Context, path string) Origin {
 		return Person
 	}
 	return origin
+}
+
+// announced reports whether one of a turn's tool calls said that it would write a path.
+func (o *Provenance) announced(t *turnRecord, path string) bool {
+	return slices.ContainsFunc(o.writes(), func(w turn.Write) bool {
+		return w.Path == path && w.Session == t.Session && t.includes(w.At)
+	})
 }
 
 // uncommitted returns what a snapshot, which may be nil, holds at a path besides HEAD's version.

@@ -75,8 +75,8 @@ type Plan struct {
 	// HeadMoved means that those turns moved HEAD away from HeadWas. No undo moves it back.
 	HeadMoved bool   `json:"headMoved"`
 	HeadWas   string `json:"headWas,omitzero"`
-	// Unfinished means that no stop was seen for one of the turns, so that it takes in whatever
-	// anyone changed since it began.
+	// Unfinished means that no stop was seen for one of the turns, so that it can hold
+	// changes that others made after it.
 	Unfinished bool `json:"unfinished,omitzero"`
 	// OwnTurn means that it touches only what the asking session's open turn did.
 	OwnTurn bool `json:"-"`
@@ -224,7 +224,7 @@ func (plan *Plan) undoTurns(ctx context.Context, turns ...*turnRecord) error {
 			continue
 		}
 		plan.Turns = append(plan.Turns, t.Number)
-		plan.Unfinished = plan.Unfinished || t.Open && !plan.isOwn(t)
+		plan.Unfinished = plan.Unfinished || !t.sawStop() && !plan.isOwn(t)
 		if all.start != nil && all.start.Head != all.end.Head {
 			plan.HeadMoved, plan.HeadWas = true, all.start.Head
 		}

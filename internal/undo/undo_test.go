@@ -379,6 +379,24 @@ func TestWhatCountsAsALoss(t *testing.T) {
 	}
 }
 
+func TestWhatGitStillLeadsToIsNoLoss(t *testing.T) {
+	for commands, lost := range map[string]bool{
+		"stash -u": false, "switch -c topic; add -A; commit -m notes; switch main": false,
+		"add -A": true,
+	} {
+		w := newWork(t)
+		w.edit("notes", "the person's")
+		w.begin("s1")
+		for command := range strings.SplitSeq(commands, ";") {
+			w.Git(strings.Fields(command)...)
+		}
+		w.edit("notes", "")
+		if loss := w.end("s1"); (loss != nil) != lost {
+			t.Errorf("after git %s, lost %+v", commands, loss)
+		}
+	}
+}
+
 func TestOrigins(t *testing.T) {
 	w := newWork(t)
 	w.edit("persons", "p", "README.md", "the person's edit", "build/unknown", "x")
@@ -389,12 +407,16 @@ func TestOrigins(t *testing.T) {
 	w.end("s2")
 	w.edit("retouched", "by the person")
 	w.begin("s1")
+	turn.NoteWrites(w.project(), "s1", "", []string{"before-the-interrupt"})
+	w.edit("before-the-interrupt", "the agent's", "after-the-interrupt", "the person's")
+	w.begin("s1")
 	w.edit("mine", "m", "earlier", "e, continued again", ".gitignore", "edited")
 
 	origins := Origins(w.project(), "s1", "")
 	for path, want := range map[string]Origin{
 		".gitignore": ThisTurn, "mine": ThisTurn, "earlier": EarlierTurn, "other-session": OtherSession,
 		"persons": Person, "README.md": Person, "retouched": Person, "build/unknown": Person,
+		"before-the-interrupt": EarlierTurn, "after-the-interrupt": Person,
 	} {
 		if got := origins.Of(t.Context(), w.Path(path)); got != want {
 			t.Errorf("%s has origin %d, want %d", path, got, want)
