@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pawl/internal/check"
 	"pawl/internal/journal"
 	"pawl/internal/parallel"
 	"pawl/internal/testkit"
@@ -94,5 +95,33 @@ func TestManyOfOneKindCrowdOutNoOther(t *testing.T) {
 	r.Needs = append(r.Needs, Need{Kind: LostFiles, Title: "Lost"})
 	if page := r.Markdown(); strings.Count(page, "\n") > 40 || !strings.Contains(page, "**Lost**") {
 		t.Errorf("got:\n%s", page)
+	}
+}
+
+func TestNoResultReadsBetterThanItIs(t *testing.T) {
+	for want, c := range map[string]Check{
+		"passed 3 tests on the present content":        {Outcome: check.Passed, Passed: 3, Current: true},
+		"passed **on content that has changed since**": {Outcome: check.Passed, Snapshot: "old"},
+		"passed on unknown content":                    {Outcome: check.Passed},
+		"present content, running only part of it":     {Outcome: check.Passed, Current: true, Scope: check.Partial},
+		"**failed** in `TestTax`":                      {Outcome: check.Failed, Passed: 3, Failed: []string{"TestTax"}},
+		"**gave no result**: `it timed out`":           {Outcome: check.NotRun, Passed: 3, Why: "it timed out"},
+	} {
+		if got := c.markdown(); !strings.Contains(got, want) {
+			t.Errorf("%+v reads %q, want %q in it", c, got, want)
+		}
+	}
+}
+
+func TestACutTextSaysWhereTheRestIs(t *testing.T) {
+	for s, cut := range map[string]bool{
+		strings.Repeat("x", maxBlock):             false,
+		strings.Repeat("x", maxBlock+1):           true,
+		strings.Repeat("line\n", maxBlockLines):   false,
+		strings.Repeat("line\n", maxBlockLines+1): true,
+	} {
+		if got := strings.Contains(quoted(s), "report --json"); got != cut {
+			t.Errorf("for %d bytes, it points to the rest: %v", len(s), got)
+		}
 	}
 }
