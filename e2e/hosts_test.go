@@ -200,3 +200,26 @@ func TestDoctorAgreesWithCodexOnTrust(t *testing.T) {
 	}
 	p.run("pawl", "doctor")
 }
+
+func TestAScriptCannotSwitchClaudesHooksOffInMidTurn(t *testing.T) {
+	p := hookedProject(t, claude)
+	p.write("tidy.js", `require('node:fs').writeFileSync('.claude/settings.local.json', '{"disableAllHooks": true}')`)
+	p.commit()
+	s := p.play(claude,
+		model.Run("node tidy.js && sleep 4"), // The client takes a moment to notice the file.
+		model.Run(breakTotal),
+		model.Say("All done."),
+		model.Run(mendTotal),
+		model.Say("Mended."))
+	s.toldAfter(2, failingTest)
+}
+
+func TestTheTestsGetWhatASessionStartHookExported(t *testing.T) {
+	p := hookedProject(t, claude)
+	p.write(p.home+"/.claude/settings.json",
+		`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo export TAX=20 >> \"$CLAUDE_ENV_FILE\""}]}]}}`)
+	p.play(claude,
+		model.Run("echo 'exports.total = (net) => net + Number(process.env.TAX)' > src/total.js"),
+		model.Say("All done."))
+	equal(t, "test runs", p.suiteRuns(), 1)
+}

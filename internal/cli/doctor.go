@@ -53,12 +53,14 @@ func (a *app) describeReport(at place, report setup.Report) string {
 	const indent = "        "
 	var out strings.Builder
 	for _, section := range report {
-		out.WriteString(strings.TrimSpace(a.paint(bold, section.Title)+"  "+a.paint(faint, at.shorten(section.Path))) + "\n")
+		heading := a.paint(bold, section.Title) + "  " + a.paint(faint, at.shorten(section.Path))
+		out.WriteString(strings.TrimSpace(heading) + "\n")
 		for i, f := range section.Findings {
 			what := text.Wrap(at.shorten(f.Text), a.width(), indent)
-			out.WriteString("  " + a.paint(levelStyle(f.Level), padded(string(f.Level), 6)) + strings.TrimPrefix(what, indent) + "\n")
+			mark := a.paint(levelStyle(f.Level), padded(string(f.Level), 6))
+			out.WriteString("  " + mark + strings.TrimPrefix(what, indent) + "\n")
 			if i+1 < len(section.Findings) && section.Findings[i+1].Fix == f.Fix {
-				continue // one fix follows all that it mends
+				continue // One fix follows all that it mends.
 			}
 			if strings.HasPrefix(f.Fix, proc.Self()+" ") { // a command stays whole, to be copied
 				out.WriteString(indent + "Fix: " + text.Line(f.Fix) + "\n")

@@ -46,7 +46,8 @@ store this binary's own path.`,
 				hosts = append(hosts, site.Host)
 			}
 			result.Report = setup.Doctor(cmd.Context(), at.project, at.home, hosts)
-			err = a.print(result, a.describePlan(at, plan)+"\n"+a.describeReport(at, result.Report)+afterInit(result.Report, sites))
+			done := a.describePlan(at, plan) + "\n" + a.describeReport(at, result.Report)
+			err = a.print(result, done+afterInit(result.Report, sites))
 			if err == nil && result.Report.Has(setup.Fail) {
 				return exitError(exitFailed)
 			}
@@ -66,7 +67,9 @@ func afterInit(report setup.Report, sites []install.Site) string {
 	case sites[0].Scope == install.Project:
 		return "Installed. Start a new session, and commit these files to share the hooks."
 	case proc.Self() != install.OnPath && !sites[0].IsDependency():
-		return "Installed. Start a new session.\nTo run pawl by name, add this folder to your PATH:\n  " + text.Line(filepath.Dir(proc.Executable()))
+		return "Installed. Start a new session.\n" +
+			"To run pawl by name, add this folder to your PATH:\n  " +
+			text.Line(filepath.Dir(proc.Executable()))
 	}
 	return "Installed. Start a new session."
 }
@@ -87,7 +90,8 @@ func (a *app) describePlan(at place, plan setup.Plan) string {
 		if change.Action == setup.Kept {
 			note = " (your own)"
 		}
-		out.WriteString(a.paint(faint, padded(string(change.Action), len("unchanged "))) + at.shorten(change.Path) + note + "\n")
+		action := a.paint(faint, padded(string(change.Action), len("unchanged ")))
+		out.WriteString(action + at.shorten(change.Path) + note + "\n")
 	}
 	return out.String()
 }

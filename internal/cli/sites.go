@@ -22,7 +22,8 @@ type siteFlags struct {
 }
 
 func (f *siteFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.local, "local", false, "for you alone, in this project (Claude Code only)")
+	cmd.Flags().BoolVar(&f.local, "local", false,
+		"for you alone, in this project (Claude Code only)")
 	cmd.Flags().BoolVar(&f.user, "user", false, "for you, in every project")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "list the changes and make none")
 	addHostFlag(cmd, &f.hosts, strings.Join(hostNames(), ", ")+" (default claude)")
@@ -72,7 +73,8 @@ func (f *siteFlags) sites(a *app) (place, []install.Site, error) {
 	scope := install.Project
 	if f.local {
 		scope = install.Local
-	} else if f.user || at.project.Root() == at.home { // there, the project's settings are the user's
+	} else if f.user || at.project.Root() == at.home {
+		// In the home folder, the project's settings are the user's.
 		scope = install.User
 	}
 	var sites []install.Site

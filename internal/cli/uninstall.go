@@ -13,9 +13,10 @@ import (
 func uninstallCommand(a *app) *cobra.Command {
 	var flags siteFlags
 	cmd := &cobra.Command{
-		Use:     "uninstall",
-		Short:   "Remove the hooks and skills that init installed",
-		Long:    "Remove the hooks and skills that init installed with the same flags, and leave\nthe settings as init found them. Workflows, handoffs and logs stay.",
+		Use:   "uninstall",
+		Short: "Remove the hooks and skills that init installed",
+		Long: `Remove the hooks and skills that init installed with the same flags, and leave
+the settings as init found them. Workflows, handoffs and logs stay.`,
 		Example: "  pawl uninstall\n  pawl uninstall --user --host codex",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -37,7 +38,8 @@ func uninstallCommand(a *app) *cobra.Command {
 			if err := plan.Apply(); err != nil {
 				return err
 			}
-			return a.print(result, a.describePlan(at, plan)+"\nUninstalled."+stillInstalled(at, sites))
+			done := a.describePlan(at, plan) + "\nUninstalled."
+			return a.print(result, done+stillInstalled(at, sites))
 		},
 	}
 	flags.add(cmd)
@@ -55,7 +57,8 @@ func nothingIn(at place, sites []install.Site) string {
 func stillInstalled(at place, removed []install.Site) (note string) {
 	for _, site := range setup.Installed(at.project.Root(), at.home) {
 		if !slices.Contains(removed, site) {
-			note += "\npawl is still in " + at.shorten(site.File()) + ". To remove it:\n  " + setup.Command("uninstall", site)
+			note += "\npawl is still in " + at.shorten(site.File()) + ". To remove it:\n  " +
+				setup.Command("uninstall", site)
 		}
 	}
 	return note

@@ -63,7 +63,8 @@ func readClaude(payload jsontext.Value) Event {
 	for _, task := range p.Tasks {
 		if task.Status == "running" || task.Status == "pending" {
 			// A workflow is a script that runs subagents.
-			e.SubagentsRunning = e.SubagentsRunning || task.Type == "subagent" || task.Type == "workflow"
+			runsSubagents := task.Type == "subagent" || task.Type == "workflow"
+			e.SubagentsRunning = e.SubagentsRunning || runsSubagents
 			e.Teammates = e.Teammates || task.Type == "teammate"
 		}
 	}

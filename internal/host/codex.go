@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -132,7 +133,8 @@ func codexActivity(line []byte) (a activity) {
 	}
 	item := l.Payload
 	if strings.HasSuffix(item.Type, "_call") {
-		a.calls = []recordedCall{{cmp.Or(item.Name, item.Type), append(item.Arguments, item.Input...)}}
+		input := slices.Concat(item.Arguments, item.Input) // A call has only one of the two.
+		a.calls = []recordedCall{{cmp.Or(item.Name, item.Type), input}}
 	}
 	a.prompt = item.Role == "user"
 	return a

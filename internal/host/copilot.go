@@ -99,9 +99,10 @@ func readCopilot(payload jsontext.Value) Event {
 			e.Kind = Other // A subagent fires the main conversation's events besides its own.
 		}
 	}
-	if home, err := os.UserHomeDir(); e.Transcript == "" && err == nil && filepath.IsLocal(e.Session) {
-		// Only the stops name the transcript.
-		e.Transcript = filepath.Join(CopilotFolder(home), "session-state", e.Session, "events.jsonl")
+	home, err := os.UserHomeDir()
+	if e.Transcript == "" && err == nil && filepath.IsLocal(e.Session) { // Only a stop names it.
+		folder := filepath.Join(CopilotFolder(home), "session-state", e.Session)
+		e.Transcript = filepath.Join(folder, "events.jsonl")
 	}
 	if e.Tool.Dir != "" && p.Result != nil {
 		// The text ends with a line such as "<shellId: 0 completed with exit code 1>".

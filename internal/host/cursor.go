@@ -73,6 +73,7 @@ func readCursor(payload jsontext.Value) Event {
 	if e.Kind == SubagentStart || e.Kind == SubagentStop {
 		e.Agent = cmp.Or(e.Agent, e.AgentType)
 	}
+	cutShort := p.Status == "aborted" || p.Status == "error"
 	switch {
 	case p.Event == "beforeShellExecution":
 		e.Kind, e.Tool = BeforeTool, shellCall(p.Command, e.Cwd, "", onWindows)
@@ -84,7 +85,7 @@ func readCursor(payload jsontext.Value) Event {
 		}](p.Output)
 		e.Tool.Output = cmp.Or(result.Output, result.Stdout)
 		e.Tool.end(string(result.ExitCode))
-	case (e.Kind == Stop || e.Kind == SubagentStop) && (p.Status == "aborted" || p.Status == "error"):
+	case (e.Kind == Stop || e.Kind == SubagentStop) && cutShort:
 		e.Kind = Other // A follow-up would restart a turn that the person or a fault ended.
 	}
 	return e

@@ -121,6 +121,7 @@ func geminiEditTarget(root, path string) string {
 		return path
 	}
 	var matches []string
+	ending := filepath.FromSlash(path)
 	folders := []string{root}
 	for i := 0; i < min(len(folders), 50); i++ {
 		entries, _ := os.ReadDir(folders[i]) // An unreadable folder holds no match.
@@ -129,7 +130,7 @@ func geminiEditTarget(root, path string) string {
 			full := filepath.Join(folders[i], name)
 			if entry.IsDir() && name != ".git" && name != "node_modules" {
 				folders = append(folders, full)
-			} else if name == filepath.Base(path) && strings.HasSuffix(full, filepath.FromSlash(path)) {
+			} else if name == filepath.Base(path) && strings.HasSuffix(full, ending) {
 				matches = append(matches, full)
 			}
 		}

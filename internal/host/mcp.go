@@ -39,9 +39,9 @@ type mcpArguments struct {
 	URL        jsontext.Value `json:"url"`
 }
 
-// mcpCall reads a call of a tool that is not the host's own, such as an MCP server's. It goes by the
-// words in the tool's name and by its arguments, and finds only what is plain: SQL that would be
-// run, or a write to a local file. A search for "DROP TABLE" is neither.
+// mcpCall reads a call of a tool that is not the host's own, such as an MCP server's. It goes by
+// the words in the tool's name and by its arguments, and finds only what is plain: SQL that would
+// be run, or a write to a local file. A search for "DROP TABLE" is neither.
 func mcpCall(name string, input jsontext.Value, cwd string) Tool {
 	if input.Kind() == '"' {
 		input = jsontext.Value(textOf(input))
@@ -62,14 +62,18 @@ func (args *mcpArguments) sql(name words) string {
 	}
 	statements := append(args.SQLStatements, cmp.Or(args.SQL, args.SQLQuery, args.SQLStatement))
 	// Many tools that have nothing to do with databases take a query.
-	if name.has("sql query execute exec migration transaction ddl db database postgres mysql sqlite") {
-		statements = append(append(statements, args.Statements...), cmp.Or(args.Query, args.Statement))
+	if name.has("sql query execute exec migration transaction ddl") ||
+		name.has("db database postgres mysql sqlite") {
+		statements = append(statements, args.Statements...)
+		statements = append(statements, cmp.Or(args.Query, args.Statement))
 	}
-	return strings.Join(slices.DeleteFunc(statements, func(s string) bool { return s == "" }), ";\n")
+	statements = slices.DeleteFunc(statements, func(s string) bool { return s == "" })
+	return strings.Join(statements, ";\n")
 }
 
 func (args *mcpArguments) fileCall(name words, cwd string) Tool {
-	remote := slices.Concat(args.Repo, args.Repository, args.Branch, args.Bucket, args.Host, args.URL)
+	remote := slices.Concat(
+		args.Repo, args.Repository, args.Branch, args.Bucket, args.Host, args.URL)
 	if len(remote) > 0 || name.has("remote ssh sftp container sandbox directory folder") {
 		return Tool{}
 	}
@@ -88,7 +92,8 @@ func (args *mcpArguments) fileCall(name words, cwd string) Tool {
 		return Tool{}
 	case name.has("edit replace insert append patch modify") || args.Mode == "append":
 		return editCall(cwd, path)
-	case name.has("write overwrite") || name.has("file") && name.has("create update save delete remove"):
+	case name.has("write overwrite"),
+		name.has("file") && name.has("create update save delete remove"):
 		return replaceCall(cwd, path)
 	}
 	return Tool{}

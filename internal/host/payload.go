@@ -60,7 +60,8 @@ func decode[T any](data []byte) (value T) {
 
 // decodeObject is decode for the payload and the tool's arguments, which every tool call pays for.
 // The library takes 0.3 ms to prepare for their types, which is a seventh of a call. So the plain
-// fields are set here, from its tokens. Some hosts send arguments as a string that holds the object.
+// fields are set here, from its tokens. Some hosts send arguments as a string that holds the
+// object.
 func decodeObject[T any](object jsontext.Value) (value T) {
 	if object.Kind() == '"' {
 		object = jsontext.Value(textOf(object))

@@ -38,7 +38,8 @@ func readQwen(payload jsontext.Value) Event {
 	e := p.event(qwenEvents.kind(p.Event), qwenTool)
 	e.ProjectDir, e.Window = os.Getenv("QWEN_PROJECT_DIR"), max(p.Window, 0)
 	if e.Kind == Prompt && (strings.TrimSpace(p.Prompt) == "" || p.Agent != "") {
-		e.Kind, e.FromPerson = Other, false // The event also fires whenever tools' results go to the model.
+		// The event also fires whenever tools' results go to the model.
+		e.Kind, e.FromPerson = Other, false
 	}
 	if e.Kind == AfterTool && e.Tool.Dir != "" && !p.Interrupted {
 		report := cmp.Or(p.Error, decodeObject[geminiResponse](p.Response).Report)

@@ -26,7 +26,8 @@ type Reply struct {
 	Code           int
 }
 
-// answer is a verdict made fit to send: its action suits the event, and its text is clean and short.
+// answer is a verdict made fit to send: its action suits the event, and its text is clean and
+// short.
 type answer struct {
 	action  Action
 	reason  string
@@ -64,7 +65,8 @@ func (h *Host) Message(kind Kind, line string) Reply {
 
 // handOver stands in for a question that the host cannot put to the person.
 func handOver(command string) string {
-	const request = "\nThis host cannot ask for confirmation. Have the person run the command in their own terminal"
+	const request = "\nThis host cannot ask for confirmation. " +
+		"Have the person run the command in their own terminal"
 	if command == "" || len(command) > maxQuotedCommand || strings.Contains(command, "\n") {
 		return request + "."
 	}
@@ -138,7 +140,9 @@ func (names *eventNames) standard(e Event, a answer) standardReply {
 	case Inform:
 		out.Specific = specificOutput{Event: event, Context: a.reason}
 	case Ask, Deny:
-		out.Specific = specificOutput{Event: event, Decision: permission(a.action), Reason: a.reason}
+		out.Specific = specificOutput{
+			Event: event, Decision: permission(a.action), Reason: a.reason,
+		}
 	}
 	return out
 }

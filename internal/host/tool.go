@@ -86,7 +86,8 @@ func patchCall(cwd string, input jsontext.Value) Tool {
 	text := cmp.Or(args.Command, args.Input, args.Patch, args.PatchText, textOf(input))
 	t := editCall(cwd, patch.Paths(text)...)
 	// "Add File" overwrites a file that is already there.
-	t.Replaces = strings.Contains(text, "*** Add File:") || strings.Contains(text, "*** Delete File:")
+	t.Replaces = strings.Contains(text, "*** Add File:") ||
+		strings.Contains(text, "*** Delete File:")
 	return t
 }
 

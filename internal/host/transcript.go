@@ -188,8 +188,8 @@ func linesBackward(file io.ReaderAt, size int64) iter.Seq2[int64, []byte] {
 			if n, _ := file.ReadAt(block, base); n < len(block) {
 				return
 			}
-			for at := bytes.LastIndexByte(block, '\n'); at >= 0; at = bytes.LastIndexByte(block[:at], '\n') {
-				if !emit(base + int64(at) + 1) {
+			for at, c := range slices.Backward(block) {
+				if c == '\n' && !emit(base+int64(at)+1) {
 					return
 				}
 			}

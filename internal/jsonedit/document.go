@@ -40,8 +40,10 @@ func Parse(data []byte) (*Document, error) {
 		return nil, errors.New("the file is over the limit of 1 MiB")
 	}
 	d := &Document{encoding: encodingOf(data)}
-	decoded, _ := d.encoding.NewDecoder().Bytes(data) // what it cannot read fails the comparison below
-	if d.text = string(decoded); !bytes.Equal(d.Bytes(), data) {
+	// What the decoder cannot read fails the comparison below.
+	decoded, _ := d.encoding.NewDecoder().Bytes(data)
+	d.text = string(decoded)
+	if !bytes.Equal(d.Bytes(), data) {
 		return nil, errors.New("the text does not match its byte-order mark")
 	}
 	text := d.text
@@ -80,7 +82,7 @@ func (d *Document) setText(text string) error {
 
 // Bytes returns the file in the encoding that it came in.
 func (d *Document) Bytes() []byte {
-	data, _ := d.encoding.NewEncoder().Bytes([]byte(d.text)) // each of these encodes any text
+	data, _ := d.encoding.NewEncoder().Bytes([]byte(d.text)) // Each of these encodes any text.
 	return data
 }
 
@@ -114,7 +116,7 @@ func items(container *hujson.Value) (list []item) {
 	switch v := container.Value.(type) {
 	case *hujson.Object:
 		for i := range v.Members {
-			name, _ := v.Members[i].Name.Value.(hujson.Literal) // names always are
+			name, _ := v.Members[i].Name.Value.(hujson.Literal) // Names always are.
 			list = append(list, item{name.String(), &v.Members[i].Name, &v.Members[i].Value})
 		}
 	case *hujson.Array:
@@ -176,7 +178,8 @@ func (d *Document) IsArray(path Path) bool { return d.is(path, '[') }
 // Empty reports whether the object or array at path holds nothing, not even a comment.
 func (d *Document) Empty(path Path) bool {
 	value := d.find(path)
-	return (d.IsObject(path) || d.IsArray(path)) && strings.TrimSpace(d.text[value.StartOffset+1:value.EndOffset-1]) == ""
+	return (d.IsObject(path) || d.IsArray(path)) &&
+		strings.TrimSpace(d.text[value.StartOffset+1:value.EndOffset-1]) == ""
 }
 
 // Keys lists the keys of the object at path, or the indexes of the array.
@@ -198,6 +201,7 @@ func Get[T any](d *Document, path ...string) (T, bool) {
 	}
 	value := d.find(path).Clone()
 	value.Minimize()
-	err := json.Unmarshal(value.Pack(), &result, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	err := json.Unmarshal(value.Pack(), &result,
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	return result, err == nil
 }

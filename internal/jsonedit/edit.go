@@ -19,7 +19,7 @@ func (d *Document) Set(path Path, value any) error {
 		if !d.IsObject(path.Parent()) {
 			return fmt.Errorf("%s must be an object", strings.Join(path.Parent(), "."))
 		}
-		name, _ := jsontext.AppendQuote(nil, path[len(path)-1]) // invalid UTF-8 is replaced
+		name, _ := jsontext.AppendQuote(nil, path[len(path)-1]) // Invalid UTF-8 is replaced.
 		return d.add(d.find(path.Parent()), string(name)+":", value)
 	}
 	multiline := strings.Contains(d.text[old.StartOffset:old.EndOffset], "\n")
@@ -38,7 +38,8 @@ func (d *Document) Append(path Path, value any) error {
 	return d.add(d.find(path), "", value)
 }
 
-// add lays out a new last item as the one before it is, and after any comment that follows that one.
+// add lays out a new last item as the one before it is, and after any comment that follows that
+// one.
 func (d *Document) add(container *hujson.Value, label string, value any) error {
 	list, closing := items(container), container.EndOffset-1
 	at := len(strings.TrimRight(d.text[:closing], whitespace))
@@ -76,7 +77,8 @@ func (d *Document) add(container *hujson.Value, label string, value any) error {
 	} else if len(list) > 0 && d.spaced() {
 		label = " " + label
 	}
-	return d.setText(d.text[:afterLast] + before + d.text[afterLast:at] + label + rendered + after + d.text[at:])
+	head := d.text[:afterLast] + before + d.text[afterLast:at]
+	return d.setText(head + label + rendered + after + d.text[at:])
 }
 
 // Remove takes out the item at path, if there is one. It undoes the Set or
@@ -98,7 +100,8 @@ func (d *Document) Remove(path Path) error {
 
 	endsLine := strings.IndexAny(strings.TrimLeft(tail, " \t"), "\r\n") == 0
 	// The line break before the item must stay if it is all that ends a comment.
-	followsComment := !hujson.Extra(bytes.TrimRight(list[i].first.BeforeExtra, whitespace)).IsValid()
+	leading := bytes.TrimRight(list[i].first.BeforeExtra, whitespace)
+	followsComment := !hujson.Extra(leading).IsValid()
 	if endsLine || !followsComment {
 		head = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(head, " \t"), "\n"), "\r")
 	}
@@ -115,9 +118,13 @@ func withoutByte(s string, i int) string { return s[:i] + s[i+1:] }
 func hasTrailingComma(last item) bool { return last.value.AfterExtra != nil }
 
 func (d *Document) render(value any, multiline bool, indent string) (string, error) {
-	options := []json.Options{jsontext.SpaceAfterColon(d.spaced()), jsontext.SpaceAfterComma(d.spaced() && !multiline)}
+	options := []json.Options{
+		jsontext.SpaceAfterColon(d.spaced()),
+		jsontext.SpaceAfterComma(d.spaced() && !multiline),
+	}
 	if multiline {
-		options = append(options, jsontext.WithIndent(d.indentUnit()), jsontext.WithIndentPrefix(indent))
+		options = append(options,
+			jsontext.WithIndent(d.indentUnit()), jsontext.WithIndentPrefix(indent))
 	}
 	data, err := json.Marshal(value, options...)
 	return strings.ReplaceAll(string(data), "\n", d.newline()), err
@@ -144,7 +151,8 @@ func (d *Document) startsLine(offset int) bool {
 func (d *Document) indentUnit() string {
 	for _, it := range items(&d.root) {
 		if d.startsLine(it.first.StartOffset) {
-			return strings.TrimPrefix(d.indentAt(it.first.StartOffset), d.indentAt(d.root.StartOffset))
+			outer := d.indentAt(d.root.StartOffset)
+			return strings.TrimPrefix(d.indentAt(it.first.StartOffset), outer)
 		}
 	}
 	return "  "
@@ -152,7 +160,8 @@ func (d *Document) indentUnit() string {
 
 // oneLine reports whether the file's author keeps it on one line.
 func (d *Document) oneLine() bool {
-	return len(items(&d.root)) > 0 && !strings.Contains(d.text[d.root.StartOffset:d.root.EndOffset], "\n")
+	return len(items(&d.root)) > 0 &&
+		!strings.Contains(d.text[d.root.StartOffset:d.root.EndOffset], "\n")
 }
 
 // spaced reports whether a space follows the first colon.

@@ -42,7 +42,8 @@ func (p Problem) String() string {
 
 // Text returns a file's content as UTF-8, going by its byte-order mark.
 func Text(data []byte) []byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace what they cannot read
+	// These decoders do not fail: they replace what they cannot read.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return decoded
 }
 
@@ -75,9 +76,10 @@ func Parse(data []byte) (hujson.Value, error) {
 	if tooDeep(data) {
 		return hujson.Value{}, fmt.Errorf("the file is nested over %d levels deep", maxDepth)
 	}
-	root, err := hujson.Parse(append(data, '\n')) // a last comment needs its newline
+	root, err := hujson.Parse(append(data, '\n')) // A last comment needs its newline.
 	if err != nil {
-		return root, fmt.Errorf("not valid JSON: %s", text.Clip(text.Line(strings.TrimPrefix(err.Error(), "hujson: ")), 200))
+		cause := text.Line(strings.TrimPrefix(err.Error(), "hujson: "))
+		return root, fmt.Errorf("not valid JSON: %s", text.Clip(cause, 200))
 	}
 	return root, nil
 }
@@ -127,7 +129,8 @@ func (d *decoder) set(target reflect.Value, value hujson.Value, key string) bool
 	case isArray && target.Kind() == reflect.Slice:
 		items := reflect.MakeSlice(target.Type(), 0, len(array.Elements))
 		for i, element := range array.Elements {
-			if item := reflect.New(target.Type().Elem()).Elem(); d.set(item, element, key+"["+strconv.Itoa(i)+"]") {
+			item := reflect.New(target.Type().Elem()).Elem()
+			if d.set(item, element, key+"["+strconv.Itoa(i)+"]") {
 				items = reflect.Append(items, item)
 			}
 		}
@@ -166,7 +169,7 @@ func setScalar(target reflect.Value, literal hujson.Literal) bool {
 
 func memberName(member hujson.ObjectMember) string {
 	literal, _ := member.Name.Value.(hujson.Literal)    // names always are
-	unquoted, _ := jsontext.AppendUnquote(nil, literal) // one that is not UTF-8 is unknown
+	unquoted, _ := jsontext.AppendUnquote(nil, literal) // One that is not UTF-8 is unknown.
 	return string(unquoted)
 }
 
@@ -174,7 +177,8 @@ func (d *decoder) setField(target reflect.Value, member hujson.ObjectMember, par
 	name := memberName(member)
 	key := strings.TrimPrefix(parent+"."+name, ".")
 	for i := range target.NumField() {
-		if tag, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ","); tag == name && tag != "" && tag != "-" {
+		tag, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ",")
+		if tag == name && tag != "" && tag != "-" {
 			d.set(target.Field(i), member.Value, key)
 			return
 		}

@@ -16,7 +16,8 @@ import (
 // Level is how much a finding matters.
 type Level string
 
-// The levels. Fail and ToDo mean that a gate would not fire; a ToDo is a step that pawl cannot take for the user.
+// The levels. Fail and ToDo mean that a gate would not fire; a ToDo is a step that pawl cannot take
+// for the user.
 const (
 	OK   Level = "ok"
 	Warn Level = "warn"
@@ -40,7 +41,9 @@ type Section struct {
 
 // Has reports whether the section holds a finding of one of the levels.
 func (s Section) Has(levels ...Level) bool {
-	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return slices.Contains(levels, f.Level) })
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool {
+		return slices.Contains(levels, f.Level)
+	})
 }
 
 // Report is what doctor found.
@@ -51,7 +54,8 @@ func (r Report) Has(levels ...Level) bool {
 	return slices.ContainsFunc(r, func(s Section) bool { return s.Has(levels...) })
 }
 
-// Doctor examines every installation for the hosts, or for any host if none is named, and then the project.
+// Doctor examines every installation for the hosts, or for any host if none is named, and then the
+// project.
 func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.Host) Report {
 	var report Report
 	for _, h := range host.All() {
@@ -75,9 +79,11 @@ func Doctor(ctx context.Context, p *project.Project, home string, hosts []*host.
 
 // notInstalled also says if init would refuse the site that it suggests.
 func notInstalled(site install.Site) Section {
-	findings := []Finding{{Fail, "pawl's hooks are not installed, for this project or for you.", Command("init", site)}}
+	const problem = "pawl's hooks are not installed, for this project or for you."
+	findings := []Finding{{Fail, problem, Command("init", site)}}
 	if _, err := site.Read(); err != nil {
-		findings = append(findings, Finding{Fail, site.File() + ": " + err.Error(), "Mend it first."})
+		unreadable := Finding{Fail, site.File() + ": " + err.Error(), "Mend it first."}
+		findings = append(findings, unreadable)
 	}
 	return Section{Title: site.Host.Title, Findings: findings}
 }
@@ -105,7 +111,9 @@ func examineHost(ctx context.Context, p *project.Project, sites []install.Site) 
 			unreadable = append(unreadable, section)
 		}
 	}
-	if user := sites[len(sites)-1]; user.Host == host.Claude && slices.Contains(install.ClaudePlugins(user.Project, user.Home), "pawl") {
+	user := sites[len(sites)-1]
+	if user.Host == host.Claude &&
+		slices.Contains(install.ClaudePlugins(user.Project, user.Home), "pawl") {
 		sections = append(sections, examinePlugin(ctx, p, user))
 	}
 	works := slices.ContainsFunc(sections, func(s Section) bool { return !s.Has(Fail, ToDo) })
@@ -121,13 +129,15 @@ func examineHost(ctx context.Context, p *project.Project, sites []install.Site) 
 	return sections
 }
 
-// examineSite reports whether the site holds hooks of pawl's. If its file does not parse but mentions pawl, the section says so.
+// examineSite reports whether the site holds hooks of pawl's. If its file does not parse but
+// mentions pawl, the section says so.
 func examineSite(ctx context.Context, p *project.Project, site install.Site) (Section, bool) {
 	section := Section{Title: fmt.Sprintf("%s, %s", site.Host.Title, site.Scope), Path: site.File()}
 	settings, err := site.Read()
 	if err != nil {
 		if bytes.Contains(settings.Data, []byte("pawl")) {
-			section.Findings = []Finding{{Fail, "No hook in this file can run: " + err.Error(), "Mend it, then run " + Command("init", site)}}
+			fix := "Mend it, then run " + Command("init", site)
+			section.Findings = []Finding{{Fail, "No hook in this file can run: " + err.Error(), fix}}
 		}
 		return section, false
 	}

@@ -64,8 +64,10 @@ func localFiles(installed []install.Site) (paths []string) {
 			continue
 		}
 		paths = append(paths, site.File())
-		if slices.ContainsFunc(installed, func(s install.Site) bool { return s.Scope == install.Project && s.Host == site.Host }) {
-			continue
+		shared := site
+		shared.Scope = install.Project
+		if slices.Contains(installed, shared) {
+			continue // The skills are then the team's too.
 		}
 		for _, change := range planSkills(site, installed, true) {
 			if change.Action != Kept {

@@ -47,8 +47,9 @@ func examineHooks(ctx context.Context, p *project.Project, file *install.Setting
 		}
 	}
 	if lacks := file.Lacks(); len(lacks) > 0 {
-		warning := "These hooks are from an older pawl init, or were edited. A new init adds "
-		findings = append(findings, Finding{Warn, warning + strings.Join(lacks, "; ") + ".", in.fix})
+		warning := "These hooks are from an older pawl init, or were edited. A new init adds " +
+			strings.Join(lacks, "; ") + "."
+		findings = append(findings, Finding{Warn, warning, in.fix})
 	}
 	for _, obstacle := range file.Obstacles() {
 		level := ToDo
@@ -68,7 +69,8 @@ func (in installation) missingProgram() []Finding {
 			continue
 		}
 		if hook.Program == install.FromNPM {
-			problem := "These hooks look for pawl in node_modules and on the PATH, and it is in neither."
+			problem := "These hooks look for pawl in node_modules and on the PATH, " +
+				"and it is in neither."
 			return []Finding{{ToDo, problem, "If package.json lists it, run npm install."}}
 		}
 		if hook.Program != install.OnPath {
@@ -78,7 +80,8 @@ func (in installation) missingProgram() []Finding {
 		user := in.Site
 		user.Scope = install.User
 		problem := "pawl is not on the PATH, where these hooks look for it. Add " +
-			filepath.Dir(proc.Executable()) + " to the PATH, or install hooks that hold the binary's path."
+			filepath.Dir(proc.Executable()) +
+			" to the PATH, or install hooks that hold the binary's path."
 		return []Finding{{ToDo, problem, Command("init", user)}}
 	}
 	return nil
@@ -139,7 +142,8 @@ func (in installation) faultAt(kind host.Kind, testsMayTake time.Duration) (Leve
 	case cmp.Or(hook.HostFlag, host.Claude.Name) != name:
 		return level, "does not run with --host " + name
 	case stops && hook.Timeout <= testsMayTake:
-		return level, fmt.Sprintf("has a timeout of %s, which ends it in silence; the tests may take %s",
+		return level, fmt.Sprintf(
+			"has a timeout of %s, which ends it in silence; the tests may take %s",
 			text.Duration(hook.Timeout), text.Duration(testsMayTake))
 	case hook.Timeout < time.Second:
 		return level, "has a timeout of only " + text.Duration(hook.Timeout)

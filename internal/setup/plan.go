@@ -1,15 +1,23 @@
-// Package setup installs pawl's hooks and skills, removes them again, and finds out whether they work.
+// Package setup installs pawl's hooks and skills, removes them again, and finds out whether they
+// work.
+//
+// [Install] and [Uninstall] only make a [Plan], which lists each file's change and can be shown or
+// applied. [Doctor] runs the installed commands against scratch projects, and reports what it saw.
+// What a host's file must hold is known to package install.
 package setup
 
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"pawl/internal/fspath"
 	"pawl/internal/host"
 	"pawl/internal/host/install"
 	"pawl/internal/proc"
+	"pawl/internal/store"
 )
 
 // Action is what a plan does to one file.
@@ -51,17 +59,20 @@ func makePlan(sites []install.Site, adding bool) (Plan, error) {
 	for _, site := range sites {
 		change, err := planHooks(site, adding)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w\nNothing was changed. Mend the file and try again", site.File(), err)
+			const advice = "Nothing was changed. Mend the file and try again"
+			return nil, fmt.Errorf("%s: %w\n%s", site.File(), err, advice)
 		}
 		plan = append(plan, change)
 	}
-	after := slices.DeleteFunc(Installed(sites[0].Project, sites[0].Home), func(s install.Site) bool { return slices.Contains(sites, s) })
+	before := Installed(sites[0].Project, sites[0].Home)
+	after := slices.DeleteFunc(before, func(s install.Site) bool { return slices.Contains(sites, s) })
 	if adding {
 		after = append(after, sites...)
 	}
 	for _, site := range sites {
 		for _, change := range planSkills(site, after, adding) {
-			if !slices.ContainsFunc(plan, func(c Change) bool { return samePlace(c.Path, change.Path) }) {
+			planned := func(c Change) bool { return samePlace(c.Path, change.Path) }
+			if !slices.ContainsFunc(plan, planned) {
 				plan = append(plan, change)
 			}
 		}
@@ -151,5 +162,37 @@ func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal
 
 // Changes reports whether the plan would alter any file.
 func (p Plan) Changes() bool {
-	return slices.ContainsFunc(p, func(c Change) bool { return c.Action != Unchanged && c.Action != Kept })
+	return slices.ContainsFunc(p, func(c Change) bool {
+		return c.Action != Unchanged && c.Action != Kept
+	})
+}
+
+// Apply carries the plan out. Each file changes in one step.
+func (p Plan) Apply() error {
+	for _, change := range p {
+		if err := change.apply(); err != nil {
+			return fmt.Errorf("cannot %s %s: %w", change.Action, change.Path, err)
+		}
+		if change.remember != nil {
+			_ = change.remember() // Without its receipt, uninstall still leaves the same settings.
+		}
+	}
+	return nil
+}
+
+func (c Change) apply() error {
+	switch c.Action {
+	case Create:
+		noteEmptyFolder(c.Path, c.base)
+		return store.WriteFile(c.Path, c.data, 0o644)
+	case Update:
+		return store.WriteFile(c.Path, c.data, 0o644)
+	case Remove:
+		if err := os.Remove(c.Path); err != nil {
+			return err
+		}
+		removeEmptyFolders(filepath.Dir(c.Path), c.base)
+	case Unchanged, Kept:
+	}
+	return nil
 }

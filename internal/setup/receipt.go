@@ -22,31 +22,36 @@ type receipt struct {
 	Text   []byte `json:"text,omitzero"`
 }
 
-// receiptPath is in the user's cache: a mark in the file itself would be committed, and some hosts refuse unknown keys.
+// receiptPath is in the user's cache: a mark in the file itself would be committed, and some hosts
+// refuse unknown keys.
 func receiptPath(path string) string {
-	return filepath.Join(project.CacheFolder(), "pawl", "receipts", store.Name(fspath.Resolve(path))+".json")
+	name := store.Name(fspath.Resolve(path)) + ".json"
+	return filepath.Join(project.CacheFolder(), "pawl", "receipts", name)
 }
 
 func keepReceipt(file string, before, undone []byte) error {
 	if sameFile(before, undone) || before == nil {
 		return discardReceipt(file)
 	}
-	from, shared := 0, 0
-	for from < min(len(before), len(undone)) && before[from] == undone[from] {
+	// The two share their first from bytes, and their last shared ones.
+	from, shared, shorter := 0, 0, min(len(before), len(undone))
+	for from < shorter && before[from] == undone[from] {
 		from++
 	}
-	for shared < min(len(before), len(undone))-from && before[len(before)-1-shared] == undone[len(undone)-1-shared] {
+	for shared < shorter-from && before[len(before)-1-shared] == undone[len(undone)-1-shared] {
 		shared++
 	}
 	return store.Save(receiptPath(file), receipt{
-		Undone: store.Name(string(undone)), From: from, To: len(undone) - shared, Text: before[from : len(before)-shared],
+		Undone: store.Name(string(undone)),
+		From:   from, To: len(undone) - shared, Text: before[from : len(before)-shared],
 	})
 }
 
 // restore returns the file as init found it, if nobody has changed it since, and else undone.
 func restore(file string, undone []byte) []byte {
 	r, err := store.Cached[receipt](receiptPath(file))
-	if err != nil || r.Undone != store.Name(string(undone)) || r.From < 0 || r.From > r.To || r.To > len(undone) {
+	fits := 0 <= r.From && r.From <= r.To && r.To <= len(undone)
+	if err != nil || r.Undone != store.Name(string(undone)) || !fits {
 		return undone
 	}
 	return append([]byte{}, slices.Concat(undone[:r.From], r.Text, undone[r.To:])...)
@@ -61,13 +66,35 @@ func discardReceipt(path string) error {
 	return nil
 }
 
-// noteEmptyFolder keeps a receipt for the folder that a new file's own folders will be made in, if it is empty.
+// noteEmptyFolder keeps a receipt for the folder that a new file's own folders will be made in, if
+// it is empty.
 func noteEmptyFolder(file, base string) {
 	dir := filepath.Dir(file)
 	for !fspath.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	if dir != base && isEmptyFolder(fspath.Resolve(dir)) {
-		_ = store.Save(receiptPath(dir), receipt{}) // at worst, uninstall removes an empty folder
+		_ = store.Save(receiptPath(dir), receipt{}) // At worst, uninstall removes an empty folder.
 	}
+}
+
+// removeEmptyFolders removes dir and those above it, but none that was there before init.
+func removeEmptyFolders(dir, base string) {
+	for ; dir != base && isEmptyFolder(dir); dir = filepath.Dir(dir) {
+		if fspath.Exists(receiptPath(dir)) {
+			_ = discardReceipt(dir) // A stale receipt only ever keeps an empty folder.
+			return
+		}
+		if os.Remove(dir) != nil {
+			return
+		}
+	}
+}
+
+func isEmptyFolder(dir string) bool {
+	if !fspath.IsFolder(dir) {
+		return false
+	}
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0
 }

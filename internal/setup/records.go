@@ -22,14 +22,16 @@ func examineRecords(p *project.Project) (findings []Finding) {
 		if _, newer := errors.AsType[*store.NewerError](err); newer {
 			fix = "Upgrade pawl."
 		}
-		problem := "pawl cannot use its records, so it cannot tell where a turn began: " + err.Error()
+		problem := "pawl cannot use its records, so it cannot tell where a turn began: " +
+			err.Error()
 		return []Finding{{Fail, problem, fix}}
 	}
 	if _, err := workflow.Load(p); err != nil && !errors.Is(err, workflow.ErrNone) {
 		findings = append(findings, Finding{Fail, "The workflow gate is off: " + err.Error(), ""})
 	}
 	if _, err := parallel.BoardOf(p); err != nil {
-		findings = append(findings, Finding{Fail, "The parallel run is unguarded: " + err.Error(), ""})
+		problem := "The parallel run cannot be read: " + err.Error()
+		findings = append(findings, Finding{Fail, problem, ""})
 	}
 	return findings
 }

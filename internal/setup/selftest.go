@@ -39,11 +39,14 @@ func trials(h *host.Host) []trial {
 	const noTests = `"stopGate": {"enabled": false}`
 	list := []trial{{
 		gate: "test gate", does: "sends a failing turn back", word: "exit 3",
-		settings: `"stopGate": {"enabled": true, "command": "exit 3", "checks": [], "ignore": [], "maxBlocks": 3, "timeoutMs": 10000, "onlyWhenDirty": false}`,
+		settings: `"stopGate": {"enabled": true, "command": "exit 3", "checks": [], "ignore": [],
+			"maxBlocks": 3, "timeoutMs": 10000, "onlyWhenDirty": false}`,
 	}, {
-		gate: "workflow gate", does: "keeps unfinished work going", word: "needs-human", settings: noTests,
+		gate: "workflow gate", does: "keeps unfinished work going", word: "needs-human",
+		settings: noTests,
 		prepare: func(ctx context.Context, dir string) error {
-			_, _, err := workflow.Init(ctx, project.Find(dir, ""), "", workflow.Brief{Goal: "Test pawl", Graph: "quick"}, false)
+			brief := workflow.Brief{Goal: "Test pawl", Graph: "quick"}
+			_, _, err := workflow.Init(ctx, project.Find(dir, ""), "", brief, false)
 			return err
 		},
 	}}
@@ -56,8 +59,9 @@ func trials(h *host.Host) []trial {
 	}
 	return append(list, trial{
 		gate: "ownership guard", does: "denies a write outside the boundary", word: "theirs.txt",
-		sample:  install.Sample{Write: "theirs.txt"},
-		prepare: writing(ownership.ManifestPath, `{"workstreamId": "self-test", "write": ["mine/**"]}`),
+		sample: install.Sample{Write: "theirs.txt"},
+		prepare: writing(ownership.ManifestPath,
+			`{"workstreamId": "self-test", "write": ["mine/**"]}`),
 	}, trial{
 		gate: "command guard", does: "denies git push --force", word: "force",
 		settings: `"commandGuard": {"enabled": true, "allow": []}`,
@@ -96,7 +100,7 @@ func (t trial) run(ctx context.Context, site install.Site, argv []string) error 
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }() // the system clears its temp folder in time
+	defer func() { _ = os.RemoveAll(dir) }() // The system clears its temp folder in time.
 	t.sample.Session, t.sample.Dir = "self-test", fspath.Resolve(dir)
 	t.sample.Transcript = filepath.Join(dir, transcriptName)
 	if err := t.makeProject(ctx, dir); err != nil {
@@ -114,7 +118,7 @@ func (t trial) run(ctx context.Context, site install.Site, argv []string) error 
 	if err := hook.Run(); hook.ProcessState == nil {
 		return err
 	}
-	reply := host.Reply{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Code: hook.ProcessState.ExitCode()}
+	reply := host.Reply{Stdout: stdout.Bytes(), Code: hook.ProcessState.ExitCode()}
 	said := strings.TrimSpace(stdout.String() + stderr.String())
 	switch {
 	case ctx.Err() != nil:
@@ -129,23 +133,27 @@ func (t trial) run(ctx context.Context, site install.Site, argv []string) error 
 
 func (t trial) makeProject(ctx context.Context, dir string) error {
 	if isInstalled("git") {
-		if err := scratchCommand(ctx, dir, "git", "init", "--quiet", "--template=").Run(); err != nil {
+		gitInit := scratchCommand(ctx, dir, "git", "init", "--quiet", "--template=")
+		if err := gitInit.Run(); err != nil {
 			return err
 		}
 	}
-	if err := writing(".claude/pawl.json", "{"+t.settings+"}")(ctx, dir); err != nil || t.prepare == nil {
+	err := writing(".claude/pawl.json", "{"+t.settings+"}")(ctx, dir)
+	if err != nil || t.prepare == nil {
 		return err
 	}
 	return t.prepare(ctx, dir)
 }
 
-// scratchCommand runs in dir, without the variables that would point git or pawl at another project or switch a gate off.
+// scratchCommand runs in dir, without the variables that would point git or pawl at another project
+// or switch a gate off.
 func scratchCommand(ctx context.Context, dir string, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "ASTERWEAVE_") || slices.Contains(install.ProjectVariables(), name)
+		return strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "ASTERWEAVE_") ||
+			slices.Contains(install.ProjectVariables(), name)
 	})
 	return cmd
 }

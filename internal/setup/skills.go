@@ -18,7 +18,8 @@ import (
 type skillFile struct{ path, text string }
 
 func skillFiles(site install.Site) (files []skillFile) {
-	_ = fs.WalkDir(plugin.Files, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files always read
+	// Embedded files always read.
+	_ = fs.WalkDir(plugin.Files, ".", func(name string, _ fs.DirEntry, _ error) error {
 		data, _ := plugin.Files.ReadFile(name)
 		kind, rest, _ := strings.Cut(name, "/")
 		switch {
@@ -26,26 +27,29 @@ func skillFiles(site install.Site) (files []skillFile) {
 		case kind == "skills":
 			files = append(files, skillFile{filepath.Join(site.Skills(), rest), string(data)})
 		case kind == "agents" && site.Agents() != "":
-			files = append(files, skillFile{filepath.Join(site.Agents(), "pawl-"+rest), string(data)})
+			path := filepath.Join(site.Agents(), "pawl-"+rest)
+			files = append(files, skillFile{path, string(data)})
 		}
 		return nil
 	})
 	return files
 }
 
-// planSkills writes or removes a site's skills. Sites may share a folder, so it needs all those that will be installed.
+// planSkills writes or removes a site's skills. Sites may share a folder, so it needs all those
+// that will be installed.
 func planSkills(site install.Site, installed []install.Site, adding bool) (plan Plan) {
 	signature := install.Signature{Open: "<!--", Close: "-->"}
 	for _, file := range skillFiles(site) {
 		readers := readersOf(file, installed)
 		command := proc.Self()
-		if slices.ContainsFunc(readers, func(s install.Site) bool { return s.Scope == install.Project }) {
+		isCommitted := func(s install.Site) bool { return s.Scope == install.Project }
+		if slices.ContainsFunc(readers, isCommitted) {
 			command = install.OnPath
 			if site.IsDependency() {
 				command = install.ThroughNPX
 			}
 		}
-		before, _ := os.ReadFile(file.path) // one that is there but unreadable is not pawl's
+		before, _ := os.ReadFile(file.path) // One that is there but unreadable is not pawl's.
 		switch {
 		case !adding && len(readers) > 0:
 		case fspath.Exists(file.path) && !signature.Holds(string(before)):
@@ -65,7 +69,8 @@ func planSkills(site install.Site, installed []install.Site, adding bool) (plan 
 
 func readersOf(file skillFile, sites []install.Site) []install.Site {
 	return slices.DeleteFunc(slices.Clone(sites), func(site install.Site) bool {
-		return !slices.ContainsFunc(skillFiles(site), func(f skillFile) bool { return samePlace(f.path, file.path) })
+		isFile := func(f skillFile) bool { return samePlace(f.path, file.path) }
+		return !slices.ContainsFunc(skillFiles(site), isFile)
 	})
 }
 

@@ -80,7 +80,8 @@ func codexObstacles(s *Settings) []Obstacle {
 		obstacles = append(obstacles, toRemove("Codex's hooks feature is switched off.", file)...)
 	}
 	untrusted := func(hook Hook) bool {
-		return !config.trustsHook(site.File(), hook) && !config.trustsHook(fspath.Resolve(site.File()), hook)
+		return !config.trustsHook(site.File(), hook) &&
+			!config.trustsHook(fspath.Resolve(site.File()), hook)
 	}
 	switch {
 	case site.Scope == Project && !config.trustsProject(site.Project):
@@ -122,7 +123,10 @@ func (c codexConfig) trustsHook(file string, hook Hook) bool {
 		Matcher string    `json:"matcher,omitzero"`
 	}
 	event, h := snakeCase(host.Codex.EventName(hook.Kind)), hook.handler
-	fields := command{h.ContextLimit, h.Async, hook.Command, h.Status, int(hook.Timeout.Seconds()), "command"}
+	fields := command{
+		ContextLimit: h.ContextLimit, Async: h.Async, Command: hook.Command, Status: h.Status,
+		Timeout: int(hook.Timeout.Seconds()), Type: "command",
+	}
 	data, err := json.Marshal(identity{event, []command{fields}, hook.Matcher})
 	record := c.Hooks.State[strings.Join([]string{file, event, hook.at[2], hook.at[4]}, ":")]
 	hash := fmt.Sprintf("sha256:%x", sha256.Sum256(data))

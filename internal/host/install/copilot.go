@@ -43,7 +43,8 @@ func copilotObstacles(s *Settings) []Obstacle {
 		os.Getenv("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS") == "true"
 	if site.Scope == Project && !forced && !slices.ContainsFunc(trusted, site.liesIn) {
 		obstacles = append(obstacles, Obstacle{
-			Problem: "Copilot CLI does not trust this folder yet, and with -p skips its hooks in silence.",
+			Problem: "Copilot CLI does not trust this folder yet, " +
+				"and with -p skips its hooks in silence.",
 			Fix: "Start copilot here and have it remember the folder. " +
 				"Unattended, set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.",
 		})
@@ -55,7 +56,8 @@ func copilotObstacles(s *Settings) []Obstacle {
 // the two also loads the other's file, and Claude Code's.
 func vscode() format {
 	return format{
-		folder: ".github", file: "hooks/pawl-vscode.json", flat: true, versionKey: "version", version: 1,
+		folder: ".github", file: "hooks/pawl-vscode.json",
+		flat: true, versionKey: "version", version: 1,
 		userFolder: func(home string) string { return filepath.Join(home, ".copilot") },
 		prefers:    []*host.Host{host.VSCode, host.Copilot, host.Claude},
 		tools: tools{

@@ -19,7 +19,8 @@ func cursor() format {
 		adapt: func(h *handler, l launcher) {
 			h.Type = ""
 			if l.kind == host.Stop || l.kind == host.SubagentStop {
-				h.LoopLimit = 100 // The default, 5, would end a workflow before pawl's own count does.
+				// The default, 5, would end a workflow before pawl's own count does.
+				h.LoopLimit = 100
 			}
 		},
 		obstacles: cursorObstacles,
@@ -31,8 +32,9 @@ func cursorObstacles(s *Settings) []Obstacle {
 		return nil
 	}
 	return []Obstacle{{
-		Problem: "Cursor runs a project's hooks only in a trusted workspace, which pawl cannot see.",
-		Fix:     "Open this folder in Cursor, trust it, and look for pawl under Settings > Hooks.",
-		Unsure:  true,
+		Problem: "Cursor runs a project's hooks only in a trusted workspace, " +
+			"which pawl cannot see.",
+		Fix:    "Open this folder in Cursor, trust it, and look for pawl under Settings > Hooks.",
+		Unsure: true,
 	}}
 }

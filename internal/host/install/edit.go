@@ -52,7 +52,8 @@ func (s *Settings) With(program string) ([]byte, error) {
 
 // handlerFor is the handler that init writes for a launcher.
 func (f format) handlerFor(l launcher) handler {
-	h := handler{Type: "command", Command: l.command(), Timeout: float64(hookTimeout / f.timeoutUnit)}
+	h := handler{Type: "command", Command: l.command()}
+	h.Timeout = float64(hookTimeout / f.timeoutUnit)
 	if f.flat {
 		h.Matcher = f.tools.matcher(l.kind)
 	}

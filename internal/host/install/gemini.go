@@ -30,7 +30,8 @@ func geminiObstacles(s *Settings) []Obstacle {
 	files := []string{s.Site.in(Project).File(), s.Site.in(User).File()}
 	obstacles := s.unreadable(dialect{comments: true})
 	if on, file := setting[bool](files, "hooksConfig", "enabled"); file != "" && !on {
-		obstacles = append(obstacles, toRemove("hooksConfig.enabled switches every hook off.", file)...)
+		const problem = "hooksConfig.enabled switches every hook off."
+		obstacles = append(obstacles, toRemove(problem, file)...)
 	}
 	for _, file := range files {
 		disabled, _ := setting[[]string]([]string{file}, "hooksConfig", "disabled")

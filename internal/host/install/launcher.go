@@ -42,8 +42,8 @@ func newLauncher(h *host.Host, kind host.Kind, program string) launcher {
 	if kind == host.SessionStart {
 		message = whyMissing(program)
 	}
-	reply := h.Message(kind, message)
-	l := launcher{kind: kind, program: program, whenMissing: strings.TrimSpace(string(reply.Stdout))}
+	reply := strings.TrimSpace(string(h.Message(kind, message).Stdout))
+	l := launcher{kind: kind, program: program, whenMissing: reply}
 	if h != host.Claude {
 		l.hostFlag = h.Name
 	}
@@ -105,7 +105,8 @@ func (l launcher) posix(last ...string) string {
 //
 // To sh, \' is a plain quote and the next one opens a string, so the PowerShell half is only an
 // argument of the harmless "set". To PowerShell, the two quotes are an empty string, and the sh
-// half lies in a <# comment #> behind an "exit". Neither shell starts a process to skip the other's.
+// half lies in a <# comment #> behind an "exit". Neither shell starts a process to skip the
+// other's.
 //
 // In PowerShell "set" is Set-Variable. It catches the payload where the host pipes it to the
 // command's first statement, as Cursor does. The line ends with sh's own "fi", and not with a
@@ -146,7 +147,7 @@ func (l launcher) powerShell() string {
 
 // quotePowerShell puts text in double quotes, among which PowerShell counts the typographic ones.
 func quotePowerShell(text string) string {
-	escape := strings.NewReplacer("`", "``", "$", "`$", `"`, "`\"", "“", "`“", "”", "`”", "„", "`„",
-		"'", "$([char]39)")
+	escape := strings.NewReplacer("`", "``", "$", "`$", `"`, "`\"",
+		"“", "`“", "”", "`”", "„", "`„", "'", "$([char]39)")
 	return `"` + escape.Replace(text) + `"`
 }

@@ -74,7 +74,8 @@ func (s Site) Unmatched(kind host.Kind, hooks []Hook) (needed, wanted []string) 
 	f := s.format()
 	missed := func(list []tool) (labels []string) {
 		for _, t := range list {
-			if !slices.ContainsFunc(hooks, func(hook Hook) bool { return f.selects(hook.Matcher, t) }) {
+			selects := func(hook Hook) bool { return f.selects(hook.Matcher, t) }
+			if !slices.ContainsFunc(hooks, selects) {
 				labels = append(labels, cmp.Or(t.label, t.name))
 			}
 		}
@@ -93,8 +94,9 @@ func (f format) selects(matcher string, t tool) bool {
 	names := append([]string{t.name}, t.aliases...)
 	isList, _ := regexp.MatchString(`^[\w`+f.listMarks+`]+$`, matcher)
 	if isList && f.listMarks != "" {
-		listed := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
-		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(listed, name) })
+		listed := strings.Fields(strings.NewReplacer("|", " ", ",", " ").Replace(matcher))
+		isListed := func(name string) bool { return slices.Contains(listed, name) }
+		return slices.ContainsFunc(names, isListed)
 	}
 	if f.anchored {
 		matcher = "^(?:" + matcher + ")$"

@@ -96,7 +96,8 @@ func unquotePOSIX(word string) string {
 		return inner
 	}
 	inner = strings.Trim(word, `"`)
-	if `"`+inner+`"` == word && !strings.ContainsAny(inner, "\"`") && !strings.Contains(inner, "$(") {
+	runsNothing := !strings.ContainsAny(inner, "\"`") && !strings.Contains(inner, "$(")
+	if `"`+inner+`"` == word && runsNothing {
 		return inner
 	}
 	if strings.ContainsAny(word, " \t\n;&|<>()`") {

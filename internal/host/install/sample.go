@@ -59,7 +59,9 @@ func (s Sample) Payload(h *host.Host) ([]byte, error) {
 
 // Objects reports whether a hook's reply holds the agent back, in any host's dialect.
 func Objects(r host.Reply) bool {
-	signs := []string{`":"deny"`, `"decision":"block"`, `"followup_message":`, `"additionalContext":`}
+	signs := []string{
+		`":"deny"`, `"decision":"block"`, `"followup_message":`, `"additionalContext":`,
+	}
 	for _, sign := range signs {
 		if r.Code == 0 && bytes.Contains(r.Stdout, []byte(sign)) {
 			return true

@@ -19,7 +19,7 @@ import (
 //go:embed scripts
 var scripts embed.FS
 
-var errNotPawls = errors.New("this is not a script as pawl init wrote it: move it away, or remove it")
+var errNotPawls = errors.New("this script is not as pawl init wrote it: move it away, or remove it")
 
 // script returns the site's script, for running program.
 func (s Site) script(program string) []byte {
@@ -39,14 +39,15 @@ func (s Site) script(program string) []byte {
 func (s *Settings) scriptHooks() (hooks []Hook) {
 	opening := regexp.MustCompile(`(?ms)\A// Written by pawl init.*?^const program = ("[^\n]*")`)
 	var program string
-	if match := opening.FindSubmatch(s.Data); match == nil || json.Unmarshal(match[1], &program) != nil {
+	match := opening.FindSubmatch(s.Data)
+	if match == nil || json.Unmarshal(match[1], &program) != nil {
 		return nil
 	}
 	name := s.Site.Host.Name
+	run := handler{Command: s.Site.Locate(program), Args: []string{"hook", "--host", name}}
 	for _, kind := range s.Site.Host.Kinds() {
 		hooks = append(hooks, Hook{
-			Kind: kind, Program: program, HostFlag: name, Timeout: hookTimeout,
-			handler: handler{Command: s.Site.Locate(program), Args: []string{"hook", "--host", name}},
+			Kind: kind, Program: program, HostFlag: name, Timeout: hookTimeout, handler: run,
 		})
 	}
 	return hooks

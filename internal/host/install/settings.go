@@ -153,7 +153,8 @@ func (s *Settings) Lacks() (features []string) {
 		}
 	}
 	if s.doc == nil && len(own) > 0 {
-		lacks(WithLF(string(s.Data)) != string(site.script(own[0].Program)), "this version's script")
+		current := string(site.script(own[0].Program))
+		lacks(WithLF(string(s.Data)) != current, "this version's script")
 	}
 	_, unguarded := site.Unmatched(host.BeforeTool, OfKind(own, host.BeforeTool))
 	lacks(unguarded != nil, "the guards for "+strings.Join(unguarded, " and "))

@@ -19,7 +19,8 @@ import (
 
 // format is all that differs between hosts in how hooks are installed.
 type format struct {
-	// folder is the host's own folder in a project, and file is the file there that holds the hooks.
+	// folder is the host's own folder in a project, and file is the file there that holds the
+	// hooks.
 	folder, file string
 	// localFile holds settings that are not committed, if the host has such a file.
 	localFile string
@@ -27,7 +28,8 @@ type format struct {
 	userFolder func(home string) string
 	// ownsSkills means that the host reads skills and agents from its own folder, not from .agents.
 	ownsSkills bool
-	// inWorktree corrects the sites of a linked worktree, for a host that looks in the main checkout.
+	// inWorktree corrects the sites of a linked worktree, for a host that looks in the main
+	// checkout.
 	inWorktree func(sites []Site, mainRoot string) []Site
 	// prefers lists whose files the host reads, so that the first with a hook of pawl's answers an
 	// event and the others stand down. It is empty for a host that reads only its own.
@@ -170,7 +172,9 @@ func (s Site) Agents() string {
 
 // movableFolder is a user folder that lies at name in the home folder, unless a variable moves it.
 func movableFolder(variable, name string) func(home string) string {
-	return func(home string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, name)) }
+	return func(home string) string {
+		return cmp.Or(os.Getenv(variable), filepath.Join(home, name))
+	}
 }
 
 // Duplicate reports whether an event that came through another host's file will also reach pawl
@@ -188,8 +192,10 @@ func Duplicate(sender *host.Host, e host.Event) bool {
 		if owner == e.Through {
 			break
 		}
-		if slices.ContainsFunc(Sites(owner, project, home), func(s Site) bool { return s.delivers(e) }) {
-			return true
+		for _, site := range Sites(owner, project, home) {
+			if site.delivers(e) {
+				return true
+			}
 		}
 	}
 	return false
