@@ -47,7 +47,8 @@ if an agent in this folder had tried it. Nothing is run, written or logged.`,
 			if len(args) > 1 {
 				return usagef("put the command in quotes, as one argument")
 			}
-			if event.Tool.Command = strings.Join(args, ""); (event.Tool.Command == "") == (path == "") {
+			event.Tool.Command = strings.Join(args, "")
+			if (event.Tool.Command == "") == (path == "") {
 				return usagef("give either a command or --path")
 			}
 			if event.Cwd, err = os.Getwd(); err != nil {
@@ -67,9 +68,10 @@ if an agent in this folder had tried it. Nothing is run, written or logged.`,
 			return a.print(e, a.explanationText(e))
 		},
 	}
-	cmd.Flags().StringVar(&path, "path", "", "explain a write to this `FILE`")
-	cmd.Flags().BoolVar(&event.Tool.PowerShell, "powershell", false, "read the command as PowerShell")
-	cmd.Flags().BoolVar(&event.Attended, "attended", false, "decide as if someone were at the keyboard")
+	flags := cmd.Flags()
+	flags.StringVar(&path, "path", "", "explain a write to this `FILE`")
+	flags.BoolVar(&event.Tool.PowerShell, "powershell", false, "read the command as PowerShell")
+	flags.BoolVar(&event.Attended, "attended", false, "decide as if someone were at the keyboard")
 	return cmd
 }
 
@@ -95,7 +97,8 @@ func (a *app) explain(cmd *cobra.Command, event host.Event) (explanation, error)
 		e.Decision, e.Gate, e.Reason = "deny", v.Gate, v.Reason
 	}
 	// A command past a limit has nothing to show but the reason.
-	if script, err := shell.Parse(event.Tool.Command, shell.NewEnv(event.Cwd, p.Root(), event.Tool.PowerShell)); err == nil {
+	env := shell.NewEnv(event.Cwd, p.Root(), event.Tool.PowerShell)
+	if script, err := shell.Parse(event.Tool.Command, env); err == nil {
 		e.Partial = script.Partial
 		for _, c := range script.Commands {
 			if c.Name != shell.Redirect {
