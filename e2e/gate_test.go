@@ -37,7 +37,8 @@ func TestBrokenTestsSendTheTurnBack(t *testing.T) {
 			model.Run(mendTotal),
 			model.Say("Mended."))
 		s.toldAfter(1, failingTest, "total.test.js")
-		equal(t, "test runs", p.suiteRuns(), 2)
+		// The test ran broken, again by itself, on the turn's start, and mended.
+		equal(t, "test runs", p.suiteRuns(), 4)
 		equal(t, "git status", p.run("git", "status", "--porcelain"), " M src/total.js\n")
 	})
 }
@@ -51,7 +52,7 @@ func TestAHopelessTurnEndsAfterThreeBlocks(t *testing.T) {
 			s.toldAfter(stop, failingTest)
 		}
 		if c.host != codex.host { // codex exec prints no hook's message
-			holds(t, "what the person saw", s.output, "pawl check --accept")
+			holds(t, "what the person saw", s.output, "Still failing")
 		}
 	})
 }
@@ -67,7 +68,7 @@ func TestACommittedBreakIsSentBackTwiceAndThenReleased(t *testing.T) {
 		model.Say("Really fixed."))
 	s.toldAfter(1, failingTest, "80")
 	s.toldAfter(3, failingTest, "2000")
-	equal(t, "test runs", p.suiteRuns(), 3)
+	equal(t, "test runs: two for each break, one on the start and one mended", p.suiteRuns(), 6)
 	equal(t, "git status", p.run("git", "status", "--porcelain"), "")
 }
 
@@ -89,7 +90,7 @@ func TestTheAgentsOwnPassIsNotRepeated(t *testing.T) {
 			model.Run("npm test"),
 			model.Say("The tests pass."))
 		s.toldAfter(2, failingTest)
-		equal(t, "test runs: the agent's two, and pawl's after the one that failed", p.suiteRuns(), 3)
+		equal(t, "test runs: the agent's two, and two to judge the one that failed", p.suiteRuns(), 4)
 	})
 }
 
@@ -99,7 +100,7 @@ func TestCopilotActsOnceWhenBothFilesFire(t *testing.T) {
 	for _, stop := range []int{1, 3, 5} {
 		equal(t, "mentions of the failing test", strings.Count(s.heard[stop+1], failingTest), 1)
 	}
-	equal(t, "test runs", p.suiteRuns(), 4)
+	equal(t, "test runs: two for each break, and one on the start", p.suiteRuns(), 9)
 }
 
 func TestCopilotIsHeldByClaudeCodesFileAlone(t *testing.T) {

@@ -31,12 +31,32 @@ func (j *job) environment() []string {
 func (j *job) execute(ctx context.Context, request runner.Request) *Run {
 	j.ran = true
 	run := j.start(ctx, j.suite, request, j.environment())
+	if j.foundNothing(run, request) {
+		j.result.DurationMs += run.DurationMs
+		j.asWritten = true
+		run = j.start(ctx, j.suite, request, j.environment())
+	}
 	j.result.DurationMs += run.DurationMs
 	if j.now != nil {
 		run.Snapshot = j.now.ID
 	}
 	j.distrust(run)
 	return run
+}
+
+// foundNothing reports whether a run passed without a single test, where there should be some. A
+// project's own settings can read the options that pawl adds as a choice of tests.
+func (j *job) foundNothing(run *Run, request runner.Request) bool {
+	report := run.Report()
+	if j.asWritten || run.Code != runner.CodePassed || !report.Listed || len(report.Cases) > 0 {
+		return false
+	}
+	if basis := j.basis(); basis != nil && len(request.Units) > 0 {
+		return slices.ContainsFunc(unitsOf(basis.Report()), func(unit string) bool {
+			return slices.Contains(request.Units, unit)
+		})
+	}
+	return run.Scope == Whole
 }
 
 // start runs a suite's command, wherever its folder is, and reads the output.
@@ -55,6 +75,9 @@ func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Requ
 	if !ok {
 		request = runner.Request{KeepGoing: true, Env: env}
 		invocation, _ = suite.Prepare(request, scratch)
+	}
+	if j.asWritten {
+		request, invocation = runner.Request{}, suite.Watch()
 	}
 	if e.Started != nil {
 		e.Started(j.Check, describe(request))
@@ -91,7 +114,7 @@ func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Requ
 // narrows reports whether the check's command can be made to run just what a request asks for.
 func (j *job) narrows(request runner.Request) bool {
 	_, ok := j.suite.Prepare(request, "")
-	return ok
+	return ok && !j.asWritten
 }
 
 // describe says in a few words what a request runs.

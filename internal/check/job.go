@@ -28,6 +28,8 @@ type job struct {
 	fresh []*Run
 	// steps holds the jobs for the rest of a script that an old failure cut short.
 	steps []*job
+	// asWritten means that the command must run with nothing added to it.
+	asWritten bool
 	// ran means that a command was started in the work tree, and sawFailure that one failed.
 	ran, sawFailure bool
 }
@@ -194,6 +196,8 @@ func (j *job) conclude(ctx context.Context, run *Run, failures []Failure) {
 	for _, f := range r.excused(Accepted) {
 		r.Known = append(r.Known, f.Name)
 	}
+	r.NoTests = run.Code == runner.CodeNoTests || run.Scope == Whole && run.Outcome == Passed &&
+		r.report.Listed && len(r.report.Cases) == 0
 	r.Install = j.inFolder(run.Install)
 	r.Missing = j.missingTests(ctx, run)
 	if usual := j.usual().Milliseconds(); j.executor.By == ByStop {

@@ -35,6 +35,8 @@ type Result struct {
 	Known []string `json:"known,omitempty"`
 	// Untold says why pawl could not tell whether the failures are old, if it tried.
 	Untold string `json:"untold,omitzero"`
+	// NoTests means that it passed because its runner found no test.
+	NoTests bool `json:"noTests,omitzero"`
 	// Missing lists tests that ran before the turn and no longer do.
 	Missing []string `json:"missing,omitempty"`
 	// DueToCI means that the failures go away without the CI=true that pawl sets.

@@ -198,3 +198,18 @@ func TestShortName(t *testing.T) {
 		}
 	}
 }
+
+func TestARunThatFindsNoTestsIsMadeAgainAsTheProjectWroteIt(t *testing.T) {
+	s := newShop(t, "")
+	// This go runs no test once it is given any option of pawl's.
+	s.Write("bin/go", `#!/bin/sh
+case "$*" in
+*-json*) echo '{"Action":"start","Package":"shop"}'; echo '{"Action":"pass","Package":"shop"}';;
+*) echo broken; exit 1;;
+esac
+`)
+	testkit.Must(t, os.Chmod(s.Path("bin/go"), 0o755))
+	t.Setenv("PATH", s.Path("bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	s.configure(`"command": "go test ./..."`)
+	s.want(s.run(Executor{}), "failed command:unknown")
+}

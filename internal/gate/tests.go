@@ -8,6 +8,7 @@ import (
 	"pawl/internal/check"
 	"pawl/internal/host"
 	"pawl/internal/proc"
+	"pawl/internal/runner"
 	"pawl/internal/store"
 	"pawl/internal/text"
 	"pawl/internal/turn"
@@ -97,6 +98,12 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 	s.proven = report.Proven()
 	for _, notice := range report.Notices() {
 		s.parting = s.parting.And(host.Tell(gateTests, notice.Code, notice.Text))
+	}
+	for _, result := range report {
+		if result.NoTests && result.Kind == runner.Test {
+			v = v.And(s.tellOnce(gateTests, "untested", "", "pawl: "+result.Label()+" found no tests to run. "+
+				"If there are some, name their command as stopGate.command in .claude/pawl.json."))
+		}
 	}
 	if !report.Failed() {
 		if ask := s.askToInstall(report); ask.Action != host.Pass {

@@ -44,7 +44,8 @@ func reportMocha(j *job) {
 		return strings.Join(e.Path, testreport.NameSeparator)
 	}})
 	if reporter != "" {
-		j.add("--reporter", reporter) // the last one given counts
+		// The last one given counts. It is one word, as settings may take a second for a test file.
+		j.add("--reporter=" + reporter)
 	}
 }
 
@@ -52,7 +53,7 @@ func reportMocha(j *job) {
 func narrowMocha(j *job) bool {
 	if len(j.tests) > 0 {
 		j.drop(roleFilter)
-		j.add("--grep", fullNamePattern(j.tests))
+		j.add("--grep=" + fullNamePattern(j.tests))
 		return !j.args.has("--") && !settingsMention(j.dir, "grep", ".mocharc.")
 	}
 	var files []string

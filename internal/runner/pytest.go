@@ -29,7 +29,8 @@ func pytestTool() *tool {
 			return &pytestText{out: out, expected: counts}
 		},
 		report: reportPytest, narrow: narrowPytest,
-		keepGoing: []string{"--maxfail=0"}, failFast: []string{"--maxfail=1"},
+		keepGoing:    []string{"--maxfail=0", "--continue-on-collection-errors"},
+		failFast:     []string{"--maxfail=1"},
 		foundNoTests: func(code int, r testreport.Report) bool { return code == pytestNoTests && r.Total == 0 },
 		judgesCoverage: func(c call) bool {
 			args := allPytestArguments(c)
