@@ -124,10 +124,13 @@ func absolute(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// windowsPath respells a rooted path for Windows: Cursor's /C:/x, Git Bash's /c/x, and \x, which
-// lies on the current volume.
+// windowsPath respells a rooted path for Windows: Cursor's /C:/x, Git Bash's /c/x, the long form
+// \\?\C:\x, and \x, which lies on the current volume.
 func windowsPath(path, volume string) string {
 	path = strings.ReplaceAll(path, "/", `\`)
+	if plain, isLong := strings.CutPrefix(path, `\\?\`); isLong && strings.Index(plain, ":") == 1 {
+		return plain
+	}
 	if !strings.HasPrefix(path, `\`) || strings.HasPrefix(path, `\\`) {
 		return path
 	}

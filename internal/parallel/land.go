@@ -15,6 +15,7 @@ import (
 	"pawl/internal/git"
 	"pawl/internal/ownership"
 	"pawl/internal/project"
+	"pawl/internal/store"
 	"pawl/internal/text"
 )
 
@@ -193,7 +194,7 @@ func (l *landing) rollBack(ctx context.Context) error {
 	for n, path := range l.paths {
 		if saved, _ := l.marks(n); fspath.Exists(saved) {
 			file := filepath.Join(l.checkout.Root, path)
-			err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.Rename(saved, file))
+			err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), store.Rename(saved, file))
 			if err != nil {
 				return err
 			}

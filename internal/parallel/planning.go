@@ -191,6 +191,6 @@ func (r *Run) Abort(force bool) (*Aborted, error) {
 		if err := os.MkdirAll(filepath.Dir(aborted.Record), 0o700); err != nil {
 			return err
 		}
-		return os.Rename(r.statePath(), aborted.Record)
+		return store.Rename(r.statePath(), aborted.Record)
 	})
 }

@@ -88,7 +88,7 @@ func run(ctx context.Context, c Command) Result {
 func (c Command) build() *exec.Cmd {
 	var cmd *exec.Cmd
 	if len(c.Argv) > 0 {
-		cmd = exec.Command(c.Argv[0], c.Argv[1:]...)
+		cmd = programCommand(c.Argv)
 	} else {
 		cmd = shellCommand(c.Line)
 	}

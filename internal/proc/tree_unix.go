@@ -40,6 +40,8 @@ type process struct {
 	parent, session int
 }
 
+func programCommand(argv []string) *exec.Cmd { return exec.Command(argv[0], argv[1:]...) }
+
 func shellCommand(line string) *exec.Cmd {
 	return exec.Command("/bin/sh", "-c", line)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -13,6 +15,9 @@ import (
 // Exit codes that begin so are NTSTATUS errors, such as an access violation: Windows' signals.
 const crashStatus = 0xC0000000
 
+// cmdExeNotFound is the code with which a batch file ends when it has named a missing program.
+const cmdExeNotFound = 9009
+
 // tree is a job object. While the command runs, the job also ends if pawl is killed.
 type tree struct{ job windows.Handle }
 
@@ -20,6 +25,16 @@ func shellCommand(line string) *exec.Cmd {
 	shell := cmp.Or(os.Getenv("ComSpec"), "cmd.exe")
 	cmd := exec.Command(shell)
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: cmdExeLine(shell, line)}
+	return cmd
+}
+
+// programCommand runs a batch file, such as npm.cmd, through cmd.exe with its arguments quoted for
+// that. Windows would otherwise choose cmd.exe itself, which would run what follows an "&" in one.
+func programCommand(argv []string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	if kind := strings.ToLower(filepath.Ext(cmd.Path)); kind == ".bat" || kind == ".cmd" {
+		return shellCommand(QuoteAll(append([]string{filepath.FromSlash(cmd.Path)}, argv[1:]...)))
+	}
 	return cmd
 }
 
@@ -101,6 +116,9 @@ func closeHandle(handle windows.Handle) { _ = windows.CloseHandle(handle) }
 
 func exitResult(state *os.ProcessState) Result {
 	code := state.ExitCode()
+	if code == cmdExeNotFound {
+		code = NotFound
+	}
 	return Result{Code: code, Signalled: uint32(code)&0xF0000000 == crashStatus}
 }
 

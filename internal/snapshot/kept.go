@@ -102,7 +102,7 @@ func (k Kept) add(content io.Reader) (name string, err error) {
 	_, err = io.Copy(io.MultiWriter(temp, digest), content)
 	name = hex.EncodeToString(digest.Sum(nil))
 	if err = cmp.Or(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), filepath.Join(k.Dir, name))
+		err = store.Rename(temp.Name(), filepath.Join(k.Dir, name))
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())

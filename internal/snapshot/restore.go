@@ -220,7 +220,7 @@ func (s *Snapshot) writeFile(ctx context.Context, target, path string, f File) e
 		err = os.Remove(target) // Only an empty folder gives way.
 	}
 	if err == nil {
-		err = os.Rename(temp, target)
+		err = store.Rename(temp, target)
 	}
 	if err != nil {
 		_ = os.Remove(temp)

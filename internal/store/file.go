@@ -78,7 +78,7 @@ func replace(path string, content io.Reader, perm fs.FileMode, durable bool) err
 	}
 	install := swapIn
 	if err == nil && durable {
-		err, install = f.Sync(), os.Rename
+		err, install = f.Sync(), Rename
 	}
 	if err = cmp.Or(err, f.Close()); err == nil {
 		err = install(f.Name(), path)

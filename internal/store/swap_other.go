@@ -2,6 +2,4 @@
 
 package store
 
-import "os"
-
-func swapIn(fresh, path string) error { return os.Rename(fresh, path) }
+func swapIn(fresh, path string) error { return Rename(fresh, path) }

@@ -172,7 +172,7 @@ func (f folder) stage(s *State) error {
 	return cmp.Or(err, file.Sync(), file.Close())
 }
 
-func (f folder) publish() error { return os.Rename(f.path(stagedName), f.path(stateName)) }
+func (f folder) publish() error { return store.Rename(f.path(stagedName), f.path(stateName)) }
 
 // archive keeps the state and the ledger, whatever they hold. It returns their new folder, or ""
 // if neither exists. A file is copied, so that it stays in force until restart replaces it.
@@ -190,7 +190,7 @@ func archive(p *project.Project, name string) (dir string, err error) {
 		if readErr == nil {
 			err = store.WriteFile(filepath.Join(dir, file), data, 0o600)
 		} else {
-			err = cmp.Or(os.MkdirAll(dir, 0o700), os.Rename(path, filepath.Join(dir, file)))
+			err = cmp.Or(os.MkdirAll(dir, 0o700), store.Rename(path, filepath.Join(dir, file)))
 		}
 		if err != nil {
 			return "", err
