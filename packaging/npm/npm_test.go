@@ -191,7 +191,7 @@ func (m *machine) wantGuard(denies bool, h *host.Host, scope install.Scope, dir 
 	if len(hooks) != 1 {
 		m.t.Fatalf("%s has the hooks %+v", h.Name, hooks)
 	}
-	payload, err := install.Sample{Session: "s", Dir: m.Root, Command: "git reset --hard"}.Payload(h)
+	payload, err := install.Sample{Session: "s", Dir: m.Root, Command: "git push --force"}.Payload(h)
 	testkit.Must(m.t, err)
 	for _, shell := range m.shells {
 		if scope == install.User && slices.Contains(shell, "-Command") {
