@@ -13,7 +13,8 @@ import (
 
 // This file finds the binary of pawl's npm package. The command that npm puts on the PATH is a Node
 // script, which is too slow for a hook, and a project's dev dependency is not on the PATH at all.
-// One search is written three times here: for sh, for PowerShell, and in Go for init and doctor.
+// One search is written for sh, for PowerShell, and in Go for init and doctor. scripts/ask.js has it
+// too, so change them together.
 // scripts/ask.js has it too.
 //
 // It takes the nearest folder that has node_modules/pawl, from the project upwards, or else npm's
@@ -137,7 +138,12 @@ func (l launcher) searchInPowerShell() string {
 }
 
 // runInCmd runs a dev dependency's binary under cmd.exe, if the project's own folder has one.
-func (l launcher) runInCmd() string {
-	return `(for /d %p in (node_modules\@pawl\* node_modules\.pnpm\node_modules\@pawl\*) do ` +
-		`@(%p\bin\pawl` + l.arguments() + ` & exit 0)) & `
+func (l launcher) runInCmd() (statements string) {
+	for _, scope := range []string{`@pawl`, `.pnpm\node_modules\@pawl`} {
+		for _, platform := range []string{"win32-x64", "win32-arm64"} {
+			binary := `node_modules\` + scope + `\` + platform + `\bin\pawl.exe`
+			statements += "(if exist " + binary + " (" + binary + l.arguments() + " & exit 0)) & "
+		}
+	}
+	return statements
 }
