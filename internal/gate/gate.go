@@ -74,7 +74,7 @@ func (passive) TurnEnd(*Stop) host.Verdict      { return host.Verdict{} }
 
 // heapGoal makes the collector keep up where a work tree has thousands of changes. A tool call is
 // spared it, as its payload may be larger and it has no time to collect.
-const heapGoal = 18 << 20
+const heapGoal = 15 << 20
 
 // Decide gives an event its one verdict.
 func Decide(c *Call) host.Verdict {

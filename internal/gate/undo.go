@@ -42,7 +42,7 @@ func (c *Call) tellOfLoss(turn string, loss *undo.Loss) host.Verdict {
 		return host.Verdict{}
 	}
 	line := fmt.Sprintf("pawl: %s removed or replaced %s, which git has no copy of.",
-		turn, loss.Names(maxLossesNamed))
+		turn, text.List(loss.Names(maxLossesNamed), maxLossesNamed+1))
 	command := loss.Command(c.project)
 	switch {
 	case command == "":

@@ -96,19 +96,25 @@ func (g *gatherer) commits() (commits []Commit) {
 	return commits
 }
 
+// namedLosses is how many of a turn's lost files are named. The others are counted.
+const namedLosses = 7
+
 // lostFiles lists the older work that turns destroyed, and that has not been brought back.
 func (g *gatherer) lostFiles() (needs []Need) {
 	for _, loss := range undo.Losses(g.project) {
 		if !g.scope.covers(loss.At, g.scope.Branch, loss.Session) {
 			continue
 		}
-		title := fmt.Sprintf("A turn destroyed %s that git has no copy of",
-			text.Count(loss.Count, "file"))
+		amount := text.Count(loss.Count, "file")
+		if loss.More {
+			amount = "at least " + amount
+		}
+		title := "A turn destroyed " + amount + " that git has no copy of"
 		if loss.NotKept > 0 {
 			title += fmt.Sprintf(", and pawl has none of %d", loss.NotKept)
 		}
 		needs = append(needs, Need{
-			Kind: LostFiles, Title: title, Subjects: loss.Files, At: loss.At,
+			Kind: LostFiles, Title: title, Subjects: loss.Names(namedLosses), At: loss.At,
 			Command: loss.Command(g.project),
 		})
 	}

@@ -15,7 +15,6 @@ import (
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
-	"pawl/internal/text"
 )
 
 const (
@@ -38,6 +37,8 @@ type Loss struct {
 	// Files names the first few of them, relative to the root, and Count says how many there are.
 	Files []string `json:"files"`
 	Count int      `json:"count"`
+	// More means that there were too many files to look into, so that Count is a minimum.
+	More bool `json:"more,omitzero"`
 	// NotKept is how many of them pawl has no copy of either.
 	NotKept int `json:"notKept,omitzero"`
 }
@@ -52,26 +53,30 @@ func Losses(p *project.Project) (losses []Loss) {
 	return losses
 }
 
-// Names names at most that many of the files on one line: "a, b and 3 more".
-func (l Loss) Names(most int) string {
+// Names returns the first few of the files and then, if there are others, how many: "3 more".
+func (l Loss) Names(most int) []string {
 	names := slices.Clone(l.Files[:min(len(l.Files), most)])
-	if l.Count > len(names) {
-		names = append(names, strconv.Itoa(l.Count-len(names))+" more")
+	switch rest := strconv.Itoa(l.Count-len(names)) + " more"; {
+	case l.More:
+		return append(names, "at least "+rest)
+	case l.Count > len(names):
+		return append(names, rest)
 	}
-	return text.List(names, len(names))
+	return names
 }
 
 // Command returns the command that brings the files back when it is run in p's folder, or "" if
 // pawl has a copy of none.
 func (l Loss) Command(p *project.Project) string {
-	if l.NotKept == l.Count {
+	if l.NotKept == l.Count && !l.More {
 		return ""
 	}
 	command := proc.Self() + " undo " + strconv.Itoa(l.Turn)
 	unprintable := func(name string) bool {
 		return strconv.Quote(name) != `"`+name+`"` || strings.ContainsRune(name, utf8.RuneError)
 	}
-	if l.Count > min(len(l.Files), namedInCommand) || slices.ContainsFunc(l.Files, unprintable) {
+	tooMany := l.More || l.Count > min(len(l.Files), namedInCommand)
+	if tooMany || slices.ContainsFunc(l.Files, unprintable) {
 		return command + " --lost"
 	}
 	for _, name := range l.Files {
@@ -101,7 +106,9 @@ func (l *Loss) without(back []string) *Loss {
 // lossOf returns what a closed turn destroyed, or nil.
 func (h *history) lossOf(ctx context.Context, p *project.Project, t *turnRecord) *Loss {
 	loss := &Loss{Turn: t.Number, Session: t.Session, At: t.Ended}
-	for _, c := range h.lostFiles(ctx, p, t, maxCandidates) {
+	files, more := h.lostFiles(ctx, p, t, maxCandidates)
+	loss.More = more
+	for _, c := range files {
 		if loss.Count++; loss.Count <= namedLosses {
 			loss.Files = append(loss.Files, c.Path)
 		}
@@ -115,10 +122,11 @@ func (h *history) lossOf(ctx context.Context, p *project.Project, t *turnRecord)
 	return loss
 }
 
-// lostFiles finds the older work that a turn destroyed. It looks into at most that many files.
+// lostFiles finds the older work that a turn destroyed. It looks into at most that many files, and
+// reports whether there were more.
 func (h *history) lostFiles(
 	ctx context.Context, p *project.Project, t *turnRecord, limit int,
-) []change {
+) (lost []change, more bool) {
 	origins := h.provenance(p, t)
 	all, _ := t.changes(ctx, p, origins.open(t.End), func(c snapshot.Change) bool {
 		held := c.From.Unknown || c.From.Uncommitted && (c.From.Size > 0 || c.From.IsRepository())
@@ -129,7 +137,7 @@ func (h *history) lostFiles(
 		return limit >= 0
 	})
 	if len(all.files) == 0 || all.end == nil {
-		return nil // So also after an error, since nothing can be said then.
+		return nil, false // So also after an error, since nothing can be said then.
 	}
 	isArtefact := p.Artefacts(all.start)
 	isLost := func(c change) bool {
@@ -152,10 +160,11 @@ func (h *history) lostFiles(
 	}
 	all.files = slices.DeleteFunc(all.files, func(c change) bool { return !isLost(c) })
 	if len(all.files) == 0 {
-		return nil
+		return nil, false
 	}
 	survives := all.survivors(ctx, p.Tree, t.Began)
-	return slices.DeleteFunc(all.files, func(c change) bool { return survives[c.From.Content()] })
+	lost = slices.DeleteFunc(all.files, func(c change) bool { return survives[c.From.Content()] })
+	return lost, limit < 0
 }
 
 // survivors tells which of the contents that the changes took away are still somewhere: at another

@@ -211,7 +211,8 @@ func (plan *Plan) undoTurns(ctx context.Context, turns ...*turnRecord) error {
 	plan.OwnTurn = len(turns) == 1 && plan.isOwn(oldest)
 	if plan.request.Lost {
 		plan.limitTo("") // This matches nothing, for a turn that lost nothing.
-		for _, c := range plan.history.lostFiles(ctx, plan.project, oldest, math.MaxInt) {
+		lost, _ := plan.history.lostFiles(ctx, plan.project, oldest, math.MaxInt)
+		for _, c := range lost {
 			plan.limitTo(c.Path)
 		}
 	}
