@@ -90,7 +90,7 @@ func Covered(root string, files []string) []Coverage {
 	var all []Coverage
 	for _, file := range files {
 		lang := s.languages.of(file)
-		if lang == nil || lang.incidental || Foreign(file) || isSettingsScript(file) {
+		if lang == nil || lang.incidental || Foreign(file) || isAccessory(file) {
 			continue
 		}
 		at := slices.IndexFunc(all, func(c Coverage) bool { return c.Language == lang.name })
@@ -111,10 +111,11 @@ func Covered(root string, files []string) []Coverage {
 	return all
 }
 
-// isSettingsScript recognises code that only configures a tool, such as eslint.config.js.
-func isSettingsScript(file string) bool {
-	name := path.Base(file)
-	return strings.HasPrefix(file, ".") || scan.Contains(name, ".config.", "rc.") || name == "conf.py"
+// isAccessory recognises code that is no part of the product: a tool's settings, such as
+// eslint.config.js, the documentation's, or an example.
+func isAccessory(file string) bool {
+	return scan.HasPrefix(file, ".", "doc/", "docs/", "website/", "example/", "examples/") ||
+		strings.Contains(path.Base(file), ".config.") || strings.HasPrefix(path.Base(file), ".")
 }
 
 // covers reports whether a suite that a file reaches also tests it. The code of a compiled language

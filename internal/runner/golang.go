@@ -147,8 +147,7 @@ func setsGoFlags() bool {
 }
 
 func narrowGo(j *job) bool {
-	onlyHere := len(j.args.operands()) == 0 && !slices.Equal(j.units, []string{"."})
-	if onlyHere || j.args.has("-args", "-C") || !j.allHaveUnits() {
+	if j.args.has("-args", "-C") || !j.allHaveUnits() {
 		return false
 	}
 	// A package whose files are all deleted is gone, though its folder may still be there.

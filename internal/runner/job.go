@@ -39,8 +39,12 @@ type job struct {
 	collect func(out *testreport.Collector)
 }
 
-// canAdd reports whether arguments can reach the call while the command stays the project's own.
-func (j *job) canAdd() bool { return j.step != nil && (j.rewritten || j.step.extend != nil) }
+// canAdd reports whether arguments can reach the call. They are handed through the project's own
+// command where they can be. Otherwise its steps are spelled out, which is worth it only for a
+// JavaScript package's own runner: no variable can ask those for a report.
+func (j *job) canAdd() bool {
+	return j.step != nil && (j.rewritten || j.step.extend != nil || isPackageProgram(j.dir, j.program()))
+}
 
 // add appends arguments. Unless the job is being narrowed, ask canAdd first.
 func (j *job) add(args ...string) { j.added = append(j.added, literals(args)...) }
@@ -59,12 +63,8 @@ func (j *job) dropOptions(names ...string) {
 // dropOperands removes the files and patterns that the project's command names, to make way for the
 // units. It fails if they cannot be told from options' values, or if a unit lies outside them all.
 func (j *job) dropOperands() bool {
-	operands := j.args.operands()
-	for _, unit := range j.units {
-		holds := func(operand string) bool { return namesUnit(operand, unit) }
-		if len(operands) > 0 && !slices.ContainsFunc(operands, holds) {
-			return false
-		}
+	if slices.ContainsFunc(j.units, func(unit string) bool { return !j.names(unit) }) {
+		return false
 	}
 	j.drop(roleOperand)
 	return !j.args.hasRole(roleUnclear) && !j.args.has("--")
@@ -134,19 +134,16 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 	}
 	for _, test := range wanted {
 		path := filepath.Join(s.Dir, test.Unit)
-		j := jobFor(jobs, path)
-		if j == nil {
-			return nil, false
-		}
 		if !fspath.Exists(path) {
 			continue
 		}
-		j.root = s.Dir
-		if unit := j.unitOf(test); test.Unit != "" && !slices.Contains(j.units, unit) {
-			j.units = append(j.units, unit)
+		holding := jobsFor(jobs, path)
+		if len(holding) == 0 || len(jobs) > 1 && test.Unit == "" {
+			return nil, false
 		}
-		if test.ID.Name != "" {
-			j.tests = append(j.tests, test)
+		for _, j := range holding {
+			j.root = s.Dir
+			j.take(test)
 		}
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return len(j.units)+len(j.tests) == 0 })
@@ -161,22 +158,68 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 	return jobs, len(jobs) > 0
 }
 
-// jobFor returns the job that runs in the folder nearest above a path, or nil if two do.
-func jobFor(jobs []*job, path string) *job {
-	if len(jobs) == 1 {
-		return jobs[0]
+// take adds a test to what the job runs, or just its unit if it has no name.
+func (j *job) take(test testreport.Case) {
+	if unit := j.unitOf(test); test.Unit != "" && !slices.Contains(j.units, unit) {
+		j.units = append(j.units, unit)
 	}
-	var nearest *job
-	tied := false
+	if test.ID.Name != "" {
+		j.tests = append(j.tests, test)
+	}
+}
+
+// jobsFor returns the jobs that run the unit at a path, or none if that cannot be told.
+func jobsFor(jobs []*job, path string) []*job {
+	if len(jobs) == 1 {
+		return jobs
+	}
+	var holding []*job
 	for _, j := range jobs {
-		if fspath.Holds(j.dir, path) && (nearest == nil || len(j.dir) >= len(nearest.dir)) {
-			nearest, tied = j, nearest != nil && nearest.dir == j.dir
+		switch {
+		case !fspath.Holds(j.dir, path) || !j.mayRun(path):
+		case j.names(relativePath(j.dir, path)):
+			holding = append(holding, j)
+		case slices.ContainsFunc(j.args.operands(), j.isPattern):
+			return nil
 		}
 	}
-	if tied {
+	// Two tools in one folder share out its files by settings that pawl does not read.
+	differs := func(j *job) bool { return j.tool.name != holding[0].tool.name || j.dir != holding[0].dir }
+	if slices.ContainsFunc(holding, differs) {
 		return nil
 	}
-	return nearest
+	return holding
+}
+
+// mayRun reports whether a path holds code in the tool's language, going by a file's name or by the
+// files in a folder.
+func (j *job) mayRun(path string) bool {
+	all := languages()
+	return slices.ContainsFunc(append(openFolder(path).files, path), func(file string) bool {
+		l := all.owning(filepath.ToSlash(file))
+		return l != nil && slices.Contains(j.tool.languages, l.name)
+	})
+}
+
+// names reports whether the call's operands take in a unit. With none, it runs every unit.
+func (j *job) names(unit string) bool {
+	operands := j.args.operands()
+	if j.tool.name == "go" { // a package does not take in those below it
+		if len(operands) == 0 {
+			return unit == "."
+		}
+		operands = slices.DeleteFunc(operands, func(operand string) bool {
+			return !strings.HasSuffix(operand, "...") && cleanPath(operand) != unit
+		})
+	} else if len(operands) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(operands, func(operand string) bool { return namesUnit(operand, unit) })
+}
+
+// isPattern reports whether an operand is neither a path nor a glob, so the tool may match it anyhow.
+func (j *job) isPattern(operand string) bool {
+	return !strings.Contains(operand, "*") && !fspath.Exists(j.path(strings.TrimSuffix(operand, "...")))
 }
 
 // withoutCoverage drops c8 or nyc and their options from the words before a program.

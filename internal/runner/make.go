@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"pawl/internal/fspath"
 	"pawl/internal/proc"
 	"pawl/internal/scan"
@@ -95,6 +97,8 @@ type makefile struct {
 	conditionals int
 	// intricate says that the file changes how recipes run, as by export or SHELL.
 	intricate bool
+	// complete says that all files are read, and that none sets variables in ways that are not followed.
+	complete, setsUnseen bool
 }
 
 func newMakefile(f folder) *makefile {
@@ -107,6 +111,7 @@ func readMakefile(f folder) *makefile {
 	if name := f.first(strings.Fields(makefileNames)...); name != "" { // make reads only the first it finds
 		m.include(name)
 	}
+	m.complete = !m.setsUnseen
 	return m
 }
 
@@ -147,7 +152,9 @@ func (m *makefile) include(pattern string) {
 	for _, file := range files {
 		if len(m.included) < maxIncludes && !slices.Contains(m.included, file) {
 			m.included = append(m.included, file)
-			m.parse(m.folder.read(file))
+			content := m.folder.read(file)
+			m.setsUnseen = m.setsUnseen || content == "" || scan.Contains(content, "$(eval", "define ")
+			m.parse(content)
 		}
 	}
 }
@@ -265,12 +272,23 @@ func (m *makefile) reference(text string) (value string, length int, ok bool) {
 	}
 	name := text[2 : 2+end]
 	m.guessed = m.guessed || m.uncertain[name]
-	if value, ok = m.variables[name]; !ok {
+	value, ok = m.variables[name]
+	if !ok && m.complete && (strings.HasPrefix(name, "info ") || isUnsetVariable(name)) {
+		return "", end + 3, true
+	}
+	if !ok {
 		m.guessed = true
 		function, argument, _ := strings.Cut(name, " ")
 		value, ok = argument, function == "wildcard" || function == "sort"
 	}
 	return value, end + 3, ok
+}
+
+// isUnsetVariable reports whether a name that no file sets is neither make's own nor the environment's.
+func isUnsetVariable(name string) bool {
+	const builtIn = "CC CXX CPP AR AS LD RM SHELL MAKEFLAGS MAKECMDGOALS MAKEFILE_LIST MAKELEVEL PWD"
+	_, inherited := os.LookupEnv(name)
+	return syntax.ValidName(name) && !inherited && !scan.OneOf(name, builtIn)
 }
 
 // indexOutside finds the first of chars that stands outside brackets.

@@ -3,6 +3,7 @@ package runner
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,7 +120,8 @@ func withoutBrowserPart(f folder, m manifest, command string) (string, string) {
 	var lines []string
 	hasTests := false
 	for _, s := range slices.DeleteFunc(p.work(), inBrowser) {
-		lines, hasTests = append(lines, s.wrap(s.source)), hasTests || slices.ContainsFunc(s.calls, call.runsTests)
+		lines = append(lines, s.wrap(s.source))
+		hasTests = hasTests || slices.ContainsFunc(s.calls, call.runsTests) || scan.Contains(s.source, "mocha", "jest", "ava ")
 	}
 	if !hasTests {
 		return command, ""
@@ -129,7 +131,9 @@ func withoutBrowserPart(f folder, m manifest, command string) (string, string) {
 
 func drivesBrowser(c call) bool {
 	const drivers = "playwright cypress wdio nightwatch testcafe karma web-test-runner wtr start-server-and-test"
-	isScript := func(name string) bool { return scan.HasSuffix(name, "e2e", ":browser") }
+	isScript := func(name string) bool {
+		return scan.HasSuffix(name, "e2e", ":browser") || scan.OneOf(name[strings.LastIndexByte(name, ':')+1:], drivers)
+	}
 	return scan.OneOf(c.program(), drivers) || strings.Contains(spell(c.words), " --browser") ||
 		slices.ContainsFunc(c.scripts, isScript)
 }
@@ -273,13 +277,21 @@ func matchingScripts(scripts map[string]jsontext.Value, patterns []string) []str
 	var names []string
 	for _, pattern := range patterns {
 		for _, name := range slices.Sorted(maps.Keys(scripts)) {
-			// As in npm-run-all, one star stops at a colon.
-			if doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/")) {
+			if matchesScript(pattern, name) {
 				names = append(names, name)
 			}
 		}
 	}
 	return names
+}
+
+// matchesScript takes pnpm's "/expression/", and npm-run-all's globs, where a star stops at a colon.
+func matchesScript(pattern, name string) bool {
+	if len(pattern) > 2 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
+		matched, _ := regexp.MatchString(pattern[1:len(pattern)-1], name) // one that Go cannot read matches none
+		return matched
+	}
+	return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
 }
 
 // calledScripts returns the words of a script that may name other scripts.

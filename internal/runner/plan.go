@@ -250,7 +250,7 @@ func (p *plan) work() []step {
 }
 
 func (s step) onlyPrints() bool {
-	return s.plain && scan.OneOf(s.calls[0].program(), "echo printf true :")
+	return s.plain && scan.OneOf(s.calls[0].program(), "echo printf true : date pwd clear")
 }
 
 // runsTests reports whether the step is one call of a test tool.

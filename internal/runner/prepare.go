@@ -151,7 +151,7 @@ func (inv *Invocation) spell(command string, req Request, narrowed bool) string 
 	rewritten := inv.plan.keptGoing
 	for _, j := range inv.jobs {
 		inv.Env = append(inv.Env, j.env...)
-		rewritten = rewritten || j.rewritten
+		rewritten = rewritten || j.rewritten || len(j.added) > 0 && j.step.extend == nil
 	}
 	if !rewritten {
 		for _, j := range inv.jobs {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -203,7 +204,9 @@ func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 		"pytest $ARGS":               {},
 		"pytest other":               {},
 		"pytest --ignore=a":          {},
-		"pytest && pytest -m slow":   {},
+		"go test . && go test ./b":   {},
+		"jest && vitest":             {},
+		"jest unit && jest slow":     {},
 		"pytest -q":                  {"pytest.ini": "[pytest]\naddopts = -ra tests\n"},
 		"jest --shard=1/2":           {},
 		"mocha --parallel":           {},
@@ -216,10 +219,47 @@ func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 		"./run.sh":                   {"run.sh": "#!/bin/sh\npytest\n"},
 		"cargo test --manifest-path": {},
 	} {
-		f["a/unit.go"] = ""
-		if inv, ok := Of(f.tree(t), command).Prepare(Request{Units: []string{"a/unit.go"}}, t.TempDir()); ok {
+		f["a/a.go"], f["a/a.js"] = "", ""
+		unit := "a/a.js"
+		if strings.HasPrefix(command, "go ") {
+			unit = "a"
+		}
+		if inv, ok := Of(f.tree(t), command).Prepare(Request{Units: []string{unit}}, t.TempDir()); ok {
 			t.Errorf("%s was narrowed to: %s", command, inv.Line)
 		}
+	}
+}
+
+func TestEachCallThatRunsAUnitIsNarrowedToIt(t *testing.T) {
+	dir := files{
+		"Makefile": "test:\n\t$(info testing)\n\tgo test $(UNSET) .\n\tgo test -race ./shop/...\n\tpytest\n\tTZ=UTC pytest tests\n",
+		"a.go":     "", "shop/a.go": "", "tests/test_a.py": "",
+	}.tree(t)
+	for unit, want := range map[string]string{
+		".":               "go test -run '^a$' .",
+		"shop":            "go test -race -run '^a$' ./shop",
+		"tests/test_a.py": "pytest tests/test_a.py::a && TZ=UTC pytest tests/test_a.py::a",
+	} {
+		name := "a"
+		if strings.HasSuffix(unit, ".py") {
+			name = unit + "::a"
+		}
+		if got := Of(dir, "make test").Alone([]testreport.Case{{ID: testreport.ID{Name: name}, Unit: unit}}); got != want {
+			t.Errorf("%s: got %s, want %s", unit, got, want)
+		}
+	}
+}
+
+func TestARunnerThatIsNotLastInItsScriptStillListsItsTests(t *testing.T) {
+	c := jsShop("", "mocha && echo done > after", "", false)
+	s := realSample(t, c.files, "npm", "mocha")
+	mocha, _ := exec.LookPath("mocha")
+	testkit.Must(t, os.MkdirAll(filepath.Join(s.dir, "node_modules", ".bin"), 0o755))
+	testkit.Must(t, os.Symlink(mocha, filepath.Join(s.dir, "node_modules", ".bin", "mocha")))
+	s.run("npm test", Request{}).is(Failed, CodeFailed).runs(c.failing, c.passing, c.other)
+	s.run("npm test", Request{Units: []string{"test/b.test.js"}}).is(Passed, CodePassed)
+	if !openFolder(s.dir).has("after") {
+		t.Error("the step after the tests should run with any units")
 	}
 }
 

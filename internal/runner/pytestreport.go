@@ -32,6 +32,7 @@ type pytestText struct {
 	order []string
 	// running holds the tests that have begun and have no result.
 	running []string
+	passes  int
 	// hasFailedSubtest holds the tests that pytest shows as passed or failed for their subtests alone.
 	hasFailedSubtest []string
 	// lastResultMs is when the latest result was read, or the tests began.
@@ -162,6 +163,9 @@ func (p *pytestText) result(id, word string) bool {
 	status, ok := pytestStatus(word)
 	if ok && id != "" {
 		p.running = slices.DeleteFunc(p.running, func(other string) bool { return other == id })
+		if word == "PASSED" {
+			p.passes++
+		}
 		test := p.test(id)
 		if test.Status != testreport.Failed {
 			test.Status = status
@@ -313,8 +317,9 @@ func (p *pytestText) conclude(counts string) {
 	reported := scan.Tally(counts, "failed", "error")
 	p.summary.Suite = "pytest"
 	p.summary.Total = reported + scan.Tally(counts, "passed", "skipped", "xfailed", "xpassed")
-	verbose := slices.ContainsFunc(p.order, func(id string) bool { return p.tests[id].Status != testreport.Failed })
-	if verbose && p.begun { // the counts have a test twice if its teardown fails, and modules that were skipped
+	// The counts have a test twice if its teardown fails, and whole modules that were skipped. So
+	// where each test that passed had a line of its own, the lines are the better count.
+	if p.passes > 0 && p.passes >= scan.Tally(counts, "passed") && len(p.running) == 0 {
 		p.summary.Total = len(p.order)
 	}
 	p.record(reported)

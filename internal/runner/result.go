@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -199,8 +198,7 @@ func isInstalled(dir, program string) bool {
 		return fspath.Exists(call{dir: dir}.path(program))
 	}
 	_, err := exec.LookPath(program)
-	_, local := openFolder(dir).program(filepath.Join("node_modules", ".bin", program))
-	return err == nil || local
+	return err == nil || isPackageProgram(dir, program)
 }
 
 // install returns the command that would bring what the run lacked, or "".

@@ -221,8 +221,7 @@ func (s scriptCall) scope(p *plan, c call, dir string, at scope) scope {
 // execLine spells a command that runs text as the manager would a script of the package in dir.
 func execLine(manager, dir, text string) string {
 	first, _, _ := strings.Cut(text, " ")
-	_, installed := openFolder(dir).program("node_modules/.bin/" + first)
-	if statements, _ := parseLine(text); installed && len(statements) == 1 && isOneCall(statements[0]) {
+	if statements, _ := parseLine(text); isPackageProgram(dir, first) && len(statements) == 1 && isOneCall(statements[0]) {
 		return packageLauncher(manager) + " " + text
 	}
 	switch {
@@ -236,6 +235,12 @@ func execLine(manager, dir, text string) string {
 		return "yarn exec " + proc.Quote(text)
 	}
 	return "yarn exec -- sh -c " + proc.Quote(text)
+}
+
+// isPackageProgram reports whether the package in dir, or its workspace, has installed a program.
+func isPackageProgram(dir, name string) bool {
+	_, found := openFolder(dir).program("node_modules/.bin/" + name)
+	return found && name != ""
 }
 
 // packageLauncher is the words with which a manager runs a program that a package has installed.
