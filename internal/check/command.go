@@ -73,7 +73,7 @@ func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Requ
 	request.Env = env
 	invocation, ok := suite.Prepare(request, scratch)
 	if !ok {
-		request = runner.Request{KeepGoing: true, Env: env}
+		request = runner.Request{KeepGoing: true, NoReport: request.NoReport, Env: env}
 		invocation, _ = suite.Prepare(request, scratch)
 	}
 	if j.asWritten {
@@ -90,6 +90,10 @@ func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Requ
 		Line: invocation.Line, Dir: suite.Dir, Env: slices.Concat(env, invocation.Env), Output: invocation,
 	})
 	read := invocation.Finish(ended)
+	if read.Code == runner.CodeReportRefused {
+		request.NoReport = true
+		return j.start(ctx, suite, request, env)
+	}
 	run.At, run.DurationMs, run.ExitCode = time.Now(), ended.Took.Milliseconds(), ended.Code
 	run.Outcome, run.Code, run.Why = Outcome(read.Outcome), read.Code, read.Why
 	run.Install = read.Install

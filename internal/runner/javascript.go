@@ -3,6 +3,7 @@ package runner
 import (
 	"bufio"
 	"embed"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -54,19 +55,39 @@ var reporters embed.FS
 // installReporter puts one of pawl's reporters in the job's scratch folder, and has its events read
 // when the run has ended. It returns the reporter's path, or "" if it could not be written.
 func (j *job) installReporter(name string, reader jsEventReader) string {
+	// Vite refuses to load a file outside the project, but leaves those in node_modules to Node.
+	dir := filepath.Join(j.scratch, "node_modules", "pawl")
+	run, err := json.Marshal(j.jsRun())
+	err = errors.Join(err, os.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "run.json"), run, 0o600))
 	for _, file := range []string{"events.cjs", name} {
 		source, _ := reporters.ReadFile("reporters/" + file) // it is built in
-		if os.WriteFile(filepath.Join(j.scratch, file), source, 0o600) != nil {
-			return ""
-		}
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, file), source, 0o600))
 	}
-	events := filepath.Join(j.scratch, "events.jsonl")
-	_ = os.Remove(events) // an earlier run's, if there is one
+	if err != nil {
+		return ""
+	}
+	events := filepath.Join(dir, "events.jsonl")
 	j.collect = func(out *testreport.Collector) {
 		reader.out, reader.suite = out, j.tool.name
 		reader.readFile(events)
 	}
-	return filepath.Join(j.scratch, name)
+	return filepath.Join(dir, name)
+}
+
+// jsRun is what a reporter is told of the run.
+type jsRun struct {
+	// Added holds the arguments that pawl adds before those for the reporter.
+	Added []string `json:"added"`
+	// Units holds the absolute paths of the files whose tests are wanted, or none for all.
+	Units []string `json:"units"`
+}
+
+func (j *job) jsRun() jsRun {
+	run := jsRun{Added: texts(j.added)}
+	for _, unit := range j.units {
+		run.Units = append(run.Units, j.path(unit))
+	}
+	return run
 }
 
 // jsEvent is a line that one of pawl's reporters wrote.

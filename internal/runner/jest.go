@@ -29,7 +29,8 @@ func jestTool() *tool {
 			return &jestText{out: out, expected: c.tool != nil}
 		},
 		report: reportJest, narrow: narrowJest,
-		keepGoing: []string{"--bail=0"}, failFast: []string{"--bail=1"},
+		stopsEarly: func(c call) bool { return settingsMention(c.dir, "bail", "jest.config.", "package.json") },
+		keepGoing:  []string{"--bail=0"}, failFast: []string{"--bail=1"},
 		judgesCoverage: func(c call) bool {
 			return c.arguments().has("--coverageThreshold") ||
 				settingsMention(c.dir, "coverageThreshold", "jest.config.", "package.json")

@@ -26,6 +26,8 @@ type job struct {
 	scratch string
 	given   []string // the request's variables
 	root    string   // the suite's folder
+	// sole says that a narrowed job will be asked for its report, as no other runs with it.
+	sole bool
 
 	added []word
 	// last holds the words that must end the line, such as those after "--".
@@ -148,7 +150,7 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return len(j.units)+len(j.tests) == 0 })
 	for _, j := range jobs {
-		j.rewritten = true
+		j.rewritten, j.sole = true, len(jobs) == 1 && !req.NoReport
 		j.launch = withoutCoverage(j.launch)
 		// Coverage that is measured around a script would be judged on a part of the tests.
 		if j.tool.narrow == nil || j.launchedBy("c8 nyc") || !j.tool.narrow(j) {
@@ -243,6 +245,9 @@ func (j *job) limitFailures(req Request) {
 	}
 	if j.args.hasRole(roleBail) {
 		j.drop(roleBail)
+	}
+	if !req.FailFast && j.tool.stopsEarly != nil && !j.tool.stopsEarly(j.call) {
+		return
 	}
 	if j.canAdd() && !j.args.has("--") && !j.args.has(options...) {
 		j.add(options...)

@@ -1,11 +1,7 @@
 package runner
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"pawl/internal/scan"
 	"pawl/internal/testreport"
@@ -32,7 +28,8 @@ func mochaTool() *tool {
 			return &mochaText{out: out, expected: c.tool != nil}
 		},
 		report: reportMocha, narrow: narrowMocha,
-		keepGoing: []string{"--no-bail"}, failFast: []string{"--bail"},
+		stopsEarly: func(c call) bool { return settingsMention(c.dir, "bail", ".mocharc.", "package.json") },
+		keepGoing:  []string{"--no-bail"}, failFast: []string{"--bail"},
 	}
 }
 
@@ -52,18 +49,13 @@ func reportMocha(j *job) {
 // narrowMocha leaves the files to load as they are: see keepOnlyUnits in the reporter.
 func narrowMocha(j *job) bool {
 	if len(j.tests) > 0 {
+		j.units = nil // some of the tests may have none
 		j.drop(roleFilter)
 		j.add("--grep=" + fullNamePattern(j.tests))
 		return !j.args.has("--") && !settingsMention(j.dir, "grep", ".mocharc.")
 	}
-	var files []string
-	for _, unit := range j.units {
-		files = append(files, j.path(unit))
-	}
-	list, err := json.Marshal(files)
 	inWorkers := j.args.has("-p", "--parallel") || settingsMention(j.dir, "parallel", ".mocharc.", "package.json")
-	return err == nil && !inWorkers && !j.args.has("--") &&
-		os.WriteFile(filepath.Join(j.scratch, "units.json"), list, 0o600) == nil
+	return j.sole && !inWorkers && !j.args.has("--")
 }
 
 // mochaText reads mocha's spec and dot reporters: a tree of results, counts, and then each failure.

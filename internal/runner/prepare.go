@@ -27,6 +27,8 @@ type Request struct {
 	KeepGoing bool
 	// FailFast stops at the first failure, where the runner can be told to.
 	FailFast bool
+	// NoReport leaves the runner's way of reporting as it is. See [CodeReportRefused].
+	NoReport bool
 	// Env holds the changes to pawl's environment that the run gets besides [Invocation.Env].
 	Env []string
 }
@@ -46,6 +48,8 @@ type Invocation struct {
 	jobs     []*job
 	// packages gives the folder for each name that a heading may have.
 	packages map[string]string
+	// asked holds the words by which a runner would complain of being asked for its report.
+	asked []string
 }
 
 // Prepare returns what to run for a request, or false if the suite cannot be narrowed that way.
@@ -65,7 +69,7 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 		j.limitFailures(req)
 	}
 	// Two calls of a tool would write to one report, or read one variable in two ways.
-	if len(inv.jobs) == 1 && (narrowed || len(p.testCalls()) == 1) {
+	if len(inv.jobs) == 1 && !req.NoReport && (narrowed || len(p.testCalls()) == 1) {
 		inv.askForReport(inv.jobs[0])
 	}
 	inv.Line = inv.spell(s.Command, req, narrowed)
@@ -139,7 +143,14 @@ func (inv *Invocation) askForReport(j *job) {
 		return
 	}
 	inv.reader.Folder = relativePath(inv.dir, j.dir)
+	before := len(j.added)
 	j.tool.report(j)
+	inv.asked = []string{j.scratch, "--test-reporter"}
+	for _, added := range j.added[before:] {
+		if name, _, _ := strings.Cut(added.text, "="); strings.HasPrefix(name, "--") {
+			inv.asked = append(inv.asked, name)
+		}
+	}
 	if j.events != nil {
 		inv.reader.Events = j.events(inv.reader)
 	}

@@ -263,6 +263,29 @@ func TestARunnerThatIsNotLastInItsScriptStillListsItsTests(t *testing.T) {
 	}
 }
 
+func TestTestsDoNotSeeTheArgumentsThatPawlAdds(t *testing.T) {
+	const test = `it("a", () => { if (process.argv.length > 2) throw new Error(process.argv) })`
+	s := realSample(t, files{
+		"package.json": `{"jest": {"bail": 1}, "mocha": {"bail": true}}`, "test/a.test.js": test,
+		"test_a.py": "import argparse\ndef test_a(): argparse.ArgumentParser().parse_args()\n",
+	}, "jest", "mocha", "pytest")
+	for _, command := range []string{"jest", "mocha", "pytest"} {
+		if r := s.run(command, Request{KeepGoing: true}).is(Passed, CodePassed); len(r.Report.Cases) != 1 {
+			r.errorf("want the test listed")
+		}
+	}
+}
+
+func TestARunnerThatRefusesToReportHasNotFailed(t *testing.T) {
+	const refuses = "#!/bin/sh\ntest $# = 0 || { echo \"unknown option: $1\"; exit 1; }\n"
+	s := realSample(t, files{"node_modules/.bin/jest": refuses, "package.json": `{"scripts": {"test": "jest"}}`}, "npm")
+	testkit.Must(t, os.Chmod(filepath.Join(s.dir, "node_modules", ".bin", "jest"), 0o755))
+	s.run("npm test", Request{}).is(NotRun, CodeReportRefused)
+	s.run("npm test", Request{NoReport: true}).is(Passed, CodePassed)
+	s.write(files{"node_modules/.bin/jest": "#!/bin/sh\necho bad settings; exit 1\n"})
+	s.run("npm test", Request{}).is(Failed, CodeFailed)
+}
+
 func TestAloneIsWhatAPersonWouldType(t *testing.T) {
 	dir := files{
 		"package.json": `{"scripts": {"test": "jest --coverage"}}`, "node_modules/.bin/jest": "", "a.test.js": "",

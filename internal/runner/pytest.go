@@ -29,6 +29,10 @@ func pytestTool() *tool {
 			return &pytestText{out: out, expected: counts}
 		},
 		report: reportPytest, narrow: narrowPytest,
+		// Any pytest stops at a file that does not load. See reportPytest for one with no options.
+		stopsEarly: func(c call) bool {
+			return len(c.arguments().without(roleOperand)) > 0 || pytestAddopts(c).hasRole(roleBail)
+		},
 		keepGoing:    []string{"--maxfail=0", "--continue-on-collection-errors"},
 		failFast:     []string{"--maxfail=1"},
 		foundNoTests: func(code int, r testreport.Report) bool { return code == pytestNoTests && r.Total == 0 },
@@ -209,7 +213,8 @@ func allPytestArguments(c call) arguments { return append(pytestAddopts(c), c.ar
 // reportPytest asks for a line per test. That names each one as pytest takes it back, and shows what
 // had failed and what was running if the run is cut off. Its JUnit XML does neither.
 func reportPytest(j *job) {
-	if j.canAdd() && !j.args.has("--") {
+	// A test that parses sys.argv gets by only if pytest has no options, so the first is not added there.
+	if j.canAdd() && !j.args.has("--") && len(j.args.without(roleOperand))+len(j.added) > 0 {
 		j.add("--verbosity=1")
 		return
 	}

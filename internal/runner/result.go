@@ -43,6 +43,9 @@ const (
 	CodeNotStarted     = "not-started"
 	CodeMissingProgram = "missing-program"
 	CodeNoDependencies = "no-dependencies"
+	// CodeReportRefused is a runner that would not start with what pawl added for its report, as a
+	// version that pawl does not know might. Run it again with [Request.NoReport].
+	CodeReportRefused = "report-refused"
 	// CodeUnproven is a run of the agent's that shows neither a pass nor a failure.
 	CodeUnproven = "unproven"
 )
@@ -110,6 +113,9 @@ func (inv *Invocation) judge(ended proc.Result, report testreport.Report) Result
 	if ended.Signalled {
 		return result(NotRun, CodeKilled, "a signal ended it ("+exit{code: ended.Code}.describe()+")")
 	}
+	if inv.refusedReport(report) {
+		return result(NotRun, CodeReportRefused, "the runner refused pawl's request for a report")
+	}
 	missing := inv.missingProgram(exits, report)
 	if install := inv.install(report, missing != ""); install != "" {
 		uninstalled := result(NotRun, CodeNoDependencies, "its dependencies are not installed")
@@ -128,6 +134,15 @@ func (inv *Invocation) judge(ended proc.Result, report testreport.Report) Result
 		return result(NotRun, CodeKilled, "a signal ended it ("+exits[0].describe()+")")
 	}
 	return result(Failed, CodeFailed, "")
+}
+
+// refusedReport reports whether no test ran, and the runner's complaint names what pawl added.
+func (inv *Invocation) refusedReport(report testreport.Report) bool {
+	complains := func(line string) bool {
+		isEcho, _ := (&launcher{inFooter: true}).read(line) // a launcher repeats the whole command
+		return !isEcho && scan.Contains(line, inv.asked...)
+	}
+	return len(report.Cases) == 0 && slices.ContainsFunc(mentions(report, ""), complains)
 }
 
 // showCrash puts a crash in the report: on the tests that were running, or else as an error.

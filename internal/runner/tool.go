@@ -43,6 +43,9 @@ type tool struct {
 	narrow func(j *job) bool
 	// keepGoing and failFast are the options that set how many failures end a run.
 	keepGoing, failFast []string
+	// stopsEarly, if set, reports whether a call's settings may stop it at a failure. Only then are
+	// the keepGoing options added.
+	stopsEarly func(c call) bool
 	// foundNoTests reports whether an exit code other than 0 only means that there was nothing to run.
 	foundNoTests func(code int, r testreport.Report) bool
 	// judgesCoverage reports whether a call may fail for low coverage when all of its tests pass.

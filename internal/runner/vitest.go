@@ -31,7 +31,8 @@ func vitestTool() *tool {
 		},
 		newFormat: func(out *testreport.Collector, _ call) testreport.Format { return &vitestText{out: out} },
 		report:    reportVitest, narrow: narrowVitest,
-		keepGoing: []string{"--bail=0"}, failFast: []string{"--bail=1"},
+		stopsEarly: func(c call) bool { return settingsMention(c.dir, "bail", "vitest.config.", "vite.config.") },
+		keepGoing:  []string{"--bail=0"}, failFast: []string{"--bail=1"},
 		judgesCoverage: func(c call) bool {
 			return settingsMention(c.dir, "thresholds", "vitest.config.", "vite.config.") ||
 				strings.Contains(spell(c.words), "--coverage.thresholds")

@@ -5,6 +5,18 @@ const path = require('path');
 
 const MAX_MESSAGE = 8000;
 
+exports.run = require('./run.json');
+
+// Tests that run in the runner's own process may read its arguments, so pawl's are taken out again.
+exports.hideArguments = () => {
+  const reporter = process.argv.findIndex((arg) => /node_modules[\\/]pawl[\\/]/.test(arg));
+  let from = reporter;
+  while (/^--reporters?(=default)?$/.test(process.argv[from - 1])) from--;
+  const { added } = exports.run;
+  if (added.every((arg, i) => process.argv[from - added.length + i] === arg)) from -= added.length;
+  if (reporter > 0) process.argv.splice(from, reporter + 1 - from);
+};
+
 exports.emit = (event, fields = {}) => {
   if (fields.message) fields.message = String(fields.message).slice(0, MAX_MESSAGE);
   try {

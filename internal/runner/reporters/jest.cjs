@@ -1,4 +1,4 @@
-const { emit } = require('./events.cjs');
+const { emit, hideArguments } = require('./events.cjs');
 
 const STATUS = { passed: 'passed', failed: 'failed' };
 
@@ -6,6 +6,7 @@ const place = ({ path, context }) => ({ file: path, project: context?.config?.di
 
 module.exports = class {
   onRunStart() {
+    hideArguments();
     emit('begin');
   }
 

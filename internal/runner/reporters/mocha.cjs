@@ -1,7 +1,6 @@
 const fs = require('fs');
-const path = require('path');
 const { inspect } = require('util');
-const { emit, describe } = require('./events.cjs');
+const { emit, describe, hideArguments, run } = require('./events.cjs');
 
 const place = (test) => ({ file: test.file, path: test.titlePath() });
 
@@ -16,9 +15,8 @@ function startUsualReporter(runner, options) {
 // Files named on mocha's command line are added to those in its settings, and a file that is left
 // out takes its root hooks along. So every file loads, and the others' tests are dropped here.
 function keepOnlyUnits(root) {
-  const list = path.join(__dirname, 'units.json');
-  if (!fs.existsSync(list)) return;
-  const units = new Set(JSON.parse(fs.readFileSync(list, 'utf8')).map((file) => fs.realpathSync(file)));
+  if (run.units.length === 0) return;
+  const units = new Set(run.units.map((file) => fs.realpathSync(file)));
   const wanted = ({ file }) => !file || units.has(fs.realpathSync(file));
   root.suites = root.suites.filter(wanted);
   root.tests = root.tests.filter(wanted);
@@ -28,6 +26,9 @@ function diffOf({ showDiff, actual, expected }) {
   if (showDiff === false || expected === undefined || typeof expected !== 'object') return '';
   return `actual: ${inspect(actual, { depth: 4 })}\nexpected: ${inspect(expected, { depth: 4 })}`;
 }
+
+// mocha loads a reporter before the tests' files, and starts it after them.
+hideArguments();
 
 module.exports = function (runner, options) {
   let failed = false;
