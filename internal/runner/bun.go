@@ -18,9 +18,12 @@ func bunTool() *tool {
 			harmless: "--reporter= --reporter-outfile= --only-failures --dots",
 			bails:    "--bail",
 			filters:  "-t= --test-name-pattern=",
-			settings: "--timeout= --preload= --rerun-each= --coverage --coverage-reporter= --coverage-dir= --todo --only",
+			settings: "--timeout= --preload= --rerun-each= --coverage --coverage-reporter= " +
+				"--coverage-dir= --todo --only",
 		},
-		newFormat: func(out *testreport.Collector, _ call) testreport.Format { return &bunText{out: out} },
+		newFormat: func(out *testreport.Collector, _ call) testreport.Format {
+			return &bunText{out: out}
+		},
 		// bun leaves out the tests that pass if it finds that an agent runs it.
 		report:   func(j *job) { j.env = append(j.env, "AGENT=0") },
 		narrow:   narrowBun,
@@ -37,7 +40,8 @@ func detectBun(f folder) []project {
 		return nil
 	}
 	isForBun := func(file string) bool { return strings.Contains(f.read(file), "bun:test") }
-	if !slices.ContainsFunc(f.glob("{,src/,src/*/,test/,tests/}*.{test,spec}.{js,ts,tsx}"), isForBun) {
+	if !slices.ContainsFunc(f.glob("{,src/,src/*/,test/,tests/}*.{test,spec}.{js,ts,tsx}"),
+		isForBun) {
 		return nil
 	}
 	return detected("bun", "test")
@@ -52,7 +56,8 @@ func narrowBun(j *job) bool {
 	}
 	if len(j.tests) > 0 {
 		j.drop(roleFilter)
-		j.add("-t", strings.Replace(fullNamePattern(j.tests), "^", "^ ?", 1)) // old versions begin with a blank
+		// Old versions begin with a blank.
+		j.add("-t", strings.Replace(fullNamePattern(j.tests), "^", "^ ?", 1))
 	}
 	return true
 }
@@ -91,7 +96,8 @@ func (b *bunText) Read(line string) bool {
 		return false
 	case scan.OneOf(mark, "(pass) (fail) (skip) (todo)"):
 		b.result(mark, title)
-	case scan.HasSuffix(line, ".js:", ".jsx:", ".ts:", ".tsx:", ".mjs:", ".cjs:", ".mts:") && line[0] != ' ':
+	case scan.HasSuffix(line, ".js:", ".jsx:", ".ts:", ".tsx:", ".mjs:", ".cjs:", ".mts:") &&
+		line[0] != ' ':
 		b.file = strings.TrimPrefix(strings.TrimSuffix(line, ":"), "::group::")
 	case scan.HasSuffix(counted, " tests failed:", " tests skipped:", " tests todo:"):
 		b.recap = true
@@ -108,7 +114,8 @@ func (b *bunText) Read(line string) bool {
 		b.current = &jsMessage{out: b.out, entry: &testreport.Entry{File: b.file}}
 		b.current.read(strings.TrimPrefix(line, "error: "))
 	default:
-		return scan.HasPrefix(counted, " |", " pass", " skip", " todo", " expect()", " filtered out", " error") ||
+		return scan.HasPrefix(counted, " |", " pass", " skip", " todo", " expect()", " filtered out",
+			" error") ||
 			strings.TrimSpace(line) == "^"
 	}
 	return true

@@ -22,7 +22,8 @@ func cargoTool() *tool {
 	return &tool{
 		name: "cargo", kind: Test, languages: []string{"Rust"},
 		syntax: &language{
-			name: "Rust", extensions: ".rs", manifests: "Cargo.toml Cargo.lock", programs: "cargo", native: true,
+			name: "Rust", extensions: ".rs", manifests: "Cargo.toml Cargo.lock", programs: "cargo",
+			native:  true,
 			comment: "//", quotes: `"`,
 			skips:      []string{"#[ignore", ", ignore)]", ", ignore = "},
 			attributes: []string{"#[test]", "::test]", "::test(", "#[rstest"},
@@ -30,12 +31,15 @@ func cargoTool() *tool {
 		},
 		detect: detectCargo,
 		definition: func(name string) definitionReader {
-			return definitionIf(name == "Cargo.toml", linesWith("test=false", "tests=false", "harness=false", "default-members"))
+			return definitionIf(name == "Cargo.toml",
+				linesWith("test=false", "tests=false", "harness=false", "default-members"))
 		},
 		commands: []string{"cargo test", "cargo t"},
 		options:  cargoOptions(),
 		newFormat: func(out *testreport.Collector, c call) testreport.Format {
-			return &cargoText{out: out, crates: sync.OnceValue(func() []crate { return cratesTestedBy(c) })}
+			return &cargoText{out: out, crates: sync.OnceValue(func() []crate {
+				return cratesTestedBy(c)
+			})}
 		},
 		narrow:    narrowCargo,
 		keepGoing: []string{"--no-fail-fast"},
@@ -49,12 +53,12 @@ const (
 
 func cargoOptions() grammar {
 	return grammar{
-		harmless: "--no-fail-fast -q --quiet -v --verbose --color= -j= --jobs= --offline --locked --frozen " +
-			"--nocapture --no-capture --show-output --test-threads= --",
-		filters: "-p= --package= --workspace --all --exclude= --lib --bins --tests --doc --examples --benches " +
-			"--all-targets --bin= --test= --example= --bench= --exact --skip=",
-		settings: "-F= --features= --all-features --no-default-features -r --release --profile= --target= " +
-			"--target-dir= --manifest-path= --no-run",
+		harmless: "--no-fail-fast -q --quiet -v --verbose --color= -j= --jobs= --offline --locked " +
+			"--frozen --nocapture --no-capture --show-output --test-threads= --",
+		filters: "-p= --package= --workspace --all --exclude= --lib --bins --tests --doc --examples " +
+			"--benches --all-targets --bin= --test= --example= --bench= --exact --skip=",
+		settings: "-F= --features= --all-features --no-default-features -r --release --profile= " +
+			"--target= --target-dir= --manifest-path= --no-run",
 	}
 }
 
@@ -79,7 +83,8 @@ func readCargoManifest(f folder) cargoManifest {
 // members returns the patterns of a workspace's members. Path dependencies need not be listed.
 func (m cargoManifest) members() []string {
 	members := slices.Clone(m.Workspace.Members)
-	for _, table := range []map[string]any{m.Dependencies, m.DevDependencies, m.Workspace.Dependencies} {
+	for _, table := range []map[string]any{m.Dependencies, m.DevDependencies,
+		m.Workspace.Dependencies} {
 		for _, dependency := range table {
 			details, _ := dependency.(map[string]any)
 			if dir, ok := details["path"].(string); ok {
@@ -111,7 +116,9 @@ func detectCargo(f folder) []project {
 			argv = slices.Insert(argv, 2, "--workspace") // or only the root package is tested
 		}
 	}
-	return []project{{command: proc.QuoteAll(argv), member: func(rel string) bool { return listed(members, rel) }}}
+	return []project{{command: proc.QuoteAll(argv), member: func(rel string) bool {
+		return listed(members, rel)
+	}}}
 }
 
 // crate is a package with its absolute folder, and the name of its library.
@@ -161,7 +168,8 @@ func cratesTestedBy(c call) []crate {
 // narrowCargo names packages, and for tests their target too. With fewer packages, cargo may build
 // shared dependencies with fewer features.
 func narrowCargo(j *job) bool {
-	if j.args.has("--manifest-path") || j.args.hasRole(roleUnclear) || !j.allHaveUnits() || !j.selectCrates() {
+	if j.args.has("--manifest-path") || j.args.hasRole(roleUnclear) || !j.allHaveUnits() ||
+		!j.selectCrates() {
 		return false
 	}
 	harness := slices.IndexFunc(j.args, func(arg argument) bool { return arg.name == "--" })
@@ -226,7 +234,8 @@ func (r *rustTests) read(line string) {
 	case line == "stack backtrace:":
 		r.inTrace = true
 	case panicked && strings.HasPrefix(line, "thread '"):
-		r.current.Message = testreport.Excerpt{}            // what the test printed matters less than why it failed
+		// What the test printed matters less than why it failed.
+		r.current.Message = testreport.Excerpt{}
 		if at := strings.LastIndex(where, "', "); at >= 0 { // before Rust 1.73 the message came first
 			r.current.Message.Add(strings.TrimPrefix(where[:at], "'"))
 			where = where[at+len("', "):]
@@ -281,7 +290,8 @@ func (c *cargoText) Read(line string) bool {
 	case strings.HasPrefix(line, "error: ") && strings.Contains(line, "test failed, to rerun pass "):
 		_, options, _ := strings.Cut(line, " pass ")
 		return c.endFailedTarget(strings.Trim(options, "`'"))
-	case strings.HasPrefix(line, "error: ") && scan.Contains(line, " target failed:", " targets failed:"):
+	case strings.HasPrefix(line, "error: ") &&
+		scan.Contains(line, " target failed:", " targets failed:"):
 		c.unfinished = false
 	case strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
 		c.rustTests = rustTests{current: c.test(line[len("----") : len(line)-len("stdout ----")])}
@@ -290,7 +300,8 @@ func (c *cargoText) Read(line string) bool {
 		c.inDetails, c.current = true, nil
 	case c.inDetails:
 		c.rustTests.read(line)
-	case line != body && (strings.HasPrefix(body, "Running ") && strings.Contains(body, "deps") || strings.HasPrefix(body, "Doc-tests ")):
+	case line != body && (strings.HasPrefix(body, "Running ") && strings.Contains(body, "deps") ||
+		strings.HasPrefix(body, "Doc-tests ")):
 		c.endTarget()
 		c.beginTarget(body)
 	case strings.HasPrefix(line, "running ") && scan.HasSuffix(line, " test", " tests"):
@@ -309,7 +320,9 @@ func (c *cargoText) Read(line string) bool {
 }
 
 func (c *cargoText) result(name, verdict string) {
-	c.target.running = slices.DeleteFunc(c.target.running, func(other string) bool { return other == name })
+	c.target.running = slices.DeleteFunc(c.target.running, func(other string) bool {
+		return other == name
+	})
 	status := testreport.Failed
 	switch {
 	case verdict == "ok":
@@ -337,11 +350,12 @@ func (c *cargoText) test(name string) *testreport.Entry {
 	return c.target.tests[len(c.target.tests)-1]
 }
 
-// beginTarget reads "Running tests/a.rs (target/debug/deps/a-1f)" or "Doc-tests shop". Neither names
-// the package, so that is the first from the current one on that has such a target.
+// beginTarget reads "Running tests/a.rs (target/debug/deps/a-1f)" or "Doc-tests shop". Neither
+// names the package, so that is the first from the current one on that has such a target.
 func (c *cargoText) beginTarget(heading string) {
 	library, isDoc := strings.CutPrefix(heading, "Doc-tests ")
-	source, binary, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(heading, "Running "), "unittests "), " (")
+	source, binary, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(heading, "Running "),
+		"unittests "), " (")
 	source, binary = cleanPath(source), path.Base(cleanPath(binary))
 	binary = binary[:max(0, strings.LastIndexByte(binary, '-'))]
 	name := strings.TrimSuffix(path.Base(strings.TrimSuffix(source, "/main.rs")), ".rs")
@@ -352,7 +366,8 @@ func (c *cargoText) beginTarget(heading string) {
 		seen := i == 0 && slices.Contains(c.sources, source)
 		isLibrary := isDoc || path.Base(source) == "lib.rs"
 		if isDoc && crates[at].library == library ||
-			!isDoc && !seen && fspath.Exists(filepath.Join(crates[at].dir, source)) && (!isLibrary || crates[at].library == binary) {
+			!isDoc && !seen && fspath.Exists(filepath.Join(crates[at].dir, source)) &&
+				(!isLibrary || crates[at].library == binary) {
 			if i > 0 {
 				c.crate, c.sources = at, nil
 			}
@@ -363,7 +378,8 @@ func (c *cargoText) beginTarget(heading string) {
 	if strings.ReplaceAll(name, "-", "_") != binary {
 		name = binary
 	}
-	if len(crates) > 0 && source == "src/main.rs" && strings.ReplaceAll(crates[c.crate].name, "-", "_") == binary {
+	if len(crates) > 0 && source == "src/main.rs" &&
+		strings.ReplaceAll(crates[c.crate].name, "-", "_") == binary {
 		name = crates[c.crate].name
 	}
 	switch {

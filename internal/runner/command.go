@@ -108,7 +108,8 @@ func unescape(text, escapable string) string {
 	}
 	var plain strings.Builder
 	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (escapable == "" || strings.IndexByte(escapable, text[i+1]) >= 0) {
+		if text[i] == '\\' && i+1 < len(text) &&
+			(escapable == "" || strings.IndexByte(escapable, text[i+1]) >= 0) {
 			i++
 		}
 		plain.WriteByte(text[i])
@@ -186,8 +187,9 @@ func (c call) launchedBy(programs string) bool {
 
 // isUtility reports whether the call is to a program that neither builds nor checks anything.
 func (c call) isUtility() bool {
-	const utilities = "echo printf true : cd pwd ls cat mkdir rm rimraf cp mv touch sleep date clear " +
-		"set export unset exit [ test tee head tail grep sed awk sort dirname basename which command"
+	const utilities = "echo printf true : cd pwd ls cat mkdir rm rimraf cp mv touch sleep date " +
+		"clear set export unset exit [ test tee head tail grep sed awk sort dirname basename which " +
+		"command"
 	return isAssignment(c.words[0].text) || scan.OneOf(c.words[0].text, utilities)
 }
 
@@ -207,9 +209,11 @@ func launchers() []string {
 
 // launcherLength counts the words that only start the command after them, or returns 0.
 func launcherLength(dir string, words []word) int {
-	const valued = "-n -s -k -e -u -p -r --package --with --group --extra --python --signal --kill-after " +
-		"--reporter --exclude --include --lines --branches --functions --statements --source --rcfile"
-	const elsewhere = "-C -c -w -ws --call --chdir --directory --project --workspace --workspaces --filter"
+	const valued = "-n -s -k -e -u -p -r --package --with --group --extra --python --signal " +
+		"--kill-after --reporter --exclude --include --lines --branches --functions --statements " +
+		"--source --rcfile"
+	const elsewhere = "-C -c -w -ws --call --chdir --directory --project --workspace --workspaces " +
+		"--filter"
 	if isAssignment(words[0].text) {
 		return 1
 	}
@@ -250,7 +254,8 @@ func inFolder(from, dir, line string) string {
 	return "cd " + proc.Quote(asOperands([]string{relativePath(from, dir)})[0]) + " && " + line
 }
 
-// inSequence joins lines so that each starts in the same folder, and only after the last one passed.
+// inSequence joins lines so that each starts in the same folder, and only after the last one
+// passed.
 func inSequence(lines []string) string {
 	if len(lines) == 1 {
 		return lines[0]

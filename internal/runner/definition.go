@@ -14,8 +14,9 @@ type definitionReader func(name, text string) string
 // Defines reports whether a file of this name can say what a test command does.
 func Defines(file string) bool { return readerFor(path.Base(file)) != nil }
 
-// Definition returns the part of a file that says what the test command runs or which tests it picks,
-// in a form that layout, comments and unrelated edits leave unchanged. It is "" if there is none.
+// Definition returns the part of a file that says what the test command runs or which tests it
+// picks, in a form that layout, comments and unrelated edits leave unchanged. It is "" if there is
+// none.
 func Definition(file string, content []byte) string {
 	name := path.Base(file)
 	read := readerFor(name)

@@ -26,7 +26,8 @@ type project struct {
 	// taskRunner marks a recipe such as "make test". It stands for the languages that it runs in the
 	// folders below too, and for all of them if it runs a program that pawl does not know.
 	taskRunner bool
-	// configured marks a suite so plainly set up that only a recipe that names its tool stands for it.
+	// configured marks a suite so plainly set up that only a recipe that names its tool stands for
+	// it.
 	configured bool
 	// beside marks a suite that runs as well as the folder's other suite of the same tool.
 	beside bool
@@ -83,8 +84,8 @@ type Coverage struct {
 	Uncovered []string
 }
 
-// Covered tells, for each language that the files hold code of, which detected test suites cover it.
-// Vendored code, fixtures and languages that projects seldom test, such as shell, are left out.
+// Covered tells, for each language that the files hold code of, which detected test suites cover
+// it. Vendored code, fixtures and languages that projects seldom test, such as shell, are left out.
 func Covered(root string, files []string) []Coverage {
 	s := newSurvey(root)
 	var all []Coverage
@@ -102,7 +103,9 @@ func Covered(root string, files []string) []Coverage {
 			all[at].Uncovered = append(all[at].Uncovered, file)
 		}
 		for _, f := range covering {
-			if !slices.ContainsFunc(all[at].Suites, func(s Suite) bool { return s.Dir == f.Dir && s.Command == f.Command }) {
+			if !slices.ContainsFunc(all[at].Suites, func(s Suite) bool {
+				return s.Dir == f.Dir && s.Command == f.Command
+			}) {
 				all[at].Suites = append(all[at].Suites, f.Suite)
 			}
 		}
@@ -159,9 +162,9 @@ func (s *survey) around(file string) []*found {
 	return s.visit(path.Dir(file))
 }
 
-// reachedBy returns the suites around a file that a change to it can affect. In a folder with a test
-// suite for the file's own language, those for other languages are left out. Other kinds of suite
-// are reached only by their own languages.
+// reachedBy returns the suites around a file that a change to it can affect. In a folder with a
+// test suite for the file's own language, those for other languages are left out. Other kinds of
+// suite are reached only by their own languages.
 func (s *survey) reachedBy(file string) []*found {
 	around := s.around(file)
 	lang := s.languages.owning(file)
@@ -209,7 +212,9 @@ func (s *survey) detect(dir string, outer []*found) []*found {
 		}
 		for _, p := range t.detect(f) {
 			next := newFound(f, dir, t, p)
-			at := slices.IndexFunc(slices.Concat(outer, own), func(other *found) bool { return other.standsFor(next) })
+			at := slices.IndexFunc(slices.Concat(outer, own), func(other *found) bool {
+				return other.standsFor(next)
+			})
 			if at < 0 {
 				own = append(slices.DeleteFunc(own, next.replaces), next)
 			} else if at < len(outer) {
@@ -224,7 +229,8 @@ func newFound(f folder, dir string, t *tool, p project) *found {
 	plan := newPlan(f.dir, p.command)
 	next := &found{project: p, Suite: plan.suite(f.dir, p.command), tool: t, dir: dir}
 	next.Kind, next.Note = cmp.Or(p.kind, Test), p.note
-	next.Languages = slices.Compact(slices.Sorted(slices.Values(slices.Concat(next.Languages, p.languages))))
+	next.Languages = slices.Compact(slices.Sorted(slices.Values(slices.Concat(next.Languages,
+		p.languages))))
 	next.unknown = p.taskRunner && plan.unknown()
 	for _, c := range plan.calls() {
 		if c.tool != nil {
@@ -271,19 +277,20 @@ func (f *found) standsFor(other *found) bool {
 func (f *found) replaces(earlier *found) bool {
 	plain := *f
 	plain.unknown = false
-	return len(earlier.Languages) > 0 && !earlier.unknown && len(f.Languages) > len(earlier.Languages) &&
+	return len(earlier.Languages) > 0 && !earlier.unknown &&
+		len(f.Languages) > len(earlier.Languages) &&
 		plain.standsFor(earlier)
 }
 
-// Foreign reports whether a file lies among fixtures or vendored code, where manifests and tests are
-// not the project's own.
+// Foreign reports whether a file lies among fixtures or vendored code, where manifests and tests
+// are not the project's own.
 func Foreign(file string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isForeignFolder)
 }
 
 func isForeignFolder(name string) bool {
-	const borrowed = "testdata test_data fixture fixtures testfixtures test_fixtures mocks snapshots " +
-		"vendor vendored third_party thirdparty 3rdparty"
+	const borrowed = "testdata test_data fixture fixtures testfixtures test_fixtures mocks " +
+		"snapshots vendor vendored third_party thirdparty 3rdparty"
 	plain := strings.ReplaceAll(strings.ToLower(strings.Trim(name, "_.")), "-", "_")
 	kind := generated.KindOf(name)
 	isTemplate := strings.Contains(name, "{{")

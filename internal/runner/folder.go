@@ -69,12 +69,14 @@ func (f folder) text(names ...string) string {
 	return ""
 }
 
-// read returns the text of the file at a relative or absolute path, or "" if it is missing or too large.
+// read returns the text of the file at a relative or absolute path, or "" if it is missing or too
+// large.
 func (f folder) read(file string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(f.dir, file)
 	}
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > jsonfile.MaxSize {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() ||
+		info.Size() > jsonfile.MaxSize {
 		return ""
 	}
 	data, _ := os.ReadFile(file)
@@ -98,7 +100,8 @@ func (f folder) upward() iter.Seq2[folder, string] {
 	}
 }
 
-// program finds a program that the project keeps at rel, here or above, and spells it for a shell in f.
+// program finds a program that the project keeps at rel, here or above, and spells it for a shell
+// in f.
 func (f folder) program(rel string) (string, bool) {
 	for at := range f.upward() {
 		if at.holds(rel) {
@@ -153,8 +156,10 @@ func (f folder) memberFolders(patterns []string, manifest string) []string {
 		for _, entry := range entries {
 			below := path.Join(rel, entry.Name())
 			leadsOn := func(pattern string) bool { return mayHold(cleanPath(pattern), below) }
-			isInstalled := generated.KindOf(entry.Name()) == generated.Dependencies || entry.Name()[0] == '.'
-			if entry.IsDir() && !isInstalled && depth < maxDepth && slices.ContainsFunc(patterns, leadsOn) {
+			isInstalled := generated.KindOf(entry.Name()) == generated.Dependencies ||
+				entry.Name()[0] == '.'
+			if entry.IsDir() && !isInstalled && depth < maxDepth &&
+				slices.ContainsFunc(patterns, leadsOn) {
 				walk(filepath.Join(dir, entry.Name()), below, depth+1)
 			}
 		}
@@ -173,7 +178,8 @@ func mayHold(pattern, rel string) bool {
 	return depth <= len(parts) && doublestar.MatchUnvalidated(path.Join(parts[:depth]...), rel)
 }
 
-// wrapperOr returns the project's wrapper script for a tool, here or above, or else the tool's name.
+// wrapperOr returns the project's wrapper script for a tool, here or above, or else the tool's
+// name.
 func (f folder) wrapperOr(installed, wrapper string) string {
 	if path, found := f.program(wrapper); found {
 		return path

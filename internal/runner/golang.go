@@ -32,15 +32,18 @@ func goTool() *tool {
 		detect:   detectGo,
 		commands: []string{"go test"},
 		options: grammar{
-			harmless: "-v -count= -timeout= -p= -parallel= -cover -coverprofile= -covermode= -coverpkg= -fullpath",
-			bails:    "-failfast",
-			filters:  "-run= -skip=",
-			settings: "-race -short -json -trimpath -benchmem -tags= -shuffle= -vet= -ldflags= -gcflags= -mod= -cpu= " +
-				"-bench= -benchtime= -exec= -C= -o= -list= -fuzz= -c -n -args",
+			harmless: "-v -count= -timeout= -p= -parallel= -cover -coverprofile= -covermode= " +
+				"-coverpkg= -fullpath",
+			bails:   "-failfast",
+			filters: "-run= -skip=",
+			settings: "-race -short -json -trimpath -benchmem -tags= -shuffle= -vet= -ldflags= " +
+				"-gcflags= -mod= -cpu= -bench= -benchtime= -exec= -C= -o= -list= -fuzz= -c -n -args",
 			singleDash: true,
 		},
-		newFormat: func(out *testreport.Collector, c call) testreport.Format { return newGoText(out, c.dir) },
-		report:    reportGo, narrow: narrowGo,
+		newFormat: func(out *testreport.Collector, c call) testreport.Format {
+			return newGoText(out, c.dir)
+		},
+		report: reportGo, narrow: narrowGo,
 		failFast: []string{"-failfast"},
 		foundNoTests: func(code int, r testreport.Report) bool {
 			return code == 1 && r.Output.Last("no packages to test") != ""
@@ -66,13 +69,16 @@ func detectGo(f folder) []project {
 		argv = append(argv, "./"+strings.TrimPrefix(module+"/...", "./"))
 	}
 	isUsed := func(rel string) bool { return slices.Contains(modules, rel) }
-	return append(found, project{command: proc.QuoteAll(argv), member: isUsed, beside: len(found) > 0})
+	return append(found, project{
+		command: proc.QuoteAll(argv), member: isUsed, beside: len(found) > 0,
+	})
 }
 
 func leftOutOfWorkspace(f folder) bool {
 	for at, rel := range f.upward() {
 		if at.has("go.work") {
-			return os.Getenv("GOWORK") == "" && !slices.Contains(workspaceModules(at.read("go.work")), rel)
+			return os.Getenv("GOWORK") == "" &&
+				!slices.Contains(workspaceModules(at.read("go.work")), rel)
 		}
 	}
 	return false
@@ -128,7 +134,8 @@ func reportGo(j *job) {
 		return
 	}
 	if (!j.canAdd() || j.args.has("-args")) && !j.args.has("-json") {
-		// Under this name only go test takes the flag. GOFLAGS=-json would also change go vet's verdict.
+		// Under this name only go test takes the flag. GOFLAGS=-json would also change go vet's
+		// verdict.
 		if given := j.variable("GOFLAGS"); given != "" || !setsGoFlags() {
 			j.appendVariable("GOFLAGS", "-test.v")
 		}
@@ -143,7 +150,8 @@ func reportGo(j *job) {
 // setsGoFlags reports whether "go env -w" has stored flags, which the variable would hide.
 func setsGoFlags() bool {
 	settings, _ := os.UserConfigDir()
-	return strings.Contains(folder{}.read(cmp.Or(os.Getenv("GOENV"), filepath.Join(settings, "go", "env"))), "GOFLAGS=")
+	return strings.Contains(folder{}.read(cmp.Or(os.Getenv("GOENV"),
+		filepath.Join(settings, "go", "env"))), "GOFLAGS=")
 }
 
 func narrowGo(j *job) bool {

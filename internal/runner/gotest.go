@@ -95,7 +95,8 @@ func (p *goPackage) conclude(pkg, dir, verdict string) {
 	case verdict == "FAIL" && failures == 0:
 		summary.Incomplete = pkg + " failed outside its tests"
 	}
-	if reason := summary.Stopped + summary.Incomplete; reason != "" && p.crash.found == nil && p.printed.Len() > 0 {
+	if reason := summary.Stopped + summary.Incomplete; reason != "" && p.crash.found == nil &&
+		p.printed.Len() > 0 {
 		p.out.Error(reason, &testreport.Entry{File: dir, Message: p.printed})
 	}
 	summary.Total = len(p.ended)
@@ -181,7 +182,9 @@ type goEvents struct {
 }
 
 func newGoEvents(r *testreport.Reader, dir string) *goEvents {
-	return &goEvents{reader: r, out: r.Collector("go"), modules: goModules(dir), packages: map[string]*goPackage{}}
+	return &goEvents{
+		reader: r, out: r.Collector("go"), modules: goModules(dir), packages: map[string]*goPackage{},
+	}
 }
 
 type goEvent struct {
@@ -205,7 +208,8 @@ func (g *goEvents) Read(line string) bool {
 		g.packages[e.Package] = newGoPackage(g.out)
 	}
 	p := g.packages[e.Package]
-	status := map[string]testreport.Status{"pass": testreport.Passed, "fail": testreport.Failed, "skip": testreport.Skipped}[e.Action]
+	status := map[string]testreport.Status{"pass": testreport.Passed, "fail": testreport.Failed,
+		"skip": testreport.Skipped}[e.Action]
 	switch {
 	case e.Action == "output":
 		g.readOutput(p, e.Test, output)
@@ -226,13 +230,15 @@ func (g *goEvents) Read(line string) bool {
 
 func (g *goEvents) readOutput(p *goPackage, test, line string) {
 	indent, body := scan.Unindent(line)
-	isFrame := scan.HasPrefix(line, "=== ") || test != "" && scan.HasPrefix(body, "--- FAIL: "+test, "--- PASS: "+test, "--- SKIP: "+test)
+	isFrame := scan.HasPrefix(line, "=== ") ||
+		test != "" && scan.HasPrefix(body, "--- FAIL: "+test, "--- PASS: "+test, "--- SKIP: "+test)
 	if strings.HasPrefix(line, "signal: ") { // go's own word on how the binary ended
 		g.reader.ReadLine(line)
 		return
 	}
 	if log := g.reader.Log; log != nil && !scan.HasPrefix(body, "=== ", "--- PASS: ") {
-		_, _ = io.WriteString(log, text.Clean(line)+"\n") // a full disk under the log changes no verdict
+		// A full disk under the log changes no verdict.
+		_, _ = io.WriteString(log, text.Clean(line)+"\n")
 	}
 	switch {
 	case isFrame || p.crash.read(line):
@@ -327,7 +333,8 @@ func (g *goText) readVerdict(line string) {
 		g.closed = true
 		g.out.Doubt("the build failed")
 	}
-	if hadTests := verdict != "?   " && !strings.HasSuffix(line, "[no tests to run]"); hadTests && !g.verbose {
+	if hadTests := verdict != "?   " && !strings.HasSuffix(line, "[no tests to run]"); hadTests &&
+		!g.verbose {
 		g.out.Unlisted()
 	}
 	g.verbose = false
@@ -350,8 +357,8 @@ func (g *goText) End() {
 	}
 }
 
-// goCrash reads a panic, a fatal error or a report of the race detector: its message, and the places
-// in the project's own code.
+// goCrash reads a panic, a fatal error or a report of the race detector: its message, and the
+// places in the project's own code.
 type goCrash struct {
 	out *testreport.Collector
 	// found is the package's first crash, and reason says what kind it is.
@@ -397,7 +404,8 @@ func (g *goCrash) readPanic(line string) bool {
 		if !isRuntime && g.out.Within(file) && !strings.HasSuffix(file, "_testmain.go") {
 			g.current.Locate(file, at)
 		}
-	case strings.HasSuffix(line, ")") && !strings.HasPrefix(line, "--- ") || scan.HasPrefix(line, "created by ", "..."):
+	case strings.HasSuffix(line, ")") && !strings.HasPrefix(line, "--- ") ||
+		scan.HasPrefix(line, "created by ", "..."):
 		g.heading, g.inStack = line, true
 	default:
 		g.end()

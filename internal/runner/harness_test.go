@@ -45,10 +45,13 @@ func newSample(t *testing.T, f files, needs ...string) sample {
 		return name + "=" + fallback
 	}
 	s := sample{t: t, env: append(proc.TestEnv(), "npm_config_update_notifier=false",
-		kept("GOCACHE", filepath.Join(cache, "go-build")), kept("RUSTUP_HOME", filepath.Join(home, ".rustup")))}
+		kept("GOCACHE", filepath.Join(cache, "go-build")),
+		kept("RUSTUP_HOME", filepath.Join(home, ".rustup")))}
 	_, tools, _ := strings.Cut(kept("XDG_CACHE_HOME", filepath.Join(home, ".cache")), "=")
 	tools = filepath.Join(tools, "pawl-dev", "runners")
-	path := []string{filepath.Join(tools, "node_modules", ".bin"), filepath.Join(tools, "bin"), os.Getenv("PATH")}
+	path := []string{
+		filepath.Join(tools, "node_modules", ".bin"), filepath.Join(tools, "bin"), os.Getenv("PATH"),
+	}
 	t.Setenv("PATH", strings.Join(path, string(os.PathListSeparator)))
 	required := os.Getenv("CI") != ""
 
@@ -61,7 +64,8 @@ func newSample(t *testing.T, f files, needs ...string) sample {
 		if program == "go" {
 			probe.Argv[1] = "version"
 		}
-		if ended := proc.Run(t.Context(), probe); ended.Err != nil || ended.Code != 0 && program == "cargo" {
+		if ended := proc.Run(t.Context(), probe); ended.Err != nil ||
+			ended.Code != 0 && program == "cargo" {
 			s.lacks = program
 		}
 	}
@@ -108,9 +112,12 @@ func (s sample) run(command string, req Request) ran {
 func (s sample) start(ctx context.Context, inv *Invocation) ran {
 	var output bytes.Buffer
 	ended := proc.Run(ctx, proc.Command{
-		Line: inv.Line, Dir: s.dir, Env: slices.Concat(s.env, inv.Env), Output: io.MultiWriter(inv, &output),
+		Line: inv.Line, Dir: s.dir, Env: slices.Concat(s.env, inv.Env),
+		Output: io.MultiWriter(inv, &output),
 	})
-	return ran{Result: inv.Finish(ended), line: inv.Line, output: output.String(), ended: ended, t: s.t}
+	return ran{
+		Result: inv.Finish(ended), line: inv.Line, output: output.String(), ended: ended, t: s.t,
+	}
 }
 
 // runUntilHung runs a command whose hanging test makes the file "hung", and then times it out.
@@ -139,7 +146,8 @@ func (c outOfTime) Err() error {
 
 func (r ran) errorf(format string, args ...any) {
 	r.t.Helper()
-	r.t.Errorf("%s\n$ %s\n%s\nread as:\n%s", fmt.Sprintf(format, args...), r.line, r.output, describe(r.Result))
+	r.t.Errorf("%s\n$ %s\n%s\nread as:\n%s", fmt.Sprintf(format, args...), r.line, r.output,
+		describe(r.Result))
 }
 
 // is expects a reason code.
@@ -167,7 +175,8 @@ func (r ran) runs(names ...string) ran {
 	return r
 }
 
-// describe spells a result without what changes from run to run, and with each message's first line.
+// describe spells a result without what changes from run to run, and with each message's first
+// line.
 func describe(r Result) string {
 	report := r.Report
 	lines := []string{fmt.Sprintf("%s (%s): runner=%s total=%d listed=%v finished=%v",
@@ -197,8 +206,8 @@ func describe(r Result) string {
 	return strings.Join(append(lines, details...), "\n") + "\n"
 }
 
-// TestRecordedRuns reads each archive in testdata. Its comment lists the programs that it needs, and
-// its files are a project, but for three sections for each command:
+// TestRecordedRuns reads each archive in testdata. Its comment lists the programs that it needs,
+// and its files are a project, but for three sections for each command:
 //
 //	$ COMMAND    its exit code and its output, as recorded from the real tool
 //	as text      what that output is read as; this is checked even where the tool is absent
@@ -211,7 +220,9 @@ func TestRecordedRuns(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
 			archive, err := txtar.ParseFile(path)
 			testkit.Must(t, err)
-			first := slices.IndexFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "$ ") })
+			first := slices.IndexFunc(archive.Files, func(f txtar.File) bool {
+				return strings.HasPrefix(f.Name, "$ ")
+			})
 			project := files{}
 			for _, file := range archive.Files[:first] {
 				project[file.Name] = string(file.Data)
@@ -237,9 +248,11 @@ func (s sample) replay(command string, sections []txtar.File) []txtar.File {
 	recording := string(sections[0].Data)
 	if *update && s.lacks == "" {
 		r := s.start(s.t.Context(), Of(s.dir, command).Watch())
-		asRecorded := strings.NewReplacer(s.dir, recordedDir, strings.ReplaceAll(s.dir, " ", "%20"), recordedDir,
+		asRecorded := strings.NewReplacer(s.dir, recordedDir, strings.ReplaceAll(s.dir, " ", "%20"),
+			recordedDir,
 			filepath.Dir(s.dir), "/home")
-		recording = fmt.Sprintf("exit %d\n%s", r.ended.Code, withoutMachine(asRecorded.Replace(r.output)))
+		recording = fmt.Sprintf("exit %d\n%s", r.ended.Code,
+			withoutMachine(asRecorded.Replace(r.output)))
 	}
 	exit, output, _ := strings.Cut(strings.ReplaceAll(recording, recordedDir, s.dir), "\n")
 	code, _ := strconv.Atoi(strings.TrimPrefix(exit, "exit "))
@@ -250,7 +263,9 @@ func (s sample) replay(command string, sections []txtar.File) []txtar.File {
 		{Name: "as text", Data: []byte(describe(inv.Finish(proc.Result{Code: code})))},
 	}
 	if s.lacks == "" {
-		now = append(now, txtar.File{Name: "as prepared", Data: []byte(describe(s.run(command, Request{}).Result))})
+		now = append(now, txtar.File{
+			Name: "as prepared", Data: []byte(describe(s.run(command, Request{}).Result)),
+		})
 	}
 	for i := 1; i < len(now) && !*update; i++ {
 		if !bytes.Equal(now[i].Data, sections[i].Data) {

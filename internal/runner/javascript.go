@@ -35,10 +35,13 @@ func javaScriptSyntax() *language {
 		programs:   "node tsx ts-node ava tap tape uvu jasmine karma playwright cypress",
 		comment:    "//", quotes: "\"'`",
 		skips: []string{
-			"it.skip", "test.skip", "describe.skip", "suite.skip", "context.skip", "concurrent.skip", "serial.skip",
-			"it.only", "test.only", "describe.only", "suite.only", "context.only", "concurrent.only", "serial.only",
+			"it.skip", "test.skip", "describe.skip", "suite.skip", "context.skip", "concurrent.skip",
+			"serial.skip",
+			"it.only", "test.only", "describe.only", "suite.only", "context.only", "concurrent.only",
+			"serial.only",
 			"it.fails", "test.fails", "it.failing", "test.failing", "test.fixme", "it.todo", "test.todo",
-			"test.ignore", "it.ignore", "^xit(", "^xit.", "^xtest(", "^xtest.", "^xdescribe(", "^xdescribe.",
+			"test.ignore", "it.ignore", "^xit(", "^xit.", "^xtest(", "^xtest.", "^xdescribe(",
+			"^xdescribe.",
 			"^fit(", "^fdescribe(", "t.skip(", "t.todo(", "ctx.skip(", "this.skip(",
 		},
 		tests: []string{"it(", "test(", "it.skip(", "test.skip("},
@@ -58,7 +61,8 @@ func (j *job) installReporter(name string, reader jsEventReader) string {
 	// Vite refuses to load a file outside the project, but leaves those in node_modules to Node.
 	dir := filepath.Join(j.scratch, "node_modules", "pawl")
 	run, err := json.Marshal(j.jsRun())
-	err = errors.Join(err, os.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "run.json"), run, 0o600))
+	err = errors.Join(err, os.RemoveAll(dir), os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "run.json"), run, 0o600))
 	for _, file := range []string{"events.cjs", name} {
 		source, _ := reporters.ReadFile("reporters/" + file) // it is built in
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, file), source, 0o600))
@@ -207,7 +211,8 @@ func (r *jsEventReader) finish(e jsEvent) {
 
 func (r *jsEventReader) entry(e jsEvent) *testreport.Entry {
 	entry := &testreport.Entry{
-		Name: r.name(e, r.out.Relative(e.File)), Status: e.Status, File: e.File, Unit: e.File, DurationMs: int64(e.Ms),
+		Name: r.name(e, r.out.Relative(e.File)), Status: e.Status, File: e.File, Unit: e.File,
+		DurationMs: int64(e.Ms),
 	}
 	message := jsMessage{out: r.out, entry: entry}
 	for line := range strings.Lines(e.Message) {
@@ -220,8 +225,8 @@ func (r *jsEventReader) entry(e jsEvent) *testreport.Entry {
 }
 
 // jsMessage reads an error's text into an entry: its lines up to the source excerpt or the stack,
-// and from the stack the line in the entry's file. Where it was thrown is added if that is elsewhere
-// in the project.
+// and from the stack the line in the entry's file. Where it was thrown is added if that is
+// elsewhere in the project.
 type jsMessage struct {
 	out     *testreport.Collector
 	entry   *testreport.Entry
@@ -242,7 +247,8 @@ func (m *jsMessage) read(line string) {
 		m.inStack = true
 	case m.inStack || strings.HasPrefix(body, "● Test suite failed to run"):
 	case m.entry.Message.Len() == 0: // some reporters print an error's plain class, and some do not
-		m.entry.Message.Add(strings.Replace(strings.TrimPrefix(body, "Error: "), " [ERR_ASSERTION]", "", 1))
+		m.entry.Message.Add(strings.Replace(strings.TrimPrefix(body, "Error: "), " [ERR_ASSERTION]", "",
+			1))
 	default:
 		m.entry.Message.Add(line)
 	}
@@ -260,10 +266,12 @@ func (m *jsMessage) readFrame(file string, line int) {
 	m.placed = true
 }
 
-// titlesOf returns the titles of a test's groups and its own, from a name that may begin with a file.
+// titlesOf returns the titles of a test's groups and its own, from a name that may begin with a
+// file.
 func titlesOf(test testreport.Case) []string {
 	name := test.ID.Title()
-	if _, rest, found := strings.Cut(name, test.Unit+testreport.NameSeparator); found && test.Unit != "" {
+	if _, rest, found := strings.Cut(name, test.Unit+testreport.NameSeparator); found &&
+		test.Unit != "" {
 		name = rest
 	}
 	return strings.Split(name, testreport.NameSeparator)
@@ -308,7 +316,8 @@ func (j *job) allHaveUnits() bool {
 	return !slices.ContainsFunc(j.tests, func(test testreport.Case) bool { return test.Unit == "" })
 }
 
-// settingsMention reports whether any of a folder's files that begin with the prefixes has the word.
+// settingsMention reports whether any of a folder's files that begin with the prefixes has the
+// word.
 func settingsMention(dir, word string, prefixes ...string) bool {
 	f := openFolder(dir)
 	return slices.ContainsFunc(f.files, func(name string) bool {

@@ -12,15 +12,17 @@ func jestTool() *tool {
 		name: "jest", kind: Test, languages: []string{javaScript},
 		commands: []string{"jest", "react-scripts test"},
 		options: grammar{
-			harmless: "--verbose --silent --ci --colors --color --no-color --no-colors -i --runInBand -w= " +
-				"--maxWorkers= --no-cache --noStackTrace --expand -e --no-watchman --useStderr --logHeapUsage",
+			harmless: "--verbose --silent --ci --colors --color --no-color --no-colors -i --runInBand " +
+				"-w= --maxWorkers= --no-cache --noStackTrace --expand -e --no-watchman --useStderr " +
+				"--logHeapUsage",
 			bails:   "-b --bail",
 			filters: "-t= --testNamePattern=",
-			settings: "-c= --config= --rootDir= --env= --testEnvironment= --testTimeout= --coverage --collectCoverage " +
-				"--coverageThreshold= --coverageDirectory= --coverageProvider= --collectCoverageFrom= --forceExit " +
-				"--detectOpenHandles --passWithNoTests --watchAll --runTestsByPath --reporters+ --projects+ --roots+ " +
-				"--selectProjects+ --ignoreProjects+ --testPathIgnorePatterns+ --testMatch+ --coverageReporters+ " +
-				"--testPathPattern+ --testPathPatterns+ --setupFilesAfterEnv+ --setupFiles+ --testRegex+ --shard=",
+			settings: "-c= --config= --rootDir= --env= --testEnvironment= --testTimeout= --coverage " +
+				"--collectCoverage --coverageThreshold= --coverageDirectory= --coverageProvider= " +
+				"--collectCoverageFrom= --forceExit --detectOpenHandles --passWithNoTests --watchAll " +
+				"--runTestsByPath --reporters+ --projects+ --roots+ --selectProjects+ --ignoreProjects+ " +
+				"--testPathIgnorePatterns+ --testMatch+ --coverageReporters+ --testPathPattern+ " +
+				"--testPathPatterns+ --setupFilesAfterEnv+ --setupFiles+ --testRegex+ --shard=",
 		},
 		definition: func(name string) definitionReader {
 			return definitionIf(strings.HasPrefix(name, "jest.config."), configDefinition)
@@ -29,8 +31,10 @@ func jestTool() *tool {
 			return &jestText{out: out, expected: c.tool != nil}
 		},
 		report: reportJest, narrow: narrowJest,
-		stopsEarly: func(c call) bool { return settingsMention(c.dir, "bail", "jest.config.", "package.json") },
-		keepGoing:  []string{"--bail=0"}, failFast: []string{"--bail=1"},
+		stopsEarly: func(c call) bool {
+			return settingsMention(c.dir, "bail", "jest.config.", "package.json")
+		},
+		keepGoing: []string{"--bail=0"}, failFast: []string{"--bail=1"},
 		judgesCoverage: func(c call) bool {
 			return c.arguments().has("--coverageThreshold") ||
 				settingsMention(c.dir, "coverageThreshold", "jest.config.", "package.json")
@@ -42,9 +46,10 @@ func reportJest(j *job) {
 	if !j.canAdd() || j.args.has("--", "--json") {
 		return
 	}
-	reporter := j.installReporter("jest.cjs", jsEventReader{name: func(e jsEvent, file string) string {
-		return strings.TrimSpace(e.Project + " " + nameInFile(e, file))
-	}})
+	reporter := j.installReporter("jest.cjs",
+		jsEventReader{name: func(e jsEvent, file string) string {
+			return strings.TrimSpace(e.Project + " " + nameInFile(e, file))
+		}})
 	if reporter == "" {
 		return
 	}
@@ -55,7 +60,8 @@ func reportJest(j *job) {
 }
 
 func narrowJest(j *job) bool {
-	choosesFiles := j.args.has("--testPathPattern", "--testPathPatterns", "--shard", "--onlyChanged", "-o",
+	choosesFiles := j.args.has("--testPathPattern", "--testPathPatterns", "--shard", "--onlyChanged",
+		"-o",
 		"--changedSince", "--findRelatedTests")
 	if choosesFiles || !j.allHaveUnits() || !j.dropOperands() {
 		return false
@@ -112,7 +118,9 @@ func (j *jestText) Read(line string) bool {
 		return j.expected && j.file == ""
 	case strings.HasPrefix(line, "  ● ") && j.file != "":
 		file := j.file[strings.LastIndexByte(j.file, ' ')+1:]
-		j.current = &jsMessage{out: j.out, entry: &testreport.Entry{Name: line[len("  ● "):], File: file, Unit: file}}
+		j.current = &jsMessage{
+			out: j.out, entry: &testreport.Entry{Name: line[len("  ● "):], File: file, Unit: file},
+		}
 	case line == "Summary of all failing tests":
 		j.recap = true
 	case strings.HasPrefix(line, "Jest: ") && strings.Contains(line, "threshold"):
@@ -128,7 +136,8 @@ func (j *jestText) Read(line string) bool {
 	case strings.HasPrefix(line, "Tests:  ") && strings.HasSuffix(line, " total"):
 		j.finish(line)
 	default:
-		return j.closing && scan.HasPrefix(line, "Snapshots:", "Time:", "Ran all test suites", "Force exiting Jest", "Seed:")
+		return j.closing && scan.HasPrefix(line, "Snapshots:", "Time:", "Ran all test suites",
+			"Force exiting Jest", "Seed:")
 	}
 	return true
 }

@@ -37,7 +37,8 @@ type job struct {
 	env []string
 	// events makes the reader's Events, for a runner that will print them in place of text.
 	events func(*testreport.Reader) testreport.Format
-	// collect reads the runner's report files once the run has ended. See [testreport.Reader.Replace].
+	// collect reads the runner's report files once the run has ended. See
+	// [testreport.Reader.Replace].
 	collect func(out *testreport.Collector)
 }
 
@@ -45,7 +46,8 @@ type job struct {
 // command where they can be. Otherwise its steps are spelled out, which is worth it only for a
 // JavaScript package's own runner: no variable can ask those for a report.
 func (j *job) canAdd() bool {
-	return j.step != nil && (j.rewritten || j.step.extend != nil || isPackageProgram(j.dir, j.program()))
+	return j.step != nil &&
+		(j.rewritten || j.step.extend != nil || isPackageProgram(j.dir, j.program()))
 }
 
 // add appends arguments. Unless the job is being narrowed, ask canAdd first.
@@ -58,7 +60,9 @@ func (j *job) drop(roles ...role) {
 
 // dropOptions removes the options that have any of the names.
 func (j *job) dropOptions(names ...string) {
-	j.args = slices.DeleteFunc(j.args, func(arg argument) bool { return slices.Contains(names, arg.name) })
+	j.args = slices.DeleteFunc(j.args, func(arg argument) bool {
+		return slices.Contains(names, arg.name)
+	})
 	j.rewritten = true
 }
 
@@ -186,7 +190,9 @@ func jobsFor(jobs []*job, path string) []*job {
 		}
 	}
 	// Two tools in one folder share out its files by settings that pawl does not read.
-	differs := func(j *job) bool { return j.tool.name != holding[0].tool.name || j.dir != holding[0].dir }
+	differs := func(j *job) bool {
+		return j.tool.name != holding[0].tool.name || j.dir != holding[0].dir
+	}
 	if slices.ContainsFunc(holding, differs) {
 		return nil
 	}
@@ -216,12 +222,16 @@ func (j *job) names(unit string) bool {
 	} else if len(operands) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(operands, func(operand string) bool { return namesUnit(operand, unit) })
+	return slices.ContainsFunc(operands, func(operand string) bool {
+		return namesUnit(operand, unit)
+	})
 }
 
-// isPattern reports whether an operand is neither a path nor a glob, so the tool may match it anyhow.
+// isPattern reports whether an operand is neither a path nor a glob, so the tool may match it
+// anyhow.
 func (j *job) isPattern(operand string) bool {
-	return !strings.Contains(operand, "*") && !fspath.Exists(j.path(strings.TrimSuffix(operand, "...")))
+	return !strings.Contains(operand, "*") &&
+		!fspath.Exists(j.path(strings.TrimSuffix(operand, "...")))
 }
 
 // withoutCoverage drops c8 or nyc and their options from the words before a program.

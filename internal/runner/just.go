@@ -36,7 +36,8 @@ func justTool() *tool {
 func expandJust(p *plan, c call, at scope) bool {
 	recipes, intricate := readJustfile(openFolder(c.dir))
 	spell := func(line string) (string, bool) {
-		sure := !strings.Contains(line, "{{") && !strings.HasPrefix(line, "-") && !strings.HasSuffix(line, `\`)
+		sure := !strings.Contains(line, "{{") && !strings.HasPrefix(line, "-") &&
+			!strings.HasSuffix(line, `\`)
 		return strings.TrimPrefix(line, "-"), sure
 	}
 	inner := at.inside(c, c.dir, func(text string) string { return text })
@@ -44,8 +45,8 @@ func expandJust(p *plan, c call, at scope) bool {
 	return exact && !intricate && len(c.words) == 2 && len(c.launch) == 0 && runtime.GOOS != "windows"
 }
 
-// readJustfile returns a folder's recipes, and whether its files change how recipes run: by settings,
-// exports, attributes or a recipe that is a script.
+// readJustfile returns a folder's recipes, and whether its files change how recipes run: by
+// settings, exports, attributes or a recipe that is a script.
 func readJustfile(f folder) (recipes rules, intricate bool) {
 	recipes = rules{}
 	files := []string{f.first(strings.Fields(justfileNames)...)}

@@ -70,7 +70,9 @@ func languageRunBy(c call) []string {
 	if c.tool != nil {
 		return c.tool.languages
 	}
-	runs := func(l *language) bool { return scan.OneOf(c.program(), l.programs) || c.launchedBy(l.programs) }
+	runs := func(l *language) bool {
+		return scan.OneOf(c.program(), l.programs) || c.launchedBy(l.programs)
+	}
 	if l := languages().find(runs); l != nil {
 		return []string{l.name}
 	}
@@ -101,8 +103,10 @@ func NamedAsTest(file string) bool {
 	case ".bats":
 		return true
 	}
-	named := scan.HasSuffix(stem, "_test", "_tests", "-test", ".test", "_spec", ".spec", "Test", "Tests") ||
-		scan.OneOf(stem, "test tests") || strings.HasPrefix(stem, "test_") && !scan.OneOf(stem, "test_helper test_helpers")
+	named := scan.HasSuffix(stem, "_test", "_tests", "-test", ".test", "_spec", ".spec", "Test",
+		"Tests") ||
+		scan.OneOf(stem, "test tests") ||
+		strings.HasPrefix(stem, "test_") && !scan.OneOf(stem, "test_helper test_helpers")
 	return named && languages().of(file) != nil
 }
 
@@ -149,7 +153,10 @@ func SourceLines(file string, content []byte) []SourceLine {
 			continue
 		}
 		announced = announced || after(code, l.attributes) >= 0
-		line := SourceLine{Number: i + 1, Text: text, Code: code, Skips: l.isSkip(code), Test: l.testName(text, code, announced)}
+		line := SourceLine{
+			Number: i + 1, Text: text, Code: code, Skips: l.isSkip(code),
+			Test: l.testName(text, code, announced),
+		}
 		line.indent = len(whole) - len(strings.TrimLeft(whole, " \t"))
 		announced = announced && line.Test == ""
 		lines = append(lines, line)
@@ -157,16 +164,17 @@ func SourceLines(file string, content []byte) []SourceLine {
 	return lines
 }
 
-// TestText returns a test's own lines in a file: its decorators, its declaration and its body. For a
-// subtest or one of a table's rows, those are the lines of the test around it. It is nil if the file
-// does not plainly declare the test.
+// TestText returns a test's own lines in a file: its decorators, its declaration and its body. For
+// a subtest or one of a table's rows, those are the lines of the test around it. It is nil if the
+// file does not plainly declare the test.
 func TestText(file string, content []byte, id testreport.ID) []SourceLine {
 	lines := SourceLines(file, content)
 	parts := nameParts(id)
 	// The innermost part of the name that is declared counts, after as many of the outer ones as are.
 	found, from := -1, 0
 	for _, part := range parts {
-		if at := slices.IndexFunc(lines[from:], func(line SourceLine) bool { return line.declares(part) }); at >= 0 {
+		if at := slices.IndexFunc(lines[from:],
+			func(line SourceLine) bool { return line.declares(part) }); at >= 0 {
 			found, from = from+at, from+at
 		}
 	}
@@ -210,10 +218,13 @@ func nameParts(id testreport.ID) []string {
 
 // declares reports whether the line begins a test or a group with that name.
 func (line SourceLine) declares(name string) bool {
-	if scan.Contains(line.Text, `("`+name+`"`, "('"+name+"'", "(`"+name+"`", ` "`+name+`" do`, " '"+name+"' do") {
-		return line.Test != "" || scan.Contains(line.Code, "describe", "suite", "context", "it.", "test", ")(")
+	if scan.Contains(line.Text, `("`+name+`"`, "('"+name+"'", "(`"+name+"`", ` "`+name+`" do`,
+		" '"+name+"' do") {
+		return line.Test != "" ||
+			scan.Contains(line.Code, "describe", "suite", "context", "it.", "test", ")(")
 	}
-	return scan.Contains(line.Code, " "+name+"(", "class "+name+":", "class "+name+" ", "mod "+name+" ") &&
+	return scan.Contains(line.Code, " "+name+"(", "class "+name+":", "class "+name+" ",
+		"mod "+name+" ") &&
 		(line.Test != "" || scan.Contains(line.Code, "class ", "mod ")) || line.Code == "def "+name
 }
 
@@ -248,8 +259,11 @@ func (l *language) isSkip(code string) bool {
 		return true
 	}
 	// node:test and Deno take options, which only mean this on the line that declares a test.
-	options := []string{"skip: true", "skip:true", `skip: '`, `skip: "`, "todo: true", "only: true", "ignore: true"}
-	return after(code, []string{"it(", "test(", "describe(", "suite("}) >= 0 && after(code, options) >= 0
+	options := []string{
+		"skip: true", "skip:true", `skip: '`, `skip: "`, "todo: true", "only: true", "ignore: true",
+	}
+	return after(code, []string{"it(", "test(", "describe(", "suite("}) >= 0 &&
+		after(code, options) >= 0
 }
 
 // testName returns the name of the test that the line declares, or "".

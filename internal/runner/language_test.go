@@ -50,7 +50,8 @@ require('node:test')('plain', () => {});
 		{"lib.rs", "tests::adds", "3-7"},
 	} {
 		got := ""
-		if lines := TestText(c.file, []byte(sources[c.file]), testreport.ID{Name: c.name}); lines != nil {
+		if lines := TestText(c.file, []byte(sources[c.file]),
+			testreport.ID{Name: c.name}); lines != nil {
 			got = fmt.Sprint(lines[0].Number, "-", lines[len(lines)-1].Number)
 		}
 		if got != c.want {

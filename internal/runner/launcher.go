@@ -36,8 +36,10 @@ func (e exit) crashed() bool {
 		return true
 	}
 	// make describes signals in the user's language.
-	return scan.Contains(strings.ToLower(e.signal), "segv", "segment", "bus", "fpe", "floating", "sigill", "illegal",
-		"abrt", "abort", "core", "speicher", "abgebrochen", "gleitkomma", "abandon", "flottant", "annullato",
+	return scan.Contains(strings.ToLower(e.signal), "segv", "segment", "bus", "fpe", "floating",
+		"sigill", "illegal",
+		"abrt", "abort", "core", "speicher", "abgebrochen", "gleitkomma", "abandon", "flottant",
+		"annullato",
 		"сегмент", "аварий", "段错误", "中止", "セグメン") || crashName(e.code-signalBase) != ""
 }
 
@@ -91,8 +93,8 @@ type launcher struct {
 // hidesCodes reports whether the exit code cannot tell of a missing program. cmd.exe's never does.
 func (l *launcher) hidesCodes() bool { return l.codeHidden || runtime.GOOS == "windows" }
 
-// exits returns how the commands that failed ended, given the exit code of the whole. Launchers exit
-// with codes of their own, but print those of the commands that they ran.
+// exits returns how the commands that failed ended, given the exit code of the whole. Launchers
+// exit with codes of their own, but print those of the commands that they ran.
 func (l *launcher) exits(code int) []exit {
 	signalled := slices.ContainsFunc(l.reported, exit.killed)
 	if len(l.reported) > 0 && (code == makeFailed || l.codeHidden || signalled) {
@@ -116,7 +118,8 @@ func (l *launcher) read(line string) (own, noise bool) {
 	noise = scan.HasPrefix(line, "npm notice", "npm warn", "npm WARN", "info Visit ", "Done in ")
 	own = l.readFailure(line) || noise || isScriptHeading(line)
 	// go and cargo say so too when a signal ends a test binary.
-	if own && !isScriptHeading(line) || scan.HasPrefix(line, "signal: ", "  process didn't exit successfully: ") {
+	if own && !isScriptHeading(line) ||
+		scan.HasPrefix(line, "signal: ", "  process didn't exit successfully: ") {
 		l.readSignal(line)
 	}
 	if !own {
@@ -130,25 +133,32 @@ func isScriptHeading(line string) bool {
 	return scan.HasPrefix(line, "> ", "$ ", "yarn run v", "yarn exec v", "Scope: ")
 }
 
-// readFailure reports whether the line is part of a package manager's or just's account of a failure.
+// readFailure reports whether the line is part of a package manager's or just's account of a
+// failure.
 func (l *launcher) readFailure(line string) bool {
 	task, relayed, _ := strings.Cut(line, ": ")
 	switch {
 	case line == stepFailed, scan.HasPrefix(line, "npm error location ", "npm ERR!   at location: "),
-		strings.Contains(task, "test") && (relayed == "Failed" || strings.HasPrefix(relayed, "ERROR: command finished")):
+		strings.Contains(task, "test") &&
+			(relayed == "Failed" || strings.HasPrefix(relayed, "ERROR: command finished")):
 		l.failedPackages++
-	case scan.Contains(line, "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "Local package.json exists, but node_modules"):
+	case scan.Contains(line, "ELIFECYCLE", "ERR_PNPM_RECURSIVE",
+		"Local package.json exists, but node_modules"):
 		l.codeHidden, l.inFooter = true, true
-	case line == "error Command failed.", strings.HasPrefix(line, " Tasks: "): // yarn's and Turborepo's
+	case line == "error Command failed.", strings.HasPrefix(line, " Tasks: "):
+		// Yarn's and Turborepo's.
 		l.inFooter = true
 	case l.inFooter && strings.HasPrefix(line, "Summary: "): // pnpm's
 		l.failedPackages = scan.Tally(line, "fail")
-	case l.inFooter && scan.HasPrefix(strings.TrimSpace(line), "Exit code: ", "Command: ", "Arguments: ",
+	case l.inFooter && scan.HasPrefix(strings.TrimSpace(line), "Exit code: ", "Command: ",
+		"Arguments: ",
 		"Directory: ", "Output:", "Cached: ", "Time: ", "Failed: ", "ERROR"):
 	default:
 		namesPackage := filepath.IsAbs(line) && strings.HasSuffix(line, ":")
-		return namesPackage || strings.HasPrefix(relayed, "command (") && strings.Contains(relayed, " exited (") ||
-			scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "Command failed with ", "Exit status ",
+		return namesPackage || strings.HasPrefix(relayed, "command (") &&
+			strings.Contains(relayed, " exited (") ||
+			scan.HasPrefix(line, "npm error", "npm ERR!", "error Command failed", "Command failed with ",
+				"Exit status ",
 				"error: script ", `error: "`, "error: Recipe `", "error: recipe `")
 	}
 	return true
@@ -160,7 +170,8 @@ func isMakeWarning(line, afterPlace string) bool {
 	return strings.HasPrefix(afterPlace, ": warning: ") && scan.HasSuffix(file, "akefile", ".mk")
 }
 
-// readSignal finds `signal "SIGSEGV"`, "by signal 11", "(signal: 9, " or "signal: killed" in a line.
+// readSignal finds `signal "SIGSEGV"`, "by signal 11", "(signal: 9, " or "signal: killed" in a
+// line.
 func (l *launcher) readSignal(line string) {
 	at := strings.LastIndex(line, "signal")
 	if at < 0 {
@@ -193,7 +204,8 @@ func makeMessage(line string) (depth int, message string, ok bool) {
 
 // readMake reads "*** [Makefile:2: test] Error 127" or "... Killed", in any language.
 func (l *launcher) readMake(depth int, message, line string) {
-	if message == "*** No rule to make target 'test'.  Stop." && len(l.reported) == 0 && l.last == "" {
+	if message == "*** No rule to make target 'test'.  Stop." && len(l.reported) == 0 &&
+		l.last == "" {
 		l.absent = line // the rule was in a conditional that does not hold
 	}
 	end := strings.LastIndex(message, "] ")
@@ -216,14 +228,17 @@ func (l *launcher) readMake(depth int, message, line string) {
 // otherStepFailed reports whether make saw more go wrong than one runner with failing tests.
 func (l *launcher) otherStepFailed() bool {
 	const maxTestsFailed = 101 // cargo's code; mocha's is the number of failures
-	return len(l.reported) > 1 || len(l.reported) == 1 && (l.reported[0].killed() || l.reported[0].code > maxTestsFailed)
+	return len(l.reported) > 1 ||
+		len(l.reported) == 1 && (l.reported[0].killed() || l.reported[0].code > maxTestsFailed)
 }
 
 // saysAbsent recognises the launchers that report a missing runner by an exit code of their own.
 // None of them translates its messages.
 func saysAbsent(line string) bool {
-	return scan.HasPrefix(line, "error: Failed to spawn: ", "Command not found: ", "bundler: command not found: ",
-		"npm error npx canceled due to missing packages", "npm ERR! npx canceled due to missing packages",
+	return scan.HasPrefix(line, "error: Failed to spawn: ", "Command not found: ",
+		"bundler: command not found: ",
+		"npm error npx canceled due to missing packages",
+		"npm ERR! npx canceled due to missing packages",
 		"error: toolchain '", "error: rustup could not choose a version", "error: no such command: ",
 		"Run `bundle install` to install missing gems") ||
 		strings.HasSuffix(line, ": No module named pytest") ||

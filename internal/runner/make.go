@@ -30,7 +30,8 @@ func makeTool() *tool {
 		name:   "make",
 		detect: detectMake,
 		definition: func(name string) definitionReader {
-			return definitionIf(scan.OneOf(name, makefileNames) || path.Ext(name) == ".mk", makeDefinition)
+			return definitionIf(scan.OneOf(name, makefileNames) ||
+				path.Ext(name) == ".mk", makeDefinition)
 		},
 		commands: []string{"make", "gmake"},
 		options: grammar{
@@ -97,18 +98,22 @@ type makefile struct {
 	conditionals int
 	// intricate says that the file changes how recipes run, as by export or SHELL.
 	intricate bool
-	// complete says that all files are read, and that none sets variables in ways that are not followed.
+	// complete says that all files are read, and that none sets variables in ways that are not
+	// followed.
 	complete, setsUnseen bool
 }
 
 func newMakefile(f folder) *makefile {
 	variables := map[string]string{"CURDIR": ".", "MAKE": "make"}
-	return &makefile{folder: f, variables: variables, rules: rules{}, uncertain: map[string]bool{"CURDIR": true}}
+	return &makefile{
+		folder: f, variables: variables, rules: rules{}, uncertain: map[string]bool{"CURDIR": true},
+	}
 }
 
 func readMakefile(f folder) *makefile {
 	m := newMakefile(f)
-	if name := f.first(strings.Fields(makefileNames)...); name != "" { // make reads only the first it finds
+	if name := f.first(strings.Fields(makefileNames)...); name != "" {
+		// Make reads only the first it finds.
 		m.include(name)
 	}
 	m.complete = !m.setsUnseen
@@ -284,7 +289,8 @@ func (m *makefile) reference(text string) (value string, length int, ok bool) {
 	return value, end + 3, ok
 }
 
-// isUnsetVariable reports whether a name that no file sets is neither make's own nor the environment's.
+// isUnsetVariable reports whether a name that no file sets is neither make's own nor the
+// environment's.
 func isUnsetVariable(name string) bool {
 	const builtIn = "CC CXX CPP AR AS LD RM SHELL MAKEFLAGS MAKECMDGOALS MAKEFILE_LIST MAKELEVEL PWD"
 	_, inherited := os.LookupEnv(name)

@@ -13,13 +13,14 @@ func mochaTool() *tool {
 		name: "mocha", kind: Test, languages: []string{javaScript},
 		commands: []string{"mocha", "_mocha", "ts-mocha"},
 		options: grammar{
-			harmless: "-R= --reporter= -c --color --colors -C --no-color --no-colors --full-trace --inline-diffs " +
-				"--diff --no-diff -s= --slow= -O= --reporter-option= --reporter-options=",
+			harmless: "-R= --reporter= -c --color --colors -C --no-color --no-colors --full-trace " +
+				"--inline-diffs --diff --no-diff -s= --slow= -O= --reporter-option= --reporter-options=",
 			bails:   "-b --bail",
 			filters: "-g= --grep= -f= --fgrep= -i --invert",
-			settings: "-r= --require= -t= --timeout= -u= --ui= --config= --package= --file= --ignore= --exclude= " +
-				"--extension= --spec= --retries= -j= --jobs= -n= --node-option= --import= --loader= --global= " +
-				"--recursive --exit --check-leaks --forbid-only --forbid-pending -p --parallel -S --sort -A --async-only",
+			settings: "-r= --require= -t= --timeout= -u= --ui= --config= --package= --file= --ignore= " +
+				"--exclude= --extension= --spec= --retries= -j= --jobs= -n= --node-option= --import= " +
+				"--loader= --global= --recursive --exit --check-leaks --forbid-only --forbid-pending -p " +
+				"--parallel -S --sort -A --async-only",
 		},
 		definition: func(name string) definitionReader {
 			return definitionIf(scan.HasPrefix(name, ".mocharc.", "ava.config."), configDefinition)
@@ -28,8 +29,10 @@ func mochaTool() *tool {
 			return &mochaText{out: out, expected: c.tool != nil}
 		},
 		report: reportMocha, narrow: narrowMocha,
-		stopsEarly: func(c call) bool { return settingsMention(c.dir, "bail", ".mocharc.", "package.json") },
-		keepGoing:  []string{"--no-bail"}, failFast: []string{"--bail"},
+		stopsEarly: func(c call) bool {
+			return settingsMention(c.dir, "bail", ".mocharc.", "package.json")
+		},
+		keepGoing: []string{"--no-bail"}, failFast: []string{"--bail"},
 	}
 }
 
@@ -54,7 +57,8 @@ func narrowMocha(j *job) bool {
 		j.add("--grep=" + fullNamePattern(j.tests))
 		return !j.args.has("--") && !settingsMention(j.dir, "grep", ".mocharc.")
 	}
-	inWorkers := j.args.has("-p", "--parallel") || settingsMention(j.dir, "parallel", ".mocharc.", "package.json")
+	inWorkers := j.args.has("-p", "--parallel") ||
+		settingsMention(j.dir, "parallel", ".mocharc.", "package.json")
 	return j.sole && !inWorkers && !j.args.has("--")
 }
 
@@ -96,7 +100,8 @@ func (m *mochaText) Read(line string) bool {
 	case line == "":
 	case m.titles != nil && m.current == nil:
 		m.readTitle(body)
-	case m.current != nil && (indent > 2 || !m.current.inStack): // only a message's first line is indented
+	case m.current != nil && (indent > 2 || !m.current.inStack):
+		// Only a message's first line is indented.
 		m.current.read(scan.Dedent(line, 6))
 	default:
 		m.finish()
@@ -115,7 +120,8 @@ func (m *mochaText) readTree(indent int, body string) bool {
 	case scan.HasPrefix(body, "✔ ", "✓ ", "√ ", "- "):
 		m.out.Begin()
 	case failed && n == len(m.early)+1 && n <= testreport.MaxFailures:
-		m.early = append(m.early, strings.Join(append(m.groups[:depth:depth], title), testreport.NameSeparator))
+		m.early = append(m.early,
+			strings.Join(append(m.groups[:depth:depth], title), testreport.NameSeparator))
 	default:
 		m.groups = append(m.groups[:depth], body)
 		return false // or else it is something that a test printed

@@ -12,8 +12,8 @@ import (
 // nextestNoTests is nextest's exit code when it finds nothing to run.
 const nextestNoTests = 4
 
-// nextestTool is cargo nextest, where a script, a recipe or the settings name it. A test's name is its
-// binary's id and then its own, as in "shop::refunds adds".
+// nextestTool is cargo nextest, where a script, a recipe or the settings name it. A test's name is
+// its binary's id and then its own, as in "shop::refunds adds".
 func nextestTool() *tool {
 	options := cargoOptions()
 	options.bails = "--fail-fast --max-fail="
@@ -25,11 +25,15 @@ func nextestTool() *tool {
 		commands: []string{"cargo nextest run", "cargo nextest r"},
 		options:  options,
 		newFormat: func(out *testreport.Collector, c call) testreport.Format {
-			return &nextestText{out: out, crates: sync.OnceValue(func() []crate { return cratesTestedBy(c) })}
+			return &nextestText{out: out, crates: sync.OnceValue(func() []crate {
+				return cratesTestedBy(c)
+			})}
 		},
-		narrow:       narrowNextest,
-		keepGoing:    []string{"--no-fail-fast"},
-		foundNoTests: func(code int, r testreport.Report) bool { return code == nextestNoTests && r.Total == 0 },
+		narrow:    narrowNextest,
+		keepGoing: []string{"--no-fail-fast"},
+		foundNoTests: func(code int, r testreport.Report) bool {
+			return code == nextestNoTests && r.Total == 0
+		},
 	}
 }
 
@@ -53,8 +57,8 @@ func narrowNextest(j *job) bool {
 	return true
 }
 
-// nextestText reads a line for each test, as in "FAIL [0.1s] (2/3) shop adds", with a failure's output
-// after it, and then the summary and the failures again.
+// nextestText reads a line for each test, as in "FAIL [0.1s] (2/3) shop adds", with a failure's
+// output after it, and then the summary and the failures again.
 type nextestText struct {
 	rustTests
 	out    *testreport.Collector
@@ -76,7 +80,8 @@ func (n *nextestText) Read(line string) bool {
 	}
 	isResult := hasTime && name != "" && status == strings.ToUpper(status)
 	switch {
-	case strings.HasPrefix(body, "Starting ") && scan.Contains(body, " test across ", " tests across "):
+	case strings.HasPrefix(body, "Starting ") &&
+		scan.Contains(body, " test across ", " tests across "):
 		*n = nextestText{out: n.out, crates: n.crates, begun: true}
 		n.out.Begin()
 	case status == "Summary" && scan.Contains(name, " test run: ", " tests run: "):
@@ -85,7 +90,8 @@ func (n *nextestText) Read(line string) bool {
 		return n.closing && (isResult || line == "error: test run failed")
 	case isResult:
 		n.result(status, name)
-	case scan.HasPrefix(body, "stdout ─", "stderr ─", "output ─", "─", "--- STD", "Cancel", "running 1 test"):
+	case scan.HasPrefix(body, "stdout ─", "stderr ─", "output ─", "─", "--- STD", "Cancel",
+		"running 1 test"):
 	default:
 		n.rustTests.read(scan.Dedent(line, 4))
 		return n.current != nil
@@ -121,7 +127,9 @@ func (n *nextestText) result(status, name string) {
 
 func (n *nextestText) record() {
 	if test := n.current; test != nil {
-		n.tests = slices.DeleteFunc(n.tests, func(other *testreport.Entry) bool { return n.retried && other.Name == test.Name })
+		n.tests = slices.DeleteFunc(n.tests, func(other *testreport.Entry) bool {
+			return n.retried && other.Name == test.Name
+		})
 		if len(n.tests) <= testreport.MaxCases {
 			n.tests = append(n.tests, test)
 		}

@@ -22,19 +22,23 @@ func nodeTool() *tool {
 		options: grammar{
 			harmless: "--test-reporter= --test-reporter-destination= --test-concurrency= --no-warnings",
 			filters:  "--test-name-pattern= --test-skip-pattern=",
-			settings: "--test --test-only --test-force-exit --test-timeout= --test-shard= -r= --require= --import= " +
-				"--loader= --experimental-loader= -C= --conditions= --env-file= --enable-source-maps --expose-gc " +
-				"--experimental-test-coverage --experimental-strip-types --experimental-transform-types " +
-				"--experimental-vm-modules --experimental-test-module-mocks --experimental-test-snapshots",
+			settings: "--test --test-only --test-force-exit --test-timeout= --test-shard= -r= " +
+				"--require= --import= --loader= --experimental-loader= -C= --conditions= --env-file= " +
+				"--enable-source-maps --expose-gc --experimental-test-coverage " +
+				"--experimental-strip-types --experimental-transform-types --experimental-vm-modules " +
+				"--experimental-test-module-mocks --experimental-test-snapshots",
 		},
 		newFormat: newNodeText, report: reportNode, narrow: narrowNode,
-		judgesCoverage: func(c call) bool { return strings.Contains(spell(c.words), "--test-coverage-") },
+		judgesCoverage: func(c call) bool {
+			return strings.Contains(spell(c.words), "--test-coverage-")
+		},
 	}
 }
 
 // nodeLaunchLength counts the words before the tool in "node --flag node_modules/.bin/jest".
 func nodeLaunchLength(words []word) int {
-	at := slices.IndexFunc(words[1:], func(w word) bool { return !strings.HasPrefix(w.text, "-") }) + 1
+	at := slices.IndexFunc(words[1:], func(w word) bool { return !strings.HasPrefix(w.text, "-") }) +
+		1
 	if programName(words[0].text) == "node" && strings.Contains(words[at].text, "node_modules") {
 		return at
 	}
@@ -56,7 +60,9 @@ func reportNode(j *job) {
 	if reporter == "" {
 		return
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(reporter), "/")}
+	address := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(reporter), "/"),
+	}
 	options := "--test-reporter=" + address.String() + " --test-reporter-destination=stdout"
 	// With several reporters, each needs a destination.
 	if !j.args.has("--test-reporter") {
@@ -69,11 +75,12 @@ func reportNode(j *job) {
 	j.env = append(j.env, "PAWL_NODE_OPTIONS="+given)
 }
 
-// declaresTests reports whether a file plainly declares tests. If node reports none for it, the file
-// exited before they ran, and node takes that for a pass.
+// declaresTests reports whether a file plainly declares tests. If node reports none for it, the
+// file exited before they ran, and node takes that for a pass.
 func declaresTests(out *testreport.Collector, file string) bool {
 	source := folder{}.read(out.Absolute(file))
-	declares := scan.Contains("\n"+source, "\ntest(", "\nit(", "\ndescribe(", "\nsuite(", "\nawait test(", "node:test')(", `node:test")(`)
+	declares := scan.Contains("\n"+source, "\ntest(", "\nit(", "\ndescribe(", "\nsuite(",
+		"\nawait test(", "node:test')(", `node:test")(`)
 	if declares = declares && strings.Contains(source, "node:test"); declares {
 		out.Doubt(out.Relative(file) + " exited before its tests ran")
 	}
@@ -84,7 +91,9 @@ func narrowNode(j *job) bool {
 	if j.args.has("--test-shard") || !j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}
-	j.args = slices.DeleteFunc(j.args, func(arg argument) bool { return strings.Contains(arg.name, "-test-coverage") })
+	j.args = slices.DeleteFunc(j.args, func(arg argument) bool {
+		return strings.Contains(arg.name, "-test-coverage")
+	})
 	var patterns []string
 	for _, test := range j.tests {
 		// A pattern is tried on each title by itself, and a subtest runs only if its parent does.
@@ -114,7 +123,8 @@ func narrowNode(j *job) bool {
 func writtenTitles(parts []string, source string) []string {
 	var titles []string
 	for _, part := range parts {
-		if n := len(titles) - 1; n >= 0 && strings.Contains(source, titles[n]+testreport.NameSeparator+part) {
+		if n := len(titles) - 1; n >= 0 &&
+			strings.Contains(source, titles[n]+testreport.NameSeparator+part) {
 			titles[n] += testreport.NameSeparator + part
 		} else {
 			titles = append(titles, part)
@@ -229,7 +239,8 @@ func (n *nodeText) tapCount(comment string) bool {
 func (n *nodeText) count(line string) (word string, ok bool) {
 	word, value, _ := strings.Cut(line, " ")
 	number, rest := scan.Number(strings.TrimSpace(value))
-	if rest == strings.TrimSpace(value) || !scan.OneOf(word, "tests suites pass fail cancelled skipped todo duration_ms") {
+	if rest == strings.TrimSpace(value) ||
+		!scan.OneOf(word, "tests suites pass fail cancelled skipped todo duration_ms") {
 		return "", false
 	}
 	switch word {
@@ -294,7 +305,8 @@ func (s *nodeSpec) read(line string) bool {
 	case mark == "▶":
 		s.groups = append(s.groups[:depth], title)
 	case mark == "✖" && len(s.paths) < testreport.MaxFailures:
-		s.paths = append(s.paths, strings.Join(append(s.groups[:depth:depth], title), testreport.NameSeparator))
+		s.paths = append(s.paths,
+			strings.Join(append(s.groups[:depth:depth], title), testreport.NameSeparator))
 		return false // other tools print these marks too
 	case mark == "✔" && strings.HasSuffix(line, "ms)"):
 		s.text.passed(title)

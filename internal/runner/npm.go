@@ -18,15 +18,20 @@ import (
 	"pawl/internal/text"
 )
 
-// npmTool is npm, pnpm, yarn and bun as they run a package's scripts, and the tools that run several.
+// npmTool is npm, pnpm, yarn and bun as they run a package's scripts, and the tools that run
+// several.
 func npmTool() *tool {
 	return &tool{
 		name: "npm", syntax: javaScriptSyntax(),
 		detect: detectPackage, install: installPackages,
-		definition: func(name string) definitionReader { return definitionIf(name == "package.json", manifestDefinition) },
-		commands:   []string{"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna"},
-		options:    grammar{harmless: "-s --silent"},
-		expand:     expandPackageManager,
+		definition: func(name string) definitionReader {
+			return definitionIf(name == "package.json", manifestDefinition)
+		},
+		commands: []string{
+			"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna",
+		},
+		options: grammar{harmless: "-s --silent"},
+		expand:  expandPackageManager,
 	}
 }
 
@@ -50,7 +55,8 @@ func parseManifest(text string) (m manifest, ok bool) {
 	root, err := jsonfile.Parse([]byte(text))
 	if err == nil {
 		root.Standardize()
-		err = json.Unmarshal(root.Pack(), &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		err = json.Unmarshal(root.Pack(), &m, jsontext.AllowDuplicateNames(true),
+			jsontext.AllowInvalidUTF8(true))
 	}
 	return m, err == nil
 }
@@ -88,7 +94,9 @@ func detectPackage(f folder) []project {
 		}
 	}
 	members := workspaceMembers(f, m)
-	found := project{command: scriptCommand(packageManager(f), script), languages: []string{javaScript}}
+	found := project{
+		command: scriptCommand(packageManager(f), script), languages: []string{javaScript},
+	}
 	found.member = func(rel string) bool { return listed(members, rel) }
 	found.command, found.note = withoutBrowserPart(f, m, found.command)
 	return []project{found}
@@ -121,7 +129,8 @@ func withoutBrowserPart(f folder, m manifest, command string) (string, string) {
 	hasTests := false
 	for _, s := range slices.DeleteFunc(p.work(), inBrowser) {
 		lines = append(lines, s.wrap(s.source))
-		hasTests = hasTests || slices.ContainsFunc(s.calls, call.runsTests) || scan.Contains(s.source, "mocha", "jest", "ava ")
+		hasTests = hasTests || slices.ContainsFunc(s.calls, call.runsTests) ||
+			scan.Contains(s.source, "mocha", "jest", "ava ")
 	}
 	if !hasTests {
 		return command, ""
@@ -130,9 +139,11 @@ func withoutBrowserPart(f folder, m manifest, command string) (string, string) {
 }
 
 func drivesBrowser(c call) bool {
-	const drivers = "playwright cypress wdio nightwatch testcafe karma web-test-runner wtr start-server-and-test"
+	const drivers = "playwright cypress wdio nightwatch testcafe karma web-test-runner wtr " +
+		"start-server-and-test"
 	isScript := func(name string) bool {
-		return scan.HasSuffix(name, "e2e", ":browser") || scan.OneOf(name[strings.LastIndexByte(name, ':')+1:], drivers)
+		return scan.HasSuffix(name, "e2e", ":browser") ||
+			scan.OneOf(name[strings.LastIndexByte(name, ':')+1:], drivers)
 	}
 	return scan.OneOf(c.program(), drivers) || strings.Contains(spell(c.words), " --browser") ||
 		slices.ContainsFunc(c.scripts, isScript)
@@ -214,7 +225,8 @@ func yamlList(text, key string) []string {
 func installPackages(f folder, r testreport.Report, programMissing bool) string {
 	declared := map[string]jsontext.Value{}
 	for at := range f.upward() {
-		if at.holds("node_modules") && !onlyCaches(filepath.Join(at.dir, "node_modules")) || at.has(".pnp.cjs") {
+		if at.holds("node_modules") && !onlyCaches(filepath.Join(at.dir, "node_modules")) ||
+			at.has(".pnp.cjs") {
 			return ""
 		}
 		m := readManifest(at.dir)
@@ -222,9 +234,11 @@ func installPackages(f folder, r testreport.Report, programMissing bool) string 
 		maps.Copy(declared, m.DevDependencies)
 	}
 	lacked := programMissing && len(declared) > 0
-	for _, rest := range slices.Concat(mentions(r, "Cannot find module "), mentions(r, "Cannot find package ")) {
+	for _, rest := range slices.Concat(mentions(r, "Cannot find module "),
+		mentions(r, "Cannot find package ")) {
 		for name := range declared {
-			lacked = lacked || scan.HasPrefix(strings.Trim(rest, `'"`), name+"'", name+"/") || strings.Trim(rest, `'"`) == name
+			lacked = lacked || scan.HasPrefix(strings.Trim(rest, `'"`), name+"'", name+"/") ||
+				strings.Trim(rest, `'"`) == name
 		}
 	}
 	manager := packageManager(f)
@@ -263,7 +277,8 @@ func scriptsReached(scripts map[string]jsontext.Value) string {
 	for i := 0; i < len(reached); i++ {
 		script := text.Squeeze(scriptText(scripts[reached[i]]))
 		lines = append(lines, script)
-		for _, name := range matchingScripts(scripts, append(calledScripts(script), "pre"+reached[i], "post"+reached[i])) {
+		for _, name := range matchingScripts(scripts,
+			append(calledScripts(script), "pre"+reached[i], "post"+reached[i])) {
 			if !slices.Contains(reached, name) {
 				reached = append(reached, name)
 			}
@@ -285,13 +300,16 @@ func matchingScripts(scripts map[string]jsontext.Value, patterns []string) []str
 	return names
 }
 
-// matchesScript takes pnpm's "/expression/", and npm-run-all's globs, where a star stops at a colon.
+// matchesScript takes pnpm's "/expression/", and npm-run-all's globs, where a star stops at a
+// colon.
 func matchesScript(pattern, name string) bool {
 	if len(pattern) > 2 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
-		matched, _ := regexp.MatchString(pattern[1:len(pattern)-1], name) // one that Go cannot read matches none
+		// One that Go cannot read matches none.
+		matched, _ := regexp.MatchString(pattern[1:len(pattern)-1], name)
 		return matched
 	}
-	return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
+	return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"),
+		strings.ReplaceAll(name, ":", "/"))
 }
 
 // calledScripts returns the words of a script that may name other scripts.
@@ -305,7 +323,8 @@ func calledScripts(script string) []string {
 		case "&&", "||", "|", "--":
 			calling = false
 		default:
-			if name, prefixed := strings.CutPrefix(strings.Trim(word, `"';`), "npm:"); calling || prefixed {
+			if name, prefixed := strings.CutPrefix(strings.Trim(word, `"';`), "npm:"); calling ||
+				prefixed {
 				names = append(names, name)
 			}
 		}

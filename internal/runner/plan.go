@@ -30,8 +30,8 @@ type plan struct {
 type planning struct {
 	// forPerson asks for lines that are easy to type, rather than ones that set up a script's PATH.
 	forPerson bool
-	// keepGoing asks that tools such as pnpm -r be told to go on after a package fails. keptGoing says
-	// that one was, which makes its call a single step.
+	// keepGoing asks that tools such as pnpm -r be told to go on after a package fails. keptGoing
+	// says that one was, which makes its call a single step.
 	keepGoing, keptGoing bool
 	// texts counts the scripts that were read.
 	texts int
@@ -71,7 +71,8 @@ type scope struct {
 // text as c runs its script; it is nil for a script that is only looked into.
 func (at scope) inside(c call, dir string, start func(text string) string) scope {
 	return scope{
-		dir: dir, context: slices.Concat(at.context, c.launch), depth: at.depth + 1, scripts: at.scripts,
+		dir: dir, context: slices.Concat(at.context, c.launch), depth: at.depth + 1,
+		scripts: at.scripts,
 		wrap: func(text string) string {
 			return at.wrap(strings.TrimSpace(spell(c.launch) + " " + start(text)))
 		},
@@ -137,7 +138,9 @@ func andChain(stmt *syntax.Stmt) []*syntax.Stmt {
 
 // isPlain reports whether a statement runs in the foreground, with no redirection but 2>&1.
 func isPlain(stmt *syntax.Stmt) bool {
-	redirects := slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return !mergesErrors(r) })
+	redirects := slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool {
+		return !mergesErrors(r)
+	})
 	return !redirects && !stmt.Negated && !stmt.Background
 }
 
@@ -206,7 +209,9 @@ func (p *plan) addCall(c call, at scope) {
 	if c.tool == nil && len(inner.steps) > 0 {
 		calls[0].tool = shellTool()
 	}
-	p.steps = append(p.steps, step{source: spell(c.launch, c.words), calls: calls, plain: true, scope: at})
+	p.steps = append(p.steps, step{
+		source: spell(c.launch, c.words), calls: calls, plain: true, scope: at,
+	})
 }
 
 // addCompound adds statements as one step that cannot be taken apart.

@@ -98,13 +98,16 @@ func newInvocation(dir string, p *plan) *Invocation {
 		if at := slices.IndexFunc(calls, func(c call) bool { return c.tool.name == t.name }); at >= 0 {
 			own = calls[at]
 		}
-		sources = append(sources, testreport.Source{Runner: t.name, New: func(out *testreport.Collector) testreport.Format {
-			return t.newFormat(out, own)
-		}})
+		sources = append(sources,
+			testreport.Source{Runner: t.name, New: func(out *testreport.Collector) testreport.Format {
+				return t.newFormat(out, own)
+			}})
 	}
 	inv := &Invocation{plan: p, dir: dir, reader: testreport.NewReader(dir, sources...)}
 	inv.reader.Launcher = inv.readLauncher
-	if len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool { return c.dir != calls[0].dir }) {
+	if len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool {
+		return c.dir != calls[0].dir
+	}) {
 		inv.reader.Folder = relativePath(dir, calls[0].dir)
 	}
 	return inv
@@ -121,7 +124,8 @@ func (inv *Invocation) readLauncher(line string) (own, noise bool) {
 			}
 		}
 		name := heading
-		if version := strings.IndexByte(heading[1:], '@'); version >= 0 && !strings.HasPrefix(heading, stepHeading) {
+		if version := strings.IndexByte(heading[1:], '@'); version >= 0 &&
+			!strings.HasPrefix(heading, stepHeading) {
 			name = heading[:version+1]
 		}
 		if folder, found := inv.packages[name]; found {
@@ -200,7 +204,8 @@ const (
 
 // outlastsFailures reports whether the line must go on to the next job when one fails.
 func (inv *Invocation) outlastsFailures(req Request) bool {
-	return len(inv.jobs) > 1 && len(req.Tests)+len(req.Units) > 0 && !req.FailFast && runtime.GOOS != "windows"
+	return len(inv.jobs) > 1 && len(req.Tests)+len(req.Units) > 0 && !req.FailFast &&
+		runtime.GOOS != "windows"
 }
 
 func (inv *Invocation) spellJob(j *job, req Request) string {
@@ -209,7 +214,8 @@ func (inv *Invocation) spellJob(j *job, req Request) string {
 		return line
 	}
 	heading := proc.Quote("> " + stepHeading + relativePath(inv.dir, j.dir))
-	return "{ echo " + heading + "; (" + line + ") || { failed=1; echo " + proc.Quote(stepFailed) + "; }; }"
+	return "{ echo " + heading + "; (" + line + ") || { failed=1; echo " + proc.Quote(stepFailed) +
+		"; }; }"
 }
 
 // relativePath spells an absolute path from dir, with forward slashes.

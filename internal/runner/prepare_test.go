@@ -18,7 +18,8 @@ type shop struct {
 	files          files
 	// failing and passing name the first unit's tests, and other the second's.
 	failing, passing, other string
-	// hanging is a file whose test "hangs" makes the file "hung" and never ends, after another failed.
+	// hanging is a file whose test "hangs" makes the file "hung" and never ends, after another
+	// failed.
 	hanging files
 }
 
@@ -51,14 +52,16 @@ func shops() map[string]shop {
 	const rust = "[package]\nversion = \"0.1.0\"\nedition = \"2021\"\nname = "
 	crates := files{
 		"Cargo.toml":   "[workspace]\nmembers = [\"a\", \"b\"]\nresolver = \"2\"\n",
-		"a/Cargo.toml": rust + `"a"`, "a/src/lib.rs": "#[test] fn add() { panic!() }\n#[test] fn adds() {}\n",
+		"a/Cargo.toml": rust + `"a"`,
+		"a/src/lib.rs": "#[test] fn add() { panic!() }\n#[test] fn adds() {}\n",
 		"b/Cargo.toml": rust + `"b"`, "b/src/lib.rs": "#[test] fn other() {}\n",
 	}
 	return map[string]shop{
 		"go": {
 			"go", "go test -tags shop ./...", files{
-				"go.mod":      "module shop\n",
-				"a/a_test.go": "//go:build shop\n" + goHeader + "func TestAdd(t *testing.T) { t.Fail() }\nfunc TestAdds(t *testing.T) {}\n",
+				"go.mod": "module shop\n",
+				"a/a_test.go": "//go:build shop\n" + goHeader +
+					"func TestAdd(t *testing.T) { t.Fail() }\nfunc TestAdds(t *testing.T) {}\n",
 				"b/b_test.go": goHeader + "func TestOther(t *testing.T) {}\n",
 			}, "TestAdd", "TestAdds", "TestOther",
 			files{"a/a_test.go": goHeader + "func Test_fails(t *testing.T) { t.Fail() }\n" +
@@ -71,16 +74,23 @@ func shops() map[string]shop {
 				"tests/a/tox.ini":    "[pytest]\n", // it would take over if a file beside it were named
 				"tests/a/test_a.py":  "import rates\nclass TestCart:\n  def test_add(self): assert 0\n  def test_adds(self): pass\n",
 				"tests/test_more.py": "def test_other(): pass\n",
-			}, "tests/a/test_a.py::TestCart::test_add", "tests/a/test_a.py::TestCart::test_adds", "tests/test_more.py::test_other",
-			files{"tests/a/test_a.py": "import time\ndef test_fails(): assert 0\ndef test_hangs(): open('hung', 'w'); time.sleep(3600)\n"},
+			}, "tests/a/test_a.py::TestCart::test_add", "tests/a/test_a.py::TestCart::test_adds",
+			"tests/test_more.py::test_other",
+			files{
+				"tests/a/test_a.py": "import time\ndef test_fails(): assert 0\ndef test_hangs(): open('hung', 'w'); time.sleep(3600)\n",
+			},
 		},
-		"cargo":   {"cargo", "cargo test --no-fail-fast", crates, "add", "adds", "other", nil},
-		"nextest": {"cargo cargo-nextest", "cargo nextest run --no-fail-fast", crates, "a add", "a adds", "b other", nil},
-		"node":    jsShop("node", "node --test test/*.js", `const { describe, it } = require("node:test");`, true),
-		"jest":    jsShop("jest", "jest -i test", "", true),
-		"vitest":  jsShop("vitest", "vitest --globals", "", true),
-		"mocha":   jsShop("mocha", "mocha --reporter dot test/", "", false),
-		"bun":     jsShop("bun", "bun test", "", true),
+		"cargo": {"cargo", "cargo test --no-fail-fast", crates, "add", "adds", "other", nil},
+		"nextest": {
+			"cargo cargo-nextest", "cargo nextest run --no-fail-fast", crates, "a add", "a adds",
+			"b other", nil,
+		},
+		"node": jsShop("node", "node --test test/*.js",
+			`const { describe, it } = require("node:test");`, true),
+		"jest":   jsShop("jest", "jest -i test", "", true),
+		"vitest": jsShop("vitest", "vitest --globals", "", true),
+		"mocha":  jsShop("mocha", "mocha --reporter dot test/", "", false),
+		"bun":    jsShop("bun", "bun test", "", true),
 	}
 }
 
@@ -88,7 +98,8 @@ func TestEachRunnerRunsJustWhatIsAsked(t *testing.T) {
 	for name, c := range shops() {
 		t.Run(name, func(t *testing.T) {
 			s := realSample(t, c.files, strings.Fields(c.needs)...)
-			whole := s.run(c.command, Request{}).is(Failed, CodeFailed).runs(c.failing, c.passing, c.other)
+			whole := s.run(c.command, Request{}).is(Failed, CodeFailed).runs(c.failing, c.passing,
+				c.other)
 			failures := whole.Report.Failures()
 			if !whole.Report.Listed || whole.Report.Doubt != "" || len(failures) != 1 {
 				whole.errorf("want one failure among listed tests")
@@ -98,7 +109,9 @@ func TestEachRunnerRunsJustWhatIsAsked(t *testing.T) {
 			if got := again.Report.Failures(); len(got) != 1 || got[0].ID != failures[0].ID {
 				again.errorf("want the id %s", failures[0].ID)
 			}
-			at := slices.IndexFunc(whole.Report.Cases, func(test testreport.Case) bool { return test.ID.Name == c.other })
+			at := slices.IndexFunc(whole.Report.Cases, func(test testreport.Case) bool {
+				return test.ID.Name == c.other
+			})
 			units := []string{whole.Report.Cases[at].Unit, "deleted/unit"}
 			s.run(c.command, Request{Units: units}).is(Passed, CodePassed).runs(c.other)
 
@@ -120,7 +133,8 @@ func TestARunThatHangsNamesTheTestAndTheFailuresBeforeIt(t *testing.T) {
 			hangs := func(id testreport.ID) bool {
 				return strings.HasSuffix(id.Name, "hangs") || name == "bun" && id.Name == "test/a.test.js"
 			}
-			if failures := r.Report.Failures(); len(failures) != 1 || !slices.ContainsFunc(r.Report.Running, hangs) {
+			if failures := r.Report.Failures(); len(failures) != 1 ||
+				!slices.ContainsFunc(r.Report.Running, hangs) {
 				r.errorf("running: %v", r.Report.Running)
 			}
 		})
@@ -133,7 +147,8 @@ func TestEachPackageManagerHandsOnArgumentsAndRunsSteps(t *testing.T) {
 		t.Run(manager, func(t *testing.T) {
 			c := jsShop("", "", "", false)
 			c.files["package.json"] = `{"license": "MIT", "scripts": {
-				"pretest": "made-here > built", "test": "` + manager + ` run unit", "unit": "MODE=unit mocha --bail"}}`
+				"pretest": "made-here > built", "test": "` + manager + ` run unit",
+					"unit": "MODE=unit mocha --bail"}}`
 			c.files["test/b.test.js"] = `it("other", () => { require("fs").rmSync("built"); if (!process.env.MODE) throw 1 })`
 			s := realSample(t, c.files, manager, "mocha")
 			made := filepath.Join(s.dir, "node_modules", ".bin", "made-here")
@@ -149,7 +164,8 @@ func TestEachPackageManagerHandsOnArgumentsAndRunsSteps(t *testing.T) {
 			if whole.Report.Doubt != "" {
 				whole.errorf("want no doubt")
 			}
-			s.run(command, Request{Units: []string{"test/b.test.js"}}).is(Passed, CodePassed).runs(c.other)
+			s.run(command, Request{Units: []string{"test/b.test.js"}}).is(Passed,
+				CodePassed).runs(c.other)
 		})
 	}
 }
@@ -157,7 +173,8 @@ func TestEachPackageManagerHandsOnArgumentsAndRunsSteps(t *testing.T) {
 func TestTheStepsOfAWorkspaceNameTestsAsTheWholeDoes(t *testing.T) {
 	const test = "require('node:test')('adds', () => { throw new Error('want 5') })\n"
 	const member = `{"name": "NAME", "version": "1.0.0", "scripts": {"test": "node --test"}}`
-	for manager, script := range map[string]string{"pnpm": "pnpm -r --workspace-concurrency=2 test", "npm": "npm test --workspaces"} {
+	for manager, script := range map[string]string{"pnpm": "pnpm -r --workspace-concurrency=2 test",
+		"npm": "npm test --workspaces"} {
 		t.Run(manager, func(t *testing.T) {
 			s := realSample(t, files{
 				"pnpm-workspace.yaml": "packages: [libs/*]\n",
@@ -183,38 +200,45 @@ func TestTheStepsOfAWorkspaceNameTestsAsTheWholeDoes(t *testing.T) {
 
 func TestRecipesAreNarrowedToo(t *testing.T) {
 	for program, recipe := range map[string]files{
-		"make": {"Makefile": "FLAGS = -q\ntest: made\n\t@echo testing\n\tMODE=$$PWD pytest $(FLAGS) tests\nmade:\n\ttouch made\n"},
-		"just": {"justfile": "test: made\n  @echo testing\n  MODE=a pytest -q tests\nmade:\n  touch made\n"},
+		"make": {
+			"Makefile": "FLAGS = -q\ntest: made\n\t@echo testing\n\tMODE=$$PWD pytest $(FLAGS) tests\nmade:\n\ttouch made\n",
+		},
+		"just": {
+			"justfile": "test: made\n  @echo testing\n  MODE=a pytest -q tests\nmade:\n  touch made\n",
+		},
 	} {
 		t.Run(program, func(t *testing.T) {
 			recipe["tests/test_a.py"] = "import os\ndef test_a(): os.remove('made'); assert os.environ['MODE']\n"
 			recipe["tests/test_b.py"] = "def test_b(): assert 0\n"
 			s := realSample(t, recipe, program, "pytest")
 			s.run(program+" test", Request{}).runs("tests/test_a.py::test_a", "tests/test_b.py::test_b")
-			s.run(program+" test", Request{Units: []string{"tests/test_a.py"}}).is(Passed, CodePassed).runs("tests/test_a.py::test_a")
+			s.run(program+" test", Request{Units: []string{"tests/test_a.py"}}).is(Passed,
+				CodePassed).runs("tests/test_a.py::test_a")
 		})
 	}
 }
 
 func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 	for command, f := range map[string]files{
-		"suite":                      {},
-		"pytest | tee log":           {},
-		"pytest --plugin-option a":   {},
-		"pytest $ARGS":               {},
-		"pytest other":               {},
-		"pytest --ignore=a":          {},
-		"go test . && go test ./b":   {},
-		"jest && vitest":             {},
-		"jest unit && jest slow":     {},
-		"pytest -q":                  {"pytest.ini": "[pytest]\naddopts = -ra tests\n"},
-		"jest --shard=1/2":           {},
-		"mocha --parallel":           {},
-		"go test":                    {},
-		"c8 npm test":                {"package.json": `{"scripts": {"test": "jest"}}`},
-		"npm test":                   {"package.json": `{"scripts": {"test": "turbo run test"}}`},
-		"make test":                  {"Makefile": "export A = 1\ntest:\n\tpytest\n"},
-		"make conditional":           {"Makefile": "ifdef CI\nF = -m fast\nendif\nconditional:\n\tpytest $(F)\n"},
+		"suite":                    {},
+		"pytest | tee log":         {},
+		"pytest --plugin-option a": {},
+		"pytest $ARGS":             {},
+		"pytest other":             {},
+		"pytest --ignore=a":        {},
+		"go test . && go test ./b": {},
+		"jest && vitest":           {},
+		"jest unit && jest slow":   {},
+		"pytest -q":                {"pytest.ini": "[pytest]\naddopts = -ra tests\n"},
+		"jest --shard=1/2":         {},
+		"mocha --parallel":         {},
+		"go test":                  {},
+		"c8 npm test":              {"package.json": `{"scripts": {"test": "jest"}}`},
+		"npm test":                 {"package.json": `{"scripts": {"test": "turbo run test"}}`},
+		"make test":                {"Makefile": "export A = 1\ntest:\n\tpytest\n"},
+		"make conditional": {
+			"Makefile": "ifdef CI\nF = -m fast\nendif\nconditional:\n\tpytest $(F)\n",
+		},
 		"make computed":              {"Makefile": "computed:\n\tpytest $(shell cat flags)\n"},
 		"./run.sh":                   {"run.sh": "#!/bin/sh\npytest\n"},
 		"cargo test --manifest-path": {},
@@ -244,7 +268,8 @@ func TestEachCallThatRunsAUnitIsNarrowedToIt(t *testing.T) {
 		if strings.HasSuffix(unit, ".py") {
 			name = unit + "::a"
 		}
-		if got := Of(dir, "make test").Alone([]testreport.Case{{ID: testreport.ID{Name: name}, Unit: unit}}); got != want {
+		if got := Of(dir, "make test").Alone([]testreport.Case{{ID: testreport.ID{Name: name},
+			Unit: unit}}); got != want {
 			t.Errorf("%s: got %s, want %s", unit, got, want)
 		}
 	}
@@ -270,7 +295,8 @@ func TestTestsDoNotSeeTheArgumentsThatPawlAdds(t *testing.T) {
 		"test_a.py": "import argparse\ndef test_a(): argparse.ArgumentParser().parse_args()\n",
 	}, "jest", "mocha", "pytest")
 	for _, command := range []string{"jest", "mocha", "pytest"} {
-		if r := s.run(command, Request{KeepGoing: true}).is(Passed, CodePassed); len(r.Report.Cases) != 1 {
+		if r := s.run(command, Request{KeepGoing: true}).is(Passed,
+			CodePassed); len(r.Report.Cases) != 1 {
 			r.errorf("want the test listed")
 		}
 	}
@@ -278,7 +304,8 @@ func TestTestsDoNotSeeTheArgumentsThatPawlAdds(t *testing.T) {
 
 func TestARunnerThatRefusesToReportHasNotFailed(t *testing.T) {
 	const refuses = "#!/bin/sh\ntest $# = 0 || { echo \"unknown option: $1\"; exit 1; }\n"
-	s := realSample(t, files{"node_modules/.bin/jest": refuses, "package.json": `{"scripts": {"test": "jest"}}`}, "npm")
+	s := realSample(t, files{"node_modules/.bin/jest": refuses,
+		"package.json": `{"scripts": {"test": "jest"}}`}, "npm")
 	testkit.Must(t, os.Chmod(filepath.Join(s.dir, "node_modules", ".bin", "jest"), 0o755))
 	s.run("npm test", Request{}).is(NotRun, CodeReportRefused)
 	s.run("npm test", Request{NoReport: true}).is(Passed, CodePassed)
@@ -288,17 +315,25 @@ func TestARunnerThatRefusesToReportHasNotFailed(t *testing.T) {
 
 func TestAloneIsWhatAPersonWouldType(t *testing.T) {
 	dir := files{
-		"package.json": `{"scripts": {"test": "jest --coverage"}}`, "node_modules/.bin/jest": "", "a.test.js": "",
+		"package.json": `{"scripts": {"test": "jest --coverage"}}`, "node_modules/.bin/jest": "",
+		"a.test.js": "",
 		"shop/a.go": "", "test_a.py": "",
 	}.tree(t)
 	for _, c := range []struct{ command, id, unit, want string }{
 		{"go test ./...", "shop: TestRefund", "shop", `go test -run '^TestRefund$' ./shop`},
-		{"go test -race ./...", "shop: TestRefund/in_part", "shop", `go test -race -run '^TestRefund$/^in_part$' ./shop`},
-		{"pytest -q", "pytest: test_a.py::test_add[a b]", "test_a.py", `pytest -q 'test_a.py::test_add[a b]'`},
-		{"npm test", "jest: a.test.js > cart > adds #2", "a.test.js", `npx jest a.test.js -t '^cart.*adds$' --coverage=false`},
+		{
+			"go test -race ./...", "shop: TestRefund/in_part", "shop", `go test -race -run '^TestRefund$/^in_part$' ./shop`,
+		},
+		{
+			"pytest -q", "pytest: test_a.py::test_add[a b]", "test_a.py", `pytest -q 'test_a.py::test_add[a b]'`,
+		},
+		{
+			"npm test", "jest: a.test.js > cart > adds #2", "a.test.js", `npx jest a.test.js -t '^cart.*adds$' --coverage=false`,
+		},
 		{"suite", "shop: TestRefund", "shop", ""},
 	} {
-		if got := Of(dir, c.command).Alone([]testreport.Case{{ID: testreport.ParseID(c.id), Unit: c.unit}}); got != c.want {
+		if got := Of(dir, c.command).Alone([]testreport.Case{{ID: testreport.ParseID(c.id),
+			Unit: c.unit}}); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.command, got, c.want)
 		}
 	}

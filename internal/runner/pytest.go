@@ -33,29 +33,34 @@ func pytestTool() *tool {
 		stopsEarly: func(c call) bool {
 			return len(c.arguments().without(roleOperand)) > 0 || pytestAddopts(c).hasRole(roleBail)
 		},
-		keepGoing:    []string{"--maxfail=0", "--continue-on-collection-errors"},
-		failFast:     []string{"--maxfail=1"},
-		foundNoTests: func(code int, r testreport.Report) bool { return code == pytestNoTests && r.Total == 0 },
+		keepGoing: []string{"--maxfail=0", "--continue-on-collection-errors"},
+		failFast:  []string{"--maxfail=1"},
+		foundNoTests: func(code int, r testreport.Report) bool {
+			return code == pytestNoTests && r.Total == 0
+		},
 		judgesCoverage: func(c call) bool {
 			args := allPytestArguments(c)
 			return args.has("--cov") && (args.has("--cov-fail-under") ||
-				settingsMention(c.dir, "fail_under", ".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini"))
+				settingsMention(c.dir, "fail_under", ".coveragerc", "pyproject.toml", "setup.cfg",
+					"tox.ini"))
 		},
 	}
 }
 
 func pytestOptions() grammar {
 	return grammar{
-		harmless: "-q --quiet -v --verbose --verbosity= -r= --tb= --color= -s --capture= -l --showlocals " +
-			"--no-header --durations= --durations-min= --disable-warnings --disable-pytest-warnings --full-trace " +
-			"--show-capture= -n= --numprocesses= --dist= --ff --failed-first --nf --new-first --cache-clear " +
-			"--junitxml= --junit-xml= --timeout= --cov-report= --no-cov --code-highlight=",
+		harmless: "-q --quiet -v --verbose --verbosity= -r= --tb= --color= -s --capture= -l " +
+			"--showlocals --no-header --durations= --durations-min= --disable-warnings " +
+			"--disable-pytest-warnings --full-trace --show-capture= -n= --numprocesses= --dist= --ff " +
+			"--failed-first --nf --new-first --cache-clear --junitxml= --junit-xml= --timeout= " +
+			"--cov-report= --no-cov --code-highlight=",
 		bails:   "-x --exitfirst --maxfail=",
 		filters: "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed",
-		settings: "-c= --config-file= --rootdir= --confcutdir= -o= --override-ini= -p= -W= --pythonwarnings= " +
-			"--import-mode= --basetemp= --doctest-modules --doctest-glob= --strict --strict-markers --strict-config " +
-			"--cov+ --cov-config= --cov-fail-under= --cov-branch --cov-append --pyargs --ds= --asyncio-mode= " +
-			"--log-level= --log-cli-level= --collect-only --co --runxfail",
+		settings: "-c= --config-file= --rootdir= --confcutdir= -o= --override-ini= -p= -W= " +
+			"--pythonwarnings= --import-mode= --basetemp= --doctest-modules --doctest-glob= --strict " +
+			"--strict-markers --strict-config --cov+ --cov-config= --cov-fail-under= --cov-branch " +
+			"--cov-append --pyargs --ds= --asyncio-mode= --log-level= --log-cli-level= --collect-only " +
+			"--co --runxfail",
 	}
 }
 
@@ -76,12 +81,15 @@ func usesPytest(f folder) bool {
 	const mostRead = 20
 	tests := pythonTestFiles(f)
 	written := func(file string) bool {
-		return scan.Contains("\n"+f.read(file), "\nimport pytest", "\nfrom pytest ", "\ndef test", "\nasync def test")
+		return scan.Contains("\n"+f.read(file), "\nimport pytest", "\nfrom pytest ", "\ndef test",
+			"\nasync def test")
 	}
-	declared := settingsMention(f.dir, "pytest", "pyproject.toml", "setup.", "tox.ini", "noxfile.py", "Pipfile",
+	declared := settingsMention(f.dir, "pytest", "pyproject.toml", "setup.", "tox.ini", "noxfile.py",
+		"Pipfile",
 		"requirements", "dev-requirements", "test-requirements", "test_requirements")
-	return len(tests) > 0 && (declared || f.holds("tests/conftest.py") || f.holds("test/conftest.py") ||
-		slices.ContainsFunc(tests[:min(len(tests), mostRead)], written))
+	return len(tests) > 0 &&
+		(declared || f.holds("tests/conftest.py") || f.holds("test/conftest.py") ||
+			slices.ContainsFunc(tests[:min(len(tests), mostRead)], written))
 }
 
 // pytestConfig returns the file in a folder that pytest takes its settings from.
@@ -175,7 +183,8 @@ func pytestDefinitions(name string) definitionReader {
 	})
 }
 
-// pytestConfigFor returns the settings file that pytest finds for a call with these operands, or "".
+// pytestConfigFor returns the settings file that pytest finds for a call with these operands, or
+// "".
 func pytestConfigFor(c call, operands []string) string {
 	if given := c.arguments().values("-c", "--config-file"); len(given) > 0 {
 		return c.path(given[0])
@@ -210,10 +219,11 @@ func pytestAddopts(c call) arguments {
 
 func allPytestArguments(c call) arguments { return append(pytestAddopts(c), c.arguments()...) }
 
-// reportPytest asks for a line per test. That names each one as pytest takes it back, and shows what
-// had failed and what was running if the run is cut off. Its JUnit XML does neither.
+// reportPytest asks for a line per test. That names each one as pytest takes it back, and shows
+// what had failed and what was running if the run is cut off. Its JUnit XML does neither.
 func reportPytest(j *job) {
-	// A test that parses sys.argv gets by only if pytest has no options, so the first is not added there.
+	// A test that parses sys.argv gets by only if pytest has no options, so the first is not added
+	// there.
 	if j.canAdd() && !j.args.has("--") && len(j.args.without(roleOperand))+len(j.added) > 0 {
 		j.add("--verbosity=1")
 		return
@@ -229,9 +239,12 @@ func narrowPytest(j *job) bool {
 	// Paths in the settings would run as well, and a file that is named is never ignored.
 	ignored := slices.Concat(addopts, j.args).values("--ignore", "--ignore-glob")
 	isIgnored := func(unit string) bool {
-		return slices.ContainsFunc(ignored, func(pattern string) bool { return namesUnit(pattern, unit) })
+		return slices.ContainsFunc(ignored, func(pattern string) bool {
+			return namesUnit(pattern, unit)
+		})
 	}
-	if len(addopts.operands()) > 0 || j.args.has("--pyargs") || slices.ContainsFunc(j.units, isIgnored) ||
+	if len(addopts.operands()) > 0 || j.args.has("--pyargs") ||
+		slices.ContainsFunc(j.units, isIgnored) ||
 		!j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}
@@ -276,5 +289,7 @@ func pytestNodes(j *job) []string {
 		nodes = append(nodes, node)
 	}
 	slices.Sort(nodes)
-	return slices.CompactFunc(nodes, func(a, b string) bool { return strings.HasPrefix(a+"::", b+"::") })
+	return slices.CompactFunc(nodes, func(a, b string) bool {
+		return strings.HasPrefix(a+"::", b+"::")
+	})
 }

@@ -33,7 +33,8 @@ type pytestText struct {
 	// running holds the tests that have begun and have no result.
 	running []string
 	passes  int
-	// hasFailedSubtest holds the tests that pytest shows as passed or failed for their subtests alone.
+	// hasFailedSubtest holds the tests that pytest shows as passed or failed for their subtests
+	// alone.
 	hasFailedSubtest []string
 	// lastResultMs is when the latest result was read, or the tests began.
 	lastResultMs int64
@@ -54,9 +55,11 @@ func (p *pytestText) Read(line string) bool {
 	case isHeading && title == "test session starts":
 		p.begun = true
 		p.out.Begin()
-	case isHeading && (scan.OneOf(title, "ERRORS FAILURES") || title == pytestSummary || title == "warnings summary"):
+	case isHeading && (scan.OneOf(title, "ERRORS FAILURES") || title == pytestSummary ||
+		title == "warnings summary"):
 		p.section, p.current = title, nil
-	case scan.HasPrefix(line, "FAILED ", "ERROR ", "SUBFAIL") && (p.section == pytestSummary || p.section == "" && !p.begun && strings.Contains(line, ".py::")):
+	case scan.HasPrefix(line, "FAILED ", "ERROR ", "SUBFAIL") &&
+		(p.section == pytestSummary || p.section == "" && !p.begun && strings.Contains(line, ".py::")):
 		p.list(line)
 	case strings.HasPrefix(line, "!!!") && (p.begun || p.section != ""):
 		p.summary.Stopped = "pytest stopped early"
@@ -68,7 +71,8 @@ func (p *pytestText) Read(line string) bool {
 	case p.section == "ERRORS" || p.section == "FAILURES":
 		p.readTraceback(line)
 	default:
-		return p.section != pytestSummary || scan.HasPrefix(line, " ", "SKIPPED ", "XFAIL ", "XPASS ", "PASSED ")
+		return p.section != pytestSummary ||
+			scan.HasPrefix(line, " ", "SKIPPED ", "XFAIL ", "XPASS ", "PASSED ")
 	}
 	return true
 }
@@ -81,7 +85,8 @@ func isPytestCounts(title string) bool {
 	counts, took, _ := strings.Cut(title, " in ")
 	_, unit := scan.Number(took)
 	return unit != took && !strings.Contains(counts, "collected") &&
-		scan.Contains(counts, "passed", "failed", "error", "skipped", "deselected", "warning", "no tests ran")
+		scan.Contains(counts, "passed", "failed", "error", "skipped", "deselected", "warning",
+			"no tests ran")
 }
 
 func pytestStatus(word string) (status testreport.Status, ok bool) {
@@ -127,24 +132,29 @@ func (p *pytestText) readProgress(line string) bool {
 	if len(p.running) > 0 {
 		first, _, _ := strings.Cut(rest, " ")
 		last := rest[strings.LastIndexFunc(rest, func(r rune) bool { return r < 'A' || r > 'Z' })+1:]
-		if latest := cmp.Or(id, p.running[len(p.running)-1]); p.result(latest, first) || p.result(latest, last) {
+		if latest := cmp.Or(id, p.running[len(p.running)-1]); p.result(latest, first) ||
+			p.result(latest, last) {
 			return true
 		}
 	}
 	return id != "" && (rest == "" || strings.HasPrefix(rest, "SUB")) ||
-		scan.HasPrefix(line, "platform ", "cachedir: ", "rootdir: ", "configfile: ", "plugins: ", "testpaths: ", "collecting ")
+		scan.HasPrefix(line, "platform ", "cachedir: ", "rootdir: ", "configfile: ", "plugins: ",
+			"testpaths: ", "collecting ")
 }
 
 // cutNodeID splits "file::test[any text] rest". Without an id, all of the line is the rest.
 func cutNodeID(line string) (id, rest string) {
 	file, name, found := strings.Cut(line, "::")
-	if !found || !strings.Contains(file, ".") || scan.Contains(file, ": ", " - ", "  ") || strings.HasPrefix(file, " ") {
+	if !found || !strings.Contains(file, ".") || scan.Contains(file, ": ", " - ", "  ") ||
+		strings.HasPrefix(file, " ") {
 		return "", line
 	}
 	end := strings.IndexAny(name+" ", " [")
 	if strings.HasPrefix(name[end:], "[") {
 		// Parameters may hold anything, so they end at the bracket before the result or the message.
-		ends := []string{"] PASSED", "] FAILED", "] ERROR", "] SKIPPED", "] XFAIL", "] XPASS", "] SUB", "] - "}
+		ends := []string{
+			"] PASSED", "] FAILED", "] ERROR", "] SKIPPED", "] XFAIL", "] XPASS", "] SUB", "] - ",
+		}
 		end = len(name)
 		for _, mark := range ends {
 			if at := strings.Index(name, mark); at >= 0 {
@@ -201,9 +211,11 @@ func (p *pytestText) name(id string) string {
 
 func (p *pytestText) readTraceback(line string) {
 	switch {
-	case strings.HasPrefix(line, "_") && strings.HasSuffix(line, "_") && strings.Trim(line, "_ ") != "":
+	case strings.HasPrefix(line, "_") && strings.HasSuffix(line, "_") &&
+		strings.Trim(line, "_ ") != "":
 		title := strings.TrimSpace(strings.Trim(line, "_"))
-		title = strings.TrimPrefix(strings.TrimPrefix(title, "ERROR at setup of "), "ERROR at teardown of ")
+		title = strings.TrimPrefix(strings.TrimPrefix(title, "ERROR at setup of "),
+			"ERROR at teardown of ")
 		p.current = &testreport.Entry{Name: title}
 		if len(p.tracebacks) <= testreport.MaxFailures {
 			p.tracebacks = append(p.tracebacks, p.current)
@@ -228,14 +240,16 @@ func (p *pytestText) readTraceback(line string) {
 
 // readDoctest reads a failed example: numbered source, what went wrong, and the place.
 func (p *pytestText) readDoctest(line string) {
-	if file, at, rest := scan.Place(line); rest == ": DocTestFailure" || rest == ": UnexpectedException" {
+	if file, at, rest := scan.Place(line); rest == ": DocTestFailure" ||
+		rest == ": UnexpectedException" {
 		p.current.Locate(file, at)
 	} else if _, afterNumber := scan.Number(line); afterNumber == line {
 		p.current.Message.Add(line)
 	}
 }
 
-// list reads "FAILED id - message", "ERROR file - message" or "SUBFAILED[label] (i=1) id - message".
+// list reads "FAILED id - message", "ERROR file - message" or "SUBFAILED[label] (i=1) id -
+// message".
 func (p *pytestText) list(line string) {
 	p.listed++
 	p.out.Explained()
@@ -285,7 +299,8 @@ func (p *pytestText) failToLoad(e *testreport.Entry) {
 // record adds the tests. Failures that a -r option left out of the summary go by their tracebacks.
 func (p *pytestText) record(reported int) {
 	for _, id := range p.order {
-		if test := p.tests[id]; test.Status == testreport.Failed && test.Message.Len() == 0 && p.listed < reported {
+		if test := p.tests[id]; test.Status == testreport.Failed && test.Message.Len() == 0 &&
+			p.listed < reported {
 			p.list("FAILED " + id)
 		}
 	}
@@ -304,7 +319,8 @@ func (p *pytestText) record(reported int) {
 	for _, id := range p.order {
 		// A test that only failed through its subtests adds nothing to them.
 		test := p.tests[id]
-		ownFailure := test.Status == testreport.Failed && !strings.Contains(test.Message.String(), " failed subtest")
+		ownFailure := test.Status == testreport.Failed &&
+			!strings.Contains(test.Message.String(), " failed subtest")
 		if ownFailure || !slices.Contains(p.hasFailedSubtest, id) {
 			p.out.Add("pytest", test)
 		} else {

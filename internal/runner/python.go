@@ -26,7 +26,8 @@ func pythonSyntax() *language {
 		programs:  "python tox nox hatch trial",
 		comment:   "#", quotes: `"'`,
 		skips: []string{
-			"mark.skip", "mark.xfail", "pytest.skip(", "pytest.xfail(", "importorskip(", "unittest.skip", "^@skip",
+			"mark.skip", "mark.xfail", "pytest.skip(", "pytest.xfail(", "importorskip(", "unittest.skip",
+			"^@skip",
 			"expectedFailure", "skipTest(", "SkipTest", "__test__ = False",
 		},
 		tests: []string{"def test"},
@@ -64,12 +65,14 @@ func isPythonProject(f folder) bool {
 // pythonTestFiles returns the test files in the places where projects commonly keep them.
 func pythonTestFiles(f folder) []string {
 	var files []string
-	for _, dir := range []string{"", "{test,tests,testing}/", "{test,tests}/*/", "*/{test,tests}/", "src/*/{test,tests}/"} {
+	for _, dir := range []string{"", "{test,tests,testing}/", "{test,tests}/*/", "*/{test,tests}/",
+		"src/*/{test,tests}/"} {
 		files = append(files, f.glob(dir+"{test_*,*_test}.py")...)
 	}
 	return slices.DeleteFunc(files, func(file string) bool {
 		top, _, nested := strings.Cut(file, "/")
-		isOwnProject := nested && !isTestFolder(top) && isPythonProject(openFolder(filepath.Join(f.dir, top)))
+		isOwnProject := nested && !isTestFolder(top) &&
+			isPythonProject(openFolder(filepath.Join(f.dir, top)))
 		return Foreign(file) || isOwnProject
 	})
 }
@@ -94,7 +97,8 @@ func pythonProgram(f folder, program string) []string {
 	manager, top := pythonManager(f)
 	_, err := exec.LookPath(manager)
 	switch {
-	case err == nil && manager == "uv" && (hasVenv || fspath.Exists(os.Getenv("UV_PROJECT_ENVIRONMENT"))):
+	case err == nil && manager == "uv" &&
+		(hasVenv || fspath.Exists(os.Getenv("UV_PROJECT_ENVIRONMENT"))):
 		return []string{"uv", "run", "--no-sync", program}
 	case err == nil && manager == "poetry" && (hasVenv || poetryHasEnvironment(top)):
 		return []string{"poetry", "run", program}
@@ -121,7 +125,8 @@ func pythonManager(f folder) (name string, top folder) {
 // project's folder. If its settings may put them elsewhere, one is taken to exist.
 func poetryHasEnvironment(top folder) bool {
 	settings, _ := os.UserConfigDir()
-	moved := os.Getenv("VIRTUAL_ENV") + os.Getenv("POETRY_VIRTUALENVS_PATH") + os.Getenv("POETRY_CACHE_DIR") +
+	moved := os.Getenv("VIRTUAL_ENV") + os.Getenv("POETRY_VIRTUALENVS_PATH") +
+		os.Getenv("POETRY_CACHE_DIR") +
 		os.Getenv("POETRY_VIRTUALENVS_CREATE")
 	written := top.read("poetry.toml") + top.read(filepath.Join(settings, "pypoetry", "config.toml"))
 	if moved != "" || scan.Contains(written, "path", "cache-dir", "create") {
@@ -130,7 +135,9 @@ func poetryHasEnvironment(top folder) bool {
 	dir := fspath.Resolve(top.dir)
 	sum := sha256.Sum256([]byte(bySystem(dir, strings.ToLower(dir))))
 	cache, _ := os.UserCacheDir()
-	environments := folder{dir: filepath.Join(cache, "pypoetry", bySystem("", "Cache"), "virtualenvs")}
+	environments := folder{
+		dir: filepath.Join(cache, "pypoetry", bySystem("", "Cache"), "virtualenvs"),
+	}
 	return len(environments.glob("*-"+base64.URLEncoding.EncodeToString(sum[:])[:8]+"-py*")) > 0
 }
 
@@ -158,7 +165,8 @@ func installPython(f folder, r testreport.Report, programMissing bool) string {
 	case manager == "poetry":
 		return "poetry install"
 	case requirements != "":
-		return bySystem("python3 -m venv .venv && .venv/bin/pip", `py -m venv .venv && .venv\Scripts\pip`) +
+		return bySystem("python3 -m venv .venv && .venv/bin/pip",
+			`py -m venv .venv && .venv\Scripts\pip`) +
 			" install -r requirements.txt"
 	}
 	return ""

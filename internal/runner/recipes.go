@@ -36,8 +36,8 @@ func (r rules) add(targets, needs []string, command string) {
 	}
 }
 
-// reachedFrom returns the commands that test for a target: its own, and those of the targets it needs
-// if it merely groups them or their names speak of tests. Build steps are left out.
+// reachedFrom returns the commands that test for a target: its own, and those of the targets it
+// needs if it merely groups them or their names speak of tests. Build steps are left out.
 func (r rules) reachedFrom(target string) []string {
 	seen := map[string]bool{target: true}
 	var commands []string
@@ -67,7 +67,9 @@ func (r rules) doubt(targets []string, doubtful bool) {
 // follow adds to a plan what a task runner does for its goals, and reports whether that is exact.
 // A rule that only builds what the tests need stays one step, which the task runner itself runs.
 // spell returns a line as the shell gets it, and whether it surely does.
-func (r rules) follow(p *plan, goals []string, program string, spell func(string) (string, bool), at scope) bool {
+func (r rules) follow(
+	p *plan, goals []string, program string, spell func(string) (string, bool), at scope,
+) bool {
 	exact := len(goals) > 0
 	seen := map[string]bool{}
 	var visit func(target string)
@@ -84,7 +86,9 @@ func (r rules) follow(p *plan, goals []string, program string, spell func(string
 				seen[need] = true
 				exact = exact && !strings.ContainsAny(need, "$|(*")
 				build := call{dir: at.dir, words: literals([]string{program, need}), head: 1, builds: true}
-				p.steps = append(p.steps, step{source: program + " " + proc.Quote(need), calls: []call{build}, plain: true, scope: at})
+				p.steps = append(p.steps, step{
+					source: program + " " + proc.Quote(need), calls: []call{build}, plain: true, scope: at,
+				})
 			}
 		}
 		for _, command := range entry.commands {

@@ -14,19 +14,23 @@ import (
 	"pawl/internal/shell"
 )
 
-// MayRunTests reports whether a line could run a detected suite. It reads no file, so it can be asked
-// of every tool call. A configured command may have any name: compare its program too.
+// MayRunTests reports whether a line could run a detected suite. It reads no file, so it can be
+// asked of every tool call. A configured command may have any name: compare its program too.
 func MayRunTests(script *shell.Script) bool {
 	return slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
-		if c.Name == shell.Redirect || scan.OneOf(c.Name, "git grep rg ls cat cd echo find sed head tail rm mkdir test") {
+		if c.Name == shell.Redirect ||
+			scan.OneOf(c.Name, "git grep rg ls cat cd echo find sed head tail rm mkdir test") {
 			return false
 		}
-		return mentionsTests(c.Name) || slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return mentionsTests(arg.Text) })
+		return mentionsTests(c.Name) || slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
+			return mentionsTests(arg.Text)
+		})
 	})
 }
 
 func mentionsTests(word string) bool {
-	return word == "t" || scan.Contains(word, "test", "jest", "spec", "mocha", "unit", "check", "lint")
+	return word == "t" || scan.Contains(word, "test", "jest", "spec", "mocha", "unit", "check",
+		"lint")
 }
 
 // Sighting is a suite's runner, seen in a line that the agent runs.
@@ -73,7 +77,9 @@ func (s Suite) Recognise(script *shell.Script) (Sighting, bool) {
 		return Sighting{Whole: true, ExitKnown: true, suite: s, plan: own, alone: true}, true
 	}
 	_, _, sole := script.Sole()
-	isPowerShell := slices.ContainsFunc(script.Commands, func(c shell.Command) bool { return c.PowerShell })
+	isPowerShell := slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
+		return c.PowerShell
+	})
 	if !ok || script.Partial || dir == "" || isPowerShell && !sole {
 		return Sighting{}, false
 	}
@@ -133,8 +139,10 @@ func (s Suite) sight(own *plan, elements []element, first, last int) (Sighting, 
 // mayWrite reports whether an element could change the project's files.
 func (e element) mayWrite() bool {
 	return slices.ContainsFunc(e.plan.calls(), func(c call) bool {
-		looks := c.program() == "git" && len(c.words) > 1 && scan.OneOf(c.words[1].text, "status diff log show")
-		return e.view.endLost || !looks && !scan.OneOf(c.program(), "echo printf true pwd ls cat date clear sleep head tail wc")
+		looks := c.program() == "git" && len(c.words) > 1 &&
+			scan.OneOf(c.words[1].text, "status diff log show")
+		return e.view.endLost || !looks &&
+			!scan.OneOf(c.program(), "echo printf true pwd ls cat date clear sleep head tail wc")
 	})
 }
 
@@ -147,7 +155,8 @@ func readElements(line, dir string) ([]element, bool) {
 	pipefail := false
 	for i, stmt := range statements {
 		required := i == len(statements)-1
-		if either, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt && isPlain(stmt) {
+		if either, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt &&
+			isPlain(stmt) {
 			// Whatever handles the failure may also print, and hides the exit code.
 			if fallback := sourceOf(line, either.Y); fallback != "true" && fallback != ":" {
 				return nil, false
@@ -177,7 +186,8 @@ func readElement(line string, stmt *syntax.Stmt, at scope) (e element, ok bool) 
 		}
 		for _, r := range stmt.Redirs {
 			takesOutput := !mergesErrors(r) && r.Op != syntax.RdrIn
-			e.view.filtered, e.view.endLost = e.view.filtered || takesOutput, e.view.endLost || takesOutput
+			e.view.filtered, e.view.endLost = e.view.filtered || takesOutput, e.view.endLost ||
+				takesOutput
 		}
 		if timed, ok := stmt.Cmd.(*syntax.TimeClause); ok && timed.Stmt != nil {
 			stmt = timed.Stmt
@@ -194,7 +204,8 @@ func readElement(line string, stmt *syntax.Stmt, at scope) (e element, ok bool) 
 	// Anything else may decide what runs after it, or change the shell in ways that are not followed.
 	expr, isCall := stmt.Cmd.(*syntax.CallExpr)
 	_, isGroup := stmt.Cmd.(*syntax.Subshell)
-	if !isGroup && (!isCall || len(expr.Args) == 0 || scan.OneOf(expr.Args[0].Lit(), "exit return exec alias trap hash")) {
+	if !isGroup && (!isCall || len(expr.Args) == 0 ||
+		scan.OneOf(expr.Args[0].Lit(), "exit return exec alias trap hash")) {
 		return e, false
 	}
 	e.plan = &plan{planning: &planning{}}
@@ -228,28 +239,34 @@ func sameSteps(ours, theirs []step) bool {
 	theirs = slices.DeleteFunc(slices.Clone(theirs), step.onlyPrints)
 	return len(ours) > 0 && slices.EqualFunc(ours, theirs, func(a, b step) bool {
 		if !a.plain || !b.plain {
-			return a.source == b.source && a.dir == b.dir && slices.Equal(conditions(a.context), conditions(b.context))
+			return a.source == b.source && a.dir == b.dir &&
+				slices.Equal(conditions(a.context), conditions(b.context))
 		}
 		x, y := a.calls[0], b.calls[0]
-		return sameProgram(x, y) && slices.Equal(meaning(x, roleHarmless, roleBail), meaning(y, roleHarmless, roleBail))
+		return sameProgram(x, y) &&
+			slices.Equal(meaning(x, roleHarmless, roleBail), meaning(y, roleHarmless, roleBail))
 	})
 }
 
 // sameProgram reports whether two calls start one program in one folder, under the same conditions.
 func sameProgram(a, b call) bool {
-	named := a.tool == nil && b.tool == nil || a.tool != nil && b.tool != nil && a.tool.name == b.tool.name
+	named := a.tool == nil && b.tool == nil ||
+		a.tool != nil && b.tool != nil && a.tool.name == b.tool.name
 	if a.tool == nil || a.startsOthers() {
 		named = named && a.program() == b.program()
 	}
-	around := func(c call) []string { return conditions(slices.Concat(c.context, c.launch, c.words[:1])) }
+	around := func(c call) []string {
+		return conditions(slices.Concat(c.context, c.launch, c.words[:1]))
+	}
 	return named && a.dir == b.dir && slices.Equal(around(a), around(b))
 }
 
 // conditions reduces the words before a program to what can change a run's outcome: variables,
-// Python's virtual environment, a program's path, a limit on coverage and anything that pawl does not know.
+// Python's virtual environment, a program's path, a limit on coverage and anything that pawl does
+// not know.
 func conditions(words []word) []string {
-	const harmless = "CI NO_COLOR FORCE_COLOR TERM COLUMNS PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE " +
-		"RUST_BACKTRACE CARGO_TERM_COLOR"
+	const harmless = "CI NO_COLOR FORCE_COLOR TERM COLUMNS PYTHONUNBUFFERED " +
+		"PYTHONDONTWRITEBYTECODE RUST_BACKTRACE CARGO_TERM_COLOR"
 	var found []string
 	for _, w := range words {
 		text := strings.TrimPrefix(w.text, "export ")
@@ -258,13 +275,15 @@ func conditions(words []word) []string {
 		case isAssignment(text) && scan.OneOf(name, harmless) && !strings.Contains(text, " "):
 		case isAssignment(text):
 			found = append(found, text)
-		case scan.OneOf(text, "uv poetry pipenv pdm") || strings.Contains(text, "venv/") || strings.Contains(text, `venv\`):
+		case scan.OneOf(text, "uv poetry pipenv pdm") || strings.Contains(text, "venv/") ||
+			strings.Contains(text, `venv\`):
 			if os.Getenv("VIRTUAL_ENV") == "" { // or else every spelling runs in it
 				found = append(found, "venv")
 			}
 		case strings.ContainsAny(text, `/\`) && !strings.Contains(text, "node_modules"):
 			found = append(found, cleanPath(text))
-		case strings.Contains(text, " "), scan.OneOf(text, "c8 nyc dotenv --with --python -u -i -O -OO"),
+		case strings.Contains(text, " "),
+			scan.OneOf(text, "c8 nyc dotenv --with --python -u -i -O -OO"),
 			scan.HasPrefix(text, "-W", "--experimental", "--import", "--require", "--check-coverage"):
 			found = append(found, text)
 		}
@@ -291,11 +310,12 @@ func meaning(c call, ignored ...role) []string {
 	return append(slices.Compact(options), operands...)
 }
 
-// narrows reports whether theirs is our runner with our settings, told to run other tests. units are
-// the absolute paths that it runs in full.
+// narrows reports whether theirs is our runner with our settings, told to run other tests. units
+// are the absolute paths that it runs in full.
 func narrows(ours, theirs call) (units []string, ok bool) {
 	choosing := []role{roleHarmless, roleBail, roleOperand, roleFilter}
-	if !sameProgram(ours, theirs) || !slices.Equal(meaning(ours, choosing...), meaning(theirs, choosing...)) {
+	if !sameProgram(ours, theirs) ||
+		!slices.Equal(meaning(ours, choosing...), meaning(theirs, choosing...)) {
 		return nil, false
 	}
 	filters := func(c call) []string { return meaning(c, roleHarmless, roleBail, roleOperand) }
@@ -326,7 +346,8 @@ func (g Sighting) Read(output string, exitCode int) Result {
 	result.Report.Listed = result.Report.Listed && !g.view.filtered && result.Report.Runner != "go"
 	named := len(result.Report.Failures()) > 0
 	switch {
-	case exitCode == timeoutExpired && !named && slices.ContainsFunc(g.plan.calls(), call.underTimeout):
+	case exitCode == timeoutExpired && !named &&
+		slices.ContainsFunc(g.plan.calls(), call.underTimeout):
 		return Result{Outcome: NotRun, Code: CodeTimedOut, Why: "it timed out", Report: result.Report}
 	case g.ExitKnown && exitCode == 0, g.alone:
 		return result
@@ -341,7 +362,9 @@ func (g Sighting) Read(output string, exitCode int) Result {
 		len(inv.launcher.reported) == 0 && !inv.launcher.codeHidden:
 		return result
 	}
-	return Result{Outcome: NotRun, Code: CodeUnproven, Why: "its exit code was lost", Report: result.Report}
+	return Result{
+		Outcome: NotRun, Code: CodeUnproven, Why: "its exit code was lost", Report: result.Report,
+	}
 }
 
 // timeoutExpired is the exit code of the program timeout when it ends a command.
@@ -351,7 +374,8 @@ func (c call) underTimeout() bool { return c.launchedBy("timeout gtimeout") }
 
 // closingLinesCount reports whether a summary at the end of the output can stand for the exit code.
 func (g Sighting) closingLinesCount(output string) bool {
-	cut := g.view.headLines > 0 && strings.Count(strings.TrimRight(output, "\n"), "\n")+1 >= g.view.headLines
+	cut := g.view.headLines > 0 &&
+		strings.Count(strings.TrimRight(output, "\n"), "\n")+1 >= g.view.headLines
 	work := g.plan.work()
 	if g.view.endLost || cut || len(g.plan.testCalls()) != 1 || !work[len(work)-1].runsTests() {
 		return false
@@ -359,6 +383,7 @@ func (g Sighting) closingLinesCount(output string) bool {
 	c := work[len(work)-1].calls[0]
 	// go and cargo close each package by itself, so a run that timeout ended looks like a whole one.
 	mayBeCut := c.underTimeout() && scan.OneOf(c.tool.name, "go cargo")
-	judgesCoverage := c.launchedBy("c8 nyc") || c.tool.judgesCoverage != nil && c.tool.judgesCoverage(c)
+	judgesCoverage := c.launchedBy("c8 nyc") ||
+		c.tool.judgesCoverage != nil && c.tool.judgesCoverage(c)
 	return !mayBeCut && !judgesCoverage
 }

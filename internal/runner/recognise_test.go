@@ -67,23 +67,35 @@ func TestRecognise(t *testing.T) {
 			"pytest tests/test_a.py --deselect tests/test_a": part,
 		},
 		".venv/bin/pytest -q": {
-			"uv run pytest": whole, ".venv/bin/python -m pytest": whole, "source .venv/bin/activate && pytest": whole, "pytest": none,
+			"uv run pytest": whole, ".venv/bin/python -m pytest": whole,
+			"source .venv/bin/activate && pytest": whole, "pytest": none,
 		},
 		"npm test": {
-			"npm t": whole, "npm run -s test": whole, "pnpm test": whole, "yarn jest --verbose": whole, "npx jest": whole,
-			"./node_modules/.bin/jest -i": whole, "npm test -- --silent": whole, "sh -c 'npm test'": whole,
-			"npm test -- a.test.js": "a.test.js", "npx jest -t adds": part, "npm test -- -u": none, "bun test": none,
+			"npm t": whole, "npm run -s test": whole, "pnpm test": whole, "yarn jest --verbose": whole,
+			"npx jest":                    whole,
+			"./node_modules/.bin/jest -i": whole, "npm test -- --silent": whole,
+			"sh -c 'npm test'":      whole,
+			"npm test -- a.test.js": "a.test.js", "npx jest -t adds": part, "npm test -- -u": none,
+			"bun test":                  none,
 			"npm test --ignore-scripts": none, "npm install jest": none,
 		},
-		"npm run test:both": {"npm run test:both": whole, "npx jest && npx tsc": whole, "npx jest; npx tsc": part, "npx jest": part},
-		"npm run test:mode": {"MODE=a npx jest": whole, "npx jest": none},
-		"make test":         {"make -s test": whole, "make test ONLY=a": none, "make -n test": none, "make -i test": none},
-		"go test ./...": {
-			"go vet ./... && go test -v -count=1 ./...": whole, "go test ./shop/": "shop", "go test -run A ./...": part,
-			"go test": part, "go test -short ./...": none,
+		"npm run test:both": {
+			"npm run test:both": whole, "npx jest && npx tsc": whole, "npx jest; npx tsc": part,
+			"npx jest": part,
 		},
-		"cargo test --no-fail-fast": {"cargo test -- --nocapture": whole, "cargo test adds": part, "cargo test --no-run": none},
-		"suite":                     {"suite 2>&1": whole, "./suite": none, "suite --quick": none},
+		"npm run test:mode": {"MODE=a npx jest": whole, "npx jest": none},
+		"make test": {
+			"make -s test": whole, "make test ONLY=a": none, "make -n test": none, "make -i test": none,
+		},
+		"go test ./...": {
+			"go vet ./... && go test -v -count=1 ./...": whole, "go test ./shop/": "shop",
+			"go test -run A ./...": part,
+			"go test":              part, "go test -short ./...": none,
+		},
+		"cargo test --no-fail-fast": {
+			"cargo test -- --nocapture": whole, "cargo test adds": part, "cargo test --no-run": none,
+		},
+		"suite": {"suite 2>&1": whole, "./suite": none, "suite --quick": none},
 	} {
 		for line, want := range lines {
 			g, ok := sight(t, dir, command, line)
@@ -122,15 +134,20 @@ func TestALostExitCodeCountsOnlyByTheRunnersClosingLines(t *testing.T) {
 			},
 		},
 		"go test ./...": {
-			files{"go.mod": "module a\n", "z/a_test.go": goTest, "y/a_test.go": goTest}, files{"a/a_test.go": goTest + "var _ = missing\n"},
-			map[string]Outcome{"go test ./... 2>&1 | tail -2": Passed, "timeout 600 go test ./... | tail": NotRun},
+			files{"go.mod": "module a\n", "z/a_test.go": goTest, "y/a_test.go": goTest},
+			files{"a/a_test.go": goTest + "var _ = missing\n"},
+			map[string]Outcome{
+				"go test ./... 2>&1 | tail -2": Passed, "timeout 600 go test ./... | tail": NotRun,
+			},
 		},
 		"jest": {
-			files{"package.json": "{}", "a.test.js": "it('a', () => {})\n"}, files{"b.test.js": "require('absent')\n"},
+			files{"package.json": "{}", "a.test.js": "it('a', () => {})\n"},
+			files{"b.test.js": "require('absent')\n"},
 			map[string]Outcome{"jest 2>&1 | tail -5": Passed, "jest 2>&1 | tail -4": NotRun},
 		},
 		"node --test": {
-			files{"a.test.js": "require('node:test')('a', () => {})\n"}, files{"b.test.js": "require('absent')\n"},
+			files{"a.test.js": "require('node:test')('a', () => {})\n"},
+			files{"b.test.js": "require('absent')\n"},
 			map[string]Outcome{"node --test | tail -8": Passed, "node --test | tail -2": NotRun},
 		},
 	} {

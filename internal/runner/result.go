@@ -81,7 +81,8 @@ func (inv *Invocation) Finish(ended proc.Result) Result {
 	case inv.launcher.failedPackages > inv.reader.FailedRuns():
 		result.Report.Doubt = cmp.Or(result.Report.Doubt, "a package failed without naming a test")
 	case inv.hidesSteps():
-		result.Report.Doubt = cmp.Or(result.Report.Doubt, "the steps after the failed tests may not have run")
+		result.Report.Doubt = cmp.Or(result.Report.Doubt,
+			"the steps after the failed tests may not have run")
 	}
 	return result
 }
@@ -101,7 +102,8 @@ func (inv *Invocation) judge(ended proc.Result, report testreport.Report) Result
 	case ended.Err != nil:
 		return result(NotRun, CodeNotStarted, text.Line(ended.Err.Error()))
 	case ended.Code == 0 && inv.reader.QuitEarly():
-		return result(NotRun, CodeQuitEarly, "it exited with 0 before its tests had ended"+quoted(report.Doubt))
+		return result(NotRun, CodeQuitEarly,
+			"it exited with 0 before its tests had ended"+quoted(report.Doubt))
 	case ended.Code == 0:
 		return result(Passed, CodePassed, "")
 	}
@@ -152,7 +154,9 @@ func showCrash(report *testreport.Report, why string) {
 		report.Errors = append(report.Errors, testreport.Diagnostic{Code: CodeCrashed, Message: why})
 	}
 	for _, id := range report.Running {
-		report.Cases = append(report.Cases, testreport.Case{ID: id, Status: testreport.Failed, Message: why, Crashed: true})
+		report.Cases = append(report.Cases, testreport.Case{
+			ID: id, Status: testreport.Failed, Message: why, Crashed: true,
+		})
 	}
 }
 
@@ -174,8 +178,10 @@ func (inv *Invocation) hidesSteps() bool {
 func (inv *Invocation) foundNoTests(code int, report testreport.Report) bool {
 	calls := inv.plan.calls()
 	for _, t := range tools() {
-		ranLast := len(calls) > 0 && calls[len(calls)-1].tool != nil && calls[len(calls)-1].tool.name == t.name
-		if t.foundNoTests != nil && (ranLast || inv.plan.unknown() && report.Runner == t.name) && t.foundNoTests(code, report) {
+		ranLast := len(calls) > 0 && calls[len(calls)-1].tool != nil &&
+			calls[len(calls)-1].tool.name == t.name
+		if t.foundNoTests != nil && (ranLast || inv.plan.unknown() && report.Runner == t.name) &&
+			t.foundNoTests(code, report) {
 			return true
 		}
 	}
@@ -191,18 +197,23 @@ func (inv *Invocation) missingProgram(exits []exit, report testreport.Report) st
 	startFailed := !slices.ContainsFunc(exits, func(e exit) bool {
 		return e.code != proc.NotFound && e.code != proc.NotExecutable
 	})
-	lastLines := testreport.Output{Tail: []string{bySystem("", inv.launcher.beforeLast), inv.launcher.last}}
+	lastLines := testreport.Output{
+		Tail: []string{bySystem("", inv.launcher.beforeLast), inv.launcher.last},
+	}
 	for _, c := range slices.Concat(inv.plan.wrappers, inv.plan.calls()) {
 		program := c.words[0].text
-		complaint := lastLines.Last(": "+program+":", "'"+program+"'", `"`+program+`"`, "not found: "+program)
-		if complaint != "" && (startFailed || inv.launcher.hidesCodes()) && !c.isUtility() && !isInstalled(c.dir, program) {
+		complaint := lastLines.Last(": "+program+":", "'"+program+"'", `"`+program+`"`,
+			"not found: "+program)
+		if complaint != "" && (startFailed || inv.launcher.hidesCodes()) && !c.isUtility() &&
+			!isInstalled(c.dir, program) {
 			return "a command was not found" + quoted(complaint)
 		}
 	}
 	if !startFailed {
 		return ""
 	}
-	if denied := report.Output.Last("Permission denied", "Is a directory"); denied != "" || exits[0].code == proc.NotExecutable {
+	if denied := report.Output.Last("Permission denied", "Is a directory"); denied != "" ||
+		exits[0].code == proc.NotExecutable {
 		return "a command is not executable" + quoted(denied)
 	}
 	return "a command was not found" + quoted(report.Output.Last("not found", "No such file"))

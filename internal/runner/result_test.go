@@ -35,7 +35,8 @@ const scripts = `{"license": "MIT", "scripts": {"absent": "no-such-runner", "tes
 
 func TestHowARunEnded(t *testing.T) {
 	s := realSample(t, files{
-		"Makefile": recipes, "package.json": scripts, "pytest.ini": "", "go.mod": "module a\n", "ok/a.py": "def test_a(): pass\n",
+		"Makefile": recipes, "package.json": scripts, "pytest.ini": "", "go.mod": "module a\n",
+		"ok/a.py":  "def test_a(): pass\n",
 		"justfile": "crashes:\n  kill -FPE $$\n",
 	}, "make", "npm", "pnpm", "yarn", "bun", "just", "pytest", "go")
 	for line, want := range map[string]string{
@@ -84,7 +85,8 @@ func TestHowARunEnded(t *testing.T) {
 		"go test ./...":                    CodeNoTests,
 	} {
 		r := s.run("ulimit -c 0 && "+line, Request{})
-		if r.Code != want || want == CodeCrashed && !strings.Contains(r.Report.Digest(1000), "crashed") {
+		if r.Code != want || want == CodeCrashed &&
+			!strings.Contains(r.Report.Digest(1000), "crashed") {
 			r.errorf("want %s", want)
 		}
 	}
@@ -93,7 +95,8 @@ func TestHowARunEnded(t *testing.T) {
 func TestACrashIsPutOnTheTestThatWasRunning(t *testing.T) {
 	s := realSample(t, files{"test_a.py": "import os\ndef test_a(): pass\ndef test_b(): os.kill(os.getpid(), 11)\n"}, "pytest")
 	r := s.run("ulimit -c 0 && pytest -q", Request{}).is(Failed, CodeCrashed)
-	if got := r.Report.Failures(); len(got) != 1 || got[0].ID.Name != "test_a.py::test_b" || !got[0].Crashed {
+	if got := r.Report.Failures(); len(got) != 1 || got[0].ID.Name != "test_a.py::test_b" ||
+		!got[0].Crashed {
 		r.errorf("want test_b to have crashed")
 	}
 }
@@ -139,15 +142,32 @@ func TestOutputsFromElsewhere(t *testing.T) {
 		{"suite", "working\n", proc.Result{TimedOut: true}, NotRun, CodeTimedOut},
 		{"suite", failure, proc.Result{Cancelled: true}, NotRun, CodeInterrupted},
 		{"suite", failure, proc.Result{Code: 137, Signalled: true}, NotRun, CodeKilled},
-		{"suite", "\x1b[31m--- FAIL: TestA (0.00s)\x1b[0m\nsh: x: not found\n", proc.Result{Code: 127}, Failed, CodeFailed},
-		{"make test", "make: *** [Makefile:2: test] Speicherzugriffsfehler\n", proc.Result{Code: 2}, Failed, CodeCrashed},
-		{"make test", "make: *** [Makefile:2: test] Getötet\n", proc.Result{Code: 2}, NotRun, CodeKilled},
-		{"make test", "make: *** [Makefile:2 : test] Erreur 127\n", proc.Result{Code: 2}, NotRun, CodeMissingProgram},
-		{"pnpm test", "bash: no-such-runner: Kommando nicht gefunden.\n ELIFECYCLE  Test failed.\n", proc.Result{Code: 1},
+		{
+			"suite", "\x1b[31m--- FAIL: TestA (0.00s)\x1b[0m\nsh: x: not found\n", proc.Result{Code: 127},
+			Failed, CodeFailed,
+		},
+		{
+			"make test", "make: *** [Makefile:2: test] Speicherzugriffsfehler\n", proc.Result{Code: 2},
+			Failed, CodeCrashed,
+		},
+		{
+			"make test", "make: *** [Makefile:2: test] Getötet\n", proc.Result{Code: 2}, NotRun,
+			CodeKilled,
+		},
+		{
+			"make test", "make: *** [Makefile:2 : test] Erreur 127\n", proc.Result{Code: 2}, NotRun,
+			CodeMissingProgram,
+		},
+		{"pnpm test", "bash: no-such-runner: Kommando nicht gefunden.\n ELIFECYCLE  Test failed.\n",
+			proc.Result{Code: 1},
 			NotRun, CodeMissingProgram},
-		{"go test ./...", "signal: killed\nFAIL\tshop\t1.0s\nFAIL\n", proc.Result{Code: 1}, NotRun, CodeKilled},
+		{
+			"go test ./...", "signal: killed\nFAIL\tshop\t1.0s\nFAIL\n", proc.Result{Code: 1}, NotRun,
+			CodeKilled,
+		},
 	} {
-		if got := read(dir, c.command, c.output, c.ended); got.Outcome != c.outcome || got.Code != c.code {
+		if got := read(dir, c.command, c.output, c.ended); got.Outcome != c.outcome ||
+			got.Code != c.code {
 			t.Errorf("%s, %q: got %s (%s)", c.command, c.output, got.Outcome, got.Code)
 		}
 	}
@@ -155,7 +175,8 @@ func TestOutputsFromElsewhere(t *testing.T) {
 
 func TestMakesWarningsStayOutOfTheDigest(t *testing.T) {
 	const output = "Makefile:1: warning: undefined variable '/usr/bin:/bin'\nmake: warning: -j2 forced\nwrong total\n"
-	if got := read(t.TempDir(), "make test", output, proc.Result{Code: 2}).Report.Digest(1000); got != "wrong total" {
+	if got := read(t.TempDir(), "make test", output,
+		proc.Result{Code: 2}).Report.Digest(1000); got != "wrong total" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -163,11 +184,13 @@ func TestMakesWarningsStayOutOfTheDigest(t *testing.T) {
 func TestAbsentDependenciesAreNeitherAFailureNorAPass(t *testing.T) {
 	const manifest = `{"scripts": {"test": "node --test", "lint": "no-such-linter"}, "devDependencies": {"rates": "1"}}`
 	s := realSample(t, files{
-		"web/package.json": manifest, "web/package-lock.json": "{}", "web/a.test.js": "require('rates')\n",
-		"api/uv.lock": "[[package]]\nname = \"tax-rates\"\n", "api/test_a.py": "import tax_rates\n",
+		"web/package.json": manifest, "web/package-lock.json": "{}",
+		"web/a.test.js": "require('rates')\n",
+		"api/uv.lock":   "[[package]]\nname = \"tax-rates\"\n", "api/test_a.py": "import tax_rates\n",
 	}, "npm", "pytest")
 	for command, want := range map[string]string{
-		"cd web && npm test": "cd web && npm ci", "cd web && npm run lint": "cd web && npm ci", "cd api && pytest": "cd api && uv sync",
+		"cd web && npm test": "cd web && npm ci", "cd web && npm run lint": "cd web && npm ci",
+		"cd api && pytest": "cd api && uv sync",
 	} {
 		if r := s.run(command, Request{}).is(NotRun, CodeNoDependencies); r.Install != want {
 			r.errorf("got %q, want %q", r.Install, want)
@@ -191,7 +214,8 @@ func TestCompilersErrorsHaveTheirPlace(t *testing.T) {
 		t.Run(c.program, func(t *testing.T) {
 			s := realSample(t, files{c.file: c.source}, c.program)
 			r := s.run(c.program+" "+c.flags+" '"+c.file+"'; seq 500; exit 1", Request{})
-			if got := r.Report.Errors; len(got) != 1 || got[0].File != c.file || got[0].Line != 2 || got[0].Code != c.code {
+			if got := r.Report.Errors; len(got) != 1 || got[0].File != c.file || got[0].Line != 2 ||
+				got[0].Code != c.code {
 				r.errorf("want one error on line 2")
 			}
 		})

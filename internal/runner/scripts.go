@@ -32,8 +32,9 @@ type scriptCall struct {
 }
 
 func readScriptCall(c call) scriptCall {
-	const quiet = "-s --silent --if-present --no-bail --stream --parallel --sequential --serial --color --no-color " +
-		"--shell-mode -c --call -l --print-label --aggregate-output --continue-on-error"
+	const quiet = "-s --silent --if-present --no-bail --stream --parallel --sequential --serial " +
+		"--color --no-color --shell-mode -c --call -l --print-label --aggregate-output " +
+		"--continue-on-error"
 	s := scriptCall{manager: c.program(), dir: c.dir}
 	words := c.words[1:]
 	verb, runsMany := "", !scan.OneOf(s.manager, "npm pnpm yarn bun")
@@ -54,7 +55,8 @@ func readScriptCall(c call) scriptCall {
 		case scan.OneOf(text, "-r --recursive -ws --workspaces"):
 			s.everyMember = true
 		case strings.HasPrefix(text, "-"):
-			s.unsure = s.unsure || !scan.OneOf(name, quiet) && !strings.HasPrefix(name, "--workspace-concurrency")
+			s.unsure = s.unsure || !scan.OneOf(name, quiet) &&
+				!strings.HasPrefix(name, "--workspace-concurrency")
 			s.everyMember = s.everyMember || scan.OneOf(name, "--filter -F -w --workspace")
 			if scan.OneOf(text, "--filter -F --workspace") && len(words) > 1 {
 				words = words[1:]
@@ -84,19 +86,22 @@ func readScriptCall(c call) scriptCall {
 	return s
 }
 
-// isShortFor reports whether "manager word" runs the script of that name, and no command of its own.
+// isShortFor reports whether "manager word" runs the script of that name, and no command of its
+// own.
 func isShortFor(manager, word string) bool {
 	if manager == "npm" {
 		return word == "test" || word == "t"
 	}
-	return !scan.OneOf(word, "install i add remove update upgrade link publish pack audit init create dlx") &&
+	return !scan.OneOf(word,
+		"install i add remove update upgrade link publish pack audit init create dlx") &&
 		(manager != "bun" || word != "build")
 }
 
 // keepGoingOption returns the option that makes a call go on to the other packages after one fails,
 // or "" if it needs none.
 func keepGoingOption(c call) string {
-	if c.tool == nil || c.tool.name != "npm" || scan.Contains(spell(c.words), "--no-bail", "--continue") {
+	if c.tool == nil || c.tool.name != "npm" ||
+		scan.Contains(spell(c.words), "--no-bail", "--continue") {
 		return ""
 	}
 	switch program := c.program(); {
@@ -108,7 +113,8 @@ func keepGoingOption(c call) string {
 	return ""
 }
 
-// optionPlace is where such an option goes. pnpm hands all that follows a script's name to the script.
+// optionPlace is where such an option goes. pnpm hands all that follows a script's name to the
+// script.
 func optionPlace(c call) int {
 	if c.program() == "pnpm" {
 		return 1
@@ -200,7 +206,8 @@ func isModernYarn(dir string) bool {
 // scope returns where a script of the package in dir runs: with the package's programs on the PATH.
 func (s scriptCall) scope(p *plan, c call, dir string, at scope) scope {
 	inner := at.inside(c, dir, nil)
-	// A script's environment replaces that of a script around it, so the line need not go through both.
+	// A script's environment replaces that of a script around it, so the line need not go through
+	// both.
 	outer := at.wrap
 	from := c.dir
 	if at.leave != nil && len(c.launch) == 0 {
@@ -221,7 +228,8 @@ func (s scriptCall) scope(p *plan, c call, dir string, at scope) scope {
 // execLine spells a command that runs text as the manager would a script of the package in dir.
 func execLine(manager, dir, text string) string {
 	first, _, _ := strings.Cut(text, " ")
-	if statements, _ := parseLine(text); isPackageProgram(dir, first) && len(statements) == 1 && isOneCall(statements[0]) {
+	if statements, _ := parseLine(text); isPackageProgram(dir, first) && len(statements) == 1 &&
+		isOneCall(statements[0]) {
 		return packageLauncher(manager) + " " + text
 	}
 	switch {

@@ -66,8 +66,8 @@ func (s Suite) In(dir string) Suite {
 func (s Suite) plan() *plan { return newPlan(s.Dir, s.Command) }
 
 // Steps returns the parts of a suite that stops at its first failure: those of "jest && tsc", the
-// lines of a recipe, or the packages under "pnpm -r". Each runs by itself in the suite's folder, and
-// names its tests as the whole does. It is nil if the suite is one step, or cannot be split.
+// lines of a recipe, or the packages under "pnpm -r". Each runs by itself in the suite's folder,
+// and names its tests as the whole does. It is nil if the suite is one step, or cannot be split.
 func (s Suite) Steps() []Suite {
 	p := s.plan()
 	if len(p.work()) < 2 {
@@ -101,7 +101,8 @@ func (s Suite) Makeup() (m Makeup) {
 			continue
 		}
 		m.OtherSteps = true
-		m.UnknownSteps = m.UnknownSteps || !step.plain || step.calls[0].tool == nil || step.calls[0].startsOthers()
+		m.UnknownSteps = m.UnknownSteps || !step.plain || step.calls[0].tool == nil ||
+			step.calls[0].startsOthers()
 	}
 	slices.Sort(m.Testers)
 	m.Testers = slices.Compact(m.Testers)

@@ -46,7 +46,8 @@ type tool struct {
 	// stopsEarly, if set, reports whether a call's settings may stop it at a failure. Only then are
 	// the keepGoing options added.
 	stopsEarly func(c call) bool
-	// foundNoTests reports whether an exit code other than 0 only means that there was nothing to run.
+	// foundNoTests reports whether an exit code other than 0 only means that there was nothing to
+	// run.
 	foundNoTests func(code int, r testreport.Report) bool
 	// judgesCoverage reports whether a call may fail for low coverage when all of its tests pass.
 	judgesCoverage func(c call) bool
@@ -63,7 +64,8 @@ func tools() []*tool {
 	}
 }
 
-// toolFor returns the tool that the words start, and how many of them name it. The longest name wins.
+// toolFor returns the tool that the words start, and how many of them name it. The longest name
+// wins.
 func toolFor(words []word) (found *tool, head int) {
 	for _, t := range tools() {
 		for _, command := range t.commands {

@@ -16,23 +16,29 @@ func vitestTool() *tool {
 			return len(args) == 0 || !scan.OneOf(args[0].text, "bench list init related watch dev")
 		},
 		options: grammar{
-			harmless: "--run --no-watch --silent --reporter= --color --no-color --hideSkippedTests --maxWorkers= " +
-				"--minWorkers= --no-file-parallelism --no-cache --logHeapUsage",
+			harmless: "--run --no-watch --silent --reporter= --color --no-color --hideSkippedTests " +
+				"--maxWorkers= --minWorkers= --no-file-parallelism --no-cache --logHeapUsage",
 			bails:   "--bail=",
 			filters: "-t= --testNamePattern=",
-			settings: "-c= --config= -r= --root= --dir= --project= --environment= --mode= --pool= --exclude= --shard= " +
-				"--retry= --testTimeout= --globals --dom --coverage --typecheck --passWithNoTests --watch --workspace=",
+			settings: "-c= --config= -r= --root= --dir= --project= --environment= --mode= --pool= " +
+				"--exclude= --shard= --retry= --testTimeout= --globals --dom --coverage --typecheck " +
+				"--passWithNoTests --watch --workspace=",
 		},
 		definition: func(name string) definitionReader {
 			if strings.HasPrefix(name, "vite.config.") {
 				return viteDefinition
 			}
-			return definitionIf(scan.HasPrefix(name, "vitest.config.", "vitest.workspace."), configDefinition)
+			return definitionIf(scan.HasPrefix(name, "vitest.config.", "vitest.workspace."),
+				configDefinition)
 		},
-		newFormat: func(out *testreport.Collector, _ call) testreport.Format { return &vitestText{out: out} },
-		report:    reportVitest, narrow: narrowVitest,
-		stopsEarly: func(c call) bool { return settingsMention(c.dir, "bail", "vitest.config.", "vite.config.") },
-		keepGoing:  []string{"--bail=0"}, failFast: []string{"--bail=1"},
+		newFormat: func(out *testreport.Collector, _ call) testreport.Format {
+			return &vitestText{out: out}
+		},
+		report: reportVitest, narrow: narrowVitest,
+		stopsEarly: func(c call) bool {
+			return settingsMention(c.dir, "bail", "vitest.config.", "vite.config.")
+		},
+		keepGoing: []string{"--bail=0"}, failFast: []string{"--bail=1"},
 		judgesCoverage: func(c call) bool {
 			return settingsMention(c.dir, "thresholds", "vitest.config.", "vite.config.") ||
 				strings.Contains(spell(c.words), "--coverage.thresholds")
@@ -49,12 +55,13 @@ func reportVitest(j *job) {
 	if !j.canAdd() || j.args.has("--") {
 		return
 	}
-	reporter := j.installReporter("vitest.mjs", jsEventReader{name: func(e jsEvent, file string) string {
-		if e.Project != "" {
-			file = "|" + e.Project + "| " + file
-		}
-		return nameInFile(e, file)
-	}})
+	reporter := j.installReporter("vitest.mjs",
+		jsEventReader{name: func(e jsEvent, file string) string {
+			if e.Project != "" {
+				file = "|" + e.Project + "| " + file
+			}
+			return nameInFile(e, file)
+		}})
 	if reporter == "" {
 		return
 	}
@@ -76,7 +83,8 @@ func narrowVitest(j *job) bool {
 	j.head = len(j.words)
 	if len(j.tests) > 0 {
 		j.drop(roleFilter)
-		j.add("-t", strings.Replace(fullNamePattern(j.tests), "^", "^ ?", 1)) // old versions begin with a blank
+		// Old versions begin with a blank.
+		j.add("-t", strings.Replace(fullNamePattern(j.tests), "^", "^ ?", 1))
 	}
 	if measured {
 		j.add("--coverage.enabled=false")
@@ -107,7 +115,8 @@ func (v *vitestText) Read(line string) bool {
 	case strings.HasPrefix(line, "⎯"):
 		v.End()
 		v.inErrors = true
-		if scan.Contains(line, " Unhandled Rejection ", " Uncaught Exception ", " Unhandled Error ", " Startup Error ") {
+		if scan.Contains(line, " Unhandled Rejection ", " Uncaught Exception ", " Unhandled Error ",
+			" Startup Error ") {
 			v.current = &jsMessage{out: v.out, entry: &testreport.Entry{}}
 		}
 	case strings.HasPrefix(line, " Test Files  "):
@@ -145,7 +154,8 @@ func (v *vitestText) begin(name string) {
 	v.current = &jsMessage{out: v.out, entry: &testreport.Entry{File: file}}
 }
 
-// splitVitestName takes apart "|project| file > group > title", or "file [ file ]" for a whole file.
+// splitVitestName takes apart "|project| file > group > title", or "file [ file ]" for a whole
+// file.
 func splitVitestName(name string) (project, file, rest string) {
 	if end := strings.Index(name, "| "); end > 0 && name[0] == '|' {
 		project, name = name[:end+len("| ")], name[end+len("| "):]

@@ -129,7 +129,8 @@ func (c *Collector) unique(id ID) ID {
 	return id
 }
 
-// Error records a fault that is no single test's. The reason is a clause such as "the build failed".
+// Error records a fault that is no single test's. The reason is a clause such as "the build
+// failed".
 func (c *Collector) Error(reason string, e *Entry) {
 	c.Doubt(reason)
 	found := Diagnostic{

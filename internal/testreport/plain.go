@@ -45,7 +45,8 @@ func (o Output) Last(phrases ...string) string {
 func (o *Output) add(line string) {
 	line = clipMiddle(line, plainWidth)
 	differs := func(kept string) bool { return kept != line }
-	looping := len(o.Tail) >= maxRepeats && !slices.ContainsFunc(o.Tail[len(o.Tail)-maxRepeats:], differs)
+	looping := len(o.Tail) >= maxRepeats &&
+		!slices.ContainsFunc(o.Tail[len(o.Tail)-maxRepeats:], differs)
 	if looping || isForeignFrame(line) {
 		return
 	}
@@ -72,7 +73,8 @@ func (o *Output) keepIfError(line string) {
 // isForeignFrame recognises a line of a JavaScript stack that lies in a dependency or the runtime.
 func isForeignFrame(line string) bool {
 	body := strings.TrimLeft(line, " \t#")
-	return scan.HasPrefix(body, "at ", "❯ ") && scan.Contains(body, "node_modules", "node:", "(<anonymous>)")
+	return scan.HasPrefix(body, "at ", "❯ ") &&
+		scan.Contains(body, "node_modules", "node:", "(<anonymous>)")
 }
 
 func isErrorLine(line string) bool {
@@ -112,7 +114,8 @@ func tellsOfFailedTest(line string) bool {
 func isEpilogue(line string) bool {
 	_, body := scan.Unindent(line)
 	isCoverage := strings.Count(line, "|") > 3 || scan.HasPrefix(body, "ℹ ", "% Coverage report") ||
-		scan.HasPrefix(body, "Statements ", "Branches ", "Functions ", "Lines ") && strings.Contains(body, "% (")
+		scan.HasPrefix(body, "Statements ", "Branches ", "Functions ", "Lines ") &&
+			strings.Contains(body, "% (")
 	isAside := scan.HasPrefix(body, "---", "===") || scan.Contains(line, "Warning", "warning")
 	return isCoverage || isAside && !isErrorLine(line)
 }

@@ -210,7 +210,8 @@ func cutTask(line string) (task, body string) {
 	}
 	at := strings.IndexAny(prefix, ": ")
 	script := prefix[at+1:]
-	if !found || at <= 0 || !strings.HasPrefix(script, "test") || strings.ContainsAny(script, " \t./") {
+	if !found || at <= 0 || !strings.HasPrefix(script, "test") ||
+		strings.ContainsAny(script, " \t./") {
 		return "", line
 	}
 	return prefix[:at], body

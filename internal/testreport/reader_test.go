@@ -110,7 +110,8 @@ func TestNamesakesAreNumberedAndIDsSurviveStorage(t *testing.T) {
 
 func TestRelayedPackagesAreReadApart(t *testing.T) {
 	r := newToyReader("..")
-	_, _ = io.WriteString(r, "scan test: fail a\nweb:test: fail a\nscan test: total 1\nweb:test: total 1\n")
+	_, _ = io.WriteString(r,
+		"scan test: fail a\nweb:test: fail a\nscan test: total 1\nweb:test: total 1\n")
 	got := r.Report().Failures()
 	if len(got) != 2 || got[0].File != "scan/a.toy" || got[1].ID.String() != "web toy: a" {
 		t.Errorf("got %+v", got)
@@ -120,12 +121,16 @@ func TestRelayedPackagesAreReadApart(t *testing.T) {
 func TestAReportFileReplacesTheTextOnlyIfItHoldsARun(t *testing.T) {
 	for want, fill := range map[string]func(*Collector){
 		"from text": func(*Collector) {},
-		"from file": func(c *Collector) { c.Add("toy", &Entry{Name: "from file"}); c.Finish(Summary{}) },
+		"from file": func(c *Collector) {
+			c.Add("toy", &Entry{Name: "from file"})
+			c.Finish(Summary{})
+		},
 	} {
 		r := newToyReader("/project")
 		_, _ = io.WriteString(r, "fail from text\ntotal 1\nlint is off\n")
 		r.Replace("toy", fill)
-		if got := r.Report(); len(got.Cases) != 1 || got.Cases[0].ID.Name != want || !strings.Contains(got.Doubt, "lint") {
+		if got := r.Report(); len(got.Cases) != 1 || got.Cases[0].ID.Name != want ||
+			!strings.Contains(got.Doubt, "lint") {
 			t.Errorf("want the case %s, and the doubt kept: %+v", want, got)
 		}
 	}
@@ -136,17 +141,21 @@ func TestTheLogAndMessagesHaveNoEscapesOrCheckoutPaths(t *testing.T) {
 	r := newToyReader("/project")
 	r.Log = &log
 	_, _ = io.WriteString(r, "10%\r\x1b[31mfail a: no /project/rates.txt\x1b[0m\r\n")
-	if got := r.Report().Cases[0].Message; got != "no rates.txt" || log.String() != "fail a: no /project/rates.txt\n" {
+	if got := r.Report().Cases[0].Message; got != "no rates.txt" ||
+		log.String() != "fail a: no /project/rates.txt\n" {
 		t.Errorf("got %q, and the log %q", got, log.String())
 	}
 }
 
 func TestDigestOfAnUnknownRunner(t *testing.T) {
-	got := read(numbered("error: retrying %d\n", 500) + "Tests run: 2, Failures: 0, Errors: 0\n  ✓ reports an error\n" +
+	got := read(numbered("error: retrying %d\n", 500) +
+		"Tests run: 2, Failures: 0, Errors: 0\n  ✓ reports an error\n" +
 		"FAIL refund \xff\n" + numbered("error: closing %d\n", 500) + numbered("noise %d\n", 500) +
-		"    at run (/project/node_modules/a/b.js:1:1)\ntea\ntea\ntotal\ntea\n" + strings.Repeat("loop\n", 99) + "1 failed").Digest(4000)
+		"    at run (/project/node_modules/a/b.js:1:1)\ntea\ntea\ntotal\ntea\n" +
+		strings.Repeat("loop\n", 99) + "1 failed").Digest(4000)
 	for part, want := range map[string]int{
-		"FAIL refund": 1, "retrying 0\n": 1, "noise 499": 1, "tea": 3, "loop": maxRepeats, "1 failed": 1,
+		"FAIL refund": 1, "retrying 0\n": 1, "noise 499": 1, "tea": 3, "loop": maxRepeats,
+		"1 failed":         1,
 		"reports an error": 0, "Tests run": 0, "noise 100": 0, "node_modules": 0,
 	} {
 		if strings.Count(got, part) != want {
@@ -167,7 +176,9 @@ func TestDigestCutsBetweenWords(t *testing.T) {
 	for _, output := range []string{words, "fail a: " + words} {
 		for limit := 80; limit < 500; limit++ {
 			got := strings.Fields(strings.ReplaceAll(read(output).Digest(limit), ellipsis, " "))
-			isPart := func(word string) bool { return word != "refunded" && word != "a" && strings.Contains("refunded", word) }
+			isPart := func(word string) bool {
+				return word != "refunded" && word != "a" && strings.Contains("refunded", word)
+			}
 			if slices.ContainsFunc(got, isPart) {
 				t.Fatalf("limit %d: got %q", limit, got)
 			}
@@ -176,8 +187,10 @@ func TestDigestCutsBetweenWords(t *testing.T) {
 }
 
 func TestManyFailuresLeaveRoomForABuildError(t *testing.T) {
-	got := read(numbered("fail %[1]d: first %[1]d|tea|tea\n", 300) + "b/b.go:3:1: undefined: missing\n").Digest(3000)
-	for _, part := range []string{"FAIL toy: 0\n  a.toy:9: first 0\n    tea\n    tea\n", "b/b.go:3: undefined: missing", "more failures"} {
+	got := read(numbered("fail %[1]d: first %[1]d|tea|tea\n", 300) +
+		"b/b.go:3:1: undefined: missing\n").Digest(3000)
+	for _, part := range []string{"FAIL toy: 0\n  a.toy:9: first 0\n    tea\n    tea\n",
+		"b/b.go:3: undefined: missing", "more failures"} {
 		if !strings.Contains(got, part) {
 			t.Errorf("%q is not in:\n%s", part, got)
 		}
@@ -186,13 +199,17 @@ func TestManyFailuresLeaveRoomForABuildError(t *testing.T) {
 
 func TestWithoutLeavesTheOriginal(t *testing.T) {
 	all := read("fail a: one\nfail b: two\ntotal 2\n")
-	if got := all.Without([]ID{{"toy", "a"}}).Digest(1000); got != "FAIL toy: b\n  a.toy:9: two" || len(all.Failures()) != 2 {
+	if got := all.Without([]ID{{"toy", "a"}}).Digest(1000); got != "FAIL toy: b\n  a.toy:9: two" ||
+		len(all.Failures()) != 2 {
 		t.Errorf("got %q", got)
 	}
 }
 
 // samples each repeat without end.
-var samples = []string{"noise %d\n", "no line break %d", "error %d\n", "fail %d: x\n", "pass %d\n", "a.c:%d:1: error: x\n", "p%d:test: x\n"}
+var samples = []string{
+	"noise %d\n", "no line break %d", "error %d\n", "fail %d: x\n", "pass %d\n",
+	"a.c:%d:1: error: x\n", "p%d:test: x\n",
+}
 
 func TestMemoryIsBounded(t *testing.T) {
 	held := func() int64 {
@@ -237,7 +254,8 @@ func FuzzDigest(f *testing.F) {
 }
 
 func BenchmarkWrite(b *testing.B) {
-	block := []byte(numbered("2024-05-01 12:00:00 INFO request %d handled in 3 ms by worker 7\n", 1000))
+	block := []byte(numbered("2024-05-01 12:00:00 INFO request %d handled in 3 ms by worker 7\n",
+		1000))
 	r := newToyReader("/project")
 	b.SetBytes(int64(len(block)))
 	for b.Loop() {

@@ -50,7 +50,8 @@ func (id ID) Title() string {
 // Holds reports whether other is this test or one of its subtests.
 func (id ID) Holds(other ID) bool {
 	rest, found := strings.CutPrefix(other.Name, id.Name)
-	return id.Suite == other.Suite && found && (rest == "" || scan.HasPrefix(rest, "/", NameSeparator))
+	return id.Suite == other.Suite && found &&
+		(rest == "" || scan.HasPrefix(rest, "/", NameSeparator))
 }
 
 // Status is how a test ended.
@@ -146,7 +147,8 @@ func (r Report) Cleared(id ID) bool {
 		}
 		passed = passed || c.Status == Passed && c.ID.Holds(id)
 	}
-	family, _, _ := strings.Cut(id.Suite, " ") // "cargo" stands for each target, such as "cargo --lib"
+	// "cargo" stands for each target, such as "cargo --lib".
+	family, _, _ := strings.Cut(id.Suite, " ")
 	complete := slices.Contains(r.Complete, id.Suite) || slices.Contains(r.Complete, family)
 	return passed || complete && r.Omitted == 0
 }
