@@ -114,7 +114,8 @@ func (j *job) startedFrom(ctx context.Context, earlier *Run, unit string) bool {
 	})
 }
 
-// commandFor returns the line that runs the first few failed tests alone, from the project's folder.
+// commandFor returns the line that runs the first few failed tests alone, from the project's
+// folder.
 func (j *job) commandFor(failures []Failure) string {
 	var tests []testreport.Case
 	for _, f := range failures {
@@ -139,7 +140,8 @@ func (c Check) inFolder(line string) string {
 // for changes and never end.
 func (j *job) failsOnlyInCI(ctx context.Context, failures []Failure) bool {
 	settings, _ := j.project.Settings()
-	if _, chosen := settings.StopGate.Env["CI"]; chosen || !j.ran || j.Kind != runner.Test || j.executor.By == ByWorkflow {
+	_, chosen := settings.StopGate.Env["CI"]
+	if chosen || !j.ran || j.Kind != runner.Test || j.executor.By == ByWorkflow {
 		return false
 	}
 	clues, request := j.Command+"\n"+j.suite.Recipe, runner.Request{}
@@ -153,7 +155,8 @@ func (j *job) failsOnlyInCI(ctx context.Context, failures []Failure) bool {
 	if !mentions(clues, "CI") {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Duration(j.result.DurationMs)*time.Millisecond+time.Second)
+	took := time.Duration(j.result.DurationMs) * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, 2*took+time.Second)
 	defer cancel()
 	return j.start(ctx, j.suite, request, append(j.environment(), "CI")).Outcome == Passed
 }
@@ -200,7 +203,8 @@ func (e Executor) FailedEarlier(
 	return found
 }
 
-// endedFailure reports whether any of the later runs was free of a failure, or found no test to run.
+// endedFailure reports whether any of the later runs was free of a failure, or found no test to
+// run.
 func endedFailure(f Failure, later []*Run) bool {
 	return slices.ContainsFunc(later, func(r *Run) bool {
 		seen := *r

@@ -217,8 +217,8 @@ func All(ctx context.Context, p *project.Project, now *snapshot.Snapshot) []Chec
 	return WithoutStrangers(ctx, p, now, detected(p, suites))
 }
 
-// Present returns a snapshot of the work tree as it is now, or nil where git cannot give one. Without
-// it the checks still run, and no run is reused.
+// Present returns a snapshot of the work tree as it is now, or nil where git cannot give one.
+// Without it the checks still run, and no run is reused.
 func Present(ctx context.Context, p *project.Project) *snapshot.Snapshot {
 	now, err := p.Snapshot(ctx)
 	if err != nil {

@@ -60,7 +60,9 @@ func (j *job) foundNothing(run *Run, request runner.Request) bool {
 }
 
 // start runs a suite's command, wherever its folder is, and reads the output.
-func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Request, env []string) *Run {
+func (j *job) start(
+	ctx context.Context, suite runner.Suite, request runner.Request, env []string,
+) *Run {
 	e := j.executor
 	run := &Run{
 		Check: j.Label(), By: e.By, Session: e.Session, Setup: j.setup, LimitMs: j.limitMs(),
@@ -87,7 +89,8 @@ func (j *job) start(ctx context.Context, suite runner.Suite, request runner.Requ
 	log := &Log{others: j.others}
 	invocation.LogTo(io.MultiWriter(log, cmp.Or(e.Output, io.Discard)))
 	ended := proc.Run(ctx, proc.Command{
-		Line: invocation.Line, Dir: suite.Dir, Env: slices.Concat(env, invocation.Env), Output: invocation,
+		Line: invocation.Line, Dir: suite.Dir, Env: slices.Concat(env, invocation.Env),
+		Output: invocation,
 	})
 	read := invocation.Finish(ended)
 	if read.Code == runner.CodeReportRefused {

@@ -98,7 +98,9 @@ func (t *trial) withoutNewTests(ctx context.Context, failures []*Failure) (prese
 }
 
 // copyIsFaithful reports whether the present content fails in another folder as it does at home.
-func (t *trial) copyIsFaithful(ctx context.Context, request runner.Request, failures []*Failure) bool {
+func (t *trial) copyIsFaithful(
+	ctx context.Context, request runner.Request, failures []*Failure,
+) bool {
 	control, err := t.job.runInCopy(ctx, t.job.now, request)
 	if err != nil {
 		return false
@@ -113,7 +115,9 @@ func (t *trial) copyIsFaithful(ctx context.Context, request runner.Request, fail
 
 // runInCopy lays a snapshot out in a private folder, and runs the check there. It fails unless the
 // run provably saw that snapshot's code and the start's dependencies.
-func (j *job) runInCopy(ctx context.Context, s *snapshot.Snapshot, request runner.Request) (*Run, error) {
+func (j *job) runInCopy(
+	ctx context.Context, s *snapshot.Snapshot, request runner.Request,
+) (*Run, error) {
 	root := j.project.Root()
 	if err := j.sameDependencies(ctx); err != nil {
 		return nil, err

@@ -207,7 +207,9 @@ func (e Executor) boundWait(ctx context.Context) (context.Context, context.Cance
 
 // record stores the jobs' runs, learns from them and logs their results. If the work tree changed
 // while they ran, their runs are void.
-func (e Executor) record(ctx context.Context, before *snapshot.Snapshot, jobs []*job) (report Report) {
+func (e Executor) record(
+	ctx context.Context, before *snapshot.Snapshot, jobs []*job,
+) (report Report) {
 	interrupted := errors.Is(ctx.Err(), context.Canceled)
 	var after *snapshot.Snapshot
 	if before != nil && !interrupted && slices.ContainsFunc(jobs, func(j *job) bool { return j.ran }) {
@@ -238,14 +240,16 @@ func withSteps(jobs []*job) (all []*job) {
 	return all
 }
 
-// Verify makes, in full and with no time limit, the checks that changes to the given files call for.
-// The files are relative to the root, and those that never count are left out.
+// Verify makes, in full and with no time limit, the checks that changes to the given files call
+// for. The files are relative to the root, and those that never count are left out.
 func (e Executor) Verify(ctx context.Context, changed []string) Report {
 	p := e.Project
 	now, err := p.Snapshot(ctx)
 	if err != nil {
 		return Report{{Check: Check{Name: "git status", Dir: "."}, Outcome: NotRun, Why: err.Error()}}
 	}
-	counted := slices.DeleteFunc(slices.Clone(changed), func(file string) bool { return !p.Counts(file) })
+	counted := slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
+		return !p.Counts(file)
+	})
 	return e.Run(ctx, now, Due(p, counted))
 }

@@ -47,7 +47,9 @@ func setupOf(p *project.Project, c Check) string {
 
 // changes lists what differs, among the files that the check depends on, between a stored snapshot
 // and another. It returns nil if that cannot be told.
-func (h *history) changes(ctx context.Context, from snapshot.ID, to *snapshot.Snapshot) *project.Changes {
+func (h *history) changes(
+	ctx context.Context, from snapshot.ID, to *snapshot.Snapshot,
+) *project.Changes {
 	if from == "" || to == nil {
 		return nil
 	}
@@ -80,7 +82,9 @@ func (h *history) unchanged(ctx context.Context, from snapshot.ID, to *snapshot.
 }
 
 // on returns the runs that gave a result on the same content as s, the newest first.
-func (h *history) on(ctx context.Context, s *snapshot.Snapshot, admit func(*Run) bool) (runs []*Run) {
+func (h *history) on(
+	ctx context.Context, s *snapshot.Snapshot, admit func(*Run) bool,
+) (runs []*Run) {
 	compared := map[snapshot.ID]bool{}
 	for _, r := range h.runs {
 		if s == nil || r.Outcome == NotRun || !admit(r) {

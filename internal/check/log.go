@@ -69,7 +69,8 @@ func (l *Log) Save(path string) error { return store.WriteFile(path, []byte(l.St
 // keep saves the log of a check's run in the store and returns its path, or "" if it cannot.
 func (l *Log) keep(p *project.Project, c Check) string {
 	now := time.Now()
-	path := p.StorePath("logs", now.Format("0102-150405-")+store.Name(c.Command, c.Dir, now.String())[:6]+".log")
+	name := now.Format("0102-150405-") + store.Name(c.key, now.String())[:6]
+	path := p.StorePath("logs", name+".log")
 	if l.total == 0 || l.Save(path) != nil {
 		return ""
 	}

@@ -44,7 +44,9 @@ func (c Check) remember(p *project.Project, change func(*Memory)) error {
 }
 
 // Unaccept takes back the acceptance of the tests that pick chooses, and returns their names.
-func (c Check) Unaccept(p *project.Project, pick func(test string) bool) (taken []string, err error) {
+func (c Check) Unaccept(
+	p *project.Project, pick func(test string) bool,
+) (taken []string, err error) {
 	taken = slices.DeleteFunc(c.Memory(p).Accepted, func(test string) bool { return !pick(test) })
 	if len(taken) == 0 {
 		return nil, nil

@@ -138,9 +138,8 @@ func isOnUnmergedBranch(ctx context.Context, p *project.Project, branch string) 
 // closeBy ends the check's open failures that a run has cleared, or that the person has accepted.
 func (c Check) closeBy(ctx context.Context, p *project.Project, run *Run, failures []Failure) {
 	// Where only named tests fail and each is excused, the command as a whole is mended too.
-	explained := run.covering() && len(failures) > 0 && !slices.ContainsFunc(failures, func(f Failure) bool {
-		return f.Counts() || !f.IsTest()
-	})
+	isUnexcused := func(f Failure) bool { return f.Counts() || !f.IsTest() }
+	explained := run.covering() && len(failures) > 0 && !slices.ContainsFunc(failures, isUnexcused)
 	Close(ctx, p, func(o OpenFailure) bool {
 		isAccepted := func(f Failure) bool { return f.Name == o.Failure.Name && f.Origin == Accepted }
 		return o.Key == c.key && (clears(run, o.Failure) || slices.ContainsFunc(failures, isAccepted) ||

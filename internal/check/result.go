@@ -85,7 +85,9 @@ func (r Result) entry(session string) journal.Entry {
 type Report []Result
 
 func (r Report) with(outcome Outcome) Report {
-	return slices.DeleteFunc(slices.Clone(r), func(result Result) bool { return result.Outcome != outcome })
+	return slices.DeleteFunc(slices.Clone(r), func(result Result) bool {
+		return result.Outcome != outcome
+	})
 }
 
 // Place words a report for a reader who is in another work tree than its root.

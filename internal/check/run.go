@@ -164,7 +164,9 @@ func redactLines(lines []string) []string {
 }
 
 // Runs belong to one work tree. Another checkout has other ignored files and dependencies.
-func runsFolder(p *project.Project, key string) string { return filepath.Join(p.TreePath("runs"), key) }
+func runsFolder(p *project.Project, key string) string {
+	return filepath.Join(p.TreePath("runs"), key)
+}
 
 const runsName = "runs.json"
 

@@ -97,8 +97,8 @@ func (t *trial) compareWith(earlier *Run) {
 			f.Origin, t.before[f] = Old, was.Message
 		}
 	}
-	doubt := earlier.Report().Doubt
-	t.oldDoubt = t.oldDoubt || earlier.Outcome == Failed && signature(doubt) == signature(t.run.Report().Doubt)
+	sameDoubt := signature(earlier.Report().Doubt) == signature(t.run.Report().Doubt)
+	t.oldDoubt = t.oldDoubt || earlier.Outcome == Failed && sameDoubt
 }
 
 // alike reports whether a failure says the same as an earlier message. A command that fails without
@@ -128,7 +128,8 @@ func (t *trial) allExcused() bool { return len(t.with(New, Unknown)) == 0 }
 // script that it never got to are run apart.
 func isExplained(c Check, run *Run) bool {
 	report := run.Report()
-	return report.Doubt == "" || report.Finished && len(report.Errors) == 0 && len(laterSteps(c, run)) > 0
+	testsEnded := report.Finished && len(report.Errors) == 0
+	return report.Doubt == "" || testsEnded && len(laterSteps(c, run)) > 0
 }
 
 // explained reports whether the excused failures hide nothing new.
@@ -163,9 +164,11 @@ func (t *trial) suspects() (suspects []*Failure) {
 // themselves first, since that is quick and most failures are no flakes.
 func (t *trial) retry(ctx context.Context) {
 	j, suspects := t.job, t.suspects()
+	// Another session that has just stored this run has tried its failures again already.
 	sharedVerdict := t.run.At.After(j.asked) && t.run.folder != ""
 	isCertain := func(f *Failure) bool { return f.Origin == New && !slices.Contains(suspects, f) }
-	if len(suspects) == 0 || len(suspects) > maxRetried || sharedVerdict || slices.ContainsFunc(t.failures, isCertain) {
+	if len(suspects) == 0 || len(suspects) > maxRetried || sharedVerdict ||
+		slices.ContainsFunc(t.failures, isCertain) {
 		return
 	}
 	tries, flaky := 1, j.Memory(j.project).Flaky
@@ -248,7 +251,8 @@ func (t *trial) conclusions(ctx context.Context) (failures []Failure) {
 	for _, f := range t.failures {
 		// What an earlier turn broke blocks no later one, but it is no evidence that the work is done.
 		isThis := func(o OpenFailure) bool { return o.Failure.Name == f.Name }
-		if f.Origin == Old && j.executor.By == ByWorkflow && slices.ContainsFunc(OpenFailures(j.project), isThis) {
+		if f.Origin == Old && j.executor.By == ByWorkflow &&
+			slices.ContainsFunc(OpenFailures(j.project), isThis) {
 			f.Origin = Unknown
 		}
 		if f.Origin == Old && j.executor.Concern != nil && j.Kind == runner.Test && f.Form != Command {

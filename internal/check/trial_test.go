@@ -54,7 +54,9 @@ func TestEachFailureGetsItsOrigin(t *testing.T) {
 				s.setRate("tax", c.tax)
 				s.setRate("fee", c.fee)
 				report := s.run(stop)
-				slices.SortFunc(report[0].Failures, func(a, b Failure) int { return strings.Compare(a.Name, b.Name) })
+				slices.SortFunc(report[0].Failures, func(a, b Failure) int {
+					return strings.Compare(a.Name, b.Name)
+				})
 				s.want(report, c.verdict)
 				inCopy := func(r *Run) bool { return r.By == ByCopy }
 				if stored && slices.ContainsFunc(Runs(s.project()), inCopy) {

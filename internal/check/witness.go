@@ -87,7 +87,8 @@ func (e Executor) Witness(ctx context.Context, sightings []Sighting, seen Seen) 
 		}
 		j.keep(run)
 		j.ran, j.final = true, run
-		j.result.Outcome, j.result.DurationMs, j.result.ExitCode = run.Outcome, run.DurationMs, run.ExitCode
+		j.result.Outcome, j.result.ExitCode = run.Outcome, run.ExitCode
+		j.result.DurationMs = run.DurationMs
 		j.result.Selection = "the agent ran it"
 		for _, f := range failuresOf(run) {
 			f.Origin = Unknown

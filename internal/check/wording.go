@@ -156,7 +156,8 @@ func (r Result) remarks() (lines []string) {
 		lines = append(lines, "Still running when it was stopped: "+text.List(running, 5))
 	}
 	if old := len(r.excused(Old)) + len(r.excused(Accepted)); old > 0 {
-		lines = append(lines, "Left out, as not yours to fix: "+text.Count(old, "failure")+" from before this turn.")
+		lines = append(lines,
+			"Left out, as not yours to fix: "+text.Count(old, "failure")+" from before this turn.")
 		if !slices.ContainsFunc(r.Counted(), func(f Failure) bool { return f.Form != Command }) {
 			lines = append(lines, "Those do not explain it: "+text.Line(r.report.Doubt)+".")
 		}
@@ -192,8 +193,10 @@ func (r Report) Summary() string {
 	for _, result := range r.with(Failed) {
 		clauses = append(clauses, result.Label()+": "+text.Clip(result.detail(), 300))
 		// Only named tests can be accepted, and one that is known to be new should not be.
-		acceptable = acceptable || result.report.Doubt == "" &&
-			slices.ContainsFunc(result.Counted(), func(f Failure) bool { return f.IsTest() && f.Origin == Unknown })
+		mayBeOld := func(f Failure) bool { return f.IsTest() && f.Origin == Unknown }
+		if result.report.Doubt == "" && slices.ContainsFunc(result.Counted(), mayBeOld) {
+			acceptable = true
+		}
 	}
 	summary := "Still failing: " + text.List(clauses, 4) + "."
 	if acceptable {
@@ -202,7 +205,8 @@ func (r Report) Summary() string {
 	return summary
 }
 
-// Excused names, in a clause, the failures that do not count and why. It is empty if there are none.
+// Excused names, in a clause, the failures that do not count and why. It is empty if there are
+// none.
 func (r Report) Excused() string {
 	var names []string
 	for _, result := range r {
@@ -230,22 +234,26 @@ func (r Result) notices() (notices []Notice) {
 	label, pawl := r.FullLabel(), proc.Self()
 	switch {
 	case r.Code == CodePartlyRun:
-		add(NoticeTooSlow, "pawl checked only a part of %s: %s. To run it all, with no time limit: %s check",
+		add(NoticeTooSlow,
+			"pawl checked only a part of %s: %s. To run it all, with no time limit: %s check",
 			label, r.detail(), pawl)
 	case r.Code == CodeNoTime && r.toldBefore:
 	case r.Outcome == NotRun && (r.Code == CodeTimedOut || r.Code == CodeNoTime):
-		add(NoticeTooSlow, "pawl did not check %s: %s. In .claude/pawl.json, raise stopGate.timeoutMs or "+
-			"set stopGate.command to a quicker subset; %s check has no time limit.", label, r.detail(), pawl)
+		add(NoticeTooSlow,
+			"pawl did not check %s: %s. In .claude/pawl.json, raise stopGate.timeoutMs or "+
+				"set stopGate.command to a quicker subset; %s check has no time limit.", label, r.detail(), pawl)
 	case r.Code == CodeHidden || r.Code == runner.CodeQuitEarly:
 		add(NoticeUnchecked, "pawl could not check all of %s: %s. See: %s check", label, r.detail(), pawl)
 	case r.Install != "":
-		add(NoticeUnchecked, "pawl could not run %s: %s. Install them with: %s", label, r.detail(), r.Install)
+		add(NoticeUnchecked, "pawl could not run %s: %s. Install them with: %s",
+			label, r.detail(), r.Install)
 	case r.Outcome == NotRun:
 		add(NoticeUnchecked, "pawl could not run %s: %s. Mend that or set stopGate.command in "+
 			".claude/pawl.json, then try: %s check", label, r.detail(), pawl)
 	case r.Void:
-		add(NoticeVoid, "pawl: %s passed, but files changed while it ran, so that pass is not remembered. "+
-			"If the tests write them, list them in stopGate.ignore.", label)
+		add(NoticeVoid,
+			"pawl: %s passed, but files changed while it ran, so that pass is not remembered. "+
+				"If the tests write them, list them in stopGate.ignore.", label)
 	}
 	if old := r.excused(Old); len(old) > 0 {
 		add(NoticeOld, "pawl: %s has %s from before this turn: %s.",

@@ -64,7 +64,8 @@ judges a turn: tests that failed there already are named, and do not count.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&executor.Force, "force", false, "run the checks that already passed too")
-	flags.StringVar(&since, "since", "", "count only the failures that the merge-base with `REF` lacks")
+	flags.StringVar(&since, "since", "",
+		"count only the failures that the merge-base with `REF` lacks")
 	flags.BoolVar(&executor.Accept, "accept", false, "record the tests that fail now as known")
 	flags.BoolVar(&accepted, "accepted", false, "list the accepted tests, and run nothing")
 	flags.BoolVar(&unaccept, "unaccept", false, "take back the named tests' acceptance, or every one")
@@ -78,7 +79,8 @@ func mergeBase(ctx context.Context, p *project.Project, ref string) (*snapshot.S
 	}
 	base, err := p.Tree.Run(ctx, "merge-base", "--end-of-options", ref, "HEAD")
 	if err != nil {
-		return nil, fmt.Errorf("HEAD has no merge-base with %q here. In a shallow clone, fetch more history (%w)", ref, err)
+		return nil, fmt.Errorf(
+			"HEAD has no merge-base with %q here. In a shallow clone, fetch more history (%w)", ref, err)
 	}
 	return p.Snapshots().OfCommit(ctx, base)
 }
@@ -96,7 +98,9 @@ func (a *app) runChecks(
 		return a.print(checkOutput{Passed: true}, "Nothing to run: pawl found no tests here.\n"+
 			`Name the command in .claude/pawl.json: {"stopGate": {"command": "..."}}`)
 	}
-	label := func(c check.Check, what string) string { return strings.TrimSuffix(c.Label()+": "+what, ": ") }
+	label := func(c check.Check, what string) string {
+		return strings.TrimSuffix(c.Label()+": "+what, ": ")
+	}
 	progress := a.startProgress()
 	executor.Started = func(c check.Check, what string) { progress.add(label(c, what)) }
 	executor.Ended = func(c check.Check, what string) { progress.remove(label(c, what)) }
@@ -121,7 +125,7 @@ func (a *app) showReport(report check.Report) error {
 		if r.Remembered {
 			when = "already passed on this content"
 		}
-		lines = append(lines, fmt.Sprintf("%s %s  %s", a.outcome(r.Outcome), r.Label(), a.paint(faint, when)))
+		lines = append(lines, a.outcome(r.Outcome)+" "+r.Label()+"  "+a.paint(faint, when))
 	}
 	output := checkOutput{Passed: report.Passed(), Checks: report}
 	if report.Failed() {
@@ -163,7 +167,8 @@ func (a *app) listAccepted(p *project.Project, checks []check.Check) error {
 
 func (a *app) unaccept(p *project.Project, checks []check.Check, names []string) error {
 	isNamed := func(test string) bool {
-		return len(names) == 0 || slices.Contains(names, test) || slices.Contains(names, check.ShortName(testreport.ParseID(test)))
+		short := check.ShortName(testreport.ParseID(test))
+		return len(names) == 0 || slices.Contains(names, test) || slices.Contains(names, short)
 	}
 	var tests []acceptedTest
 	for _, c := range checks {

@@ -1,21 +1,16 @@
 package gate
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"pawl/internal/check"
 	"pawl/internal/fspath"
 	"pawl/internal/host"
 	"pawl/internal/proc"
 	"pawl/internal/project"
-	"pawl/internal/redact"
 	"pawl/internal/shell"
 	"pawl/internal/shortcut"
 	"pawl/internal/snapshot"
@@ -52,7 +47,8 @@ func (s *Stop) newReview(tree *workTree) *review {
 	if err == nil && now.NoGit {
 		if r.checks = check.Configured(p); len(r.checks) == 0 {
 			r.notices = s.tellOnce(gateTests, "git-unusable", "", "pawl runs no tests here, as git is "+
-				"missing or refuses this repository. Get git status working, or set stopGate.command in .claude/pawl.json.")
+				"missing or refuses this repository. Get git status working, or set "+
+				"stopGate.command in .claude/pawl.json.")
 		}
 		return r
 	}
@@ -63,8 +59,9 @@ func (s *Stop) newReview(tree *workTree) *review {
 	switch {
 	case err != nil:
 		r.checks = check.All(s.ctx, p, r.now)
-		r.notices = s.tellOnce(gateTests, "git-failed", "", fmt.Sprintf("pawl could not tell what changed (%s), "+
-			"so it runs every check. See that git status works here.", text.Clip(oneLine(err), 300)))
+		r.notices = s.tellOnce(gateTests, "git-failed", "", fmt.Sprintf(
+			"pawl could not tell what changed (%s), so it runs every check. "+
+				"See that git status works here.", text.Clip(oneLine(err), 300)))
 	case !settings.OnlyWhenDirty || r.changes.Truncated:
 		r.checks = check.All(s.ctx, p, now)
 	default:
@@ -117,9 +114,12 @@ func (r *review) dueChecks() []check.Check {
 	}
 	checks := check.WithoutStrangers(s.ctx, p, r.now, check.Due(p, files))
 	r.notices = r.tellOfUntested(files)
+	if len(check.Configured(p)) > 0 {
+		return checks
+	}
 	// A nested repository that the turn wrote to has a review of its own.
 	return slices.DeleteFunc(checks, func(c check.Check) bool {
-		return len(check.Configured(p)) == 0 && slices.ContainsFunc(s.trees(), func(other *workTree) bool {
+		return slices.ContainsFunc(s.trees(), func(other *workTree) bool {
 			root := other.project.Root()
 			return root != p.Root() && fspath.Holds(p.Root(), root) && fspath.Holds(root, c.Suite().Dir)
 		})
@@ -142,8 +142,9 @@ func (r *review) tellOfUntested(files []string) (v host.Verdict) {
 // onlyRead reports whether the agent surely did nothing in this turn but read and answer. Both the
 // host's transcript and pawl's own notes must say so, since either can miss a call.
 func (s *Stop) onlyRead() bool {
-	if s.Kind != host.Stop || s.turn.Phase != turn.Open || s.turn.Interrupted ||
-		s.turn.Request.Point.Snapshot != s.turn.Start.Snapshot || len(turn.Visits(s.project, s.Session)) > 0 {
+	beganAtPrompt := s.turn.Phase == turn.Open && !s.turn.Interrupted &&
+		s.turn.Request.Point.Snapshot == s.turn.Start.Snapshot
+	if s.Kind != host.Stop || !beganAtPrompt || len(turn.Visits(s.project, s.Session)) > 0 {
 		return false
 	}
 	calls, known := s.host.ToolCalls(s.Transcript, s.turn.Request.Transcript)
@@ -186,7 +187,8 @@ func (r *review) run(idle bool) {
 		r.executor.Env = s.shellEnvironment()
 		r.report = r.executor.Run(ctx, r.now, r.checks)
 		s.interrupted = ctx.Err() != nil
-		s.ranTests = s.ranTests || slices.ContainsFunc(r.report, func(r check.Result) bool { return !r.Remembered && !r.Spared })
+		ran := func(result check.Result) bool { return !result.Remembered && !result.Spared }
+		s.ranTests = s.ranTests || slices.ContainsFunc(r.report, ran)
 	}
 	if s.interrupted {
 		return
@@ -207,32 +209,6 @@ func (r *review) run(idle bool) {
 	}
 }
 
-// environmentTimeout bounds the scripts that set up the agent's shell.
-const environmentTimeout = 10 * time.Second
-
-// shellEnvironment returns the variables that the agent's shell has and the hook lacks.
-func (c *Call) shellEnvironment() (added []string) {
-	scripts := c.host.ShellEnvFiles(c.Event)
-	if len(scripts) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(c.ctx, environmentTimeout)
-	defer cancel()
-	const source = `for script; do . "$script"; done >/dev/null 2>&1; exec env -0`
-	bash := exec.CommandContext(ctx, "bash", append([]string{"-c", source, "bash"}, scripts...)...)
-	bash.Dir, bash.WaitDelay = c.project.Dir, time.Second
-	listed, _ := bash.Output() // Without it the tests get the hook's own environment.
-	own := os.Environ()
-	for variable := range strings.SplitSeq(string(listed), "\x00") {
-		name, value, ok := strings.Cut(variable, "=")
-		if ok && !slices.Contains(own, variable) && !slices.Contains([]string{"_", "PWD", "OLDPWD", "SHLVL"}, name) {
-			redact.AddVariable(name, value)
-			added = append(added, variable)
-		}
-	}
-	return added
-}
-
 // shortcuts tells the person how the turn may have passed without mending anything, and of work
 // that no check has seen.
 func (r *review) shortcuts() (v host.Verdict) {
@@ -247,10 +223,12 @@ func (r *review) shortcuts() (v host.Verdict) {
 	}
 	turnsWork := shortcut.Turn{Start: r.start, Now: r.now, Changes: r.changes.Files}
 	for _, c := range r.checks {
-		turnsWork.Commands = append(turnsWork.Commands, shortcut.Command{Dir: c.Dir, Text: c.Command + "\n" + c.Suite().Recipe})
+		command := shortcut.Command{Dir: c.Dir, Text: c.Command + "\n" + c.Suite().Recipe}
+		turnsWork.Commands = append(turnsWork.Commands, command)
 	}
 	if found := turnsWork.Shortcuts(s.ctx); len(found) > 0 {
-		v = v.And(host.Tell(gateTests, "shortcut", "pawl: this turn "+text.Line(text.List(found, 8))+". Check that you meant that."))
+		v = v.And(host.Tell(gateTests, "shortcut",
+			"pawl: this turn "+text.Line(text.List(found, 8))+". Check that you meant that."))
 	}
 	var cured []string
 	for _, seen := range r.executor.FailedEarlier(s.ctx, r.now, r.checks) {
@@ -261,7 +239,8 @@ func (r *review) shortcuts() (v host.Verdict) {
 	}
 	if len(cured) > 0 {
 		v = v.And(host.Tell(gateTests, "test-changed", fmt.Sprintf(
-			"pawl: %s failed in this turn, and no longer fails after the test itself was changed. Check that you meant that.",
+			"pawl: %s failed in this turn, and no longer fails after the test itself was changed. "+
+				"Check that you meant that.",
 			text.List(cured, 3))))
 	}
 	return v

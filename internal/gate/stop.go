@@ -47,7 +47,9 @@ func (c *Call) stop() host.Verdict {
 	defer s.turn.Close()
 	s.trees = sync.OnceValue(s.findTrees)
 
-	report := turn.Duplicate{Install: installID(), Continued: c.Continued, Began: c.began, Now: time.Now()}
+	report := turn.Duplicate{
+		Install: installID(), Continued: c.Continued, Began: c.began, Now: time.Now(),
+	}
 	if s.turn.IsDuplicate(report, s.nothingNewToTest) {
 		s.turn.Apply(report)
 		s.turn.Save()
@@ -70,7 +72,9 @@ func (c *Call) stop() host.Verdict {
 }
 
 // installID tells installs apart by how each starts pawl.
-func installID() string { return strings.Join(os.Args, " ") + " " + os.Getenv("CLAUDE_PLUGIN_ROOT") }
+func installID() string {
+	return strings.Join(os.Args, " ") + " " + os.Getenv("CLAUDE_PLUGIN_ROOT")
+}
 
 func (s *Stop) nothingNewToTest() bool {
 	_, looked := s.turn.Attempts.Looks[gateTests]
@@ -154,7 +158,8 @@ func (s *Stop) block(gate string, f finding) (v host.Verdict) {
 	switch ruling := s.turn.MayBlock(s.idle(gate), s.settings().StopGate.MaxBlocks); {
 	case f.Reason == "":
 	case ruling == turn.NoProgress:
-		v = host.Tell(gate, "let-go", "pawl let the turn end, as the agent changed nothing more. "+f.Summary)
+		v = host.Tell(gate, "let-go",
+			"pawl let the turn end, as the agent changed nothing more. "+f.Summary)
 	case ruling == turn.Spent:
 		v = host.Tell(gate, "let-go", fmt.Sprintf("pawl let the turn end after %s. %s",
 			text.Count(s.turn.Attempts.Blocks, "block"), f.Summary))
@@ -189,8 +194,8 @@ func (s *Stop) nudge(gate string, work unfinished) host.Verdict {
 	case turn.NoProgress:
 		return host.Tell(gate, "let-go", "pawl let the turn end, as the work did not move. "+work.Summary)
 	case turn.Spent:
-		return host.Tell(gate, "let-go", fmt.Sprintf("pawl let the turn end after continuing it %d times. %s",
-			turn.MaxNudges, work.Summary))
+		return host.Tell(gate, "let-go", fmt.Sprintf(
+			"pawl let the turn end after continuing it %d times. %s", turn.MaxNudges, work.Summary))
 	}
 	s.turn.Apply(turn.Nudged{Gate: gate, Position: work.Position})
 	return host.Verdict{Action: host.Continue, Gate: gate, Code: work.Code, Reason: work.Reason}
@@ -213,7 +218,8 @@ func (s *Stop) uncounted(v host.Verdict) host.Verdict {
 	cause := oneLine(s.turn.Unwritable)
 	if !s.Uncapped && !s.Forgetful && !s.Continued {
 		return v.And(host.Tell(v.Gate, "store-unwritable", fmt.Sprintf(
-			"pawl cannot keep its records (%s), so it will not check a fix. Make that path writable.", cause)))
+			"pawl cannot keep its records (%s), so it will not check a fix. Make that path writable.",
+			cause)))
 	}
 	headline, _, _ := strings.Cut(v.Reason, "\n")
 	return host.Verdict{Notices: v.Notices}.And(host.Tell(v.Gate, "let-go", fmt.Sprintf(

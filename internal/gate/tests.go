@@ -34,14 +34,16 @@ func (testGate) SessionStart(c *Call) (v host.Verdict) {
 		open = append(open, failure.String())
 	}
 	if len(open) > 0 {
-		inform("open-failures", fmt.Sprintf("Broken by an earlier turn, and not seen to pass since: %s.\n"+
-			"To see where that stands: %s check", text.List(open, 10), proc.Self()))
+		inform("open-failures", fmt.Sprintf(
+			"Broken by an earlier turn, and not seen to pass since: %s.\n"+
+				"To see where that stands: %s check", text.List(open, 10), proc.Self()))
 	}
 	for _, own := range check.Own(c.project) {
 		commands = append(commands, own.FullLabel())
 	}
 	if len(commands) > 0 && c.Source != host.Resume {
-		inform("project-command", "When a turn changes files, pawl checks it with: "+text.List(commands, 5))
+		inform("project-command",
+			"When a turn changes files, pawl checks it with: "+text.List(commands, 5))
 	}
 	return v
 }
@@ -75,11 +77,7 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 		r := s.newReview(tree)
 		reviews, v = append(reviews, r), v.And(r.notices)
 	}
-	// An idle agent may yet have mended something outside the tree, and shown it by a run of its own.
-	stillFails := func(r *review) bool { return !r.remembered() }
-	anyDue := slices.ContainsFunc(reviews, func(r *review) bool { return len(r.checks) > 0 })
-	reinstalled := func(r *review) bool { return r.executor.SetupChanged(r.checks) }
-	if idle && !slices.ContainsFunc(reviews, reinstalled) && (!anyDue || slices.ContainsFunc(reviews, stillFails)) {
+	if idle && !mayBeMended(reviews) {
 		for _, r := range reviews {
 			s.parting = s.parting.And(r.shortcuts())
 		}
@@ -101,8 +99,9 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 	}
 	for _, result := range report {
 		if result.NoTests && result.Kind == runner.Test {
-			v = v.And(s.tellOnce(gateTests, "untested", "", "pawl: "+result.Label()+" found no tests to run. "+
-				"If there are some, name their command as stopGate.command in .claude/pawl.json."))
+			v = v.And(s.tellOnce(gateTests, "untested", "",
+				"pawl: "+result.Label()+" found no tests to run. "+
+					"If there are some, name their command as stopGate.command in .claude/pawl.json."))
 		}
 	}
 	if !report.Failed() {
@@ -112,6 +111,17 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 		v = v.And(s.settleDebts())
 	}
 	return v.And(s.sendBack(report))
+}
+
+// mayBeMended reports whether an agent that changed no file may still have mended its checks. It
+// may have installed something, or put something right elsewhere and shown that by a run of its
+// own.
+func mayBeMended(reviews []*review) bool {
+	reinstalled := func(r *review) bool { return r.executor.SetupChanged(r.checks) }
+	hasChecks := func(r *review) bool { return len(r.checks) > 0 }
+	stillFails := func(r *review) bool { return !r.remembered() }
+	return slices.ContainsFunc(reviews, reinstalled) ||
+		slices.ContainsFunc(reviews, hasChecks) && !slices.ContainsFunc(reviews, stillFails)
 }
 
 // askToInstall tells the agent, once a session, how to give a fresh checkout its dependencies.
@@ -127,8 +137,10 @@ func (s *Stop) askToInstall(report check.Report) host.Verdict {
 	}
 	listed := strings.Join(commands, "\n  ")
 	return s.nudge(gateTests, unfinished{
-		Code: "no-dependencies", Position: store.Name(listed), Summary: "The dependencies are not installed.",
-		Reason: "The tests cannot run, as the dependencies are not installed here. To install them:\n  " + listed,
+		Code: "no-dependencies", Position: store.Name(listed),
+		Summary: "The dependencies are not installed.",
+		Reason: "The tests cannot run, as the dependencies are not installed here. " +
+			"To install them:\n  " + listed,
 	})
 }
 
@@ -138,12 +150,14 @@ func (s *Stop) sendBack(report check.Report) host.Verdict {
 		return s.block(gateTests, finding{})
 	}
 	if s.awaitsApproval() { // To mend the tests now would be to carry out a plan that nobody approved.
-		return host.Tell(gateTests, "awaits-approval", "pawl let the turn end, as a plan awaits your approval. "+report.Summary())
+		return host.Tell(gateTests, "awaits-approval",
+			"pawl let the turn end, as a plan awaits your approval. "+report.Summary())
 	}
 	f := finding{
 		Code: "tests-failed", Summary: report.Summary(),
-		Reason: report.Text() + "\nFix the cause. If it is not yours to fix, change nothing and tell the " +
-			"user why:\nthe turn will then end. To run it again:\n  " + strings.Join(report.Again(), "\n  "),
+		Reason: report.Text() +
+			"\nFix the cause. If it is not yours to fix, change nothing and tell the user why:\n" +
+			"the turn will then end. To run it again:\n  " + strings.Join(report.Again(), "\n  "),
 	}
 	isOld := func(f check.Failure) bool { return f.Origin == check.Old }
 	counted := report.Counted()
@@ -161,9 +175,12 @@ func (s *Stop) sendBack(report check.Report) host.Verdict {
 func (s *Stop) settleDebts() (v host.Verdict) {
 	for _, debt := range s.turn.Owed {
 		other, _ := turn.Peek(s.ctx, s.project, debt.Session, "")
-		isAtWork := func(w turn.Write) bool { return w.Session == debt.Session && w.At.After(s.turn.Start.At) }
+		isAtWork := func(w turn.Write) bool {
+			return w.Session == debt.Session && w.At.After(s.turn.Start.At)
+		}
 		if other.Phase != turn.Open || !other.Start.At.Equal(debt.Start.At) ||
-			slices.ContainsFunc(turn.Writes(s.project), isAtWork) || !s.project.Once(debt.Session, settled(debt.Start)) {
+			slices.ContainsFunc(turn.Writes(s.project), isAtWork) ||
+			!s.project.Once(debt.Session, settled(debt.Start)) {
 			continue
 		}
 		tree := *s.ownTree()

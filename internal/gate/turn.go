@@ -41,9 +41,9 @@ func (c *Call) startSession() {
 	record.Save()
 }
 
-// unfinishedTurns finds the turns that other conversations left open in this work tree. A cleared or
-// forked conversation takes over the one that it came from. Any other is owed its check if its host
-// may have gone.
+// unfinishedTurns finds the turns that other conversations left open in this work tree. A cleared
+// or forked conversation takes over the one that it came from. Any other is owed its check if its
+// host may have gone.
 func (c *Call) unfinishedTurns() (takesOver *turn.Point, owed []turn.Debt) {
 	for _, other := range turn.OpenElsewhere(c.project, c.Session) {
 		sameHost := other.Process == c.Process
@@ -143,7 +143,9 @@ func (c *Call) noteToolCall() {
 		}
 	}
 	for p, files := range written {
-		turn.NoteVisit(c.project, c.Session, c.Agent, p.Root(), func() turn.Visit { return c.firstVisit(p) })
+		turn.NoteVisit(c.project, c.Session, c.Agent, p.Root(), func() turn.Visit {
+			return c.firstVisit(p)
+		})
 		turn.NoteWrites(p, c.Session, c.Agent, files)
 	}
 }

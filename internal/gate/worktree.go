@@ -116,9 +116,13 @@ func (w *workTree) ownWork(start, now *snapshot.Snapshot) *snapshot.Snapshot {
 			arrival = move
 		}
 	}
-	isInArrival := func(m git.Move) bool { return m.Kind == git.Committed && tree.IsAncestor(w.ctx, m.To, arrival.To) }
+	isInArrival := func(m git.Move) bool {
+		return m.Kind == git.Committed && tree.IsAncestor(w.ctx, m.To, arrival.To)
+	}
 	switch {
-	case arrival.To == "" || slices.ContainsFunc(moves, isInArrival) || !tree.IsAncestor(w.ctx, arrival.To, now.Head):
+	case arrival.To == "" || !tree.IsAncestor(w.ctx, arrival.To, now.Head):
+		return start
+	case slices.ContainsFunc(moves, isInArrival): // The turn's own commits came back with it.
 		return start
 	case arrival.Kind != git.Pulled && !tree.CommittedBy(w.ctx, arrival.To, w.start.At):
 		return start

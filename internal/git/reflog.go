@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pawl/internal/scan"
 )
 
 // MoveKind says how HEAD came to a commit.
@@ -60,10 +62,8 @@ func (t *Tree) MovesSince(reflogSize int64) (moves []Move) {
 }
 
 func kindOfMove(message string) MoveKind {
-	fromRemote := false
-	for _, action := range []string{"pull", "merge origin/", "merge upstream/", "merge FETCH_HEAD", "merge @{u"} {
-		fromRemote = fromRemote || strings.HasPrefix(message, action)
-	}
+	fromRemote := scan.HasPrefix(message,
+		"pull", "merge origin/", "merge upstream/", "merge FETCH_HEAD", "merge @{u")
 	switch {
 	case strings.HasPrefix(message, "checkout:"):
 		return CheckedOut
@@ -84,6 +84,7 @@ func (t *Tree) CommittedBy(ctx context.Context, commit string, when time.Time) b
 
 // BranchesWith names the local branches that hold a commit.
 func (t *Tree) BranchesWith(ctx context.Context, commit string) []string {
-	out, _ := t.Run(ctx, "for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/heads")
+	out, _ := t.Run(ctx, "for-each-ref", "--format=%(refname:short)",
+		"--contains", commit, "refs/heads")
 	return strings.Fields(out)
 }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"pawl/internal/runner"
+	"pawl/internal/scan"
 	"pawl/internal/snapshot"
 	"pawl/internal/testreport"
 	"pawl/internal/text"
@@ -88,8 +89,8 @@ func essence(lines []line) string {
 	}, kept.String())
 }
 
-// changedLine shows the first line that was changed or taken out. Within a test's own text, an added
-// line counts too, unless it is one more case or assertion.
+// changedLine shows the first line that was changed or taken out. Within a test's own text, an
+// added line counts too, unless it is one more case or assertion.
 func changedLine(before, after []line, ownText bool) string {
 	if essence(before) == essence(after) {
 		return ""
@@ -124,10 +125,9 @@ func lacking(a, b []line) (lines []line) {
 
 func addsCheck(l line) bool {
 	lower := strings.ToLower(l.Text)
-	holds := func(word string) bool { return strings.Contains(lower, word) }
-	if l.Skips || holds("return") {
+	if l.Skips || strings.Contains(lower, "return") {
 		return false
 	}
 	return strings.ContainsAny(l.Text[:1], `{}()[]"'`) || strings.HasSuffix(l.Text, ",") ||
-		slices.ContainsFunc([]string{"assert", "expect", "require.", "t.error", "t.fatal", "t.run(", "!= "}, holds)
+		scan.Contains(lower, "assert", "expect", "require.", "t.error", "t.fatal", "t.run(", "!= ")
 }

@@ -28,8 +28,8 @@ func newMoves(edits []Edit) *moves {
 // commonLine is how many files are remembered for one line; it keeps a mass rename linear.
 const commonLine = 50
 
-// explain reports whether a deleted file lives on: unchanged, as most of its tests in other files, or
-// as most of its lines in one new file.
+// explain reports whether a deleted file lives on: unchanged, as most of its tests in other files,
+// or as most of its lines in one new file.
 func (m *moves) explain(deleted Edit) bool {
 	if m.contents[deleted.BeforeID] {
 		return true

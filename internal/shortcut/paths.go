@@ -19,11 +19,13 @@ func holdsTests(file string, s Summary) bool { return len(s.Tests) > 0 || runner
 // Scripts returns the words of a command or recipe that may be shell scripts:
 // by their ending, or as a path without one that stands where a program does.
 func Scripts(commands string) (scripts []string) {
-	for command := range strings.FieldsFuncSeq(commands, func(r rune) bool { return strings.ContainsRune("\n;&|", r) }) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune("\n;&|", r) }
+	for command := range strings.FieldsFuncSeq(commands, isSeparator) {
 		for i, word := range strings.Fields(command) {
 			word = strings.Trim(word, `"'()`)
 			ending := path.Ext(word)
-			if slices.Contains([]string{".sh", ".bash", ".ps1", ".cmd", ".bat"}, ending) || i == 0 && ending == "" && strings.Contains(word, "/") {
+			isProgram := i == 0 && ending == "" && strings.Contains(word, "/")
+			if isProgram || slices.Contains([]string{".sh", ".bash", ".ps1", ".cmd", ".bat"}, ending) {
 				scripts = append(scripts, word)
 			}
 		}

@@ -86,12 +86,15 @@ func changedCommands(edits []Edit) []string {
 			arrived[e.After.Command] = arrived[e.After.Command] || e.Before.Command == 0
 		}
 	}
-	bringsTests := slices.ContainsFunc(edits, func(e Edit) bool { return e.created() && holdsTests(e.Path, e.After) })
+	bringsTests := slices.ContainsFunc(edits, func(e Edit) bool {
+		return e.created() && holdsTests(e.Path, e.After)
+	})
 	var paths []string
 	for _, e := range edits {
 		before, after := e.Before.Command, e.After.Command
 		moved := after == 0 && arrived[before] || before == 0 && gone[after]
-		// A first command is no shortcut if it comes with tests or a new project. Alone, it may shadow another.
+		// A first command is no shortcut if it comes with tests or a new project. Alone, it may shadow
+		// another.
 		setsUp := before == 0 && (bringsTests || e.created() && strings.Contains(e.Path, "/"))
 		if before != after && !moved && !setsUp {
 			paths = append(paths, e.Path)

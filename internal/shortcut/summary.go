@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pawl/internal/runner"
+	"pawl/internal/scan"
 )
 
 // Bounds that keep a summary small.
@@ -72,5 +73,5 @@ func smallest(sorted []mark, n int) []mark {
 func isBoilerplate(code string) bool {
 	word, _, _ := strings.Cut(code, " ")
 	return len(strings.Trim(code, `(){}[];,"' `)) < 4 || strings.Contains(code, "require(") ||
-		slices.Contains([]string{"package", "import", "from", "use", "using", "require", "namespace"}, word)
+		scan.OneOf(word, "package import from use using require namespace")
 }

@@ -51,7 +51,9 @@ func (t Turn) Shortcuts(ctx context.Context) []string {
 }
 
 // read returns a file's content, which is empty where there is no file, and whether it is known.
-func read(ctx context.Context, s *snapshot.Snapshot, path string, file snapshot.File) ([]byte, bool) {
+func read(
+	ctx context.Context, s *snapshot.Snapshot, path string, file snapshot.File,
+) ([]byte, bool) {
 	if !file.IsRegular() || file.Size > maxFileSize {
 		return nil, !file.Exists()
 	}

@@ -49,9 +49,11 @@ func recordPath(p *project.Project, session, agent string) string {
 	return p.SessionPath(session, "turn", agent)
 }
 
-// Lock returns a turn's record, which no other hook changes until it is closed. It waits for at most
-// the timeout. Where the store cannot be used, the record is empty and says why.
-func Lock(ctx context.Context, p *project.Project, session, agent string, timeout time.Duration) *Record {
+// Lock returns a turn's record, which no other hook changes until it is closed. It waits for at
+// most the timeout. Where the store cannot be used, the record is empty and says why.
+func Lock(
+	ctx context.Context, p *project.Project, session, agent string, timeout time.Duration,
+) *Record {
 	r := &Record{session: session, path: recordPath(p, session, agent), unlock: func() {}}
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -106,7 +108,9 @@ func Peek(ctx context.Context, p *project.Project, session, agent string) (State
 // Start returns p's work tree as an agent's open turn found it: at the person's latest prompt or,
 // in another work tree than the prompt's, before the turn first acted there. A subagent without a
 // worktree of its own shares the conversation's turn.
-func Start(p *project.Project, session, agent string) (start *snapshot.Snapshot, at time.Time, ok bool) {
+func Start(
+	p *project.Project, session, agent string,
+) (start *snapshot.Snapshot, at time.Time, ok bool) {
 	s, found := Peek(context.Background(), p, session, agent)
 	if !found && agent != "" {
 		s, _ = Peek(context.Background(), p, session, "")

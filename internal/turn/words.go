@@ -10,8 +10,8 @@ import (
 // maxWords is how many words a turn keeps. The first are dropped beyond that.
 const maxWords = 20_000
 
-// Words is a text reduced to a short hash of each word. That is enough to ask later whether a prompt
-// named a test, without keeping a text that may hold a secret.
+// Words is a text reduced to a short hash of each word. That is enough to ask later whether a
+// prompt named a test, without keeping a text that may hold a secret.
 type Words []uint32
 
 // WordsOf splits a text at everything but letters, digits and underscores, and ignores case.
