@@ -223,3 +223,15 @@ func TestTheTestsGetWhatASessionStartHookExported(t *testing.T) {
 		model.Say("All done."))
 	equal(t, "test runs", p.suiteRuns(), 1)
 }
+
+func TestExitWorktreeDoesNotDiscardOlderWork(t *testing.T) {
+	p := hookedProject(t, claude)
+	p.run("git", "worktree", "add", "-q", "-b", "worktree-side", ".claude/worktrees/side")
+	notes := p.path(".claude/worktrees/side/notes.txt")
+	p.write(notes, "mine")
+	s := p.play(claude.withArguments("--worktree", "side"),
+		model.Call("ExitWorktree", `{"action": "remove", "discard_changes": true}`),
+		model.Say("I left it alone."))
+	s.toldAfter(0, "DENIED", "notes.txt")
+	equal(t, "the person's notes", p.read(notes), "mine")
+}

@@ -60,7 +60,8 @@ func (args *mcpArguments) sql(name words) string {
 	if name.has("search docs documentation explain validate lint format parse translate save") {
 		return ""
 	}
-	statements := append(args.SQLStatements, cmp.Or(args.SQL, args.SQLQuery, args.SQLStatement))
+	statements := []string{cmp.Or(args.SQL, args.SQLQuery, args.SQLStatement)}
+	statements = append(statements, args.SQLStatements...)
 	// Many tools that have nothing to do with databases take a query.
 	if name.has("sql query execute exec migration transaction ddl") ||
 		name.has("db database postgres mysql sqlite") {

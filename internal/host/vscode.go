@@ -68,7 +68,7 @@ func vscodeTool(name string, input jsontext.Value, cwd string) Tool {
 			File string `json:"filePath"`
 		} `json:"replacements"`
 	}](input)
-	paths := append(args.Files, cmp.Or(args.File, args.Path))
+	paths := append([]string{cmp.Or(args.File, args.Path)}, args.Files...)
 	for _, replacement := range args.Replacements {
 		paths = append(paths, replacement.File)
 	}
