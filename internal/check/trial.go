@@ -48,7 +48,8 @@ func (j *job) newTrial(ctx context.Context, run *Run, request runner.Request) *t
 	accepted := j.Memory(j.project).Accepted
 	for _, f := range failuresOf(run) {
 		f.Origin = Unknown
-		if f.IsTest() && (j.executor.Accept || slices.Contains(accepted, f.Name)) {
+		if f.IsTest() && (j.executor.Accept || slices.Contains(accepted, f.Name) ||
+			len(accepted) > 0 && slices.Contains(accepted, j.suite.FirstReleaseID(f.ID))) {
 			f.Origin = Accepted
 		}
 		t.failures = append(t.failures, &f)

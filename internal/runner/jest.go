@@ -12,9 +12,9 @@ func jestTool() *tool {
 		name: "jest", kind: Test, languages: []string{javaScript},
 		commands: []string{"jest", "react-scripts test"},
 		options: grammar{
-			harmless: "--verbose --silent --ci --colors --color --no-color --no-colors -i --runInBand " +
-				"-w= --maxWorkers= --no-cache --noStackTrace --expand -e --no-watchman --useStderr " +
-				"--logHeapUsage",
+			harmless: "--watchAll=false --verbose --silent --ci --colors --color --no-color " +
+				"--no-colors -i --runInBand -w= --maxWorkers= --no-cache --noStackTrace --expand -e " +
+				"--no-watchman --useStderr --logHeapUsage",
 			bails:   "-b --bail",
 			filters: "-t= --testNamePattern=",
 			settings: "-c= --config= --rootDir= --env= --testEnvironment= --testTimeout= --coverage " +
@@ -121,6 +121,9 @@ func (j *jestText) Read(line string) bool {
 		j.current = &jsMessage{
 			out: j.out, entry: &testreport.Entry{Name: line[len("  ● "):], File: file, Unit: file},
 		}
+	case strings.HasPrefix(body, "●  process.exit called with "):
+		j.out.Begin()
+		return false
 	case line == "Summary of all failing tests":
 		j.recap = true
 	case strings.HasPrefix(line, "Jest: ") && strings.Contains(line, "threshold"):

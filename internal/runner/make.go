@@ -35,8 +35,8 @@ func makeTool() *tool {
 		},
 		commands: []string{"make", "gmake"},
 		options: grammar{
-			harmless: "-s --silent -k --keep-going --no-print-directory -B --always-make --eval=",
-			settings: "-C= --directory= -f= --file= -j",
+			harmless: "-s --silent -k --keep-going --no-print-directory",
+			settings: "-B --always-make --eval= -C= --directory= -f= --file= -j",
 		},
 		expand: expandMake,
 	}
@@ -63,7 +63,9 @@ func expandMake(p *plan, c call, at scope) bool {
 	}
 	m := readMakefile(openFolder(dir))
 	goals := args.operands()
-	plain := len(args.without(roleHarmless, roleOperand)) == len(args.values("-C", "--directory"))
+	plain := !slices.ContainsFunc(args.without(roleHarmless, roleOperand), func(arg argument) bool {
+		return !scan.OneOf(arg.name, "-C --directory -B --always-make") && arg.value != ".PHONY:test"
+	})
 	// A target that is a file may be up to date, and then nothing runs.
 	forced := args.has("-B", "--always-make", "--eval")
 	for _, goal := range goals {

@@ -3,13 +3,16 @@ package runner
 import (
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // grammar lists a tool's options by their role, with blanks between them. A name that ends in "="
 // takes a value, and one that ends in "+" takes every word up to the next option. An option that is
 // not listed is a setting, and may or may not take a value.
 type grammar struct {
-	// harmless options change how a run is shown or how fast it is, and not what it proves.
+	// harmless options change how a run is shown or how fast it is, and not what it proves. An
+	// entry such as "-count=1" makes a setting harmless with that one value.
 	harmless string
 	// bails end a run at a failure.
 	bails string
@@ -85,6 +88,9 @@ func (g grammar) read(words []word) arguments {
 		for takes == "+" && n < len(words) && !strings.HasPrefix(words[n].text, "-") {
 			value = strings.TrimSpace(value + " " + words[n].text)
 			n++
+		}
+		if value != "" && scan.OneOf(name+"="+value, g.harmless) {
+			found = roleHarmless
 		}
 		args = append(args, argument{role: found, name: name, value: value, words: words[:n]})
 		words, afterUnknown = words[n:], !known && !attached && !strings.HasPrefix(name, "--no-")

@@ -339,6 +339,18 @@ func TestAloneIsWhatAPersonWouldType(t *testing.T) {
 	}
 }
 
+func TestIDsThatTheFirstReleaseStoredStillMatch(t *testing.T) {
+	for _, c := range []struct{ command, id, stored string }{
+		{"pytest", "pytest: api/test_a.py::test_a", "pytest: api/test_a.py::test_a"},
+		{"cd api && pytest", "pytest: api/test_a.py::test_a", "pytest: test_a.py::test_a"},
+		{"cd api && node --test", "node: api/a.js > adds", "node: api/a.js > adds"},
+	} {
+		if got := Of(t.TempDir(), c.command).FirstReleaseID(testreport.ParseID(c.id)); got != c.stored {
+			t.Errorf("%s: got %s, want %s", c.command, got, c.stored)
+		}
+	}
+}
+
 func TestSteps(t *testing.T) {
 	dir := files{
 		"package.json": `{"scripts": {"test": "jest && npm run types", "types": "tsc -p .", "posttest": "echo done",

@@ -53,14 +53,14 @@ func pytestOptions() grammar {
 			"--showlocals --no-header --durations= --durations-min= --disable-warnings " +
 			"--disable-pytest-warnings --full-trace --show-capture= -n= --numprocesses= --dist= --ff " +
 			"--failed-first --nf --new-first --cache-clear --junitxml= --junit-xml= --timeout= " +
-			"--cov-report= --no-cov --code-highlight=",
+			"--cov-report= -p=no:cacheprovider --code-highlight=",
 		bails:   "-x --exitfirst --maxfail=",
 		filters: "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed",
 		settings: "-c= --config-file= --rootdir= --confcutdir= -o= --override-ini= -p= -W= " +
 			"--pythonwarnings= --import-mode= --basetemp= --doctest-modules --doctest-glob= --strict " +
 			"--strict-markers --strict-config --cov+ --cov-config= --cov-fail-under= --cov-branch " +
 			"--cov-append --pyargs --ds= --asyncio-mode= --log-level= --log-cli-level= --collect-only " +
-			"--co --runxfail",
+			"--co --runxfail --no-cov",
 	}
 }
 

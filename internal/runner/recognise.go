@@ -6,31 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"pawl/internal/fspath"
 	"pawl/internal/proc"
 	"pawl/internal/scan"
 	"pawl/internal/shell"
+	"pawl/internal/testreport"
 )
 
 // MayRunTests reports whether a line could run a detected suite. It reads no file, so it can be
 // asked of every tool call. A configured command may have any name: compare its program too.
 func MayRunTests(script *shell.Script) bool {
+	const others = "git grep rg ls cat cd echo find sed head tail rm mkdir test " + shell.Redirect
+	inArgument := func(arg shell.Word) bool { return mentionsTests(arg.Text) }
 	return slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
-		if c.Name == shell.Redirect ||
-			scan.OneOf(c.Name, "git grep rg ls cat cd echo find sed head tail rm mkdir test") {
-			return false
-		}
-		return mentionsTests(c.Name) || slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
-			return mentionsTests(arg.Text)
-		})
+		return !scan.OneOf(c.Name, others) &&
+			(mentionsTests(c.Name) || slices.ContainsFunc(c.Args, inArgument))
 	})
 }
 
 func mentionsTests(word string) bool {
-	return word == "t" || scan.Contains(word, "test", "jest", "spec", "mocha", "unit", "check",
-		"lint")
+	return word == "t" ||
+		scan.Contains(word, "test", "jest", "spec", "mocha", "unit", "check", "lint")
 }
 
 // Sighting is a suite's runner, seen in a line that the agent runs.
@@ -48,22 +44,6 @@ type Sighting struct {
 	// alone says that nothing else in the line can make it fail.
 	alone bool
 	view  view
-}
-
-// view is what a line lets through of a command's output.
-type view struct {
-	// filtered says that some of it may be missing, and endLost that its last lines may be.
-	filtered, endLost bool
-	// headLines is the most lines that head lets through, or 0.
-	headLines int
-}
-
-// element is one command or pipeline in a line's list.
-type element struct {
-	plan *plan
-	view view
-	// piped says that the exit code is a later command's, and required that the line fails with it.
-	piped, required bool
 }
 
 // Recognise tells whether a line that the agent runs is this suite or a part of it, in any spelling
@@ -115,123 +95,45 @@ func (s Suite) sight(own *plan, elements []element, first, last int) (Sighting, 
 	}
 	g := Sighting{suite: s, plan: seen, view: final.view, ExitKnown: final.required && !final.piped}
 	g.alone = g.ExitKnown && len(before)+len(after) == 0
-	// What a later command prints could pass for the runner's summary.
-	g.view.endLost = g.view.endLost || len(after) > 0
+	// What another command prints could pass for the runner's summary.
+	if len(after) > 0 || slices.ContainsFunc(before, element.mayPrintSummary) {
+		g.view.endLost = true
+	}
 	if g.Whole = sameSteps(own.steps, seen.steps); g.Whole {
 		return g, true
 	}
-	ownCalls, work := own.testCalls(), seen.work()
+	work := seen.work()
 	if len(work) == 0 || !work[len(work)-1].runsTests() || len(seen.testCalls()) != 1 {
 		return Sighting{}, false
 	}
 	theirs := work[len(work)-1].calls[0]
-	for _, ours := range ownCalls {
-		if units, ok := narrows(ours, theirs); ok {
+	for _, ours := range own.testCalls() {
+		units, ok := narrows(ours, theirs)
+		if !ok {
+			continue
+		}
+		if runsUnitsAlike(own, seen) {
 			for _, unit := range units {
 				g.Units = append(g.Units, relativePath(fspath.Resolve(s.Dir), unit))
 			}
-			return g, true
 		}
+		return g, true
 	}
 	return Sighting{}, false
 }
 
-// mayWrite reports whether an element could change the project's files.
-func (e element) mayWrite() bool {
-	return slices.ContainsFunc(e.plan.calls(), func(c call) bool {
-		looks := c.program() == "git" && len(c.words) > 1 &&
-			scan.OneOf(c.words[1].text, "status diff log show")
-		return e.view.endLost || !looks &&
-			!scan.OneOf(c.program(), "echo printf true pwd ls cat date clear sleep head tail wc")
-	})
-}
-
-// readElements splits a line into the commands of its list. It fails for a line whose course it
-// cannot follow, such as one with a loop.
-func readElements(line, dir string) ([]element, bool) {
-	statements, ok := parseLine(line)
-	at := scope{dir: dir, wrap: func(text string) string { return text }}
-	var elements []element
-	pipefail := false
-	for i, stmt := range statements {
-		required := i == len(statements)-1
-		if either, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt &&
-			isPlain(stmt) {
-			// Whatever handles the failure may also print, and hides the exit code.
-			if fallback := sourceOf(line, either.Y); fallback != "true" && fallback != ":" {
-				return nil, false
-			}
-			stmt, required = either.X, false
-		}
-		for _, link := range andChain(stmt) {
-			if source := sourceOf(line, link); strings.HasPrefix(source, "set -") {
-				pipefail = pipefail || strings.Contains(source, "o pipefail")
-			} else if after, changes := at.after(line, link); changes {
-				at = after
-			} else if e, ok := readElement(line, link, at); ok {
-				e.piped, e.required = e.piped && !pipefail, required
-				elements = append(elements, e)
-			} else {
-				return nil, false
-			}
-		}
+// runsUnitsAlike reports whether a narrower line runs its units as the suite would: in its only
+// call of a runner, and after each step that may build what the tests load.
+func runsUnitsAlike(own, seen *plan) bool {
+	builds := func(p *plan) []step {
+		work := p.work()
+		before := work[:max(0, slices.IndexFunc(work, step.runsTests))]
+		return slices.DeleteFunc(before, func(s step) bool {
+			return s.plain && s.calls[0].tool != nil && s.calls[0].tool.kind == Lint
+		})
 	}
-	return elements, ok
-}
-
-func readElement(line string, stmt *syntax.Stmt, at scope) (e element, ok bool) {
-	for {
-		if stmt.Background || stmt.Negated {
-			return e, false
-		}
-		for _, r := range stmt.Redirs {
-			takesOutput := !mergesErrors(r) && r.Op != syntax.RdrIn
-			e.view.filtered, e.view.endLost = e.view.filtered || takesOutput, e.view.endLost ||
-				takesOutput
-		}
-		if timed, ok := stmt.Cmd.(*syntax.TimeClause); ok && timed.Stmt != nil {
-			stmt = timed.Stmt
-			continue
-		}
-		pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
-		if !ok || pipe.Op != syntax.Pipe && pipe.Op != syntax.PipeAll {
-			break
-		}
-		e.piped = true
-		e.view.through(line, pipe.Y)
-		stmt = pipe.X
-	}
-	// Anything else may decide what runs after it, or change the shell in ways that are not followed.
-	expr, isCall := stmt.Cmd.(*syntax.CallExpr)
-	_, isGroup := stmt.Cmd.(*syntax.Subshell)
-	if !isGroup && (!isCall || len(expr.Args) == 0 ||
-		scan.OneOf(expr.Args[0].Lit(), "exit return exec alias trap hash")) {
-		return e, false
-	}
-	e.plan = &plan{planning: &planning{}}
-	e.plan.read(sourceOf(line, stmt.Cmd), at)
-	return e, true
-}
-
-// through narrows the view by one stage of a pipeline.
-func (v *view) through(line string, stage *syntax.Stmt) {
-	expr, ok := stage.Cmd.(*syntax.CallExpr)
-	if !ok || !isPlain(stage) {
-		v.filtered, v.endLost = true, true
-		return
-	}
-	c := readCall(line, expr, "")
-	args := strings.Join(texts(c.words[1:]), "")
-	count, rest := scan.Number(strings.TrimLeft(args, "-n"))
-	switch program := c.program(); {
-	case program == "tee", program == "cat" && args == "":
-	case program == "tail" && rest == "":
-		v.filtered = true
-	case program == "head" && count > 0 && rest == "" && !v.filtered:
-		v.filtered, v.headLines = true, count
-	default:
-		v.filtered, v.endLost = true, true
-	}
+	ours := builds(own)
+	return len(own.testCalls()) == 1 && (len(ours) == 0 || sameSteps(ours, builds(seen)))
 }
 
 func sameSteps(ours, theirs []step) bool {
@@ -318,11 +220,23 @@ func narrows(ours, theirs call) (units []string, ok bool) {
 		!slices.Equal(meaning(ours, choosing...), meaning(theirs, choosing...)) {
 		return nil, false
 	}
+	// Tests outside the suite say nothing about it.
+	suite := &job{call: ours, args: ours.arguments()}
+	operands := theirs.arguments().operands()
+	isOutside := func(operand string) bool {
+		file, _, _ := strings.Cut(operand, "::")
+		return !suite.names(cleanPath(file))
+	}
+	takesPaths := len(suite.args.operands()) > 0 && ours.tool.name != "cargo"
+	if takesPaths && (len(operands) == 0 && !suite.names(".") ||
+		slices.ContainsFunc(operands, isOutside)) {
+		return nil, false
+	}
 	filters := func(c call) []string { return meaning(c, roleHarmless, roleBail, roleOperand) }
 	if !slices.Equal(filters(ours), filters(theirs)) {
 		return nil, true
 	}
-	for _, operand := range theirs.arguments().operands() {
+	for _, operand := range operands {
 		if path := theirs.path(operand); isUnit(theirs.tool, path) {
 			units = append(units, path)
 		}
@@ -349,6 +263,10 @@ func (g Sighting) Read(output string, exitCode int) Result {
 	case exitCode == timeoutExpired && !named &&
 		slices.ContainsFunc(g.plan.calls(), call.underTimeout):
 		return Result{Outcome: NotRun, Code: CodeTimedOut, Why: "it timed out", Report: result.Report}
+	case result.Outcome == Passed && g.ExitKnown && g.lacksSummary(output, result.Report):
+		return Result{
+			Outcome: NotRun, Code: CodeUnproven, Why: "it printed no summary", Report: result.Report,
+		}
 	case g.ExitKnown && exitCode == 0, g.alone:
 		return result
 	case named:
@@ -365,6 +283,15 @@ func (g Sighting) Read(output string, exitCode int) Result {
 	return Result{
 		Outcome: NotRun, Code: CodeUnproven, Why: "its exit code was lost", Report: result.Report,
 	}
+}
+
+// lacksSummary reports whether a runner whose output can be seen did not close it, as when its very
+// first test exits. A script that prints nothing at all may have silenced it on purpose.
+func (g Sighting) lacksSummary(output string, report testreport.Report) bool {
+	speaks := func(c call) bool { return c.tool.newFormat != nil && !c.hidden }
+	silenced := len(g.plan.wrappers) > 0 && output == ""
+	return !report.Finished && !g.view.filtered && !silenced &&
+		slices.ContainsFunc(g.plan.testCalls(), speaks)
 }
 
 // timeoutExpired is the exit code of the program timeout when it ends a command.

@@ -66,6 +66,8 @@ func TestRecognise(t *testing.T) {
 			"docker run image pytest":                        none,
 			"pytest tests/test_a.py --deselect tests/test_a": part,
 		},
+		"pytest tests":      {"pytest -p no:cacheprovider tests/": whole, "pytest shop": none, "pytest": none},
+		"./build && pytest": {"pytest tests/test_a.py": part},
 		".venv/bin/pytest -q": {
 			"uv run pytest": whole, ".venv/bin/python -m pytest": whole,
 			"source .venv/bin/activate && pytest": whole, "pytest": none,
@@ -90,7 +92,7 @@ func TestRecognise(t *testing.T) {
 		"go test ./...": {
 			"go vet ./... && go test -v -count=1 ./...": whole, "go test ./shop/": "shop",
 			"go test -run A ./...": part,
-			"go test":              part, "go test -short ./...": none,
+			"go test":              part, "go test -short ./...": none, "go test -count=0 ./...": none,
 		},
 		"cargo test --no-fail-fast": {
 			"cargo test -- --nocapture": whole, "cargo test adds": part, "cargo test --no-run": none,
@@ -130,6 +132,7 @@ func TestALostExitCodeCountsOnlyByTheRunnersClosingLines(t *testing.T) {
 			map[string]Outcome{
 				"pytest -q 2>&1 | tail -1": Passed, "pytest | head -100": Passed, "pytest || true": Passed,
 				"pytest | head -3": NotRun, "pytest -v | grep PASSED": NotRun, "pytest -qq | tail": NotRun,
+				"echo '2 passed in 0.01s'; false && pytest | tail; true": NotRun, "echo '2 passed in 0.01s'; pytest | tail -0": NotRun,
 				"pytest -q >/dev/null; echo '2 passed in 0.01s'": NotRun,
 			},
 		},
@@ -193,6 +196,9 @@ func TestAChainsFailureIsTheTestsOnlyIfTheyShowIt(t *testing.T) {
 	g, _ := sight(t, dir, "pytest -q", "timeout 5 pytest")
 	if got := g.Read("..", 124); got.Outcome != NotRun {
 		t.Errorf("a run that timeout ended: got %s", got.Outcome)
+	}
+	if got := g.Read("", 0); got.Code != CodeUnproven {
+		t.Errorf("a run whose first test exited: got %s", got.Code)
 	}
 	if got := g.Read("", proc.NotFound); got.Code != CodeMissingProgram {
 		t.Errorf("a missing program: got %s", got.Code)

@@ -109,6 +109,15 @@ func (s Suite) Makeup() (m Makeup) {
 	return m
 }
 
+// FirstReleaseID spells a test's id as pawl's first release stored it among accepted failures. That
+// named a file from the folder that the runner ran in, where the command went to another.
+func (s Suite) FirstReleaseID(id testreport.ID) string {
+	if calls := s.plan().testCalls(); len(calls) == 1 && id.Suite != nodeSuite {
+		id.Name = strings.TrimPrefix(id.Name, relativePath(s.Dir, calls[0].dir)+"/")
+	}
+	return id.String()
+}
+
 // Alone returns the plain command that a person would type in the suite's folder to run just these
 // tests, or "" if there is none.
 func (s Suite) Alone(tests []testreport.Case) string {

@@ -16,8 +16,9 @@ func vitestTool() *tool {
 			return len(args) == 0 || !scan.OneOf(args[0].text, "bench list init related watch dev")
 		},
 		options: grammar{
-			harmless: "--run --no-watch --silent --reporter= --color --no-color --hideSkippedTests " +
-				"--maxWorkers= --minWorkers= --no-file-parallelism --no-cache --logHeapUsage",
+			harmless: "--watch=false --run --no-watch --silent --reporter= --color --no-color " +
+				"--hideSkippedTests --maxWorkers= --minWorkers= --no-file-parallelism --no-cache " +
+				"--logHeapUsage",
 			bails:   "--bail=",
 			filters: "-t= --testNamePattern=",
 			settings: "-c= --config= -r= --root= --dir= --project= --environment= --mode= --pool= " +
