@@ -214,10 +214,7 @@ func (r *jsEventReader) entry(e jsEvent) *testreport.Entry {
 		Name: r.name(e, r.out.Relative(e.File)), Status: e.Status, File: e.File, Unit: e.File,
 		DurationMs: int64(e.Ms),
 	}
-	message := jsMessage{out: r.out, entry: entry}
-	for line := range strings.Lines(e.Message) {
-		message.read(strings.TrimRight(line, "\n"))
-	}
+	(&jsMessage{out: r.out, entry: entry}).readAll(e.Message)
 	if entry.Line == 0 {
 		entry.Line = e.Line
 	}
@@ -234,6 +231,12 @@ type jsMessage struct {
 	placed  bool // a frame in the project was seen
 }
 
+func (m *jsMessage) readAll(message string) {
+	for line := range strings.SplitSeq(message, "\n") {
+		m.read(line)
+	}
+}
+
 func (m *jsMessage) read(line string) {
 	body := strings.TrimSpace(text.Clean(line))
 	_, afterNumber := scan.Number(strings.TrimLeft(body, "> "))
@@ -245,6 +248,8 @@ func (m *jsMessage) read(line string) {
 		m.readFrame(file, at)
 	case strings.HasPrefix(afterNumber, " |"):
 		m.inStack = true
+	case m.entry.Message.Len() == 0 && (strings.HasPrefix(body, "node:") || body == "throw err;" || body == "^"):
+		// Node shows the line of its own source that threw an uncaught error.
 	case m.inStack || strings.HasPrefix(body, "● Test suite failed to run"):
 	case m.entry.Message.Len() == 0: // some reporters print an error's plain class, and some do not
 		m.entry.Message.Add(strings.Replace(strings.TrimPrefix(body, "Error: "), " [ERR_ASSERTION]", "",

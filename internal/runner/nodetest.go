@@ -193,7 +193,8 @@ func (n *nodeText) point(p *testreport.TAPPoint) {
 		n.listed++
 	case p.Field("exitCode") != "":
 		if p.Printed.Len() > 0 {
-			test.Message = p.Printed
+			test.Message = testreport.Excerpt{}
+			(&jsMessage{out: n.out, entry: test}).readAll(p.Printed.String())
 		}
 		n.fileFailed(test)
 	default:
