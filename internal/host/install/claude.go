@@ -47,7 +47,7 @@ func claudeFiles(project, home string) (files []string) {
 
 func claudeObstacles(s *Settings) []Obstacle {
 	disabled := hooksDisabled(claudeFiles(s.Site.Project, s.Site.Home)...)
-	return append(disabled, s.unreadable(dialect{byteOrderMark: true})...)
+	return append(disabled, s.unreadable(dialect{utf8Mark: true, utf16Mark: true})...)
 }
 
 // ClaudePlugins names the Claude Code plugins that are switched on in a project, without their

@@ -121,6 +121,7 @@ func TestAFileThatItsHostWouldSkip(t *testing.T) {
 		host       *host.Host
 		text, word string
 	}{
+		{host.Qwen, "\uFEFF{}", ""}, {host.Qwen, "\xFF\xFE{\x00}\x00", "byte-order mark"},
 		{host.Claude, "\uFEFF{}", ""}, {host.Claude, "{} // mine", "comments"}, {host.Gemini, "{} // mine", ""},
 		{host.Gemini, `{"a":[1,]}`, "trailing comma"}, {host.Copilot, "\uFEFF{}", "byte-order mark"}, {host.Codex, `{"version":1}`, "version"},
 	} {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"pawl/internal/fspath"
 	"pawl/internal/jsonedit"
@@ -60,21 +59,23 @@ func hooksDisabled(files ...string) []Obstacle {
 }
 
 // dialect is what a host reads besides plain JSON in UTF-8.
-type dialect struct{ byteOrderMark, comments bool }
-
-// bigEndianMark opens the one encoding that no host reads.
-const bigEndianMark = "\xFE\xFF"
+type dialect struct {
+	// utf8Mark and utf16Mark are byte-order marks. No host reads big-endian UTF-16.
+	utf8Mark, utf16Mark bool
+	comments            bool
+}
 
 // unreadable reports a file that pawl can edit but that its host would skip.
 func (s *Settings) unreadable(reads dialect) []Obstacle {
-	hasMark := len(s.Data) > 0 && s.Data[0] >= utf8.RuneSelf
+	opensWith := func(mark string) bool { return bytes.HasPrefix(s.Data, []byte(mark)) }
 	fault := ""
 	switch {
 	case s.doc.TrailingComma():
 		fault = "a trailing comma"
 	case !reads.comments && !s.doc.Standard():
 		fault = "comments"
-	case hasMark && !reads.byteOrderMark, bytes.HasPrefix(s.Data, []byte(bigEndianMark)):
+	case opensWith("\uFEFF") && !reads.utf8Mark, opensWith("\xFF\xFE") && !reads.utf16Mark,
+		opensWith("\xFE\xFF"):
 		fault = "this byte-order mark"
 	default:
 		return nil

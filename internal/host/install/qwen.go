@@ -34,7 +34,7 @@ func qwen() format {
 
 func qwenObstacles(s *Settings) []Obstacle {
 	site, user := s.Site, s.Site.in(User).File()
-	obstacles := s.unreadable(dialect{comments: true})
+	obstacles := s.unreadable(dialect{utf8Mark: true, comments: true})
 	obstacles = append(obstacles, hooksDisabled(site.in(Project).File(), user)...)
 	asks, _ := setting[bool]([]string{user}, "security", "folderTrust", "enabled")
 	if site.Scope == Project && asks && !site.trustedBy("QWEN_CODE_TRUSTED_FOLDERS_PATH") {
