@@ -17,7 +17,7 @@ const (
 	// gitTimeout is how long taking or comparing snapshots may last.
 	gitTimeout = 20 * time.Second
 	// maxChanges is how many changed files are listed one by one.
-	maxChanges = 10_000
+	maxChanges = 5000
 )
 
 // Snapshots returns the store of this work tree's snapshots.
