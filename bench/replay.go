@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"pawl/internal/fspath"
+	"pawl/internal/journal"
 	"pawl/internal/proc"
 )
 
@@ -39,8 +41,8 @@ type outcome struct {
 
 func (r *replay) run() {
 	defer r.prepare()()
-	fmt.Println("| Turn | Gate | Suite | Gate's verdict | Suite's verdict |")
-	fmt.Println("|---|--:|--:|---|---|")
+	fmt.Println("| Turn | Gate | Suite | Gate's verdict | Suite's verdict | The gate's log |")
+	fmt.Println("|---|--:|--:|---|---|---|")
 	commits, faults := r.playCommits(), r.playFaults()
 	wrong, missed := 0, 0
 	for _, o := range commits {
@@ -70,17 +72,24 @@ func (r *replay) prepare() (restore func()) {
 		must(errors.New("-replay needs -command, such as -command 'pytest -q'"))
 	}
 	store := filepath.Join(r.git("rev-parse", "--path-format=absolute", "--git-common-dir"), "pawl")
-	settings := filepath.Join(r.clone, ".claude", "pawl.json")
+	settings := r.settingsFile()
 	if r.git("status", "--porcelain") != "" || fspath.Exists(store) || fspath.Exists(settings) {
 		must(fmt.Errorf("%s has uncommitted work or files of pawl's; replay a fresh clone", r.clone))
 	}
 	start := cmp.Or(r.git("branch", "--show-current"), r.git("rev-parse", "HEAD"))
 	must(os.MkdirAll(filepath.Dir(settings), 0o755))
-	must(os.WriteFile(settings, fmt.Appendf(nil, `{"stopGate": {"command": %s}}`, encode(r.command)), 0o644))
+	r.configure(time.Hour / 2)
 	return func() {
 		r.git("checkout", "--quiet", "--force", start)
 		must(errors.Join(os.Remove(settings), os.RemoveAll(store)))
 	}
+}
+
+func (r *replay) settingsFile() string { return filepath.Join(r.clone, ".claude", "pawl.json") }
+
+func (r *replay) configure(limit time.Duration) {
+	const settings = `{"stopGate": {"command": %s, "timeoutMs": %d}}`
+	must(os.WriteFile(r.settingsFile(), fmt.Appendf(nil, settings, encode(r.command), limit.Milliseconds()), 0o644))
 }
 
 func (r *replay) playCommits() (outcomes []outcome) {
@@ -103,6 +112,7 @@ func (r *replay) playFaults() (outcomes []outcome) {
 	if r.runSuite(&outcome{}).failed {
 		must(fmt.Errorf("%s fails at the last commit, so it cannot judge a fault", r.command))
 	}
+	r.configure(2 * r.limit) // Some faults hang, and each then costs the whole limit.
 	r.checkAll()
 	faults := r.possibleFaults()
 	rand.New(rand.NewPCG(r.seed, 0)).Shuffle(len(faults), func(i, j int) {
@@ -170,6 +180,7 @@ func (r *replay) turn(name string, edit func()) outcome {
 	}
 	o.blocked, o.gate = r.hook("Stop", `"stop_hook_active": false`)
 	o.gate += prompt
+	why := r.lastReason()
 	if r.turns%2 == 1 {
 		r.runSuite(&o)
 	}
@@ -177,9 +188,20 @@ func (r *replay) turn(name string, edit func()) outcome {
 		r.hook("Stop", `"stop_hook_active": true`)
 	}
 	words := map[bool][2]string{false: {"passed", "passed"}, true: {"blocked", "failed"}}
-	fmt.Printf("| %s | %.2f s | %.2f s | %s | %s |\n",
-		name, o.gate.Seconds(), o.suite.Seconds(), words[o.blocked][0], words[o.failed][1])
+	fmt.Printf("| %s | %.2f s | %.2f s | %s | %s | %s |\n",
+		name, o.gate.Seconds(), o.suite.Seconds(), words[o.blocked][0], words[o.failed][1], why)
 	return o
+}
+
+// lastReason returns why the gate ran or spared the tests at its latest check.
+func (r *replay) lastReason() string {
+	out, err := r.pawl("", "log", "--json", "--kind", "passed,failed,spared,not-run", "--last", "1")
+	must(err)
+	var entries []journal.Entry
+	if must(json.Unmarshal(out, &entries)); len(entries) == 0 {
+		return ""
+	}
+	return strings.ReplaceAll(entries[0].Reason, "|", `\|`)
 }
 
 func (r *replay) runSuite(o *outcome) *outcome {
