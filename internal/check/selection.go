@@ -155,21 +155,30 @@ func (j *job) ask(ctx context.Context, since snapshot.ID, makeup runner.Makeup, 
 	return reach.Select(ctx, q)
 }
 
-// basis returns the latest run that lists a result for every test, under the present setup, and
-// that no later run on the same content has contradicted.
+// basis returns the run to build on: one that lists a result for every test, under the present
+// setup. One on the turn's starting content is best, since a later one may be of an edit that has
+// been taken back. Otherwise it is the latest.
 func (j *job) basis() *Run {
-	for i, r := range j.runs {
-		if r.covering() && r.Listed && j.hasSetup(r) && r.By != ByCopy && r.Report().Doubt == "" {
-			later := slices.DeleteFunc(slices.Clone(j.runs[:i]), func(other *Run) bool {
-				return other.Snapshot != r.Snapshot
-			})
-			if contradicted(r, later) || slices.Contains(unitsOf(r.Report()), "") {
-				return nil
-			}
-			return r
-		}
+	start := j.executor.Start
+	usable := func(r *Run) bool {
+		return r.covering() && r.Listed && j.hasSetup(r) && r.By != ByCopy && r.Report().Doubt == ""
 	}
-	return nil
+	at := slices.IndexFunc(j.runs, usable)
+	if at >= 0 && start != nil && j.runs[at].At.Before(start.At) {
+		atStart := func(r *Run) bool { return r.Snapshot == start.Snapshot.ID && usable(r) }
+		at = max(at, slices.IndexFunc(j.runs, atStart))
+	}
+	if at < 0 {
+		return nil
+	}
+	r := j.runs[at]
+	later := slices.DeleteFunc(slices.Clone(j.runs[:at]), func(other *Run) bool {
+		return other.Snapshot != r.Snapshot
+	})
+	if contradicted(r, later) || slices.Contains(unitsOf(r.Report()), "") {
+		return nil
+	}
+	return r
 }
 
 // failedSince reports whether a run on the present content has failed since a time.
@@ -179,11 +188,16 @@ func (j *job) failedSince(t time.Time) bool {
 	})
 }
 
-// failedLast returns the units that failed in the basis or in any run since, the latest first.
+// failedLast returns the units that failed in the basis, or since then in this turn or on its
+// starting content, the latest first. Other failures were of edits that may be long gone.
 func (j *job) failedLast(basis *Run) (units []string) {
+	start := j.executor.Start
 	for _, r := range j.runs[:slices.Index(j.runs, basis)+1] {
-		for _, f := range failuresOf(r) {
-			units = append(units, f.Unit)
+		inTurn := start == nil || r.At.After(start.At) || r.Snapshot == start.Snapshot.ID
+		if r == basis || inTurn || r.Snapshot == j.now.ID {
+			for _, f := range failuresOf(r) {
+				units = append(units, f.Unit)
+			}
 		}
 	}
 	return units

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"pawl/internal/scan"
 )
 
 // cargo is the language of cargo test. Its units are the folders of crates. Importing a crate is
@@ -94,12 +96,12 @@ func (c *cargo) outline(file, source string) *outline {
 			p.noteText(ts, i)
 			p.needs = append(p.needs, symbols(c.tree.namedBy(t.text, c.isSource), onLoad)...)
 		case t.kind != word:
-		case among(t.text, "assert_cmd trybuild trycmd snapbox duct xshell escargot skeptic"),
+		case scan.OneOf(t.text, "assert_cmd trybuild trycmd snapbox duct xshell escargot skeptic"),
 			t.text == "Command" && strings.Contains(source, "process::"):
 			p.does |= startsProcesses
-		case among(t.text, "read_dir WalkDir glob include_dir RustEmbed"):
+		case scan.OneOf(t.text, "read_dir WalkDir glob include_dir RustEmbed"):
 			p.does |= listsFolders
-		case among(t.text, "read_to_string read open") && ts.is(i-1, ":") && !ts.fixedArgument(i+1):
+		case scan.OneOf(t.text, "read_to_string read open") && ts.is(i-1, ":") && !ts.fixedArgument(i+1):
 			p.does |= readsFiles
 		}
 	}

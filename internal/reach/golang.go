@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"pawl/internal/scan"
 )
 
 // golang is the language of go test. Its units are the folders of packages, which is also what Go
@@ -115,7 +117,7 @@ func (g *golang) outline(file, source string) *outline {
 func soleBuildTag(source string) string {
 	const platforms = "unix linux darwin windows freebsd openbsd netbsd amd64 arm64 386 arm cgo gc race"
 	tag, found := strings.CutPrefix(strings.TrimSpace(firstLine(source)), "//go:build ")
-	if !found || strings.ContainsAny(tag, " !|&.") || among(tag, platforms) {
+	if !found || strings.ContainsAny(tag, " !|&.") || scan.OneOf(tag, platforms) {
 		return ""
 	}
 	return tag
@@ -141,10 +143,10 @@ func (g *golang) imported(importPath string) (files []string) {
 
 func goImportAbility(importPath string) ability {
 	switch {
-	case among(importPath, "os/exec golang.org/x/sys/execabs"),
+	case scan.OneOf(importPath, "os/exec golang.org/x/sys/execabs"),
 		containsAny(importPath, "/testscript /testcontainers-go /gexec /icmd rsc.io/script"):
 		return startsProcesses
-	case among(importPath, "plugin go/build go/importer"), strings.HasPrefix(importPath, "golang.org/x/tools/go/"):
+	case scan.OneOf(importPath, "plugin go/build go/importer"), strings.HasPrefix(importPath, "golang.org/x/tools/go/"):
 		return loadsCode
 	}
 	return 0
@@ -153,17 +155,17 @@ func goImportAbility(importPath string) ability {
 // goAbility says what using a dotted name lets code do. Its arguments, if any, open at next.
 func goAbility(name string, ts tokens, next int) ability {
 	fixed := ts.fixedArgument(next)
-	lists := among(lastName(name), "ReadDir Glob ParseDir ParseGlob DirFS")
+	lists := scan.OneOf(lastName(name), "ReadDir Glob ParseDir ParseGlob DirFS")
 	switch {
-	case among(name, "os.StartProcess syscall.Exec syscall.ForkExec"):
+	case scan.OneOf(name, "os.StartProcess syscall.Exec syscall.ForkExec"):
 		return startsProcesses
-	case among(name, "os.Getwd runtime.Caller"):
+	case scan.OneOf(name, "os.Getwd runtime.Caller"):
 		return climbs
 	case fixed && strings.Trim(ts[next+1].text, "./*") != "":
 		return 0 // the path is among the part's texts
-	case among(lastName(name), "Walk WalkDir CopyFS") && !strings.HasPrefix(name, "ast."), lists && fixed:
+	case scan.OneOf(lastName(name), "Walk WalkDir CopyFS") && !strings.HasPrefix(name, "ast."), lists && fixed:
 		return listsFolders
-	case lists, among(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile parser.ParseFile"):
+	case lists, scan.OneOf(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile parser.ParseFile"):
 		return readsFiles
 	}
 	return 0

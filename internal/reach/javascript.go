@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pawl/internal/scan"
 )
 
 // javascript is the language of jest, vitest, mocha and node:test. Its units are test files.
@@ -27,6 +29,7 @@ type javascript struct {
 	// doubt says why imports do not show what the tests use, if they do not.
 	doubt     string
 	installed map[string]bool
+	aliases   []alias
 }
 
 // manifest is a package.json.
@@ -52,7 +55,7 @@ func readManifest(file, source string) manifest {
 func newJavaScript(t *tree, units []string, runner, command string) *javascript {
 	js := &javascript{
 		testFiles: newTestFiles(t, units), runner: runner,
-		packages: map[string]manifest{}, installed: map[string]bool{},
+		packages: map[string]manifest{}, installed: map[string]bool{}, aliases: readAliases(t),
 	}
 	for _, file := range t.named["package.json"] {
 		if m := readManifest(file, t.read(file)); m.Name != "" && !hasFolder(file, testFolders) {
@@ -100,8 +103,8 @@ func commandWords(command string) []string {
 func isJavaScriptSettings(base string) bool {
 	tool, rest, _ := strings.Cut(strings.TrimPrefix(base, "."), ".")
 	configures := containsAny(rest, "config workspace projects preset")
-	return configures && among(tool, "jest vitest vite babel craco") ||
-		among(tool, "mocharc babelrc") || among(base, "package.json mocha.opts")
+	return configures && scan.OneOf(tool, "jest vitest vite babel craco") ||
+		scan.OneOf(tool, "mocharc babelrc") || scan.OneOf(base, "package.json mocha.opts")
 }
 
 // isPreloaded reports whether a runner may load a file by its name or its place.
@@ -111,7 +114,7 @@ func (js *javascript) isPreloaded(file string) bool {
 	}
 	setsUp := strings.Contains(strings.ToLower(file), "setup") && looksLikeTestCode(file)
 	// mocha runs every file in its folder, also one that holds only hooks.
-	beside := among("mocha", js.runner) && path.Base(path.Dir(file)) == "test"
+	beside := scan.OneOf("mocha", js.runner) && path.Base(path.Dir(file)) == "test"
 	return setsUp || beside || hasFolder(file, "__mocks__") || strings.HasPrefix(path.Base(file), "setupTests.")
 }
 
@@ -122,7 +125,7 @@ func (js *javascript) readOptions(command string) {
 		options += "\n" + settingsAsScript(file, js.tree.read(file))
 	}
 	compact := strings.ReplaceAll(options, " ", "")
-	js.sharesProcess = among("mocha", js.runner) || containsAny(compact, "isolate:false no-isolate isolation=none")
+	js.sharesProcess = scan.OneOf("mocha", js.runner) || containsAny(compact, "isolate:false no-isolate isolation=none")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
 	switch {
 	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
@@ -131,7 +134,7 @@ func (js *javascript) readOptions(command string) {
 		js.doubt = "may hold tests of its own"
 	case containsAny(options, "resolver: \"resolver\" cloudflare"):
 		js.doubt = "may be loaded in a way that the runner's settings define"
-	case among("mocha", js.runner) && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
+	case scan.OneOf("mocha", js.runner) && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
 		js.doubt = "is tested under mocha's root hooks, which apply to every file"
 	}
 }
@@ -142,7 +145,7 @@ func (js *javascript) hasRootHooks(file string) bool {
 	}
 	ts, _ := lex(js.tree.read(file), javascriptSyntax)
 	return slices.ContainsFunc(ts, func(t token) bool {
-		return t.depth == 0 && t.kind == word && among(t.text, "before after beforeEach afterEach")
+		return t.depth == 0 && t.kind == word && scan.OneOf(t.text, "before after beforeEach afterEach")
 	})
 }
 
@@ -152,7 +155,7 @@ func settingsAsScript(file, source string) string {
 	case path.Base(file) == "package.json":
 		m := readManifest(file, source)
 		return string(m.Jest) + ";" + string(m.Mocha)
-	case among(path.Ext(file), ".yml .yaml .opts"):
+	case scan.OneOf(path.Ext(file), ".yml .yaml .opts"):
 		return `"` + strings.Join(commandWords(source), `", "`) + `"`
 	}
 	return source
@@ -186,7 +189,9 @@ func (js *javascript) isEntry(file string) bool {
 
 const javascriptExtensions = ".js .ts .tsx .jsx .mjs .cjs .mts .cts .vue .svelte .astro"
 
-func (js *javascript) isSource(file string) bool { return among(path.Ext(file), javascriptExtensions) }
+func (js *javascript) isSource(file string) bool {
+	return scan.OneOf(path.Ext(file), javascriptExtensions)
+}
 
 // setup returns the preloads of a unit's own package and of the packages around it.
 func (js *javascript) setup(unit string) []symbol {

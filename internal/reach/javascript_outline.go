@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // javascriptFile reads one JavaScript or TypeScript file into an outline.
@@ -25,7 +27,7 @@ func (js *javascript) outline(file, source string) *outline {
 	f := javascriptFile{javascript: js, file: file, result: o}
 	ts, ok := lex(source, javascriptSyntax)
 	o.divide(source, javascriptStatements(ts), f.statement)
-	component := among(path.Ext(file), ".vue .svelte .astro")
+	component := scan.OneOf(path.Ext(file), ".vue .svelte .astro")
 	if !ok && !component || js.units[file] && js.typeChecked && strings.Contains(file, "-d.") {
 		// It could not be read, or it is a test of types, for which the whole project is checked.
 		o.parts = append(o.parts, &part{does: loadsCode})
@@ -60,18 +62,19 @@ func javascriptStatements(ts tokens) (statements []tokens) {
 }
 
 func beginsStatement(ts tokens, i int) bool {
-	const keywords = "import export function class const let var interface type enum declare"
 	t, last := ts[i], ts[i-1]
 	switch {
 	case ts.is(i-1, ";"):
 		return true
 	case t.kind != word:
-		return t.first && (ts.is(i, "@") || ts.is(i-1, "}") && (t.kind == literal || among(t.text, "( [ ! + -")))
-	case among(t.text, "from extends implements as satisfies"):
+		afterImport := last.kind == literal && (ts.is(i-2, "from") || ts.is(i-2, "import"))
+		afterBlock := ts.is(i-1, "}") && (t.kind == literal || scan.OneOf(t.text, "( [ ! + -"))
+		return t.first && (ts.is(i, "@") || afterImport || afterBlock)
+	case scan.OneOf(t.text, "from extends implements as satisfies"), ts.is(i-1, "."), ts.is(i-1, ","):
 		return false
 	}
-	complete := last.kind != mark || among(last.text, ") ] }")
-	return ts.is(i-1, "}") || t.first && (complete || t.column == 0 && among(t.text, keywords))
+	complete := last.kind != mark || scan.OneOf(last.text, ") ] } > !") && !ts.is(i-2, "=", ">")
+	return ts.is(i-1, "}") || t.first && (complete || t.column == 0)
 }
 
 func (f *javascriptFile) statement(ts tokens) *part {
@@ -87,7 +90,7 @@ func (f *javascriptFile) statement(ts tokens) *part {
 		return p
 	}
 	p.noteWrites(ts)
-	if at := slices.IndexFunc(ts, func(t token) bool { return among(t.text, "const let var") }); at == 0 || at == 1 {
+	if at := slices.IndexFunc(ts, func(t token) bool { return scan.OneOf(t.text, "const let var") }); at == 0 || at == 1 {
 		name := ts.at(at + 1).text
 		if ts.is(at+2, "=", "require") {
 			f.result.bind(name, nil, everything)
@@ -96,7 +99,7 @@ func (f *javascriptFile) statement(ts tokens) *part {
 		}
 	}
 	const declarations = "export exports module function async class const let var type interface"
-	if ts[0].kind != literal && !among(ts[0].text, declarations) && !f.units[f.file] {
+	if ts[0].kind != literal && !scan.OneOf(ts[0].text, declarations) && !f.units[f.file] {
 		p.does |= changesState
 	}
 	return p
@@ -164,7 +167,7 @@ func javascriptDefinition(ts tokens) (names []string) {
 	if ts.is(0, "export", "default") {
 		names, i = []string{"default"}, 2
 	}
-	for ts.at(i).kind == word && among(ts[i].text, "export declare abstract async") {
+	for ts.at(i).kind == word && scan.OneOf(ts[i].text, "export declare abstract async") {
 		i++
 	}
 	name := i + 1
@@ -231,7 +234,7 @@ func isInertValue(ts tokens) bool {
 	}
 	for j, t := range ts {
 		tagged := t.kind == literal && ts.at(j-1).kind == word
-		if tagged || t.kind != literal && among(t.text, "( = < new await delete") || t.depth == 0 && ts.is(j, ",") {
+		if tagged || t.kind != literal && scan.OneOf(t.text, "( = < new await delete") || t.depth == 0 && ts.is(j, ",") {
 			return false
 		}
 	}
@@ -256,9 +259,9 @@ func (f *javascriptFile) read(p *part, ts tokens, i int) int {
 	}
 	const importers = "require import requireActual importActual requireMock importMock " +
 		"createMockFromModule unstable_mockModule"
-	mocks := among(name, "jest.mock jest.doMock vi.mock vi.doMock") && !ts.is(next+1, "import")
+	mocks := scan.OneOf(name, "jest.mock jest.doMock vi.mock vi.doMock") && !ts.is(next+1, "import")
 	switch {
-	case (among(lastName(name), importers) || mocks) && ts.is(next, "(") && !ts.is(next+1, ")"):
+	case (scan.OneOf(lastName(name), importers) || mocks) && ts.is(next, "(") && !ts.is(next+1, ")"):
 		return f.readImportCall(p, ts, next)
 	case ts.is(next, "(") && ts.fixedArgument(next) && javascriptAbility(name) == readsFiles:
 	case strings.HasPrefix(name, "process.env.npm_package_"):
@@ -273,7 +276,7 @@ func (f *javascriptFile) read(p *part, ts tokens, i int) int {
 
 // loadsNothing reports whether a setting lists files only to measure or skip them.
 func loadsNothing(key string) bool {
-	return among(key, "coverage collectCoverageFrom coverageThreshold exclude ignore") ||
+	return scan.OneOf(key, "coverage collectCoverageFrom coverageThreshold exclude ignore") ||
 		strings.HasSuffix(key, "IgnorePatterns")
 }
 
@@ -342,20 +345,20 @@ func (f *javascriptFile) readImportCall(p *part, ts tokens, i int) int {
 func javascriptAbility(name string) ability {
 	last := strings.TrimSuffix(lastName(name), "Sync")
 	switch {
-	case among(name, "eval Worker SharedWorker require.context createRequire module.createRequire"),
+	case scan.OneOf(name, "eval Worker SharedWorker require.context createRequire module.createRequire"),
 		strings.HasPrefix(name, "import.meta.glob"):
 		return loadsCode
-	case among(name, "Bun.spawn Bun.spawnSync Bun.build Deno.Command Deno.run"):
+	case scan.OneOf(name, "Bun.spawn Bun.spawnSync Bun.build Deno.Command Deno.run"):
 		return startsProcesses
-	case among(last, "readdir opendir readDir glob globby"), among(name, "fg glob.sync fg.sync"):
+	case scan.OneOf(last, "readdir opendir readDir glob globby"), scan.OneOf(name, "fg glob.sync fg.sync"):
 		return listsFolders
-	case among(last, "readFile readJson readJSON readTextFile createReadStream toMatchFileSnapshot"),
-		among(lastName(name), "existsSync statSync accessSync openSync cpSync copyFileSync"),
-		strings.HasPrefix(name, "fs.") && among(last, "stat access open cp copy copyFile"):
+	case scan.OneOf(last, "readFile readJson readJSON readTextFile createReadStream toMatchFileSnapshot"),
+		scan.OneOf(lastName(name), "existsSync statSync accessSync openSync cpSync copyFileSync"),
+		strings.HasPrefix(name, "fs.") && scan.OneOf(last, "stat access open cp copy copyFile"):
 		return readsFiles
 	case name == "process.execPath":
 		return startsProcesses | namesInterpreter
-	case among(last, "fork execaNode"), among(name, "process.argv process.argv0"):
+	case scan.OneOf(last, "fork execaNode"), scan.OneOf(name, "process.argv process.argv0"):
 		return namesInterpreter
 	case name == "process.cwd":
 		return climbs

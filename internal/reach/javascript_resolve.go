@@ -7,12 +7,15 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+
+	"pawl/internal/scan"
 )
 
 // spellings returns the files that an import of a path may load.
 func spellings(base string) []string {
 	stem := base
-	if among(path.Ext(base), ".js .mjs .cjs .jsx") {
+	if scan.OneOf(path.Ext(base), ".js .mjs .cjs .jsx") {
 		stem = strings.TrimSuffix(base, path.Ext(base))
 	}
 	all := []string{base}
@@ -22,7 +25,12 @@ func spellings(base string) []string {
 	return all
 }
 
-func (js *javascript) modulesAt(base string) []string { return filter(spellings(base), js.tree.has) }
+func (js *javascript) modulesAt(base string) []string {
+	if base == "" {
+		return nil
+	}
+	return filter(spellings(base), js.tree.has)
+}
 
 func (js *javascript) modulesNamed(suffix string) (files []string) {
 	for _, spelling := range spellings(suffix) {
@@ -38,6 +46,9 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 	specifier, _, _ = strings.Cut(specifier, "?")
 	name, inside := splitPackage(specifier)
 	local, isLocal := js.packages[name]
+	for _, a := range js.aliases {
+		files = append(files, js.modulesAt(a.expand(specifier))...)
+	}
 	switch {
 	case strings.HasPrefix(specifier, "."):
 		base := path.Join(path.Dir(from), specifier)
@@ -49,7 +60,7 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 			files = append(files, js.modulesAt(base+platform)...)
 		}
 	case isLocal:
-		files = js.entries(local, inside)
+		files = append(files, js.entries(local, inside)...)
 	case js.isInstalled(from, name):
 		// baseUrl or modulePaths may put a file of the project's ahead of the package.
 		for _, folder := range []string{".", "src"} {
@@ -57,7 +68,7 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 		}
 		return files, packageAbility(name)
 	default:
-		files = js.modulesNamed(strings.TrimLeft(specifier, "@~#$/"))
+		files = append(files, js.modulesNamed(strings.TrimLeft(specifier, "@~#$/"))...)
 		if _, rest, _ := strings.Cut(specifier, "/"); rest != "" {
 			files = append(files, js.modulesNamed(rest)...)
 		}
@@ -66,6 +77,43 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 		return nil, loadsCode
 	}
 	return files, 0
+}
+
+// alias is one of the paths of a tsconfig.json. Its pattern and its target may each hold a star.
+type alias struct{ pattern, target string }
+
+func readAliases(t *tree) (aliases []alias) {
+	for _, file := range t.files {
+		if !scan.HasPrefix(path.Base(file), "tsconfig", "jsconfig") {
+			continue
+		}
+		var settings struct {
+			Options struct {
+				BaseURL string              `json:"baseUrl"`
+				Paths   map[string][]string `json:"paths"`
+			} `json:"compilerOptions"`
+		}
+		// Without them, an alias is still found by the end of its path.
+		if plain, err := hujson.Standardize([]byte(t.read(file) + "\n")); err == nil {
+			_ = json.Unmarshal(plain, &settings)
+		}
+		for pattern, targets := range settings.Options.Paths {
+			for _, target := range targets {
+				target = path.Join(path.Dir(file), settings.Options.BaseURL, target)
+				aliases = append(aliases, alias{pattern, target})
+			}
+		}
+	}
+	return aliases
+}
+
+// expand returns the path that a specifier stands for, or "" if the alias does not match it.
+func (a alias) expand(specifier string) string {
+	start, _, hasStar := strings.Cut(a.pattern, "*")
+	if rest, matches := strings.CutPrefix(specifier, start); matches && (hasStar || rest == "") {
+		return path.Clean(strings.Replace(a.target, "*", rest, 1))
+	}
+	return ""
 }
 
 // splitPackage splits a specifier such as "@shop/tax/rates" into a package and a path inside it.
@@ -105,7 +153,7 @@ func (js *javascript) isInstalled(from, name string) bool {
 		"dgram diagnostics_channel dns domain events fs http http2 https inspector module net os " +
 		"path perf_hooks process punycode querystring readline repl stream string_decoder timers " +
 		"tls tty url util v8 vm worker_threads zlib vitest @jest/globals"
-	if among(name, builtin) || strings.HasPrefix(name, "node:") || strings.HasPrefix(name, "bun:") {
+	if scan.OneOf(name, builtin) || strings.HasPrefix(name, "node:") || strings.HasPrefix(name, "bun:") {
 		return true
 	}
 	for folder := range folders(from) {
@@ -132,11 +180,11 @@ func packageAbility(name string) ability {
 		"require-directory import-fresh @fastify/autoload fastify-autoload @oclif/core " +
 		"@oclif/test typeorm knex umzug @adonisjs/core"
 	switch name = strings.TrimPrefix(name, "node:"); {
-	case among(name, processes):
+	case scan.OneOf(name, processes):
 		return startsProcesses
-	case among(name, loaders):
+	case scan.OneOf(name, loaders):
 		return loadsCode
-	case among(name, "glob globby fast-glob tinyglobby fdir klaw readdirp"):
+	case scan.OneOf(name, "glob globby fast-glob tinyglobby fdir klaw readdirp"):
 		return listsFolders
 	}
 	return 0

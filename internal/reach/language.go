@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // A language says how one family of runners finds code. Paths are relative to the project's root.
@@ -42,7 +44,7 @@ const (
 )
 
 func allAmong(words, list string) bool {
-	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !among(word, list) })
+	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !scan.OneOf(word, list) })
 }
 
 // guessUnits returns what looks like a runner's units, for a suite that has not listed them yet.
@@ -53,7 +55,7 @@ func guessUnits(t *tree, runner string) (units []string) {
 		case runner == "go" && isGoTest(file) && !hasFolder(file, "testdata vendor"):
 			units = append(units, path.Dir(file))
 		case allAmong(runner, pythonRunners) && extension == ".py" && looksLikeTestCode(file),
-			allAmong(runner, javascriptRunners) && among(extension, javascriptExtensions) && looksLikeTestCode(file):
+			allAmong(runner, javascriptRunners) && scan.OneOf(extension, javascriptExtensions) && looksLikeTestCode(file):
 			units = append(units, file)
 		}
 	}
@@ -97,6 +99,14 @@ func (f testFiles) others(known []string, changes []change) (units, doubtful []s
 		}
 	}
 	return units, doubtful
+}
+
+// silentTests returns the Python files that are named like tests and had no results. pytest may
+// import them all the same, as it does when a marker leaves their tests out.
+func silentTests(t *tree, known []string) []string {
+	return filter(guessUnits(t, "pytest"), func(file string) bool {
+		return namePattern(file) != "" && !slices.Contains(known, file)
+	})
 }
 
 // namePattern returns what marks a file's name as a test's, such as "test_*.py" or "*.spec.ts", or

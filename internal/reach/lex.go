@@ -1,6 +1,10 @@
 package reach
 
-import "strings"
+import (
+	"strings"
+
+	"pawl/internal/scan"
+)
 
 // syntax names the rules by which [lex] finds comments and string literals.
 type syntax int
@@ -187,7 +191,7 @@ func (l *lexer) quoted(rest string) {
 	switch {
 	case l.syntax == pythonSyntax && strings.HasPrefix(rest, quote+quote+quote):
 		quote, within = rest[:3], rest
-	case l.syntax == rustSyntax && quote == `"` && among(prefix, "r br #"):
+	case l.syntax == rustSyntax && quote == `"` && scan.OneOf(prefix, "r br #"):
 		before := l.source[:l.at]
 		l.raw(rest, quote+before[len(strings.TrimRight(before, "#")):])
 		return
@@ -203,7 +207,7 @@ func (l *lexer) quoted(rest string) {
 		return
 	}
 	t := l.emit(literal, rest[len(quote):][:end], end+2*len(quote))
-	if l.syntax == pythonSyntax && among(strings.ToLower(prefix), "r b u f t rb br rf fr rt tr") {
+	if l.syntax == pythonSyntax && scan.OneOf(strings.ToLower(prefix), "r b u f t rb br rf fr rt tr") {
 		t.holes = strings.ContainsAny(prefix, "fFtT")
 		lead := l.tokens[len(l.tokens)-2]
 		t.start, t.first, t.column = lead.start, lead.first, lead.column
@@ -239,12 +243,12 @@ func (l *lexer) template(rest string) {
 func (l *lexer) expectsValue() bool {
 	last := l.tokens.at(len(l.tokens) - 1)
 	if last.kind == word {
-		return among(last.text, "return typeof case in of yield await else")
+		return scan.OneOf(last.text, "return typeof case in of yield await else")
 	}
 	if last.kind == literal {
 		return l.source[last.end-1] == '{'
 	}
-	return !among(last.text, ") ] } <")
+	return !scan.OneOf(last.text, ") ] } <")
 }
 
 func (l *lexer) regexp(rest string) {
@@ -282,18 +286,4 @@ func firstLine(s string) string {
 func isWordByte(c byte) bool {
 	letter := c|0x20 >= 'a' && c|0x20 <= 'z'
 	return letter || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
-}
-
-// among reports whether s is one of the words in list. Such lists are constants, so unlike maps
-// they cost nothing when the program starts.
-func among(s, list string) bool {
-	if !strings.Contains(list, s) {
-		return false
-	}
-	for entry := range strings.FieldsSeq(list) {
-		if entry == s {
-			return true
-		}
-	}
-	return false
 }

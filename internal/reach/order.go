@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"pawl/internal/scan"
 )
 
 // How closely a unit's path ties it to a change.
@@ -66,7 +68,7 @@ func isNamedAfter(test, source string) bool { return subject(test) == subject(so
 func subject(file string) string {
 	name, _, _ := strings.Cut(path.Base(file), ".")
 	name = strings.TrimSuffix(strings.TrimPrefix(name, "test_"), "_test")
-	if among(name, "index __init__ mod lib test") {
+	if scan.OneOf(name, "index __init__ mod lib test") {
 		name = path.Base(path.Dir(file))
 	}
 	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
@@ -124,7 +126,7 @@ func (s *selection) noteTopics(before, after string) {
 			const keywords = "self this return elif else def class function const export none null not and"
 			name = strings.Trim(name, "_")
 			for _, topic := range append(strings.Split(name, "_"), name) {
-				if len(topic) > 2 && !among(topic, keywords) && !slices.Contains(s.topics, topic) {
+				if len(topic) > 2 && !scan.OneOf(topic, keywords) && !slices.Contains(s.topics, topic) {
 					s.topics = append(s.topics, topic)
 				}
 			}

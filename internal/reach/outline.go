@@ -3,6 +3,8 @@ package reach
 import (
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // An outline is what the graph needs to know of one source file.
@@ -80,7 +82,7 @@ func (p *part) noteText(ts tokens, i int) {
 	const interpreters = "python python3 pytest uv poetry node npx npm pnpm yarn bun deno tsx " +
 		"go cargo CARGO make"
 	program, _, _ := strings.Cut(text, " ")
-	if among(program, interpreters) || strings.HasPrefix(program, "./") || strings.HasSuffix(program, ".sh") {
+	if scan.OneOf(program, interpreters) || strings.HasPrefix(program, "./") || strings.HasSuffix(program, ".sh") {
 		p.does |= namesInterpreter
 	}
 	switch {
@@ -101,7 +103,7 @@ func isSeparator(ts tokens, i int) bool {
 	const textFunctions = "split rsplit partition rpartition strip lstrip rstrip replace count " +
 		"find rfind index indexof lastindexof includes contains startswith endswith"
 	caller := strings.ToLower(ts.at(i - 2).text)
-	if ts.is(i-1, "(") && (among(caller, textFunctions) || caller == "join" && ts.is(i+1, ")")) {
+	if ts.is(i-1, "(") && (scan.OneOf(caller, textFunctions) || caller == "join" && ts.is(i+1, ")")) {
 		return true
 	}
 	piece := ts[i].holes || ts.is(i-1, "+") || ts.is(i+1, "+")
@@ -120,7 +122,7 @@ func (p *part) noteNamesIn(text string) {
 func (p *part) mentions(list string) bool {
 	return slices.ContainsFunc(p.uses, func(dotted string) bool {
 		head, _, _ := strings.Cut(dotted, ".")
-		return among(head, list) || among(lastName(dotted), list)
+		return scan.OneOf(head, list) || scan.OneOf(lastName(dotted), list)
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // proseFolders hold a project's manual, its web site and the settings of its CI.
@@ -24,19 +26,19 @@ func isProse(file string) bool {
 	base := strings.ToLower(path.Base(file))
 	extension := path.Ext(base)
 	stem := strings.TrimSuffix(base, extension)
-	markup := among(extension, ".md .markdown .rst .adoc")
+	markup := scan.OneOf(extension, ".md .markdown .rst .adoc")
 	const usual = "readme changelog changes history news license licence copying notice authors " +
 		"contributors contributing codeowners security code_of_conduct claude agents llms llms-full"
-	if among(stem, usual) && (markup || extension == "" || extension == ".txt") {
+	if scan.OneOf(stem, usual) && (markup || extension == "" || extension == ".txt") {
 		return true
 	}
 	if top, _, nested := strings.Cut(file, "/"); nested {
 		const notes = "docs doc notes plans adr rfcs wiki .claude .cursor"
-		return among(top, proseFolders) || markup && hasFolder(file, notes)
+		return scan.OneOf(top, proseFolders) || markup && hasFolder(file, notes)
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
 		".pre-commit-config .goreleaser codecov .codecov renovate citation"
-	return markup || among(base, housekeeping) || among(stem, services) && among(extension, ".yml .yaml .json .cff")
+	return markup || scan.OneOf(base, housekeeping) || scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .cff")
 }
 
 // isExample reports whether a file is part of a program that only shows or measures the project.
@@ -44,7 +46,7 @@ func isProse(file string) bool {
 func isExample(file string) bool {
 	top, _, nested := strings.Cut(file, "/")
 	const examples = "example examples _examples playground demo demos bench benchmark benchmarks"
-	return nested && among(top, examples) && !looksLikeTestCode(file)
+	return nested && scan.OneOf(top, examples) && !looksLikeTestCode(file)
 }
 
 // isWriting reports whether a file holds only words and pictures, or is read by a CI service.
@@ -52,7 +54,7 @@ func isExample(file string) bool {
 func isWriting(file string) bool {
 	const extensions = ".md .markdown .mdx .rst .adoc .txt .png .jpg .jpeg .gif .svg .yml .yaml .cff"
 	extension := strings.ToLower(path.Ext(file))
-	return isProse(file) && (extension == "" || among(extension, extensions))
+	return isProse(file) && (extension == "" || scan.OneOf(extension, extensions))
 }
 
 // namesFolder reports whether a string in the file from names a folder that holds target, alone
@@ -70,7 +72,7 @@ func (t *tree) namesFolder(text, from, target string) bool {
 			return true
 		}
 	}
-	return within(target, path.Join(t.dir, text)) || among(text, proseFolders)
+	return within(target, path.Join(t.dir, text)) || scan.OneOf(text, proseFolders)
 }
 
 // namesProse reports whether a string in the file from may lead to a prose file: by its name, its
@@ -86,7 +88,7 @@ func (t *tree) namesProse(text, from, target string) bool {
 		return true
 	}
 	// A pattern such as *.yml or *.ts is about the project's own data or code.
-	if among(extension, ".md .markdown .mdx .rst .adoc") {
+	if scan.OneOf(extension, ".md .markdown .mdx .rst .adoc") {
 		before, _, found := strings.Cut(text, extension)
 		pattern := before == "" || strings.ContainsAny(before[len(before)-1:], `*\}`)
 		if found && (pattern || strings.HasSuffix(before, "%s")) {
@@ -120,8 +122,8 @@ func (g *graph) readersOfProse(files []string) map[string]int {
 func (g *graph) dataNaming(files []string) []string {
 	return filter(g.tree.files, func(data string) bool {
 		const manifests = "package.json package-lock.json pyproject.toml Cargo.toml Taskfile.yml"
-		if !among(path.Ext(data), ".json .yaml .yml .toml .txt .csv") ||
-			among(path.Base(data), manifests) || slices.Contains(files, data) {
+		if !scan.OneOf(path.Ext(data), ".json .yaml .yml .toml .txt .csv") ||
+			scan.OneOf(path.Base(data), manifests) || slices.Contains(files, data) {
 			return false
 		}
 		text := g.tree.read(data)
@@ -138,7 +140,7 @@ func (t *tree) mentionOf(files []string) string {
 		"GetFiles EnumerateFiles DirectoryIterator wildcard ls-files"
 	const media = ".png .jpg .jpeg .gif .ico .webp .pdf .woff .woff2 .ttf .zip .jar .gz .lock"
 	for _, from := range t.files {
-		if isWriting(from) || among(path.Ext(from), media) || among(path.Base(from), housekeeping) {
+		if isWriting(from) || scan.OneOf(path.Ext(from), media) || scan.OneOf(path.Base(from), housekeeping) {
 			continue
 		}
 		source := t.read(from)

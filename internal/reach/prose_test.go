@@ -30,8 +30,9 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 			with:  files{"tests/pages.json": `["docs/guide/rates.md"]`, "tests/test_x.py": "open(page).read()"},
 			units: reader, edit: page, want: reader,
 		},
-		"through a link": {with: files{"tests/pages": "-> ../docs"}, edit: page, want: "all"},
-		"as a doctest":   {with: files{"docs/guide/rates.md": ">>> 1"}, units: "docs/guide/rates.md", edit: page, want: "docs/guide/rates.md"},
+		"through a link":        {with: files{"tests/pages": "-> ../docs"}, edit: page, want: "all"},
+		"as a doctest":          {with: files{"docs/guide/rates.md": ">>> 1"}, units: "docs/guide/rates.md", edit: page, want: "docs/guide/rates.md"},
+		"beside other doctests": {with: files{"docs/a.md": ">>> 1"}, units: "docs/a.md", edit: page, want: "all"},
 		"as a first doctest": {
 			with: files{"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md\n"}, edit: page, want: "all",
 		},

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // python is the language of pytest and unittest. Its units are test files.
@@ -66,7 +68,7 @@ func (py *python) readSettings(folder string) {
 			if name, _, found := strings.Cut(line, "="); found && strings.Contains(section, "scripts") {
 				py.scripts = append(py.scripts, strings.Trim(name, `"' `))
 			}
-			if strings.Contains(section, "pytest") {
+			if strings.Contains(section, "pytest") && !scan.HasPrefix(strings.TrimSpace(line), "#", "norecursedirs") {
 				py.settings += "\n" + line
 			}
 		}
@@ -85,7 +87,6 @@ func (py *python) setup(string) []symbol {
 }
 
 func (py *python) affectsAll(c change, e edit) string {
-	const collectors = "--doctest-glob --markdown --codeblocks --mypy --pylint --nbval --nbmake"
 	base := path.Base(c.path)
 	switch {
 	case base == "conftest.py" && !isProse(c.path), slices.Contains(py.plugins, c.path):
@@ -94,13 +95,29 @@ func (py *python) affectsAll(c change, e edit) string {
 		return "decides what is a package"
 	case e.changesState:
 		return "may leave something behind in the process that all tests share"
-	case containsAny(py.settings, collectors) && !py.units[c.path],
-		py.doctests && !py.units[c.path] && strings.Contains(py.tree.read(c.path), ">>>"):
-		return "may be collected by a plug-in"
+	case !py.units[c.path] && py.mayCollect(c.path):
+		return "may hold tests that a plug-in collects"
 	case !isProse(c.path) && (strings.Contains(py.settings, "DJANGO_") || py.hasDjango()):
 		return "is in a Django project, which finds its modules by name"
 	}
 	return ""
+}
+
+// mayCollect reports whether pytest may find tests in a file that is not named like a test.
+func (py *python) mayCollect(file string) bool {
+	const collectors = "--doctest-glob --markdown --codeblocks --mypy --pylint --nbval --nbmake"
+	if containsAny(py.settings, collectors) {
+		return true
+	}
+	if !isProse(file) {
+		return py.doctests && strings.Contains(py.tree.read(file), ">>>")
+	}
+	for unit := range py.units {
+		if !py.isSource(unit) && path.Ext(unit) == path.Ext(file) {
+			return true
+		}
+	}
+	return py.tree.mentions(py.settings, path.Join(py.tree.dir, "x"), file)
 }
 
 func (py *python) hasDjango() bool {
@@ -150,7 +167,7 @@ func (py *python) search(relative string) []string {
 	}
 	return filter(files, func(file string) bool {
 		entry := file[:strings.LastIndex(file, relative)]
-		return !among(top, standard) || py.tree.has(file) && !py.tree.has(entry+"__init__.py")
+		return !scan.OneOf(top, standard) || py.tree.has(file) && !py.tree.has(entry+"__init__.py")
 	})
 }
 

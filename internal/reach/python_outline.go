@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // pythonFile reads one Python file into an outline.
@@ -58,7 +60,7 @@ func pythonStatements(ts tokens) (statements []tokens) {
 		if !t.first || t.column > 0 || t.depth > 0 || ts.is(i, ")") || ts.is(i, "]") || ts.is(i, "}") {
 			continue
 		}
-		continues := decorating || t.kind == word && among(t.text, "elif else except finally")
+		continues := decorating || t.kind == word && scan.OneOf(t.text, "elif else except finally")
 		if i > 0 && !continues {
 			statements = append(statements, ts[start:i])
 			start = i
@@ -128,9 +130,9 @@ func hasPythonEffects(ts tokens) bool {
 	for i := 0; i < len(ts); i++ {
 		switch t := ts[i]; {
 		case !t.first || t.depth > 0 || t.kind != word:
-		case among(t.text, "def async class"):
+		case scan.OneOf(t.text, "def async class"):
 			i = endOfBlock(ts, i) - 1
-		case !among(t.text, harmless) && !ts.is(i+1, "=") && !ts.is(i+1, ":"):
+		case !scan.OneOf(t.text, harmless) && !ts.is(i+1, "=") && !ts.is(i+1, ":"):
 			return true
 		}
 	}
@@ -141,7 +143,7 @@ func hasPythonEffects(ts tokens) bool {
 func (f *pythonFile) runsUnasked(name string) bool {
 	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") ||
 		strings.HasPrefix(name, "pytest") || strings.HasPrefix(name, "collect_ignore") ||
-		among(name, "setup_module teardown_module setUpModule tearDownModule load_tests")
+		scan.OneOf(name, "setup_module teardown_module setUpModule tearDownModule load_tests")
 }
 
 // pythonDefinition returns the name that a statement defines, if it does nothing else. Any
@@ -173,23 +175,23 @@ func pythonDefinition(ts tokens) string {
 			end := ts.closing(i + 1)
 			for j := i + 2; j < end; j++ {
 				isBase := ts[j].kind == word && ts[j].depth == 1 && !ts.is(j+1, ".")
-				if isBase && !among(ts[j].text, plainBases) && !containsAny(ts[j].text, "Error Exception") {
+				if isBase && !scan.OneOf(ts[j].text, plainBases) && !containsAny(ts[j].text, "Error Exception") {
 					return ""
 				}
 			}
 			i = end
 		case ts.is(i, "@") && ts[i].first:
 			decorator, next := ts.dotted(i + 1)
-			if !among(lastName(decorator), harmless) || ts.is(next, "(") && renamesFixture(ts, next) {
+			if !scan.OneOf(lastName(decorator), harmless) || ts.is(next, "(") && renamesFixture(ts, next) {
 				return ""
 			}
-		case ts.is(i, "(") && isCallee(ts.at(i-1)) && !among(ts[i-1].text, harmless),
+		case ts.is(i, "(") && isCallee(ts.at(i-1)) && !scan.OneOf(ts[i-1].text, harmless),
 			ts.is(i, ";"), ts.is(i, "import"):
 			return ""
 		}
 	}
 	switch {
-	case among(ts[0].text, "def async class @"):
+	case scan.OneOf(ts[0].text, "def async class @"):
 		return name
 	case ts[0].kind == word && isAssignment(ts):
 		return ts[0].text
@@ -199,15 +201,15 @@ func pythonDefinition(ts tokens) string {
 
 func isCallee(t token) bool {
 	if t.kind == word {
-		return !among(t.text, "in and or not if else is lambda")
+		return !scan.OneOf(t.text, "in and or not if else is lambda")
 	}
-	return t.kind == mark && among(t.text, ") ]")
+	return t.kind == mark && scan.OneOf(t.text, ") ]")
 }
 
 // renamesFixture reports whether a decorator's arguments make it apply other than by its name.
 func renamesFixture(ts tokens, open int) bool {
 	return slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
-		return t.kind == word && among(t.text, "autouse name")
+		return t.kind == word && scan.OneOf(t.text, "autouse name")
 	})
 }
 
@@ -228,7 +230,7 @@ func endOfBlock(ts tokens, i int) int {
 		i--
 	}
 	for j := i + 1; j < len(ts); j++ {
-		closes := ts[j].kind == mark && among(ts[j].text, ") ] }")
+		closes := ts[j].kind == mark && scan.OneOf(ts[j].text, ") ] }")
 		if ts[j].first && ts[j].depth == 0 && !closes && ts[j].column <= ts[i].column {
 			return j
 		}

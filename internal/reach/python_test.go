@@ -136,6 +136,13 @@ func TestPythonChanges(t *testing.T) {
 		"data":              {edit: files{"tests/rates.json": "{}"}, want: "all"},
 		"a template":        {edit: files{"shop/mail.md": "Dear"}, want: "all"},
 		"Django":            {with: files{"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = s\n"}, edit: taxEdit(), want: "all"},
+		"a name that a deselected test imports": {
+			with: files{"tests/test_slow.py": "from shop.tax import rate\n"},
+			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "all",
+		},
+		"a function that one uses": {
+			with: files{"tests/test_slow.py": "from shop.tax import rate\n"}, edit: taxEdit(), want: "tests/test_tax.py",
+		},
 		"a first doctest": {
 			with: files{"tox.ini": "[pytest]\naddopts = --doctest-modules\n"},
 			edit: files{"shop/tax.py": "def rate():\n    '''>>> rate()'''\n"}, want: "all",

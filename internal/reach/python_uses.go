@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // read notes what the tokens at i mean for a part, and returns the index after them.
@@ -150,7 +152,7 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 
 // isImporter reports whether a function imports the module that its first argument names.
 func isImporter(name string) bool {
-	return among(lastName(name), "import_module __import__ importorskip")
+	return scan.OneOf(lastName(name), "import_module __import__ importorskip")
 }
 
 func isDirname(ts tokens, i int) bool {
@@ -160,7 +162,7 @@ func isDirname(ts tokens, i int) bool {
 
 func opensToWrite(ts tokens, open int) bool {
 	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
-		return t.kind == literal && t.depth == ts[open].depth+1 && among(t.text, "w wb wt a ab x xb")
+		return t.kind == literal && t.depth == ts[open].depth+1 && scan.OneOf(t.text, "w wb wt a ab x xb")
 	})
 }
 
@@ -184,7 +186,7 @@ func (f *pythonFile) readComputedImport(p *part, ts tokens, open int) {
 		module = ""
 	case anchor.kind == literal && !anchor.holes:
 		module = anchor.text + module
-	case among(anchor.text, "__package__ __name__"):
+	case scan.OneOf(anchor.text, "__package__ __name__"):
 		module = cmp.Or(module, ".")
 	default:
 		module = ""
@@ -214,19 +216,19 @@ func pythonAbility(name string) ability {
 	module, member, _ := strings.Cut(name, ".")
 	last := lastName(name)
 	switch {
-	case among(module, processModules), strings.HasPrefix(last, "create_subprocess"),
+	case scan.OneOf(module, processModules), strings.HasPrefix(last, "create_subprocess"),
 		module == "os" && (containsAny(member, "system popen spawn *") || strings.HasPrefix(member, "exec")):
 		return startsProcesses
-	case among(module, loaderModules), among(last, loaders), among(name, "exec eval pytest.main"):
+	case scan.OneOf(module, loaderModules), scan.OneOf(last, loaders), scan.OneOf(name, "exec eval pytest.main"):
 		return loadsCode
 	case name == "sys.executable":
 		return startsProcesses | namesInterpreter
-	case among(last, "listdir scandir iterdir glob iglob rglob copytree"), last == "walk" && module != "ast":
+	case scan.OneOf(last, "listdir scandir iterdir glob iglob rglob copytree"), last == "walk" && module != "ast":
 		return listsFolders
-	case among(last, readers) && member != "", name == "open", among(member, "__file__ __path__"):
+	case scan.OneOf(last, readers) && member != "", name == "open", scan.OneOf(member, "__file__ __path__"):
 		return readsFiles
 	case containsAny(name, ".parents .parent.parent .pardir .curdir .rootdir .rootpath"),
-		among(last, "cwd getcwd"):
+		scan.OneOf(last, "cwd getcwd"):
 		return climbs
 	}
 	return 0

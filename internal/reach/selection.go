@@ -28,6 +28,8 @@ type selection struct {
 
 	language language
 	graph    *graph
+	// silent holds test files that the runner may load, though it runs none of their tests.
+	silent []string
 	// reached holds the units that have to run, each with its distance from the change.
 	reached map[string]int
 	// topics are the words of the change, by which the tests are put in order.
@@ -58,8 +60,12 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	}
 	others, doubtful := s.language.others(known, s.changes)
 	units := filter(slices.Concat(known, others), s.exists)
+	if s.runner == "pytest" {
+		s.silent = silentTests(s.tree, units)
+	}
 	var err error
-	if s.graph, err = explore(ctx, s.tree, s.language, slices.Concat(units, doubtful)); err != nil {
+	s.graph, err = explore(ctx, s.tree, s.language, slices.Concat(units, doubtful, s.silent))
+	if err != nil {
 		return Answer{All: true, Why: "the imports could not be read in time"}
 	}
 	s.reached = map[string]int{}
@@ -189,8 +195,17 @@ func (s *selection) followSource(c change) {
 	loaders := s.graph.loading(c.path)
 	if e.onLoad || c.added || c.deleted {
 		s.add(loaders, byLoading)
+		for _, file := range s.silent {
+			if _, loads := loaders[file]; loads {
+				s.runAll(file, "may fail to load, though none of its tests ran")
+			}
+		}
 	}
 	// Any edit can stop a file from loading, which one of its importers has to show.
+	maps.DeleteFunc(loaders, func(unit string, _ int) bool { return slices.Contains(s.silent, unit) })
+	if len(loaders) == 0 && len(s.graph.loading(c.path)) > 0 {
+		s.runAll(c.path, "is imported only by files whose tests did not run")
+	}
 	nearest := ""
 	for _, unit := range slices.Sorted(maps.Keys(loaders)) {
 		if isNamedAfter(unit, c.path) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/pelletier/go-toml/v2"
+
+	"pawl/internal/scan"
 )
 
 // This file holds the rules about the suite's command and the project's settings that are the same
@@ -37,7 +39,7 @@ func (s *selection) demandsCoverage() bool {
 		case base == "package.json":
 			m := readManifest(file, s.tree.read(file))
 			settings += string(m.Jest) + string(m.Nyc) + string(m.C8)
-		case among(base, files) || isJavaScriptSettings(base):
+		case scan.OneOf(base, files) || isJavaScriptSettings(base):
 			settings += s.tree.read(file)
 		}
 	}
@@ -51,7 +53,7 @@ func (s *selection) demandsCoverage() bool {
 
 // onlyDescribes reports whether a change is to a manifest's version or description alone.
 func (s *selection) onlyDescribes(c change) bool {
-	if c.added || c.deleted || !among(path.Base(c.path), "package.json pyproject.toml") {
+	if c.added || c.deleted || !scan.OneOf(path.Base(c.path), "package.json pyproject.toml") {
 		return false
 	}
 	before, err := s.before(c.path)

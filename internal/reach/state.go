@@ -3,6 +3,8 @@ package reach
 import (
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // Where all tests share one process, code can break a test that does not use it, by leaving
@@ -22,12 +24,12 @@ func (p *part) noteWrites(ts tokens) {
 		for ; ts.is(next, "["); member = true {
 			next = ts.closing(next) + 1
 		}
-		if among(ts.at(next).text, "+ - | *") {
+		if scan.OneOf(ts.at(next).text, "+ - | *") {
 			next++
 		}
 		annotation := ts.is(i-1, ":") && !ts[i].first && !ts.is(i-2, ")")
 		assigned := ts.is(next, "=") && !ts.is(next+1, "=") && !ts.is(next+1, ">") && !annotation
-		mutated := ts.is(next, "(") && among(lastName(name), mutators)
+		mutated := ts.is(next, "(") && scan.OneOf(lastName(name), mutators)
 		removed := ts.is(i-1, "del") || ts.is(i-1, "delete")
 		switch {
 		case member && (assigned || mutated || removed), ts.is(i-1, "global"):
@@ -42,7 +44,7 @@ func (p *part) noteWrites(ts tokens) {
 func (o *outline) writesOutside(p *part) bool {
 	return slices.ContainsFunc(p.writes, func(name string) bool {
 		_, imported := o.imported[name]
-		return imported || among(name, "process global globalThis")
+		return imported || scan.OneOf(name, "process global globalThis")
 	})
 }
 

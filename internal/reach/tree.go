@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pawl/internal/scan"
 )
 
 // tree is the project's files, by paths that are relative to its root and have forward slashes.
@@ -107,7 +109,7 @@ func within(file, folder string) bool {
 // hasFolder reports whether a path lies in a folder with one of the names in list.
 func hasFolder(file, list string) bool {
 	for name := range strings.SplitSeq(path.Dir(file), "/") {
-		if among(strings.ToLower(name), list) {
+		if scan.OneOf(strings.ToLower(name), list) {
 			return true
 		}
 	}
@@ -122,7 +124,7 @@ func looksLikeTestCode(file string) bool {
 	words := strings.FieldsFunc(strings.ToLower(path.Base(file)), func(r rune) bool {
 		return strings.ContainsRune("._-", r)
 	})
-	isTest := func(word string) bool { return among(word, "test tests spec conftest") }
+	isTest := func(word string) bool { return scan.OneOf(word, "test tests spec conftest") }
 	return hasFolder(file, testFolders) || slices.ContainsFunc(words, isTest)
 }
 

@@ -79,6 +79,9 @@ func Contains(s string, parts ...string) bool {
 
 // OneOf reports whether word is among the words of a list, which has blanks between them.
 func OneOf(word, list string) bool {
+	if !strings.Contains(list, word) {
+		return false
+	}
 	for listed := range strings.FieldsSeq(list) {
 		if listed == word {
 			return true
