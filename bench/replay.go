@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -18,6 +17,7 @@ import (
 	"pawl/internal/fspath"
 	"pawl/internal/journal"
 	"pawl/internal/proc"
+	"pawl/internal/scan"
 )
 
 // replay plays a clone's last commits, and then faults planted in it, to the test gate as turns.
@@ -55,8 +55,10 @@ func (r *replay) run() {
 			missed++
 		}
 	}
-	fmt.Printf("\n%d commits: %s, %d blocked although the suite passed\n", len(commits), gain(commits), wrong)
-	fmt.Printf("%d faults that the suite catches: %s, %d missed\n", len(faults), gain(faults), missed)
+	fmt.Printf("\n%d commits: %s, %d blocked although the suite passed\n",
+		len(commits), gain(commits), wrong)
+	fmt.Printf("%d faults that the suite catches: %s, %d missed\n",
+		len(faults), gain(faults), missed)
 	if wrong+missed > 0 {
 		must(errors.New("the gate and the suite disagreed"))
 	}
@@ -74,7 +76,7 @@ func (r *replay) prepare() (restore func()) {
 	store := filepath.Join(r.git("rev-parse", "--path-format=absolute", "--git-common-dir"), "pawl")
 	settings := r.settingsFile()
 	if r.git("status", "--porcelain") != "" || fspath.Exists(store) || fspath.Exists(settings) {
-		must(fmt.Errorf("%s has uncommitted work or files of pawl's; replay a fresh clone", r.clone))
+		must(fmt.Errorf("%s has changes or pawl's files; replay a fresh clone", r.clone))
 	}
 	start := cmp.Or(r.git("branch", "--show-current"), r.git("rev-parse", "HEAD"))
 	must(os.MkdirAll(filepath.Dir(settings), 0o755))
@@ -89,7 +91,8 @@ func (r *replay) settingsFile() string { return filepath.Join(r.clone, ".claude"
 
 func (r *replay) configure(limit time.Duration) {
 	const settings = `{"stopGate": {"command": %s, "timeoutMs": %d}}`
-	must(os.WriteFile(r.settingsFile(), fmt.Appendf(nil, settings, encode(r.command), limit.Milliseconds()), 0o644))
+	data := fmt.Appendf(nil, settings, encode(r.command), limit.Milliseconds())
+	must(os.WriteFile(r.settingsFile(), data, 0o644))
 }
 
 func (r *replay) playCommits() (outcomes []outcome) {
@@ -99,7 +102,7 @@ func (r *replay) playCommits() (outcomes []outcome) {
 	r.hook("SessionStart", `"source": "startup"`)
 	r.checkAll()
 	for _, commit := range commits[1:] {
-		// The files change and HEAD stays, as when an agent edits them. The commit comes afterwards.
+		// The files change and HEAD stays, as when an agent edits them.
 		edit := func() { r.git("read-tree", "--reset", "-u", commit) }
 		outcomes = append(outcomes, r.turn(commit[:8], edit))
 		r.git("reset", "--quiet", "--soft", commit)
@@ -160,7 +163,7 @@ func (r *replay) possibleFaults() (faults []fault) {
 			for _, pair := range opposites {
 				for i, old := range pair {
 					if strings.Contains(line, old) && decides.MatchString(line) {
-						faults = append(faults, fault{file: file, line: n, old: old, new: pair[1-i]})
+						faults = append(faults, fault{file, old, pair[1-i], n})
 					}
 				}
 			}
@@ -229,14 +232,15 @@ func (r *replay) hook(event, fields string) (blocked bool, took time.Duration) {
 		return true, time.Since(began)
 	}
 	must(err)
-	sendsBack := bytes.Contains(reply, []byte(`"block"`)) || bytes.Contains(reply, []byte(`"additionalContext"`))
+	sendsBack := scan.Contains(string(reply), `"block"`, `"additionalContext"`)
 	return sendsBack, time.Since(began)
 }
 
 func (r *replay) pawl(stdin string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(r.ctx, r.bin("pawl"), args...)
 	cmd.Dir, cmd.Stdin = r.clone, strings.NewReader(stdin)
-	cmd.Env = append(os.Environ(), "CI=true", "CLAUDE_PROJECT_DIR="+r.clone, "XDG_STATE_HOME="+r.dir)
+	cmd.Env = append(os.Environ(),
+		"CI=true", "CLAUDE_PROJECT_DIR="+r.clone, "XDG_STATE_HOME="+r.dir)
 	return cmd.Output()
 }
 

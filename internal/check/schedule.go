@@ -19,15 +19,15 @@ import (
 
 const (
 	// worthALead is how long the tests must take for a first, short stage to pay for its start-up.
-	// A runner that keeps the order and stops at a failure gains less by it, and needs worthALeadInOrder.
+	// A runner that keeps the order and stops at a failure gains less by it.
 	worthALead        = 2 * time.Second
 	worthALeadInOrder = 8 * time.Second
 	// leadShare is the part of the tests' time that the first stage may take, as a divisor.
 	leadShare = 5
 	// maxLead is the most units in the first stage.
 	maxLead = 3
-	// maxTimeouts is how often in a row a check that has never passed may time out in a session. The
-	// first time may be a cold build.
+	// maxTimeouts is how often in a row a check that has never passed may time out in a session.
+	// The first time may be a cold build.
 	maxTimeouts = 2
 )
 
@@ -45,8 +45,8 @@ type schedule struct {
 	// mustRunWhole means that only that command would prove the content, and that it does not fit.
 	mustRunWhole bool
 	failFast     bool
-	// inOrder means that the runner takes units in the order given, and repeatsSteps that each stage
-	// also runs the command's other steps, such as a type check.
+	// inOrder means that the runner takes units in the order given, and repeatsSteps that each
+	// stage also runs the command's other steps, such as a type check.
 	inOrder, repeatsSteps bool
 	narrows               func(runner.Request) bool
 
@@ -97,14 +97,16 @@ func (s *schedule) lead() []string {
 		return nil
 	}
 	n := 0
-	for n < min(max(s.near, 1), maxLead, len(s.queue)-1) && s.times.of(s.queue[:n+1]...) <= total/leadShare {
+	most := min(max(s.near, 1), maxLead, len(s.queue)-1)
+	for n < most && s.times.of(s.queue[:n+1]...) <= total/leadShare {
 		n++
 	}
 	return s.queue[:n]
 }
 
-// fitting returns all of the queue if that can end in time. Otherwise it returns the likeliest units
-// that take about half of the time, so that their results are kept if the estimates are wrong.
+// fitting returns all of the queue if that can end in time. Otherwise it returns the likeliest
+// units that take about half of the time, so that their results are kept if the estimates are
+// wrong.
 func (s *schedule) fitting(remaining time.Duration) (units []string) {
 	room := remaining * 4 / 5
 	if s.times.of(s.queue...) <= room {
@@ -196,12 +198,13 @@ func (j *job) timeouts() (runs []*Run) {
 // keepsTimingOut reports whether the check has timed out in this session, or more than once.
 func (j *job) keepsTimingOut() bool {
 	timeouts := j.timeouts()
-	return len(timeouts) >= maxTimeouts || len(timeouts) == 1 && timeouts[0].Session == j.executor.Session
+	inSession := func(r *Run) bool { return r.Session == j.executor.Session }
+	return len(timeouts) >= maxTimeouts || slices.ContainsFunc(timeouts, inSession)
 }
 
-// estimateFromTimeouts returns what the runs that were cut off show of the units' times. A unit that
-// was still running gets the time that the finished tests leave over, twice. One that the turn is
-// about gets a second chance, as it may have hung for a reason that is now mended.
+// estimateFromTimeouts returns what the runs that were cut off show of the units' times. A unit
+// that was still running gets twice the time that the finished tests leave over. The likeliest one
+// gets a second chance, as it may have hung for a reason that is now mended.
 func (j *job) estimateFromTimeouts(units []string) estimates {
 	e := estimates{known: map[string]time.Duration{}}
 	cutOff := map[string]int{}
@@ -209,7 +212,9 @@ func (j *job) estimateFromTimeouts(units []string) estimates {
 		finished := estimate(r.Report(), 0)
 		rest := time.Duration(r.DurationMs)*time.Millisecond - finished.of(unitsOf(r.Report())...)
 		for i, unit := range units {
-			isRunning := func(id testreport.ID) bool { return unit != "." && strings.Contains(id.String(), unit) }
+			isRunning := func(id testreport.ID) bool {
+				return unit != "." && strings.Contains(id.String(), unit)
+			}
 			if took, seen := finished.known[unit]; seen {
 				e.known[unit] = max(e.known[unit], took)
 			}
@@ -224,7 +229,8 @@ func (j *job) estimateFromTimeouts(units []string) estimates {
 	return e
 }
 
-// whyNotToStart says why a plan could only time out, or is empty. The person hears it once a session.
+// whyNotToStart says why a plan could only time out, or is empty. The person hears it once a
+// session.
 func (j *job) whyNotToStart(ctx context.Context, p *plan) (why string) {
 	inSession := slices.DeleteFunc(j.timeouts(), func(r *Run) bool {
 		return r.Session != j.executor.Session || r.Outcome != NotRun
@@ -238,19 +244,22 @@ func (j *job) whyNotToStart(ctx context.Context, p *plan) (why string) {
 	case !p.whole:
 		return ""
 	case j.isTooSlow():
-		why = "it last took " + text.Duration(j.usual()) + ", which is over the limit, and is not divided"
+		why = "it last took " + text.Duration(j.usual()) + ", and pawl cannot divide it"
 	case !everPassed && len(inSession) >= maxTimeouts:
 		why = "it timed out twice and has never passed, so it is skipped for this session"
 	default:
 		return ""
 	}
-	j.result.toldBefore = j.executor.By == ByStop && !j.project.Once(j.executor.Session, "too slow "+j.key)
+	if j.executor.By == ByStop {
+		j.result.toldBefore = !j.project.Once(j.executor.Session, "too slow "+j.key)
+	}
 	return why
 }
 
-// tellWhatWasLeft keeps a result from counting as a pass if the time did not reach to all that was due.
+// tellWhatWasLeft keeps a result from counting as a pass if there was no time for all that was due.
 func (j *job) tellWhatWasLeft(p *plan, run *Run) {
-	cutShort := j.result.Outcome == NotRun && j.result.Code == CodeTimedOut && !p.ranWhole && len(run.Units) > 0
+	timedOut := j.result.Outcome == NotRun && j.result.Code == CodeTimedOut
+	cutShort := timedOut && !p.ranWhole && len(run.Units) > 0
 	if !cutShort && (j.result.Outcome != Passed || len(p.queue) == 0 && !p.mustRunWhole) {
 		return
 	}
@@ -258,6 +267,6 @@ func (j *job) tellWhatWasLeft(p *plan, run *Run) {
 	if len(p.queue) > 0 {
 		why = fmt.Sprintf("the time limit leaves out %d (%s)", len(p.queue), text.List(p.queue, 3))
 	}
-	j.giveUp(CodePartlyRun, fmt.Sprintf("%d test files or packages ran and showed nothing new, and %s",
-		len(run.Units), why))
+	ran := fmt.Sprintf("%d test files or packages ran and showed nothing new", len(run.Units))
+	j.giveUp(CodePartlyRun, ran+", and "+why)
 }

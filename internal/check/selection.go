@@ -41,24 +41,19 @@ func (j *job) plan(ctx context.Context) *plan {
 		return everything("that was asked for")
 	}
 	makeup, basis := j.suite.Makeup(), j.basis()
-	var answer reach.Answer
-	if basis != nil {
-		answer = j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: unitsOf(basis.Report())})
-	}
-	// What is left over from earlier turns need not hold up one that only changed prose.
-	if e.Start != nil && !j.failedSince(e.Start.At) && !j.unchanged(ctx, e.Start.Snapshot.ID, j.now) &&
-		(basis == nil || !j.unchanged(ctx, basis.Snapshot, e.Start.Snapshot)) {
-		if turn := j.ask(ctx, e.Start.Snapshot.ID, makeup, reach.Query{}); needsNothing(turn, makeup) {
-			return &plan{why: turn.Why, spared: true}
+	// What earlier turns left untested need not hold up one that only changed prose.
+	if e.Start != nil && (basis == nil || !j.unchanged(ctx, basis.Snapshot, e.Start.Snapshot)) {
+		since := e.Start.Snapshot.ID
+		answer := j.ask(ctx, since, makeup, reach.Query{})
+		changed := !j.unchanged(ctx, since, j.now)
+		if changed && needsNothing(answer, makeup) && !j.failedSince(e.Start.At) {
+			return &plan{why: answer.Why, spared: true}
 		}
 	}
 	if basis == nil {
 		return j.planWithoutBasis(ctx, makeup)
 	}
-	if needsNothing(answer, makeup) && !j.failedSince(basis.At) {
-		return &plan{why: answer.Why, basis: basis}
-	}
-	return j.planOn(ctx, basis, answer, makeup)
+	return j.planOn(ctx, basis, makeup)
 }
 
 // needsNothing reports whether neither a test nor another step of the command can see a change.
@@ -67,21 +62,25 @@ func needsNothing(answer reach.Answer, makeup runner.Makeup) bool {
 	return !answer.All && len(answer.Units) == 0 && !stepsSee
 }
 
-// planOn plans a run on top of an earlier one, given what the changes since can reach.
-func (j *job) planOn(ctx context.Context, basis *Run, answer reach.Answer, makeup runner.Makeup) *plan {
+// planOn plans a run of what the changes since an earlier run can reach.
+func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *plan {
+	answer := j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: unitsOf(basis.Report())})
+	if needsNothing(answer, makeup) && !j.failedSince(basis.At) {
+		return &plan{why: answer.Why, basis: basis}
+	}
 	all, failed := unitsOf(basis.Report()), j.present(j.failedLast(basis))
 	p := &plan{why: answer.Why, basis: basis, units: j.present(failed, answer.Units)}
 	p.schedule = schedule{
 		times: estimate(basis.Report(), j.usual()), near: len(failed) + answer.Near,
-		narrows: j.narrows, repeatsSteps: makeup.OtherSteps, inOrder: slices.Equal(makeup.Testers, []string{"pytest"}),
+		narrows: j.narrows, repeatsSteps: makeup.OtherSteps,
+		inOrder: slices.Equal(makeup.Testers, []string{"pytest"}),
 		// An old failure would stop each run, and a quick suite may as well name all that it broke.
 		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
 	}
 	if answer.All {
 		p.units = j.present(p.units, all)
 	}
-	passed := j.passedUnits(ctx)
-	p.queue = slices.DeleteFunc(slices.Clone(p.units), func(unit string) bool { return passed[unit] })
+	p.queue = j.notYetPassed(ctx, p.units)
 	if n := len(p.units) - len(p.queue); n > 0 && !answer.All {
 		p.why += fmt.Sprintf("; %d had passed on this content already", n)
 	}
@@ -104,8 +103,8 @@ func (j *job) planOn(ctx context.Context, basis *Run, answer reach.Answer, makeu
 }
 
 // planWithoutBasis plans a run of a check whose tests no run has listed. If it has timed out, pawl
-// goes by the names of the files and runs what the turn can reach. If it may yet time out, the tests
-// that lie nearest the change go first.
+// goes by the names of the files and runs what the turn can reach. If it may yet time out, the
+// tests that lie nearest the change go first.
 func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan {
 	p := everything("no earlier run lists them with these dependencies")
 	slow, start := j.isTooSlow() || j.keepsTimingOut(), j.executor.Start
@@ -121,16 +120,15 @@ func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan 
 		p.queue, p.untimed = answer.Units[:answer.Near], true
 		return p
 	}
-	passed := j.passedUnits(ctx)
-	p.queue = slices.DeleteFunc(answer.Units, func(unit string) bool { return passed[unit] })
-	p.times, p.failFast = j.estimateFromTimeouts(answer.Units), false
-	p.why, p.whole, p.mustRunWhole = "the whole suite does not fit the time limit, and "+answer.Why, false, true
+	p.queue, p.times = j.notYetPassed(ctx, answer.Units), j.estimateFromTimeouts(answer.Units)
+	p.why = "the whole suite does not fit the time limit, and " + answer.Why
+	p.whole, p.mustRunWhole = false, true
 	return p
 }
 
-// mayMissCompany reports whether the failures of a narrowed run could all be of tests that pass only
-// after others have run or been imported. That is possible where tests share a process, until their
-// file has been seen to pass in a narrowed run. The whole suite then has to settle it.
+// mayMissCompany reports whether the failures of a narrowed run could all be of tests that pass
+// only after others have run or been imported. That is possible where tests share a process, until
+// their file has been seen to pass in a narrowed run. The whole suite then has to settle it.
 func (j *job) mayMissCompany(p *plan, t *trial) bool {
 	if p.basis == nil || p.ranWhole || t.allExcused() || t.run.Code == CodeHang || j.isTooSlow() {
 		return false
@@ -144,7 +142,9 @@ func (j *job) mayMissCompany(p *plan, t *trial) bool {
 }
 
 // ask completes a query about the changes since a snapshot, and answers it.
-func (j *job) ask(ctx context.Context, since snapshot.ID, makeup runner.Makeup, q reach.Query) reach.Answer {
+func (j *job) ask(
+	ctx context.Context, since snapshot.ID, makeup runner.Makeup, q reach.Query,
+) reach.Answer {
 	changes := j.changes(ctx, since, j.now)
 	before, err := j.project.Snapshots().Open(since)
 	if changes == nil || changes.Truncated || err != nil {
@@ -203,8 +203,8 @@ func (j *job) failedLast(basis *Run) (units []string) {
 	return units
 }
 
-// passedUnits returns the units that narrowed runs have seen pass on the present content.
-func (j *job) passedUnits(ctx context.Context) map[string]bool {
+// notYetPassed leaves out the units that narrowed runs have seen pass on the present content.
+func (j *job) notYetPassed(ctx context.Context, units []string) []string {
 	passed := map[string]bool{}
 	for _, r := range j.on(ctx, j.now, j.hasSetup) {
 		if r.Outcome != Passed {
@@ -214,7 +214,7 @@ func (j *job) passedUnits(ctx context.Context) map[string]bool {
 			passed[unit] = passed[unit] || !r.Void
 		}
 	}
-	return passed
+	return slices.DeleteFunc(slices.Clone(units), func(unit string) bool { return passed[unit] })
 }
 
 // present joins lists of units, without repeats and without those that are gone.
@@ -245,7 +245,8 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 	}
 	run := &Run{
 		Check: j.Label(), By: j.executor.By, Session: j.executor.Session, At: time.Now(),
-		Snapshot: j.now.ID, Setup: j.setup, Scope: Reached, Outcome: Passed, WholeMs: j.usual().Milliseconds(),
+		Snapshot: j.now.ID, Setup: j.setup, Scope: Reached, Outcome: Passed,
+		WholeMs: j.usual().Milliseconds(),
 	}
 	report := testreport.Report{Listed: true, Finished: true}
 	if p.basis != nil {
@@ -259,9 +260,12 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 		}
 		seen := part.Report()
 		report.Runner = cmp.Or(report.Runner, seen.Runner)
-		report.Cases, report.Errors = append(report.Cases, seen.Cases...), append(report.Errors, seen.Errors...)
-		report.Listed, report.Finished = report.Listed && seen.Listed, report.Finished && seen.Finished
-		report.Doubt, report.Running, report.Output = cmp.Or(report.Doubt, seen.Doubt), seen.Running, seen.Output
+		report.Cases = append(report.Cases, seen.Cases...)
+		report.Errors = append(report.Errors, seen.Errors...)
+		report.Listed = report.Listed && seen.Listed
+		report.Finished = report.Finished && seen.Finished
+		report.Doubt = cmp.Or(report.Doubt, seen.Doubt)
+		report.Running, report.Output = seen.Running, seen.Output
 		if len(part.Units) == 0 {
 			run.Scope = Partial
 		}

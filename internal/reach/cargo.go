@@ -19,7 +19,8 @@ type cargo struct {
 	renamed map[string][]string
 }
 
-// cargoManifest is the part of a Cargo.toml that names crates. A dependency is a version or a table.
+// cargoManifest is the part of a Cargo.toml that names crates. A dependency is either a version or
+// a table.
 type cargoManifest struct {
 	Package           struct{ Name string }
 	Dependencies      map[string]any
@@ -29,7 +30,7 @@ type cargoManifest struct {
 	Workspace         *cargoManifest
 }
 
-// dependencies yields each dependency's name, with the crate's own name if that differs.
+// dependencies visits each dependency's name, with the crate's own name if that differs.
 func (m cargoManifest) dependencies(visit func(name, renamed string)) {
 	for _, table := range []map[string]any{m.Dependencies, m.DevDependencies, m.BuildDependencies} {
 		for name, value := range table {
@@ -88,7 +89,8 @@ func (c *cargo) outline(file, source string) *outline {
 		return o
 	}
 	// A build script reads files and starts processes as freely as a test does.
-	o.testCode = looksLikeTestCode(file) || path.Base(file) == "build.rs" || strings.Contains(source, "test]")
+	hasTests := strings.Contains(source, "test]")
+	o.testCode = hasTests || looksLikeTestCode(file) || path.Base(file) == "build.rs"
 	ts, _ := lex(source, rustSyntax)
 	for i, t := range ts {
 		switch {
@@ -101,7 +103,8 @@ func (c *cargo) outline(file, source string) *outline {
 			p.does |= startsProcesses
 		case scan.OneOf(t.text, "read_dir WalkDir glob include_dir RustEmbed"):
 			p.does |= listsFolders
-		case scan.OneOf(t.text, "read_to_string read open") && ts.is(i-1, ":") && !ts.fixedArgument(i+1):
+		case scan.OneOf(t.text, "read_to_string read open") &&
+			ts.is(i-1, ":") && !ts.fixedArgument(i+1):
 			p.does |= readsFiles
 		}
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 // golang is the language of go test. Its units are the folders of packages, which is also what Go
-// compiles, so a file is never divided. The imports of every file count, whatever its build constraints.
+// compiles, so a file is never divided. The imports of every file count, whatever its build
+// constraints.
 type golang struct {
 	tree    *tree
 	options string              // wherever build tags may be set
@@ -21,7 +22,10 @@ type golang struct {
 }
 
 func newGo(t *tree, command string) *golang {
-	g := &golang{tree: t, options: command + " " + os.Getenv("GOFLAGS"), modules: map[string]string{}, sources: map[string][]string{}}
+	g := &golang{
+		tree: t, options: command + " " + os.Getenv("GOFLAGS"),
+		modules: map[string]string{}, sources: map[string][]string{},
+	}
 	for _, file := range t.named["go.mod"] {
 		g.modules[modfile.ModulePath([]byte(t.read(file)))] = path.Dir(file)
 	}
@@ -49,12 +53,15 @@ func (g *golang) others(known []string, changes []change) (units, doubtful []str
 		tested[g.moduleOf(unit)] = true
 	}
 	for folder, files := range g.sources {
-		if module := g.moduleOf(folder); module == "" || !tested[module] || slices.Contains(known, folder) {
+		module := g.moduleOf(folder)
+		if module == "" || !tested[module] || slices.Contains(known, folder) {
 			continue
 		}
 		built := slices.ContainsFunc(files, func(file string) bool {
 			source := g.tree.read(file)
-			return source != "" && !strings.Contains(path.Base(file), "_") && !strings.Contains(source, "go:build")
+			constrained := strings.Contains(path.Base(file), "_") ||
+				strings.Contains(source, "go:build")
+			return source != "" && !constrained
 		})
 		leftOut := slices.ContainsFunc(files, func(file string) bool {
 			return isGoTest(file) && !slices.Contains(changes, change{path: file, added: true})
@@ -106,7 +113,8 @@ func (g *golang) outline(file, source string) *outline {
 	}
 	for _, directive := range strings.Split(source, "//go:embed ")[1:] {
 		for _, pattern := range commandWords(firstLine(directive)) {
-			p.embeds = append(p.embeds, path.Join(path.Dir(file), strings.TrimPrefix(pattern, "all:")))
+			pattern = strings.TrimPrefix(pattern, "all:")
+			p.embeds = append(p.embeds, path.Join(path.Dir(file), pattern))
 		}
 	}
 	p.tidy()
@@ -115,7 +123,8 @@ func (g *golang) outline(file, source string) *outline {
 
 // soleBuildTag returns the tag that a test file begins by asking for, if it is the project's own.
 func soleBuildTag(source string) string {
-	const platforms = "unix linux darwin windows freebsd openbsd netbsd amd64 arm64 386 arm cgo gc race"
+	const platforms = "unix linux darwin windows freebsd openbsd netbsd " +
+		"amd64 arm64 386 arm cgo gc race"
 	tag, found := strings.CutPrefix(strings.TrimSpace(firstLine(source)), "//go:build ")
 	if !found || strings.ContainsAny(tag, " !|&.") || scan.OneOf(tag, platforms) {
 		return ""
@@ -135,7 +144,7 @@ func (g *golang) imported(importPath string) (files []string) {
 	for module, folder := range g.modules {
 		if importPath == module || strings.HasPrefix(importPath, module+"/") {
 			inside := path.Join(folder, importPath[len(module):])
-			files = append(files, filter(g.sources[inside], func(file string) bool { return !isGoTest(file) })...)
+			files = append(files, slices.DeleteFunc(slices.Clone(g.sources[inside]), isGoTest)...)
 		}
 	}
 	return files
@@ -146,7 +155,8 @@ func goImportAbility(importPath string) ability {
 	case scan.OneOf(importPath, "os/exec golang.org/x/sys/execabs"),
 		containsAny(importPath, "/testscript /testcontainers-go /gexec /icmd rsc.io/script"):
 		return startsProcesses
-	case scan.OneOf(importPath, "plugin go/build go/importer"), strings.HasPrefix(importPath, "golang.org/x/tools/go/"):
+	case scan.OneOf(importPath, "plugin go/build go/importer"),
+		strings.HasPrefix(importPath, "golang.org/x/tools/go/"):
 		return loadsCode
 	}
 	return 0
@@ -155,6 +165,9 @@ func goImportAbility(importPath string) ability {
 // goAbility says what using a dotted name lets code do. Its arguments, if any, open at next.
 func goAbility(name string, ts tokens, next int) ability {
 	fixed := ts.fixedArgument(next)
+	walks := scan.OneOf(lastName(name), "Walk WalkDir CopyFS") && !strings.HasPrefix(name, "ast.")
+	reads := scan.OneOf(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile") ||
+		name == "parser.ParseFile"
 	lists := scan.OneOf(lastName(name), "ReadDir Glob ParseDir ParseGlob DirFS")
 	switch {
 	case scan.OneOf(name, "os.StartProcess syscall.Exec syscall.ForkExec"):
@@ -163,9 +176,9 @@ func goAbility(name string, ts tokens, next int) ability {
 		return climbs
 	case fixed && strings.Trim(ts[next+1].text, "./*") != "":
 		return 0 // the path is among the part's texts
-	case scan.OneOf(lastName(name), "Walk WalkDir CopyFS") && !strings.HasPrefix(name, "ast."), lists && fixed:
+	case walks, lists && fixed:
 		return listsFolders
-	case lists, scan.OneOf(name, "os.ReadFile os.Open os.OpenFile os.Stat ioutil.ReadFile parser.ParseFile"):
+	case lists, reads:
 		return readsFiles
 	}
 	return 0

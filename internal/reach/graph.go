@@ -190,8 +190,11 @@ func (g *graph) loading(file string) map[string]int {
 	return g.reaching(node{symbol: symbol{file, onLoad}})
 }
 
+// partTest asks something of a part, given its file and whether that is test code.
+type partTest func(file string, p *part, testCode bool) bool
+
 // reachingParts returns the units that depend on a part of which wanted is true.
-func (g *graph) reachingParts(wanted func(file string, p *part, testCode bool) bool) map[string]int {
+func (g *graph) reachingParts(wanted partTest) map[string]int {
 	var found []node
 	for _, n := range g.parts {
 		if wanted(n.file, n.part, g.outlines[n.file].testCode) {

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"pawl/internal/glob"
 )
@@ -57,12 +56,15 @@ func (g *graph) combining(action, argument ability) map[string]int {
 	return units
 }
 
+// both drops from a the units that are not in b, and returns it.
 func both(a, b map[string]int) map[string]int {
-	maps.DeleteFunc(a, func(unit string, _ int) bool {
-		_, found := b[unit]
-		return !found
-	})
+	maps.DeleteFunc(a, func(unit string, _ int) bool { return !has(b, unit) })
 	return a
+}
+
+func has(units map[string]int, unit string) bool {
+	_, found := units[unit]
+	return found
 }
 
 // naming returns the units with a string that names one of the files, or, in test code, its folder.
@@ -70,10 +72,8 @@ func (g *graph) naming(files []string) map[string]int {
 	return g.reachingParts(func(from string, p *part, testCode bool) bool {
 		return slices.ContainsFunc(p.texts, func(text string) bool {
 			return slices.ContainsFunc(files, func(file string) bool {
-				if strings.HasSuffix(text, path.Base(file)) && strings.HasSuffix("/"+file, "/"+trimRelative(text)) {
-					return true
-				}
-				return (testCode || p.does&listsFolders != 0) && g.tree.namesFolder(text, from, file)
+				searches := testCode || p.does&listsFolders != 0
+				return namesFile(text, file) || searches && g.tree.namesFolder(text, from, file)
 			})
 		})
 	})
@@ -83,7 +83,7 @@ func (g *graph) naming(files []string) map[string]int {
 func (g *graph) embedding(files []string) map[string]int {
 	return g.reachingParts(func(_ string, p *part, _ bool) bool {
 		return slices.ContainsFunc(p.embeds, func(pattern string) bool {
-			return pattern == "." || slices.ContainsFunc(files, glob.Set{pattern, pattern + "/**"}.Match)
+			return slices.ContainsFunc(files, glob.Set{pattern, path.Join(pattern, "**")}.Match)
 		})
 	})
 }
@@ -94,7 +94,7 @@ func (g *graph) detached() map[string]int {
 	attached := g.reachingParts(func(_ string, _ *part, testCode bool) bool { return !testCode })
 	units := map[string]int{}
 	for _, unit := range g.units {
-		if _, found := attached[unit]; !found && g.outlines[unit] != nil {
+		if !has(attached, unit) && g.outlines[unit] != nil {
 			units[unit] = 0
 		}
 	}

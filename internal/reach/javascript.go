@@ -17,7 +17,7 @@ import (
 // most selected runs last, and neither sees processes, computed imports or files that are read.
 type javascript struct {
 	testFiles
-	runner   string
+	mocha    bool     // it is among the runners
 	settings []string // the files that configure the runner or its compiler
 	preloads []string // what tests run without importing it
 	packages map[string]manifest
@@ -54,7 +54,7 @@ func readManifest(file, source string) manifest {
 
 func newJavaScript(t *tree, units []string, runner, command string) *javascript {
 	js := &javascript{
-		testFiles: newTestFiles(t, units), runner: runner,
+		testFiles: newTestFiles(t, units), mocha: scan.OneOf("mocha", runner),
 		packages: map[string]manifest{}, installed: map[string]bool{}, aliases: readAliases(t),
 	}
 	for _, file := range t.named["package.json"] {
@@ -87,8 +87,9 @@ func (js *javascript) namedInCommand(command, folder string) (files []string) {
 	for _, word := range commandWords(command) {
 		base := path.Join(folder, word)
 		files = append(files, filter(js.modulesAt(base), func(file string) bool {
-			return js.isSource(file) && !js.units[file] && path.Dir(file) != base || isJavaScriptSettings(path.Base(file)) ||
-				strings.Contains(path.Base(file), "jest")
+			// A folder in a command is a place to search, and not the index file in it.
+			isModule := js.isSource(file) && !js.units[file] && path.Dir(file) != base
+			return isModule || strings.Contains(path.Base(file), "jest")
 		})...)
 	}
 	return files
@@ -114,8 +115,9 @@ func (js *javascript) isPreloaded(file string) bool {
 	}
 	setsUp := strings.Contains(strings.ToLower(file), "setup") && looksLikeTestCode(file)
 	// mocha runs every file in its folder, also one that holds only hooks.
-	beside := scan.OneOf("mocha", js.runner) && path.Base(path.Dir(file)) == "test"
-	return setsUp || beside || hasFolder(file, "__mocks__") || strings.HasPrefix(path.Base(file), "setupTests.")
+	beside := js.mocha && path.Base(path.Dir(file)) == "test"
+	byConvention := hasFolder(file, "__mocks__") || strings.Contains(file, "/setupTests.")
+	return setsUp || beside || byConvention
 }
 
 // readOptions looks in the command and the settings for what changes the meaning of imports.
@@ -125,7 +127,7 @@ func (js *javascript) readOptions(command string) {
 		options += "\n" + settingsAsScript(file, js.tree.read(file))
 	}
 	compact := strings.ReplaceAll(options, " ", "")
-	js.sharesProcess = scan.OneOf("mocha", js.runner) || containsAny(compact, "isolate:false no-isolate isolation=none")
+	js.sharesProcess = js.mocha || containsAny(compact, "isolate:false no-isolate isolation=none")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
 	switch {
 	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
@@ -134,7 +136,7 @@ func (js *javascript) readOptions(command string) {
 		js.doubt = "may hold tests of its own"
 	case containsAny(options, "resolver: \"resolver\" cloudflare"):
 		js.doubt = "may be loaded in a way that the runner's settings define"
-	case scan.OneOf("mocha", js.runner) && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
+	case js.mocha && slices.ContainsFunc(filter(js.tree.files, js.isSource), js.hasRootHooks):
 		js.doubt = "is tested under mocha's root hooks, which apply to every file"
 	}
 }
@@ -145,7 +147,8 @@ func (js *javascript) hasRootHooks(file string) bool {
 	}
 	ts, _ := lex(js.tree.read(file), javascriptSyntax)
 	return slices.ContainsFunc(ts, func(t token) bool {
-		return t.depth == 0 && t.kind == word && scan.OneOf(t.text, "before after beforeEach afterEach")
+		const hooks = "before after beforeEach afterEach"
+		return t.depth == 0 && t.kind == word && scan.OneOf(t.text, hooks)
 	})
 }
 
@@ -197,7 +200,8 @@ func (js *javascript) isSource(file string) bool {
 func (js *javascript) setup(unit string) []symbol {
 	return symbols(filter(js.preloads, func(file string) bool {
 		for folder := range folders(file) {
-			if js.tree.has(path.Join(folder, "package.json")) && !hasFolder(folder+"/", testFolders) {
+			isPackage := js.tree.has(path.Join(folder, "package.json"))
+			if isPackage && !hasFolder(folder+"/", testFolders) {
 				return within(unit, folder)
 			}
 		}
@@ -221,5 +225,6 @@ func (js *javascript) affectsAll(c change, e edit) string {
 
 // jsxRuntimes returns the project's own JSX runtimes, which a compiler imports for each tag.
 func (js *javascript) jsxRuntimes() []symbol {
-	return symbols(slices.Concat(js.modulesNamed("jsx-runtime"), js.modulesNamed("jsx-dev-runtime")), everything)
+	files := append(js.modulesNamed("jsx-runtime"), js.modulesNamed("jsx-dev-runtime")...)
+	return symbols(files, everything)
 }

@@ -70,7 +70,8 @@ func beginsStatement(ts tokens, i int) bool {
 		afterImport := last.kind == literal && (ts.is(i-2, "from") || ts.is(i-2, "import"))
 		afterBlock := ts.is(i-1, "}") && (t.kind == literal || scan.OneOf(t.text, "( [ ! + -"))
 		return t.first && (ts.is(i, "@") || afterImport || afterBlock)
-	case scan.OneOf(t.text, "from extends implements as satisfies"), ts.is(i-1, "."), ts.is(i-1, ","):
+	case scan.OneOf(t.text, "from extends implements as satisfies"),
+		ts.is(i-1, "."), ts.is(i-1, ","):
 		return false
 	}
 	complete := last.kind != mark || scan.OneOf(last.text, ") ] } > !") && !ts.is(i-2, "=", ">")
@@ -90,13 +91,16 @@ func (f *javascriptFile) statement(ts tokens) *part {
 		return p
 	}
 	p.noteWrites(ts)
-	if at := slices.IndexFunc(ts, func(t token) bool { return scan.OneOf(t.text, "const let var") }); at == 0 || at == 1 {
-		name := ts.at(at + 1).text
-		if ts.is(at+2, "=", "require") {
-			f.result.bind(name, nil, everything)
-		} else {
-			f.result.variables = append(f.result.variables, name)
-		}
+	at := 0
+	if ts.is(0, "export") {
+		at++
+	}
+	switch name := ts.at(at + 1).text; {
+	case !scan.OneOf(ts.at(at).text, "const let var"):
+	case ts.is(at+2, "=", "require"):
+		f.result.bind(name, nil, everything)
+	default:
+		f.result.variables = append(f.result.variables, name)
 	}
 	const declarations = "export exports module function async class const let var type interface"
 	if ts[0].kind != literal && !scan.OneOf(ts[0].text, declarations) && !f.units[f.file] {
@@ -138,7 +142,8 @@ func (f *javascriptFile) readModuleStatement(p *part, ts tokens) bool {
 	}
 	for ; i <= end; i++ {
 		name := ts[i].text
-		if ts[i].kind == mark && name != "*" || name == "type" && ts.at(i+1).kind == word && !ts.is(i+1, "as") {
+		modifier := name == "type" && ts.at(i+1).kind == word && !ts.is(i+1, "as")
+		if modifier || ts[i].kind == mark && name != "*" {
 			continue
 		}
 		local := name
@@ -201,7 +206,8 @@ func javascriptDefinition(ts tokens) (names []string) {
 // initialiser and no computed base.
 func isPlainClass(ts tokens) bool {
 	for i, t := range ts {
-		static := ts.is(i, "static") && ts.at(i+1).kind != word || ts.is(i, "static") && !ts.is(i+2, "(")
+		isMethod := ts.at(i+1).kind == word && ts.is(i+2, "(")
+		static := ts.is(i, "static") && !isMethod
 		if ts.is(i, "@") || static || t.depth == 0 && ts.is(i, "(") {
 			return false
 		}
@@ -230,138 +236,15 @@ func isInertValue(ts tokens) bool {
 	}
 	if arrow >= 0 {
 		after := ts.closing(i) + 1
-		return arrow == i+1 || ts.is(i, "<") || ts.is(i, "(") && (after == arrow || ts.is(after, ":"))
+		parameters := ts.is(i, "(") && (after == arrow || ts.is(after, ":"))
+		return parameters || arrow == i+1 || ts.is(i, "<")
 	}
 	for j, t := range ts {
 		tagged := t.kind == literal && ts.at(j-1).kind == word
-		if tagged || t.kind != literal && scan.OneOf(t.text, "( = < new await delete") || t.depth == 0 && ts.is(j, ",") {
+		acts := t.kind != literal && scan.OneOf(t.text, "( = < new await delete")
+		if tagged || acts || t.depth == 0 && ts.is(j, ",") {
 			return false
 		}
 	}
 	return true
-}
-
-// read notes what the tokens at i mean for a part, and returns the index after them.
-func (f *javascriptFile) read(p *part, ts tokens, i int) int {
-	if ts.is(i+1, ":") && slices.Contains(f.settings, f.file) && loadsNothing(ts[i].text) {
-		return endOfValue(ts, i)
-	}
-	switch ts[i].kind {
-	case mark:
-		return i + 1
-	case literal:
-		f.readString(p, ts, i)
-		return i + 1
-	}
-	name, next := ts.dotted(i)
-	if spread := ts.is(i-2, ".", "."); spread || !ts.is(i-1, ".") {
-		p.uses = append(p.uses, name)
-	}
-	const importers = "require import requireActual importActual requireMock importMock " +
-		"createMockFromModule unstable_mockModule"
-	mocks := scan.OneOf(name, "jest.mock jest.doMock vi.mock vi.doMock") && !ts.is(next+1, "import")
-	switch {
-	case (scan.OneOf(lastName(name), importers) || mocks) && ts.is(next, "(") && !ts.is(next+1, ")"):
-		return f.readImportCall(p, ts, next)
-	case ts.is(next, "(") && ts.fixedArgument(next) && javascriptAbility(name) == readsFiles:
-	case strings.HasPrefix(name, "process.env.npm_package_"):
-		p.texts = append(p.texts, "package.json")
-	case name == "__dirname" && path.Dir(f.file) == f.tree.dir:
-		p.does |= climbs
-	default:
-		p.does |= javascriptAbility(name)
-	}
-	return next
-}
-
-// loadsNothing reports whether a setting lists files only to measure or skip them.
-func loadsNothing(key string) bool {
-	return scan.OneOf(key, "coverage collectCoverageFrom coverageThreshold exclude ignore") ||
-		strings.HasSuffix(key, "IgnorePatterns")
-}
-
-// endOfValue returns the index after the property of an object that begins at i.
-func endOfValue(ts tokens, i int) int {
-	for depth := ts[i].depth; i < len(ts) && ts[i].depth >= depth; i++ {
-		if ts[i].depth == depth && ts.is(i, ",") {
-			break
-		}
-	}
-	return i
-}
-
-func (f *javascriptFile) readString(p *part, ts tokens, i int) {
-	text := ts[i].text
-	if ts.is(i-1, "from") || ts.is(i-1, "import") {
-		// This is an import in a place where no statement was expected, as in a component.
-		f.importWhole(p, text)
-		return
-	}
-	p.noteText(ts, i)
-	if slices.Contains(f.settings, f.file) {
-		p.needs = append(p.needs, f.namedInSettings(f.file, text)...)
-		return
-	}
-	p.needs = append(p.needs, symbols(f.tree.namedBy(text, f.isSource), everything)...)
-	if strings.HasPrefix(text, ".") && strings.Trim(text, "./") != "" {
-		// proxyquire, require.resolve and their like take a module's path.
-		p.needs = append(p.needs, symbols(f.modulesAt(path.Join(path.Dir(f.file), text)), everything)...)
-	}
-	if strings.ContainsAny(text, "{<") {
-		// What looks like a string may be the text of JSX, with code between two apostrophes.
-		p.noteNamesIn(text)
-	}
-}
-
-func (f *javascriptFile) importWhole(p *part, specifier string) {
-	files, does := f.resolve(f.file, specifier)
-	p.needs = append(p.needs, symbols(files, everything)...)
-	p.does |= does
-	if !slices.ContainsFunc(files, f.isSource) {
-		p.texts = append(p.texts, specifier)
-	}
-}
-
-// readImportCall reads the argument of require or import, which opens at i. A computed path that
-// begins with a fixed folder is taken to stay in it.
-func (f *javascriptFile) readImportCall(p *part, ts tokens, i int) int {
-	argument := ts.at(i + 1)
-	if ts.fixedArgument(i) {
-		f.importWhole(p, argument.text)
-		return i + 2
-	}
-	start := argument.text[:strings.LastIndexByte(argument.text, '/')+1]
-	folder := path.Join(path.Dir(f.file), start)
-	fixed := argument.kind == literal && strings.HasPrefix(start, ".") && strings.Trim(start, "./") != ""
-	if files := filter(f.tree.under(folder), f.isSource); fixed && len(files) > 0 {
-		p.needs = append(p.needs, symbols(files, everything)...)
-	} else {
-		p.does |= loadsCode
-	}
-	return i + 1
-}
-
-// javascriptAbility says what using a dotted name lets code do.
-func javascriptAbility(name string) ability {
-	last := strings.TrimSuffix(lastName(name), "Sync")
-	switch {
-	case scan.OneOf(name, "eval Worker SharedWorker require.context createRequire module.createRequire"),
-		strings.HasPrefix(name, "import.meta.glob"):
-		return loadsCode
-	case scan.OneOf(name, "Bun.spawn Bun.spawnSync Bun.build Deno.Command Deno.run"):
-		return startsProcesses
-	case scan.OneOf(last, "readdir opendir readDir glob globby"), scan.OneOf(name, "fg glob.sync fg.sync"):
-		return listsFolders
-	case scan.OneOf(last, "readFile readJson readJSON readTextFile createReadStream toMatchFileSnapshot"),
-		scan.OneOf(lastName(name), "existsSync statSync accessSync openSync cpSync copyFileSync"),
-		strings.HasPrefix(name, "fs.") && scan.OneOf(last, "stat access open cp copy copyFile"):
-		return readsFiles
-	case name == "process.execPath":
-		return startsProcesses | namesInterpreter
-	case scan.OneOf(last, "fork execaNode"), scan.OneOf(name, "process.argv process.argv0"):
-		return namesInterpreter
-	case name == "process.cwd":
-		return climbs
-	}
-	return 0
 }

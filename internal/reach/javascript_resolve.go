@@ -131,7 +131,8 @@ func splitPackage(specifier string) (name, inside string) {
 func (js *javascript) entries(m manifest, inside string) (files []string) {
 	exported := m.Exports
 	var byPath map[string]jsontext.Value
-	if key := strings.TrimSuffix("./"+inside, "/"); json.Unmarshal(exported, &byPath) == nil && byPath[key] != nil {
+	key := strings.TrimSuffix("./"+inside, "/")
+	if json.Unmarshal(exported, &byPath) == nil && byPath[key] != nil {
 		exported = byPath[key]
 	}
 	named := append(commandWords(string(exported)), inside, "src/"+inside)
@@ -142,7 +143,8 @@ func (js *javascript) entries(m manifest, inside string) (files []string) {
 		files = append(files, js.modulesAt(path.Join(m.folder, name))...)
 	}
 	if inside != "" {
-		files = append(files, filter(js.modulesNamed(inside), func(file string) bool { return within(file, m.folder) })...)
+		isOwn := func(file string) bool { return within(file, m.folder) }
+		files = append(files, filter(js.modulesNamed(inside), isOwn)...)
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
@@ -153,7 +155,7 @@ func (js *javascript) isInstalled(from, name string) bool {
 		"dgram diagnostics_channel dns domain events fs http http2 https inspector module net os " +
 		"path perf_hooks process punycode querystring readline repl stream string_decoder timers " +
 		"tls tty url util v8 vm worker_threads zlib vitest @jest/globals"
-	if scan.OneOf(name, builtin) || strings.HasPrefix(name, "node:") || strings.HasPrefix(name, "bun:") {
+	if scan.OneOf(name, builtin) || scan.HasPrefix(name, "node:", "bun:") {
 		return true
 	}
 	for folder := range folders(from) {

@@ -44,18 +44,23 @@ const (
 )
 
 func allAmong(words, list string) bool {
-	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !scan.OneOf(word, list) })
+	isOther := func(word string) bool { return !scan.OneOf(word, list) }
+	return !slices.ContainsFunc(strings.Fields(words), isOther)
 }
 
 // guessUnits returns what looks like a runner's units, for a suite that has not listed them yet.
 func guessUnits(t *tree, runner string) (units []string) {
+	extensions := ""
+	if allAmong(runner, pythonRunners) {
+		extensions = ".py"
+	} else if allAmong(runner, javascriptRunners) {
+		extensions = javascriptExtensions
+	}
 	for _, file := range t.under(t.dir) {
-		extension := path.Ext(file)
 		switch {
 		case runner == "go" && isGoTest(file) && !hasFolder(file, "testdata vendor"):
 			units = append(units, path.Dir(file))
-		case allAmong(runner, pythonRunners) && extension == ".py" && looksLikeTestCode(file),
-			allAmong(runner, javascriptRunners) && scan.OneOf(extension, javascriptExtensions) && looksLikeTestCode(file):
+		case scan.OneOf(path.Ext(file), extensions) && looksLikeTestCode(file):
 			units = append(units, file)
 		}
 	}
@@ -80,15 +85,17 @@ func newTestFiles(t *tree, units []string) testFiles {
 func (f testFiles) files(unit string) []string { return []string{unit} }
 
 // others returns the new files that the runner will collect, because they are named like a unit in
-// the same folder. Whether it collects any other changed file that is named like a test is in doubt.
+// the same folder. Whether it collects any other changed file that is named like a test is in
+// doubt.
 func (f testFiles) others(known []string, changes []change) (units, doubtful []string) {
 	for _, c := range changes {
 		if f.units[c.path] || c.deleted {
 			continue
 		}
 		pattern := namePattern(c.path)
-		sameName := func(unit string) bool { return namePattern(unit) == pattern }
-		sibling := func(unit string) bool { return path.Dir(unit) == path.Dir(c.path) && sameName(unit) }
+		sibling := func(unit string) bool {
+			return path.Dir(unit) == path.Dir(c.path) && namePattern(unit) == pattern
+		}
 		switch {
 		case pattern == "":
 		case c.added && slices.ContainsFunc(known, sibling):

@@ -34,6 +34,11 @@ type token struct {
 	holes      bool // a literal that is filled in when it runs: an f-string or a template
 }
 
+// beginsLine reports whether the token begins a line that does not continue one in brackets.
+func (t token) beginsLine() bool {
+	return t.first && t.depth == 0 && (t.kind != mark || !scan.OneOf(t.text, ") ] }"))
+}
+
 // tokens is a run of source with its comments left out.
 type tokens []token
 
@@ -207,7 +212,8 @@ func (l *lexer) quoted(rest string) {
 		return
 	}
 	t := l.emit(literal, rest[len(quote):][:end], end+2*len(quote))
-	if l.syntax == pythonSyntax && scan.OneOf(strings.ToLower(prefix), "r b u f t rb br rf fr rt tr") {
+	const prefixes = "r b u f t rb br rf fr rt tr"
+	if l.syntax == pythonSyntax && scan.OneOf(strings.ToLower(prefix), prefixes) {
 		t.holes = strings.ContainsAny(prefix, "fFtT")
 		lead := l.tokens[len(l.tokens)-2]
 		t.start, t.first, t.column = lead.start, lead.first, lead.column

@@ -120,15 +120,19 @@ func (s *selection) noteTopics(before, after string) {
 			line, _, _ = strings.Cut(line, "(")
 		}
 		outer = indent
-		for _, name := range strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
-			return !unicode.IsLetter(r) && r != '_'
-		}) {
-			const keywords = "self this return elif else def class function const export none null not and"
-			name = strings.Trim(name, "_")
-			for _, topic := range append(strings.Split(name, "_"), name) {
-				if len(topic) > 2 && !scan.OneOf(topic, keywords) && !slices.Contains(s.topics, topic) {
-					s.topics = append(s.topics, topic)
-				}
+		s.noteWords(line)
+	}
+}
+
+// noteWords adds each name in a line to the topics, both whole and by the words that make it up.
+func (s *selection) noteWords(line string) {
+	const keywords = "self this return elif else def class function const export none null not and"
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }
+	for name := range strings.FieldsFuncSeq(strings.ToLower(line), separates) {
+		name = strings.Trim(name, "_")
+		for _, topic := range append(strings.Split(name, "_"), name) {
+			if len(topic) > 2 && !scan.OneOf(topic, keywords) && !slices.Contains(s.topics, topic) {
+				s.topics = append(s.topics, topic)
 			}
 		}
 	}

@@ -82,7 +82,8 @@ func (p *part) noteText(ts tokens, i int) {
 	const interpreters = "python python3 pytest uv poetry node npx npm pnpm yarn bun deno tsx " +
 		"go cargo CARGO make"
 	program, _, _ := strings.Cut(text, " ")
-	if scan.OneOf(program, interpreters) || strings.HasPrefix(program, "./") || strings.HasSuffix(program, ".sh") {
+	isScript := strings.HasPrefix(program, "./") || strings.HasSuffix(program, ".sh")
+	if isScript || scan.OneOf(program, interpreters) {
 		p.does |= namesInterpreter
 	}
 	switch {
@@ -103,7 +104,8 @@ func isSeparator(ts tokens, i int) bool {
 	const textFunctions = "split rsplit partition rpartition strip lstrip rstrip replace count " +
 		"find rfind index indexof lastindexof includes contains startswith endswith"
 	caller := strings.ToLower(ts.at(i - 2).text)
-	if ts.is(i-1, "(") && (scan.OneOf(caller, textFunctions) || caller == "join" && ts.is(i+1, ")")) {
+	joinsList := caller == "join" && ts.is(i+1, ")")
+	if ts.is(i-1, "(") && (joinsList || scan.OneOf(caller, textFunctions)) {
 		return true
 	}
 	piece := ts[i].holes || ts.is(i-1, "+") || ts.is(i+1, "+")

@@ -38,7 +38,8 @@ func isProse(file string) bool {
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
 		".pre-commit-config .goreleaser codecov .codecov renovate citation"
-	return markup || scan.OneOf(base, housekeeping) || scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .cff")
+	forService := scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .cff")
+	return markup || forService || scan.OneOf(base, housekeeping)
 }
 
 // isExample reports whether a file is part of a program that only shows or measures the project.
@@ -52,7 +53,8 @@ func isExample(file string) bool {
 // isWriting reports whether a file holds only words and pictures, or is read by a CI service.
 // The other prose files are programs or their data, such as a web site's.
 func isWriting(file string) bool {
-	const extensions = ".md .markdown .mdx .rst .adoc .txt .png .jpg .jpeg .gif .svg .yml .yaml .cff"
+	const extensions = ".md .markdown .mdx .rst .adoc .txt .png .jpg .jpeg .gif .svg " +
+		".yml .yaml .cff"
 	extension := strings.ToLower(path.Ext(file))
 	return isProse(file) && (extension == "" || scan.OneOf(extension, extensions))
 }
@@ -81,10 +83,8 @@ func (t *tree) namesProse(text, from, target string) bool {
 	base := path.Base(target)
 	extension := path.Ext(base)
 	stem := strings.TrimSuffix(base, extension)
-	// A file in a folder is found by way of that folder, so its name counts only where it ends a path.
-	byName := strings.Contains(text, base) && (path.Dir(target) == "." || strings.Contains(text, target) ||
-		strings.HasSuffix("/"+target, "/"+trimRelative(text)))
-	if byName || text == stem && path.Dir(target) == "." {
+	atTop := path.Dir(target) == "."
+	if strings.Contains(text, target) || namesFile(text, target) || atTop && text == stem {
 		return true
 	}
 	// A pattern such as *.yml or *.ts is about the project's own data or code.
@@ -111,8 +111,8 @@ func (g *graph) readersOfProse(files []string) map[string]int {
 		}
 		return slices.ContainsFunc(p.texts, func(text string) bool {
 			namesList := func(list string) bool { return path.Base(text) == path.Base(list) }
-			namesFile := func(file string) bool { return g.tree.namesProse(text, from, file) }
-			return slices.ContainsFunc(files, namesFile) || slices.ContainsFunc(lists, namesList)
+			namesProse := func(file string) bool { return g.tree.namesProse(text, from, file) }
+			return slices.ContainsFunc(files, namesProse) || slices.ContainsFunc(lists, namesList)
 		})
 	})
 }
@@ -128,7 +128,10 @@ func (g *graph) dataNaming(files []string) []string {
 		}
 		text := g.tree.read(data)
 		return slices.ContainsFunc(files, func(file string) bool {
-			return strings.Contains(text, file) || path.Dir(data) == path.Dir(file) && strings.Contains(text, path.Base(file))
+			if path.Dir(data) == path.Dir(file) {
+				file = path.Base(file)
+			}
+			return strings.Contains(text, file)
 		})
 	})
 }
@@ -140,7 +143,8 @@ func (t *tree) mentionOf(files []string) string {
 		"GetFiles EnumerateFiles DirectoryIterator wildcard ls-files"
 	const media = ".png .jpg .jpeg .gif .ico .webp .pdf .woff .woff2 .ttf .zip .jar .gz .lock"
 	for _, from := range t.files {
-		if isWriting(from) || scan.OneOf(path.Ext(from), media) || scan.OneOf(path.Base(from), housekeeping) {
+		inert := scan.OneOf(path.Ext(from), media) || scan.OneOf(path.Base(from), housekeeping)
+		if inert || isWriting(from) {
 			continue
 		}
 		source := t.read(from)

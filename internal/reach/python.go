@@ -35,7 +35,8 @@ func newPython(t *tree, units []string, command string) *python {
 		}
 	}
 	py.conftests = filter(t.named["conftest.py"], func(file string) bool {
-		return slices.ContainsFunc(units, func(unit string) bool { return within(unit, path.Dir(file)) })
+		isBelow := func(unit string) bool { return within(unit, path.Dir(file)) }
+		return slices.ContainsFunc(units, isBelow)
 	})
 	for folder := range folders(path.Join(t.dir, "x")) {
 		py.readSettings(folder)
@@ -59,16 +60,16 @@ func (py *python) readSettings(folder string) {
 	for name := range strings.FieldsSeq(files) {
 		section := ""
 		for line := range strings.Lines(py.tree.read(path.Join(folder, name))) {
-			if strings.HasPrefix(line, "[") {
+			key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")
+			switch {
+			case strings.HasPrefix(line, "["):
 				section = line
-			}
-			if _, plugin, found := strings.Cut(line, "="); found && strings.Contains(section, "pytest11") {
-				line = "-p " + plugin
-			}
-			if name, _, found := strings.Cut(line, "="); found && strings.Contains(section, "scripts") {
-				py.scripts = append(py.scripts, strings.Trim(name, `"' `))
-			}
-			if strings.Contains(section, "pytest") && !scan.HasPrefix(strings.TrimSpace(line), "#", "norecursedirs") {
+			case scan.HasPrefix(key, "#", "norecursedirs"):
+			case assigns && strings.Contains(section, "scripts"):
+				py.scripts = append(py.scripts, strings.Trim(key, `"' `))
+			case assigns && strings.Contains(section, "pytest11"):
+				py.settings += "\n-p " + value
+			case strings.Contains(section, "pytest"):
 				py.settings += "\n" + line
 			}
 		}

@@ -31,7 +31,8 @@ func (py *python) outline(file, source string) *outline {
 	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file)})
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
-		if does := pythonAbility(full) & (loadsCode | startsProcesses | namesInterpreter); does != 0 && !isImporter(full) {
+		does := pythonAbility(full) & (loadsCode | startsProcesses | namesInterpreter)
+		if does != 0 && !isImporter(full) {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
 		}
 	}
@@ -57,7 +58,7 @@ func (py *python) outline(file, source string) *outline {
 func pythonStatements(ts tokens) (statements []tokens) {
 	start, decorating := 0, false
 	for i, t := range ts {
-		if !t.first || t.column > 0 || t.depth > 0 || ts.is(i, ")") || ts.is(i, "]") || ts.is(i, "}") {
+		if !t.beginsLine() || t.column > 0 {
 			continue
 		}
 		continues := decorating || t.kind == word && scan.OneOf(t.text, "elif else except finally")
@@ -100,7 +101,8 @@ func (f *pythonFile) statement(ts tokens) *part {
 		// It reads what it has just written.
 		p.does &^= readsFiles | listsFolders
 	}
-	if slices.ContainsFunc(p.uses, func(use string) bool { return strings.HasPrefix(use, "sys.path.") }) {
+	usesPath := func(use string) bool { return strings.HasPrefix(use, "sys.path.") }
+	if slices.ContainsFunc(p.uses, usesPath) {
 		// These strings say where modules lie, and the graph looks for modules everywhere.
 		p.texts, p.does = nil, p.does&^climbs
 	}
@@ -175,14 +177,15 @@ func pythonDefinition(ts tokens) string {
 			end := ts.closing(i + 1)
 			for j := i + 2; j < end; j++ {
 				isBase := ts[j].kind == word && ts[j].depth == 1 && !ts.is(j+1, ".")
-				if isBase && !scan.OneOf(ts[j].text, plainBases) && !containsAny(ts[j].text, "Error Exception") {
+				isException := containsAny(ts[j].text, "Error Exception")
+				if isBase && !isException && !scan.OneOf(ts[j].text, plainBases) {
 					return ""
 				}
 			}
 			i = end
 		case ts.is(i, "@") && ts[i].first:
 			decorator, next := ts.dotted(i + 1)
-			if !scan.OneOf(lastName(decorator), harmless) || ts.is(next, "(") && renamesFixture(ts, next) {
+			if !scan.OneOf(lastName(decorator), harmless) || renamesFixture(ts, next) {
 				return ""
 			}
 		case ts.is(i, "(") && isCallee(ts.at(i-1)) && !scan.OneOf(ts[i-1].text, harmless),
@@ -208,7 +211,7 @@ func isCallee(t token) bool {
 
 // renamesFixture reports whether a decorator's arguments make it apply other than by its name.
 func renamesFixture(ts tokens, open int) bool {
-	return slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
+	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
 		return t.kind == word && scan.OneOf(t.text, "autouse name")
 	})
 }
@@ -230,8 +233,7 @@ func endOfBlock(ts tokens, i int) int {
 		i--
 	}
 	for j := i + 1; j < len(ts); j++ {
-		closes := ts[j].kind == mark && scan.OneOf(ts[j].text, ") ] }")
-		if ts[j].first && ts[j].depth == 0 && !closes && ts[j].column <= ts[i].column {
+		if ts[j].beginsLine() && ts[j].column <= ts[i].column {
 			return j
 		}
 	}

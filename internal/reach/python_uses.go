@@ -57,7 +57,8 @@ func (f *pythonFile) readString(p *part, ts tokens, i int) {
 	if module, rest, dotted := strings.Cut(strings.Replace(t.text, ":", ".", 1), "."); dotted {
 		// mock.patch, entry points and settings name code as "shop.tax.rate" or "shop.web:app".
 		if rest != "" && !strings.ContainsAny(t.text, " /*") {
-			p.needs = append(p.needs, symbols(filter(f.resolve(f.file, module), f.isTopLevel), rest)...)
+			files := filter(f.resolve(f.file, module), f.isTopLevel)
+			p.needs = append(p.needs, symbols(files, rest)...)
 		}
 	}
 	if program, _, _ := strings.Cut(t.text, " "); slices.Contains(f.scripts, program) {
@@ -143,7 +144,8 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 	case last == "getfixturevalue":
 		p.needs = append(p.needs, symbols(f.conftests, everything)...)
 	case last == "open" && (ts.fixedArgument(next) || opensToWrite(ts, next)):
-	case name == "__file__" && path.Dir(f.file) == f.tree.dir, last == "dirname" && isDirname(ts, next+1):
+	case name == "__file__" && path.Dir(f.file) == f.tree.dir,
+		last == "dirname" && isDirname(ts, next+1):
 		p.does |= climbs
 	default:
 		p.does |= pythonAbility(name)
@@ -162,7 +164,8 @@ func isDirname(ts tokens, i int) bool {
 
 func opensToWrite(ts tokens, open int) bool {
 	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
-		return t.kind == literal && t.depth == ts[open].depth+1 && scan.OneOf(t.text, "w wb wt a ab x xb")
+		isArgument := t.kind == literal && t.depth == ts[open].depth+1
+		return isArgument && scan.OneOf(t.text, "w wb wt a ab x xb")
 	})
 }
 
@@ -217,15 +220,19 @@ func pythonAbility(name string) ability {
 	last := lastName(name)
 	switch {
 	case scan.OneOf(module, processModules), strings.HasPrefix(last, "create_subprocess"),
-		module == "os" && (containsAny(member, "system popen spawn *") || strings.HasPrefix(member, "exec")):
+		module == "os" && scan.HasPrefix(member, "system", "popen", "spawn", "posix_spawn", "exec"),
+		name == "os.*":
 		return startsProcesses
-	case scan.OneOf(module, loaderModules), scan.OneOf(last, loaders), scan.OneOf(name, "exec eval pytest.main"):
+	case scan.OneOf(module, loaderModules), scan.OneOf(last, loaders),
+		scan.OneOf(name, "exec eval pytest.main"):
 		return loadsCode
 	case name == "sys.executable":
 		return startsProcesses | namesInterpreter
-	case scan.OneOf(last, "listdir scandir iterdir glob iglob rglob copytree"), last == "walk" && module != "ast":
+	case scan.OneOf(last, "listdir scandir iterdir glob iglob rglob copytree"),
+		last == "walk" && module != "ast":
 		return listsFolders
-	case scan.OneOf(last, readers) && member != "", name == "open", scan.OneOf(member, "__file__ __path__"):
+	case scan.OneOf(last, readers) && member != "", name == "open",
+		scan.OneOf(member, "__file__ __path__"):
 		return readsFiles
 	case containsAny(name, ".parents .parent.parent .pardir .curdir .rootdir .rootpath"),
 		scan.OneOf(last, "cwd getcwd"):

@@ -83,7 +83,7 @@ func Select(ctx context.Context, q Query) Answer {
 	}
 	slices.Sort(known)
 	answer := s.answer(ctx, slices.Compact(known))
-	answer.OnlyWriting = !slices.ContainsFunc(s.changes, func(c change) bool { return !isWriting(c.path) })
+	answer.OnlyWriting = len(filter(s.paths(), isWriting)) == len(s.changes)
 	for i, unit := range answer.Units {
 		if s.kinship(unit) != unrelated {
 			answer.Near++

@@ -18,7 +18,7 @@ type files map[string]string
 // removed, as a file's content in an edit, deletes the file.
 const removed = "(removed)"
 
-// suite is a committed project whose tests have all run.
+// suite is a project whose tests have all run.
 type suite struct {
 	runner, command, dir string
 	files                files
@@ -72,7 +72,6 @@ func (s suite) answer(t *testing.T, e example) Answer {
 	}
 	write(s.files)
 	write(e.with)
-	repo.Commit()
 	store := &snapshot.Store{Root: repo.Root, Tree: git.Find(repo.Root), Dir: t.TempDir(), Kept: snapshot.DefaultKept()}
 	before, err := store.Take(t.Context())
 	testkit.Must(t, err)

@@ -61,7 +61,7 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	others, doubtful := s.language.others(known, s.changes)
 	units := filter(slices.Concat(known, others), s.exists)
 	if s.runner == "pytest" {
-		s.silent = silentTests(s.tree, units)
+		s.silent = silentTests(s.tree, slices.Concat(known, others))
 	}
 	var err error
 	s.graph, err = explore(ctx, s.tree, s.language, slices.Concat(units, doubtful, s.silent))
@@ -72,7 +72,8 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	s.follow(known)
 	// What has no tests only has to compile, so it matters only if the compiler sees the change.
 	for _, unit := range others {
-		if s.reached[unit] >= byName && !slices.ContainsFunc(s.language.files(unit), looksLikeTestCode) {
+		hasTests := slices.ContainsFunc(s.language.files(unit), looksLikeTestCode)
+		if !hasTests && s.reached[unit] >= byName {
 			delete(s.reached, unit)
 		}
 	}
@@ -87,6 +88,14 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	return s.conclude(units, listed)
 }
 
+func (s *selection) paths() []string {
+	paths := make([]string, len(s.changes))
+	for i, c := range s.changes {
+		paths[i] = c.path
+	}
+	return paths
+}
+
 func (s *selection) exists(unit string) bool {
 	return slices.ContainsFunc(s.language.files(unit), s.tree.onDisk)
 }
@@ -95,10 +104,10 @@ func (s *selection) withoutGraph() Answer {
 	if slices.ContainsFunc(s.changes, change.isCode) {
 		return Answer{All: true, Why: "pawl has no graph of imports for " + s.runner}
 	}
-	files := make([]string, len(s.changes))
-	for i, c := range s.changes {
-		if files[i] = c.path; !isWriting(c.path) {
-			s.runAll(c.path, "may be part of a program")
+	files := s.paths()
+	for _, file := range files {
+		if !isWriting(file) {
+			s.runAll(file, "may be part of a program")
 		}
 	}
 	s.checkCommand(files)
@@ -150,7 +159,8 @@ func (s *selection) follow(known []string) {
 		case owner != "" && s.graph.knows(owner):
 			s.add(s.graph.loading(owner), 0)
 		case isSource:
-			s.runAll(c.path, cmp.Or(s.language.affectsAll(c, edit{}), "is not imported by any test"))
+			s.runAll(c.path, s.language.affectsAll(c, edit{}))
+			s.runAll(c.path, "is not imported by any test")
 		default:
 			s.runAll(c.path, "is a setting, a dependency or data")
 			s.add(s.graph.naming([]string{c.path}), 0)
@@ -163,7 +173,7 @@ func (s *selection) follow(known []string) {
 	}
 	if len(code) > 0 {
 		if s.demandsCoverage() {
-			s.runAll(code[0], "counts towards a coverage threshold, which only all the tests can meet")
+			s.runAll(code[0], "counts towards a coverage threshold, which needs every test")
 		}
 		s.add(s.graph.naming(code), byName)
 		s.addUnseen(s.graph.mayRunAnyCode())
@@ -187,36 +197,38 @@ func (s *selection) followSource(c change) {
 	}
 	s.noteTopics(source, s.tree.read(c.path))
 	e := compare(s.language.outline(c.path, source), s.graph.outline(c.path))
-	e.changesState = e.changesState || s.graph.outline(c.path).testCode && s.graph.callsWriter(e.parts)
+	if s.graph.outline(c.path).testCode && s.graph.callsWriter(e.parts) {
+		e.changesState = true
+	}
 	s.runAll(c.path, s.language.affectsAll(c, e))
 	for _, p := range e.parts {
 		s.add(s.graph.reaching(node{symbol: symbol{file: c.path}, part: p}), 0)
 	}
-	loaders := s.graph.loading(c.path)
-	if e.onLoad || c.added || c.deleted {
-		s.add(loaders, byLoading)
-		for _, file := range s.silent {
-			if _, loads := loaders[file]; loads {
-				s.runAll(file, "may fail to load, though none of its tests ran")
-			}
-		}
+	s.followLoaders(c.path, e.onLoad || c.added || c.deleted)
+}
+
+// followLoaders adds units that load a changed file, whether or not they use what changed in it.
+// If that runs on loading, it adds them all. Otherwise the edit can still have stopped the file
+// from loading, which one of them has to show.
+func (s *selection) followLoaders(file string, onLoad bool) {
+	loaders := s.graph.loading(file)
+	silent := filter(s.silent, func(unit string) bool { return has(loaders, unit) })
+	for _, unit := range silent {
+		delete(loaders, unit)
 	}
-	// Any edit can stop a file from loading, which one of its importers has to show.
-	maps.DeleteFunc(loaders, func(unit string, _ int) bool { return slices.Contains(s.silent, unit) })
-	if len(loaders) == 0 && len(s.graph.loading(c.path)) > 0 {
-		s.runAll(c.path, "is imported only by files whose tests did not run")
+	if len(silent) > 0 && (onLoad || len(loaders) == 0) {
+		s.runAll(silent[0], "may fail to load, though none of its tests ran")
 	}
-	nearest := ""
-	for _, unit := range slices.Sorted(maps.Keys(loaders)) {
-		if isNamedAfter(unit, c.path) {
+	nearestFirst := slices.SortedFunc(maps.Keys(loaders), func(a, b string) int {
+		return cmp.Or(cmp.Compare(loaders[a], loaders[b]), cmp.Compare(a, b))
+	})
+	for _, unit := range nearestFirst {
+		if onLoad || isNamedAfter(unit, file) {
 			s.add(map[string]int{unit: loaders[unit]}, byLoading)
 		}
-		if nearest == "" || loaders[unit] < loaders[nearest] {
-			nearest = unit
-		}
 	}
-	if nearest != "" && len(both(loaders, s.reached)) == 0 {
-		s.add(map[string]int{nearest: 0}, byLoading)
+	if len(loaders) > 0 && len(both(loaders, s.reached)) == 0 {
+		s.add(map[string]int{nearestFirst[0]: 0}, byLoading)
 	}
 }
 
@@ -230,10 +242,7 @@ func snapshotOwner(file string) string {
 }
 
 func (s *selection) conclude(units []string, listed bool) Answer {
-	reached := filter(units, func(unit string) bool {
-		_, found := s.reached[unit]
-		return found
-	})
+	reached := filter(units, func(unit string) bool { return has(s.reached, unit) })
 	changed := describe(s.changes)
 	switch {
 	case s.all == "" && len(reached) == 0:

@@ -33,7 +33,8 @@ func (s *selection) demandsCoverage() bool {
 	settings := s.command
 	for _, file := range s.tree.files {
 		base := path.Base(file)
-		applies := within(s.tree.dir+"/", path.Dir(file)) || within(file, s.tree.dir) && !looksLikeTestCode(file)
+		above := within(s.tree.dir+"/", path.Dir(file))
+		applies := above || within(file, s.tree.dir) && !looksLikeTestCode(file)
 		switch {
 		case !applies:
 		case base == "package.json":
@@ -43,7 +44,8 @@ func (s *selection) demandsCoverage() bool {
 			settings += s.tree.read(file)
 		}
 	}
-	const thresholds = "fail_under fail-under coverageThreshold thresholds check-coverage checkCoverage --100"
+	const thresholds = "fail_under fail-under coverageThreshold thresholds check-coverage " +
+		"checkCoverage --100"
 	compact := strings.NewReplacer(" ", "", `"`, "").Replace(settings)
 	measured := containsAny(s.command, "--cov coverage nyc c8") ||
 		containsAny(compact, "--cov collectCoverage:true enabled:true")

@@ -50,7 +50,8 @@ func (o *outline) writesOutside(p *part) bool {
 
 // writesInside reports whether a part changes one of its own file's top-level variables.
 func (o *outline) writesInside(p *part) bool {
-	return slices.ContainsFunc(p.writes, func(name string) bool { return slices.Contains(o.variables, name) })
+	isVariable := func(name string) bool { return slices.Contains(o.variables, name) }
+	return slices.ContainsFunc(p.writes, isVariable)
 }
 
 // callsWriter reports whether one of the parts directly uses a function that is there to change
@@ -59,8 +60,8 @@ func (g *graph) callsWriter(parts []*part) bool {
 	var queue []node
 	for _, n := range g.parts {
 		o := g.outlines[n.file]
-		isClass := strings.HasPrefix(n.part.source, "class ") || strings.Contains(n.part.source, "\nclass ")
-		if len(n.part.names) > 0 && !isClass && !o.testCode && (o.writesInside(n.part) || o.writesOutside(n.part)) {
+		isFunction := len(n.part.names) > 0 && !strings.Contains("\n"+n.part.source, "\nclass ")
+		if isFunction && !o.testCode && (o.writesInside(n.part) || o.writesOutside(n.part)) {
 			queue = append(queue, n)
 		}
 	}

@@ -85,6 +85,12 @@ func (t *tree) namedBy(text string, isSource func(string) bool) (files []string)
 	return files
 }
 
+// namesFile reports whether a string is the end of a file's path, from any folder.
+func namesFile(text, file string) bool {
+	return strings.HasSuffix(text, path.Base(file)) &&
+		strings.HasSuffix("/"+file, "/"+trimRelative(text))
+}
+
 // trimRelative drops the dots and slashes with which a path begins.
 func trimRelative(name string) string {
 	return strings.TrimPrefix(path.Clean("/"+name), "/")
