@@ -32,9 +32,13 @@ func (j *job) execute(ctx context.Context, request runner.Request) *Run {
 	j.ran = true
 	run := j.start(ctx, j.suite, request, j.environment())
 	if j.foundNothing(run, request) {
-		j.result.DurationMs += run.DurationMs
 		j.asWritten = true
-		run = j.start(ctx, j.suite, request, j.environment())
+		plain := j.start(ctx, j.suite, request, j.environment())
+		plain.DurationMs += run.DurationMs
+		// If that shows no test either, the first run says so more surely.
+		if plain.Outcome != Passed || plain.Report().Total > 0 {
+			run = plain
+		}
 	}
 	j.result.DurationMs += run.DurationMs
 	if j.now != nil {

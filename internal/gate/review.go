@@ -209,17 +209,18 @@ func (r *review) run(idle bool) {
 	}
 }
 
-// shortcuts tells the person how the turn may have passed without mending anything, and of work
+// shortcuts says how the turn may have passed without mending anything, and tells of work
 // that no check has seen.
-func (r *review) shortcuts() (v host.Verdict) {
+func (r *review) shortcuts() (notices []check.Notice) {
 	s := r.stop
+	tell := func(code, line string) { notices = append(notices, check.Notice{Code: code, Text: line}) }
 	if branches := r.tree.otherBranches(); len(branches) > 0 {
-		v = host.Tell(gateTests, "other-branch", fmt.Sprintf(
+		tell("other-branch", fmt.Sprintf(
 			"pawl did not check what this turn committed on %s, which is no longer checked out.",
 			text.Line(text.List(branches, 3))))
 	}
 	if r.changes.Empty() {
-		return v
+		return notices
 	}
 	turnsWork := shortcut.Turn{Start: r.start, Now: r.now, Changes: r.changes.Files}
 	for _, c := range r.checks {
@@ -227,8 +228,7 @@ func (r *review) shortcuts() (v host.Verdict) {
 		turnsWork.Commands = append(turnsWork.Commands, command)
 	}
 	if found := turnsWork.Shortcuts(s.ctx); len(found) > 0 {
-		v = v.And(host.Tell(gateTests, "shortcut",
-			"pawl: this turn "+text.Line(text.List(found, 8))+". Check that you meant that."))
+		tell("shortcut", "pawl: this turn "+text.Line(text.List(found, 8))+". Check that you meant that.")
 	}
 	var cured []string
 	for _, seen := range r.executor.FailedEarlier(s.ctx, r.now, r.checks) {
@@ -238,10 +238,10 @@ func (r *review) shortcuts() (v host.Verdict) {
 		}
 	}
 	if len(cured) > 0 {
-		v = v.And(host.Tell(gateTests, "test-changed", fmt.Sprintf(
+		tell("test-changed", fmt.Sprintf(
 			"pawl: %s failed in this turn, and no longer fails after the test itself was changed. "+
 				"Check that you meant that.",
-			text.List(cured, 3))))
+			text.List(cured, 3)))
 	}
-	return v
+	return notices
 }

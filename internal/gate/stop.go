@@ -31,8 +31,6 @@ type Stop struct {
 	proven bool
 	// ranTests means that a command may have changed files since the stop began.
 	ranTests bool
-	// parting holds notices that are given only if the turn ends at this stop.
-	parting host.Verdict
 }
 
 // stop gives a stop its one verdict.
@@ -93,7 +91,7 @@ func (s *Stop) judge() (v host.Verdict) {
 		s.turn.Apply(turn.Deferred{})
 		return v
 	}
-	v = v.And(s.parting).And(askAll(s, Gate.TurnEnd))
+	v = v.And(askAll(s, Gate.TurnEnd))
 	s.turn.Apply(turn.Ended{Here: s.here(), Proven: s.proven})
 	turn.Forget(s.project, s.Session, s.turnOwner())
 	return v

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,25 +78,49 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 		r := s.newReview(tree)
 		reviews, v = append(reviews, r), v.And(r.notices)
 	}
-	if idle && !mayBeMended(reviews) {
-		for _, r := range reviews {
-			s.parting = s.parting.And(r.shortcuts())
-		}
-		return s.block(gateTests, finding{Reason: earlier, Summary: earlier})
-	}
-
 	var report check.Report
-	for _, r := range reviews {
-		r.run(idle)
-		if s.interrupted {
-			return v
+	if idle && !mayBeMended(reviews) {
+		v = v.And(s.block(gateTests, finding{Reason: earlier, Summary: earlier}))
+	} else {
+		for _, r := range reviews {
+			if r.run(idle); s.interrupted {
+				return v
+			}
+			report = append(report, r.report...)
 		}
-		report = append(report, r.report...)
-		s.parting = s.parting.And(r.shortcuts())
+		s.proven = report.Proven()
+		v = v.And(s.act(report))
 	}
-	s.proven = report.Proven()
-	for _, notice := range report.Notices() {
-		s.parting = s.parting.And(host.Tell(gateTests, notice.Code, notice.Text))
+	return v.And(s.tellOfChecks(reviews, report, v.Action != host.Pass))
+}
+
+// act sends the turn back if a report calls for that.
+func (s *Stop) act(report check.Report) host.Verdict {
+	if report.Failed() {
+		return s.sendBack(report)
+	}
+	if ask := s.askToInstall(report); ask.Action != host.Pass {
+		return ask
+	}
+	return s.settleDebts().And(s.block(gateTests, finding{}))
+}
+
+// tellOfChecks tells the person, once a turn, whatever a pass would hide. While the turn is blocked,
+// it holds back what the agent may yet put right, and what a later stop can tell as well.
+func (s *Stop) tellOfChecks(reviews []*review, report check.Report, blocked bool) (v host.Verdict) {
+	notices := report.Notices()
+	if blocked {
+		notices = slices.DeleteFunc(notices, func(n check.Notice) bool {
+			return n.Code != check.NoticeFlaky && n.Code != check.NoticeCI
+		})
+	} else {
+		for _, r := range reviews {
+			notices = append(notices, r.shortcuts()...)
+		}
+	}
+	thisTurn := cmp.Or(s.turn.Start.At, s.began).UTC().String()
+	for _, notice := range notices {
+		v = v.And(s.tellOnce(gateTests, notice.Code, thisTurn, notice.Text))
 	}
 	for _, result := range report {
 		if result.NoTests && result.Kind == runner.Test {
@@ -104,13 +129,7 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 					"If there are some, name their command as stopGate.command in .claude/pawl.json."))
 		}
 	}
-	if !report.Failed() {
-		if ask := s.askToInstall(report); ask.Action != host.Pass {
-			return v.And(ask)
-		}
-		v = v.And(s.settleDebts())
-	}
-	return v.And(s.sendBack(report))
+	return v
 }
 
 // mayBeMended reports whether an agent that changed no file may still have mended its checks. It
@@ -144,11 +163,8 @@ func (s *Stop) askToInstall(report check.Report) host.Verdict {
 	})
 }
 
-// sendBack blocks the turn for the failures that count, if there are any.
+// sendBack blocks the turn for the failures that count.
 func (s *Stop) sendBack(report check.Report) host.Verdict {
-	if !report.Failed() {
-		return s.block(gateTests, finding{})
-	}
 	if s.awaitsApproval() { // To mend the tests now would be to carry out a plan that nobody approved.
 		return host.Tell(gateTests, "awaits-approval",
 			"pawl let the turn end, as a plan awaits your approval. "+report.Summary())

@@ -124,13 +124,11 @@ func (c *Call) noteToolCall() {
 				paths = append(paths, write.Path)
 			}
 		}
-		// A command in a sibling worktree may change it. One in a stranger's clone is no reason to
-		// run that clone's tests.
 		for _, dir := range script.Dirs() {
 			if dir == c.Cwd {
 				continue
 			}
-			if tree := git.Find(dir); c.isSibling(tree) {
+			if tree := git.Find(dir); c.isAtHomeIn(tree) {
 				c.projectOf(tree, written)
 			}
 		}
@@ -153,8 +151,17 @@ func (c *Call) noteToolCall() {
 // maxNotedWrites bounds what is noted of one command, which can name any number of files.
 const maxNotedWrites = 200
 
-func (c *Call) isSibling(tree *git.Tree) bool {
-	return tree != nil && c.project.Tree != nil && tree.CommonDir == c.project.Tree.CommonDir
+// isAtHomeIn reports whether merely running a command in a work tree makes it the turn's. That holds
+// for the project's other worktrees, and for the repositories below a project that is none itself.
+// A command in any other clone is no reason to run that clone's tests.
+func (c *Call) isAtHomeIn(tree *git.Tree) bool {
+	if tree == nil {
+		return false
+	}
+	if c.project.Tree == nil {
+		return fspath.Holds(c.project.Dir, tree.Root)
+	}
+	return tree.CommonDir == c.project.Tree.CommonDir
 }
 
 // projectOf returns the project of a work tree, and adds it to those known. It returns nil for no
