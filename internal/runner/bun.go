@@ -48,7 +48,7 @@ func detectBun(f folder) []project {
 }
 
 func narrowBun(j *job) bool {
-	if j.tool.judgesCoverage(j.call) || !j.allHaveUnits() || !j.dropOperands() {
+	if j.judgesCoverage() || !j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}
 	for _, unit := range j.units {

@@ -227,7 +227,7 @@ type rustTests struct {
 	inTrace bool
 }
 
-func (r *rustTests) read(line string) {
+func (r *rustTests) readDetail(line string) {
 	_, where, panicked := strings.Cut(line, " panicked at ")
 	switch {
 	case r.current == nil || r.inTrace || strings.HasPrefix(line, "note: run with `RUST_BACKTRACE"):
@@ -299,7 +299,7 @@ func (c *cargoText) Read(line string) bool {
 	case line == "failures:" && len(c.target.tests) > 0:
 		c.inDetails, c.current = true, nil
 	case c.inDetails:
-		c.rustTests.read(line)
+		c.readDetail(line)
 	case line != body && (strings.HasPrefix(body, "Running ") && strings.Contains(body, "deps") ||
 		strings.HasPrefix(body, "Doc-tests ")):
 		c.endTarget()

@@ -170,6 +170,11 @@ func (c call) arguments() arguments {
 
 func (c call) runsTests() bool { return c.tool != nil && c.tool.kind == Test }
 
+// judgesCoverage reports whether a runner's call may fail for low coverage when all its tests pass.
+func (c call) judgesCoverage() bool {
+	return c.launchedBy("c8 nyc") || c.tool.judgesCoverage != nil && c.tool.judgesCoverage(c)
+}
+
 // path resolves a file that the call names.
 func (c call) path(file string) string {
 	if filepath.IsAbs(file) {

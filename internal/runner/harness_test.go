@@ -64,8 +64,8 @@ func newSample(t *testing.T, f files, needs ...string) sample {
 		if program == "go" {
 			probe.Argv[1] = "version"
 		}
-		if ended := proc.Run(t.Context(), probe); ended.Err != nil ||
-			ended.Code != 0 && program == "cargo" {
+		code := proc.Run(t.Context(), probe).Code
+		if code == proc.NotFound || code == proc.NotExecutable || code != 0 && program == "cargo" {
 			s.lacks = program
 		}
 	}

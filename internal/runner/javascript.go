@@ -78,6 +78,21 @@ func (j *job) installReporter(name string, reader jsEventReader) string {
 	return filepath.Join(dir, name)
 }
 
+// addReporter gives a runner that takes several reporters one of pawl's, beside its usual one.
+func (j *job) addReporter(option, file string, name func(e jsEvent, file string) string) {
+	if !j.canAdd() || j.args.has("--") {
+		return
+	}
+	reporter := j.installReporter(file, jsEventReader{name: name})
+	if reporter == "" {
+		return
+	}
+	if !j.args.has(option) {
+		j.add(option + "=default")
+	}
+	j.add(option + "=" + reporter)
+}
+
 // jsRun is what a reporter is told of the run.
 type jsRun struct {
 	// Added holds the arguments that pawl adds before those for the reporter.
@@ -248,7 +263,8 @@ func (m *jsMessage) read(line string) {
 		m.readFrame(file, at)
 	case strings.HasPrefix(afterNumber, " |"):
 		m.inStack = true
-	case m.entry.Message.Len() == 0 && (strings.HasPrefix(body, "node:") || body == "throw err;" || body == "^"):
+	case m.entry.Message.Len() == 0 &&
+		(strings.HasPrefix(body, "node:") || body == "throw err;" || body == "^"):
 		// Node shows the line of its own source that threw an uncaught error.
 	case m.inStack || strings.HasPrefix(body, "● Test suite failed to run"):
 	case m.entry.Message.Len() == 0: // some reporters print an error's plain class, and some do not

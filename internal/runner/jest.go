@@ -43,20 +43,11 @@ func jestTool() *tool {
 }
 
 func reportJest(j *job) {
-	if !j.canAdd() || j.args.has("--", "--json") {
-		return
-	}
-	reporter := j.installReporter("jest.cjs",
-		jsEventReader{name: func(e jsEvent, file string) string {
+	if !j.args.has("--json") {
+		j.addReporter("--reporters", "jest.cjs", func(e jsEvent, file string) string {
 			return strings.TrimSpace(e.Project + " " + nameInFile(e, file))
-		}})
-	if reporter == "" {
-		return
+		})
 	}
-	if !j.args.has("--reporters") {
-		j.add("--reporters=default")
-	}
-	j.add("--reporters=" + reporter)
 }
 
 func narrowJest(j *job) bool {
@@ -66,7 +57,7 @@ func narrowJest(j *job) bool {
 	if choosesFiles || !j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}
-	measured := j.tool.judgesCoverage(j.call) || j.args.has("--coverage", "--collectCoverage")
+	measured := j.judgesCoverage() || j.args.has("--coverage", "--collectCoverage")
 	j.dropOptions("--coverage", "--collectCoverage", "--runTestsByPath")
 	if j.scratch != "" || len(j.args) > 0 { // the option also ends a list such as that of --projects
 		j.add("--runTestsByPath")

@@ -93,7 +93,7 @@ func (n *nextestText) Read(line string) bool {
 	case scan.HasPrefix(body, "stdout ─", "stderr ─", "output ─", "─", "--- STD", "Cancel",
 		"running 1 test"):
 	default:
-		n.rustTests.read(scan.Dedent(line, 4))
+		n.readDetail(scan.Dedent(line, 4))
 		return n.current != nil
 	}
 	return true

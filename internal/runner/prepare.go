@@ -105,6 +105,9 @@ func newInvocation(dir string, p *plan) *Invocation {
 	}
 	inv := &Invocation{plan: p, dir: dir, reader: testreport.NewReader(dir, sources...)}
 	inv.reader.Launcher = inv.readLauncher
+	if n := len(p.steps); n > 0 && p.steps[n-1].runsTests() {
+		inv.reader.RunnerIsLast = !p.steps[n-1].calls[0].judgesCoverage()
+	}
 	if len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool {
 		return c.dir != calls[0].dir
 	}) {
@@ -183,7 +186,8 @@ func (inv *Invocation) spell(command string, req Request, narrowed bool) string 
 		switch {
 		case at >= 0:
 			lines = append(lines, inv.spellJob(inv.jobs[at], req))
-		case !s.onlyPrints() && !(narrowed && s.runsTests()):
+		case s.onlyPrints(), narrowed && s.runsTests():
+		default:
 			lines = append(lines, s.wrap(s.source))
 		}
 		if len(req.Tests) > 0 && at == len(inv.jobs)-1 {

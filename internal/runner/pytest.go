@@ -67,10 +67,10 @@ func pytestOptions() grammar {
 func detectPytest(f folder) []project {
 	_, configured := pytestConfig(f)
 	// A conftest.py away from the packaging files marks a folder of tests, not a project.
-	if !configured && !(isPythonProject(f) && usesPytest(f)) {
-		return nil
+	if configured || isPythonProject(f) && usesPytest(f) {
+		return detected(append(pythonProgram(f, "pytest"), "-q")...)
 	}
-	return detected(append(pythonProgram(f, "pytest"), "-q")...)
+	return nil
 }
 
 // usesPytest reports whether a project with no settings for pytest has tests that are meant for it.

@@ -201,10 +201,9 @@ func meaning(c call, ignored ...role) []string {
 	}
 	var options, operands []string
 	for _, arg := range c.arguments().without(ignored...) {
-		switch {
-		case arg.role == roleOperand:
+		if arg.role == roleOperand {
 			operands = append(operands, cleanPath(arg.value))
-		default:
+		} else {
 			options = append(options, arg.name+"="+arg.value)
 		}
 	}
@@ -310,7 +309,5 @@ func (g Sighting) closingLinesCount(output string) bool {
 	c := work[len(work)-1].calls[0]
 	// go and cargo close each package by itself, so a run that timeout ended looks like a whole one.
 	mayBeCut := c.underTimeout() && scan.OneOf(c.tool.name, "go cargo")
-	judgesCoverage := c.launchedBy("c8 nyc") ||
-		c.tool.judgesCoverage != nil && c.tool.judgesCoverage(c)
-	return !mayBeCut && !judgesCoverage
+	return !mayBeCut && !c.judgesCoverage()
 }

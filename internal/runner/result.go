@@ -160,18 +160,18 @@ func showCrash(report *testreport.Report, why string) {
 	}
 }
 
-// hidesSteps reports whether a recipe that [Suite.Steps] cannot split goes on after its tests.
+// hidesSteps reports whether a recipe that [Suite.Steps] cannot split goes on after its tests, with
+// anything that could fail for a reason of its own.
 func (inv *Invocation) hidesSteps() bool {
-	for _, s := range inv.plan.steps {
-		at := slices.IndexFunc(s.calls, call.runsTests)
-		checks := func(c call) bool { return c.tool != nil && c.tool.kind != "" }
-		overPackages := s.plain && s.calls[0].tool != nil && s.calls[0].tool.name == "npm"
-		goesOn := overPackages && scan.Contains(s.source, "--no-bail", "--continue")
-		if at >= 0 && slices.ContainsFunc(s.calls[at+1:], checks) && !goesOn {
-			return true
-		}
+	mayFail := func(c call) bool {
+		showsCoverage := scan.HasPrefix(spell(c.words), "go tool cover", "coverage html", "coverage xml")
+		return !c.isUtility() && !showsCoverage
 	}
-	return false
+	return slices.ContainsFunc(inv.plan.steps, func(s step) bool {
+		at := slices.IndexFunc(s.calls, call.runsTests)
+		goesOn := s.plain && scan.Contains(s.source, "--no-bail", "--continue")
+		return at >= 0 && !goesOn && slices.ContainsFunc(s.calls[at+1:], mayFail)
+	})
 }
 
 // foundNoTests reports whether an exit code only means that the last runner had nothing to run.

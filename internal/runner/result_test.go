@@ -173,6 +173,17 @@ func TestOutputsFromElsewhere(t *testing.T) {
 	}
 }
 
+func TestARecipeThatCannotBeSplitLeavesItsLaterStepsInDoubt(t *testing.T) {
+	const output = "--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tshop\t0.1s\nmake: *** [Makefile:3: test] Error 1\n"
+	for later, explained := range map[string]bool{"./check": false, "rm out": true, "go tool cover": true} {
+		dir := files{"Makefile": "export A = 1\ntest:\n\tgo test\n\t" + later + "\n"}.tree(t)
+		got := read(dir, "make test", output, proc.Result{Code: 2}).Report
+		if (got.Doubt == "") != explained {
+			t.Errorf("%s: got the doubt %q", later, got.Doubt)
+		}
+	}
+}
+
 func TestMakesWarningsStayOutOfTheDigest(t *testing.T) {
 	const output = "Makefile:1: warning: undefined variable '/usr/bin:/bin'\nmake: warning: -j2 forced\nwrong total\n"
 	if got := read(t.TempDir(), "make test", output,

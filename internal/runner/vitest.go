@@ -53,23 +53,12 @@ func viteDefinition(name, text string) string {
 }
 
 func reportVitest(j *job) {
-	if !j.canAdd() || j.args.has("--") {
-		return
-	}
-	reporter := j.installReporter("vitest.mjs",
-		jsEventReader{name: func(e jsEvent, file string) string {
-			if e.Project != "" {
-				file = "|" + e.Project + "| " + file
-			}
-			return nameInFile(e, file)
-		}})
-	if reporter == "" {
-		return
-	}
-	if !j.args.has("--reporter") {
-		j.add("--reporter=default")
-	}
-	j.add("--reporter=" + reporter)
+	j.addReporter("--reporter", "vitest.mjs", func(e jsEvent, file string) string {
+		if e.Project != "" {
+			file = "|" + e.Project + "| " + file
+		}
+		return nameInFile(e, file)
+	})
 }
 
 func narrowVitest(j *job) bool {
@@ -77,7 +66,7 @@ func narrowVitest(j *job) bool {
 		return false
 	}
 	measures := func(arg argument) bool { return strings.HasPrefix(arg.name, "--coverage") }
-	measured := slices.ContainsFunc(j.args, measures) || j.tool.judgesCoverage(j.call)
+	measured := slices.ContainsFunc(j.args, measures) || j.judgesCoverage()
 	j.args = slices.DeleteFunc(j.args, measures)
 	// Files go first, where no option can take one for its value. A person's vitest would watch.
 	j.words = slices.Concat(j.words[:1], literals(append([]string{"run"}, asOperands(j.units)...)))

@@ -25,6 +25,10 @@ func (r Report) Digest(limit int) string {
 	if r.Doubt == "" && explained != "" {
 		return explained
 	}
+	if explained == "" && r.Finished && r.Total > 0 && (r.Doubt == "" || r.Doubt == noFailureNamed) {
+		counts := clipWords(r.Runner+" ran "+text.Count(r.Total, "test")+", and none failed.", limit)
+		return strings.TrimSpace(r.Output.show(tailLines, limit-len(counts)-1, "") + "\n" + counts)
+	}
 	if explained == "" {
 		return r.Output.show(tailLines, limit, "")
 	}

@@ -43,6 +43,9 @@ type Source struct {
 type Reader struct {
 	// Folder is where the runner runs, relative to the suite's folder, if that is another.
 	Folder string
+	// RunnerIsLast says that nothing runs after the test runner. What follows its summary is then its
+	// own advice, and raises a doubt only if it tells of an error.
+	RunnerIsLast bool
 	// Log, if set, receives each line as a terminal would show it, without escapes.
 	Log io.Writer
 	// Events, if set, is offered each line first, as it was written. It is for a runner that prints
@@ -196,7 +199,7 @@ func (r *Reader) ReadLine(line string) {
 		r.output.add(line)
 	}
 	// Whether each relayed task is explained is for the launcher to tell.
-	if !own && task == "" && !isEpilogue(body) {
+	if !own && task == "" && !isEpilogue(body) && (!r.RunnerIsLast || isErrorLine(line)) {
 		r.unexplained = line
 	}
 }

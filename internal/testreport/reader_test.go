@@ -76,6 +76,23 @@ func TestWhatAReportClaims(t *testing.T) {
 	}
 }
 
+func TestAdviceAfterTheLastRunnerIsNoDoubtButAnErrorIs(t *testing.T) {
+	for after, explained := range map[string]bool{"try two workers": true, "Error: teardown": false} {
+		r := newToyReader("/project")
+		r.RunnerIsLast = true
+		_, _ = io.WriteString(r, "fail a\ntotal 1\n"+after+"\nbye\n")
+		if doubt := r.Report().Doubt; (doubt == "") != explained {
+			t.Errorf("%s: got the doubt %q", after, doubt)
+		}
+	}
+}
+
+func TestDigestOfAPassGivesTheCount(t *testing.T) {
+	if got := read("pass a\ntotal 1\n").Digest(100); got != "toy ran 1 test, and none failed." {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestCleared(t *testing.T) {
 	for _, c := range []struct {
 		output, name string
@@ -177,7 +194,7 @@ func TestDigestCutsBetweenWords(t *testing.T) {
 		for limit := 80; limit < 500; limit++ {
 			got := strings.Fields(strings.ReplaceAll(read(output).Digest(limit), ellipsis, " "))
 			isPart := func(word string) bool {
-				return word != "refunded" && word != "a" && strings.Contains("refunded", word)
+				return word != "refunded" && word != "a" && strings.Contains(words, word)
 			}
 			if slices.ContainsFunc(got, isPart) {
 				t.Fatalf("limit %d: got %q", limit, got)

@@ -10,7 +10,7 @@ const messageOf = (errors) => (errors || []).map((error) => describe(error, erro
 function pathOf(task) {
   const path = [];
   for (let at = task; at && !at.filepath; at = at.suite) path.unshift(at.name);
-  return path;
+  return path.filter(Boolean); // vitest 1 puts a nameless group around a file's tests
 }
 
 // The hooks up to onTestRunEnd came with vitest 3. Older ones call only onInit and onFinished.
