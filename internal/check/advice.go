@@ -94,7 +94,7 @@ func (j *job) stillDeclared(ctx context.Context, c testreport.Case) bool {
 // runBeforeStart returns the latest run of every test from before the start, or nil.
 func (j *job) runBeforeStart(except *Run) *Run {
 	start := j.executor.Start
-	if start == nil || j.Kind != runner.Test {
+	if start == nil {
 		return nil
 	}
 	for _, r := range j.runs {
@@ -141,7 +141,7 @@ func (c Check) inFolder(line string) string {
 func (j *job) failsOnlyInCI(ctx context.Context, failures []Failure) bool {
 	settings, _ := j.project.Settings()
 	_, chosen := settings.StopGate.Env["CI"]
-	if chosen || !j.ran || j.Kind != runner.Test || j.executor.By == ByWorkflow {
+	if chosen || !j.ran || j.executor.By == ByWorkflow {
 		return false
 	}
 	clues, request := j.Command+"\n"+j.suite.Recipe, runner.Request{}

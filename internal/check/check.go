@@ -134,7 +134,7 @@ func Due(p *project.Project, changed []string) []Check {
 	if len(inside) > 0 {
 		suites = runner.Due(p.Dir, inside)
 	}
-	if len(suites) == 0 {
+	if !slices.ContainsFunc(suites, runsTests) {
 		outside = changed
 	}
 	if len(outside) > 0 && p.Dir != p.Root() {
@@ -161,6 +161,14 @@ func Untested(p *project.Project, files []string) []runner.Coverage {
 	}
 	return gaps
 }
+
+func runsTests(s runner.Suite) bool { return s.Kind == runner.Test }
+
+// RunsTests reports whether the check is any other than a type checker or a linter.
+func (c Check) RunsTests() bool { return c.Kind != runner.Types && c.Kind != runner.Lint }
+
+// HasTests reports whether any of the checks runs tests.
+func HasTests(checks []Check) bool { return slices.ContainsFunc(checks, Check.RunsTests) }
 
 // splitAt sorts files into those inside a folder, made relative to it, and the others.
 func splitAt(folder string, files []string) (inside, outside []string) {
@@ -211,7 +219,7 @@ func All(ctx context.Context, p *project.Project, now *snapshot.Snapshot) []Chec
 	}
 	inside, _ := splitAt(relative(p, p.Dir), files)
 	suites := runner.All(p.Dir, inside)
-	if len(suites) == 0 && p.Dir != p.Root() {
+	if !slices.ContainsFunc(suites, runsTests) && p.Dir != p.Root() {
 		suites = runner.All(p.Root(), files)
 	}
 	return WithoutStrangers(ctx, p, now, detected(p, suites))

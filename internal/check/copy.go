@@ -77,7 +77,7 @@ func (t *trial) runAtStart(ctx context.Context) {
 func (t *trial) worthACopy(ctx context.Context) bool {
 	return !slices.ContainsFunc(t.with(Unknown), func(f *Failure) bool {
 		inEditedFile := f.Form == Error && t.job.edited(ctx, t.job.TestFile(*f))
-		return f.Form == Command || inEditedFile && t.job.Kind == runner.Test
+		return f.Form == Command || inEditedFile
 	})
 }
 

@@ -62,6 +62,9 @@ func (j *job) stored(ctx context.Context) *Run {
 
 // answerFromStore gives the job its result if stored runs alone show that the check does not fail.
 func (j *job) answerFromStore(ctx context.Context) bool {
+	if j.Kind != runner.Test {
+		return j.inspect(ctx, false)
+	}
 	run := j.stored(ctx)
 	if run == nil {
 		return false
@@ -82,6 +85,10 @@ func (j *job) answerFromStore(ctx context.Context) bool {
 // run gives the job its result, by the cheapest evidence that will do.
 func (j *job) run(ctx context.Context) {
 	if j.answerFromStore(ctx) {
+		return
+	}
+	if j.Kind != runner.Test {
+		j.inspect(ctx, true)
 		return
 	}
 	if run := j.stored(ctx); run != nil && j.canBuildOn(run) {
@@ -215,8 +222,6 @@ func (j *job) conclude(ctx context.Context, run *Run, failures []Failure) {
 	switch {
 	case run.Code == CodeTimedOut:
 		r.Outcome = NotRun
-	case j.Kind != runner.Test:
-		r.Outcome, r.Code = Passed, ""
 	case !isExplained(j.Check, run) || slices.ContainsFunc(failures, func(f Failure) bool { return !f.IsTest() }):
 		j.giveUp(CodeHidden, "it fails as it did before this turn, which may keep other tests from running")
 		j.runLaterSteps(ctx, run)

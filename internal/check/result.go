@@ -105,8 +105,10 @@ func (r Report) Place(root string) {
 // Failed reports whether any check found a fault.
 func (r Report) Failed() bool { return len(r.with(Failed)) > 0 }
 
-// Passed reports whether every check gave a result, and none found a fault.
-func (r Report) Passed() bool { return len(r.with(Passed)) == len(r) }
+// Passed reports whether every test check gave a result, and no check found a fault.
+func (r Report) Passed() bool {
+	return !r.Failed() && !slices.ContainsFunc(r.with(NotRun), Result.RunsTests)
+}
 
 // Proven reports whether every check passed, on content that is still there.
 func (r Report) Proven() bool {

@@ -47,6 +47,8 @@ const (
 	CodePartlyRun = "partly-run"
 	// CodeHidden is a run that an old failure kept from testing everything.
 	CodeHidden = "hidden-by-old-failure"
+	// CodeUntold is a type or lint check that cannot show whether any error is new.
+	CodeUntold = "cannot-be-told"
 	// CodeFault is a fault in pawl itself.
 	CodeFault = "pawl-fault"
 )

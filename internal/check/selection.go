@@ -37,7 +37,7 @@ func everything(why string) *plan {
 // plan chooses the tests to run. When in doubt, it chooses all.
 func (j *job) plan(ctx context.Context) *plan {
 	e := j.executor
-	if !e.Select || e.Force || j.now == nil || j.Kind != runner.Test {
+	if !e.Select || e.Force || j.now == nil {
 		return everything("that was asked for")
 	}
 	makeup, basis := j.suite.Makeup(), j.basis()

@@ -47,6 +47,10 @@ func Standings(ctx context.Context, p *project.Project) (standings []Standing) {
 		}
 		_, s.Last.EverPassed = j.slowestPass()
 		s.Last.Known, s.Proven = memory.Accepted, j.answerFromStore(ctx)
+		isOwn := func(o OpenFailure) bool { return o.Key == j.key }
+		if !j.RunsTests() && s.Last.Outcome == Failed && !slices.ContainsFunc(OpenFailures(p), isOwn) {
+			s.Last.Outcome = Passed // Its errors are no turn's.
+		}
 		standings = append(standings, s)
 	}
 	return standings

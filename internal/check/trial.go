@@ -135,7 +135,7 @@ func isExplained(c Check, run *Run) bool {
 
 // explained reports whether the excused failures hide nothing new.
 func (t *trial) explained() bool {
-	return t.job.Kind != runner.Test || t.run.Code == CodeTimedOut || t.oldDoubt ||
+	return t.run.Code == CodeTimedOut || t.oldDoubt ||
 		isExplained(t.job.Check, t.run)
 }
 
@@ -256,13 +256,10 @@ func (t *trial) conclusions(ctx context.Context) (failures []Failure) {
 			slices.ContainsFunc(OpenFailures(j.project), isThis) {
 			f.Origin = Unknown
 		}
-		if f.Origin == Old && j.executor.Concern != nil && j.Kind == runner.Test && f.Form != Command {
+		if f.Origin == Old && j.executor.Concern != nil && f.Form != Command {
 			f.Concern = t.concern(ctx, f)
 		}
-		// Projects carry type and lint errors by the hundred, so those count only if surely new.
-		if j.Kind == runner.Test || f.Origin == New {
-			failures = append(failures, *f)
-		}
+		failures = append(failures, *f)
 	}
 	if t.run.Outcome == Failed && t.allExcused() && !t.explained() {
 		rest := commandFailure(t.run.Report())

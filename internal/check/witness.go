@@ -50,7 +50,7 @@ func Recognise(p *project.Project, script *shell.Script) (found []Sighting) {
 		checks = detected(p, runner.All(p.Root(), files))
 	}
 	for _, c := range checks {
-		if sighting, ok := c.suite.Recognise(script); ok {
+		if sighting, ok := c.suite.Recognise(script); ok && c.Kind == runner.Test {
 			found = append(found, Sighting{c, sighting})
 		}
 	}
@@ -109,13 +109,12 @@ func (e Executor) Witness(ctx context.Context, sightings []Sighting, seen Seen) 
 func OfCommand(p *project.Project, dir string, argv []string) Check {
 	line := proc.QuoteAll(argv)
 	c := fromSuite(p, runner.Of(dir, line), "command", line)
-	c.Kind, c.suite.Kind = runner.Test, runner.Test // Its exit code decides, whatever it checks.
 	script, err := shell.Parse(line, shell.NewEnv(dir, p.Root(), false))
 	if err != nil {
 		return c
 	}
 	for _, s := range Recognise(p, script) {
-		if s.Whole && s.ExitKnown && s.Kind == runner.Test {
+		if s.Whole && s.ExitKnown {
 			s.Check.suite = c.suite
 			return s.Check
 		}

@@ -124,9 +124,6 @@ func (r Result) Digest(limit int) string {
 			})
 		}
 	}
-	if r.Kind != runner.Test && len(shown.Errors) > 0 { // The rest of the output is old errors.
-		shown.Output = testreport.Output{}
-	}
 	return shown.Digest(limit)
 }
 
@@ -228,6 +225,9 @@ func (r Report) Notices() (notices []Notice) {
 }
 
 func (r Result) notices() (notices []Notice) {
+	if r.Kind != runner.Test {
+		return nil
+	}
 	add := func(code, format string, args ...any) {
 		notices = append(notices, Notice{code, fmt.Sprintf(format, args...)})
 	}

@@ -85,6 +85,9 @@ func mergeBase(ctx context.Context, p *project.Project, ref string) (*snapshot.S
 	return p.Snapshots().OfCommit(ctx, base)
 }
 
+const noTestsFound = "pawl found no tests here.\n" +
+	`Name the command in .claude/pawl.json: {"stopGate": {"command": "..."}}`
+
 type checkOutput struct {
 	Passed bool         `json:"passed"`
 	Checks check.Report `json:"checks"`
@@ -95,8 +98,7 @@ func (a *app) runChecks(
 	ctx context.Context, executor check.Executor, now *snapshot.Snapshot, checks []check.Check,
 ) error {
 	if len(checks) == 0 {
-		return a.print(checkOutput{Passed: true}, "Nothing to run: pawl found no tests here.\n"+
-			`Name the command in .claude/pawl.json: {"stopGate": {"command": "..."}}`)
+		return a.print(checkOutput{Passed: true}, "Nothing to run: "+noTestsFound)
 	}
 	label := func(c check.Check, what string) string {
 		return strings.TrimSuffix(c.Label()+": "+what, ": ")
@@ -122,10 +124,16 @@ func (a *app) showReport(report check.Report) error {
 	var lines []string
 	for _, r := range report {
 		when := text.Duration(time.Duration(r.DurationMs) * time.Millisecond)
-		if r.Remembered {
+		switch {
+		case r.Code == check.CodeUntold:
+			when = text.Line(r.Why)
+		case r.Remembered:
 			when = "already passed on this content"
 		}
 		lines = append(lines, a.outcome(r.Outcome)+" "+r.Label()+"  "+a.paint(faint, when))
+	}
+	if !slices.ContainsFunc(report, check.Result.RunsTests) {
+		lines = append(lines, "", noTestsFound)
 	}
 	output := checkOutput{Passed: report.Passed(), Checks: report}
 	if report.Failed() {

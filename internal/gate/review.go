@@ -108,7 +108,7 @@ func (r *review) dueChecks() []check.Check {
 		inside := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 			return !fspath.Holds(p.Dir, path.Join(p.Root(), file))
 		})
-		if len(check.Own(p)) > 0 {
+		if check.HasTests(check.Own(p)) {
 			files = inside
 		}
 	}

@@ -148,7 +148,7 @@ func (g *gatherer) uncheckedSince(ref snapshot.Ref) []string {
 		return nil
 	}
 	changes, _ := g.project.Changes(g.ctx, start, now)
-	due := check.Due(g.project, changes.Paths())
+	due := slices.DeleteFunc(check.Due(g.project, changes.Paths()), func(c check.Check) bool { return !c.RunsTests() })
 	executor := check.Executor{Project: g.project}
 	if len(due) == 0 || executor.Remembers(g.ctx, now, due) {
 		return nil

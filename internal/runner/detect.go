@@ -47,6 +47,8 @@ type found struct {
 	unknown bool
 	// dir is relative to the root.
 	dir string
+	// within, if set, begins the path of every file that can reach it.
+	within string
 }
 
 // Due returns the suites that changes to the given files can reach: those of the root, and of each
@@ -171,7 +173,7 @@ func (s *survey) reachedBy(file string) []*found {
 	claims := func(f *found) bool { return lang != nil && slices.Contains(f.Languages, lang.name) }
 	return slices.DeleteFunc(slices.Clone(around), func(f *found) bool {
 		if f.Kind != Test || claims(f) {
-			return !claims(f)
+			return !claims(f) || !strings.HasPrefix(file, f.within)
 		}
 		for i, other := range around {
 			beside := other != f && other.dir == f.dir && other.Kind == Test
@@ -222,7 +224,7 @@ func (s *survey) detect(dir string, outer []*found) []*found {
 			}
 		}
 	}
-	return own
+	return append(own, s.checkerSuites(f, dir, outer)...)
 }
 
 func newFound(f folder, dir string, t *tool, p project) *found {
@@ -264,7 +266,7 @@ func (f *found) standsFor(other *found) bool {
 		return f.tool.name == other.tool.name && f.member != nil && f.member(f.relative(other))
 	case slices.Contains(f.tools, other.tool.name):
 		return true
-	case other.configured || other.Kind != Test && !f.taskRunner:
+	case other.configured:
 		return false
 	case f.unknown:
 		return true

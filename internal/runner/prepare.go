@@ -55,6 +55,9 @@ type Invocation struct {
 // Prepare returns what to run for a request, or false if the suite cannot be narrowed that way.
 // scratch is an empty folder outside the project that lasts until [Invocation.Finish] has returned.
 func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
+	if s.Kind == Types || s.Kind == Lint {
+		return s.prepareChecker(req.Units, scratch)
+	}
 	narrowed := len(req.Tests) > 0 || len(req.Units) > 0
 	p := planning{keepGoing: req.KeepGoing && !narrowed}.plan(s.Dir, s.Command)
 	inv = newInvocation(s.Dir, p)

@@ -22,8 +22,8 @@ const mostChecksListed = 8
 func examineChecks(ctx context.Context, p *project.Project) (findings []Finding) {
 	now := check.Present(ctx, p)
 	checks, files := check.All(ctx, p, now), countedFiles(ctx, p, now)
-	if len(checks) == 0 {
-		problem := "No test command was found, so the test gate has nothing to run."
+	if !check.HasTests(checks) {
+		problem := "No test command was found, so the test gate has no tests to run."
 		if p.Tree == nil {
 			problem = "This is no git work tree, so only a configured test command would run."
 		}

@@ -94,9 +94,13 @@ func commandLine(argv []string) string {
 	return proc.QuoteAll(words)
 }
 
-// projectChecks returns the checks that a run without a command makes.
+// projectChecks returns the checks that a run without a command makes. There are none without tests,
+// since a linter's pass is no evidence that the work is done.
 func projectChecks(ctx context.Context, p *project.Project) []check.Check {
-	return check.All(ctx, p, check.Present(ctx, p))
+	if checks := check.All(ctx, p, check.Present(ctx, p)); check.HasTests(checks) {
+		return checks
+	}
+	return nil
 }
 
 // noteStart records the content that the workflow's failures are judged against: the start of the
