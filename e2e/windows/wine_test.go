@@ -68,8 +68,10 @@ func runStories(m *testing.M) error {
 	return nil
 }
 
-func (w wine) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
+// command runs one of Wine's programs, without random addresses. Debian's Wine has no preloader, so
+// once in a while a process's heap would lie where Windows has a fixed page, and it would not start.
+func (w wine) command(argv ...string) *exec.Cmd {
+	cmd := exec.Command("setarch", append([]string{"--addr-no-randomize"}, argv...)...)
 	cmd.Dir = w.root
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.root, "TMPDIR=" + w.root, "LANG=C.UTF-8",
