@@ -100,7 +100,7 @@ func Configured(p *project.Project) (checks []Check) {
 		command := strings.TrimSpace(named.Command)
 		c := fromSuite(p, runner.Of(dir, command), "command", command)
 		c.Name, c.TimeoutMs = cmp.Or(named.Name, command), named.TimeoutMs
-		c.Paths = slices.Clone(named.Paths)
+		c.Paths, c.suite.JUnit = slices.Clone(named.Paths), named.JUnit
 		// People write paths from either folder, and a check that never falls due looks like a pass.
 		if below, ok := fspath.Within(p.SettingsDir(), dir); ok && below != "." {
 			for _, pattern := range named.Paths {

@@ -39,6 +39,9 @@ func openHistory(p *project.Project, c Check) *history {
 func setupOf(p *project.Project, c Check) string {
 	settings, _ := p.Settings()
 	parts := []string{c.Command, installed.Mark(p.Root(), c.suite.Dir)}
+	if c.suite.JUnit != "" { // It gives the tests other names.
+		parts = append(parts, c.suite.JUnit)
+	}
 	for _, name := range slices.Sorted(maps.Keys(settings.StopGate.Env)) {
 		parts = append(parts, name, settings.StopGate.Env[name])
 	}

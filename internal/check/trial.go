@@ -202,7 +202,9 @@ func (t *trial) stillFailing(suspects []*Failure, again *Run) (failing []*Failur
 		if pairs[i] != nil && t.run.By != ByAgent {
 			t.varies[f] = t.varies[f] || signature(pairs[i].Message) != signature(f.Message)
 		}
-		if again.Outcome != Passed && !clears(again, *f) {
+		// Some runners name only their failures. If those are all that went wrong, the rest passed.
+		unnamed := again.Outcome == Failed && !again.Listed && again.Report().Doubt == "" && pairs[i] == nil
+		if again.Outcome != Passed && !unnamed && !clears(again, *f) {
 			failing = append(failing, f)
 		}
 	}

@@ -63,6 +63,7 @@ func Link(ctx context.Context, root, dir, copyDir string, opts Options) ([]strin
 		l.relocateEnvironment,
 		l.linkPython,
 		l.linkCargo,
+		l.configureCMake,
 		l.saveLeftOut,
 	}
 	for _, step := range steps {

@@ -174,5 +174,6 @@ func TestEnv() []string {
 		"COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0", "npm_config_yes=false",
 		"pnpm_config_verify_deps_before_run=false",
 		"UV_NO_SYNC=1", "UV_PYTHON_DOWNLOADS=never", "RUSTUP_AUTO_INSTALL=0",
+		"MISE_AUTO_INSTALL=0", "MISE_TASK_RUN_AUTO_INSTALL=0", "MISE_TASK_OUTPUT=interleave",
 	}
 }

@@ -209,7 +209,7 @@ func (s *survey) detect(dir string, outer []*found) []*found {
 	f := openFolder(filepath.Join(s.root, dir))
 	var own []*found
 	for _, t := range tools() {
-		if t.detect == nil || len(f.files) == 0 {
+		if t.detect == nil || len(f.files) == 0 && dir != "." {
 			continue
 		}
 		for _, p := range t.detect(f) {

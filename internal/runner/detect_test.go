@@ -27,6 +27,7 @@ const (
 	script   = `{"name": "shop", "scripts": {"test": "vitest"}}`
 	makeRule = "test:\n\ttrue\n"
 	aCrate   = "[package]\nname = \"shop\"\n"
+	testCase = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
 	module   = "module shop\n"
 	cargo    = "cargo test --no-fail-fast"
 )
@@ -91,6 +92,27 @@ func TestDetection(t *testing.T) {
 		"mix":                        {files{"mix.exs": ""}, "mix test"},
 		"rspec":                      {files{".rspec": ""}, "rspec"},
 		"rspec with bundler":         {files{"Gemfile": "", "spec/spec_helper.rb": ""}, "bundle exec rspec"},
+		"unittest":                   {files{"tests/__init__.py": "", "tests/test_a.py": testCase}, "python3 -m unittest"},
+		"unittest, no package":       {files{"tests/test_a.py": testCase}, "python3 -m unittest discover -s tests"},
+		"unittest under src":         {files{"src/a/__init__.py": "", "src/a/tests/__init__.py": "", "src/a/tests/a_test.py": testCase}, "python3 -m unittest discover -s src -p '*_test.py'"},
+		"unittest in a venv":         {files{"tests.py": testCase, ".venv/bin/python": ""}, ".venv/bin/python -m unittest"},
+		"a script named as a test":   {files{"test_gpu.py": "print(1)\n"}, ""},
+		"django":                     {files{"manage.py": "import django", "shop/tests.py": ""}, "python3 manage.py test --noinput"},
+		"django with pytest":         {files{"manage.py": "import django", "shop/tests.py": "", "pytest.ini": ""}, "pytest -q"},
+		"rake":                       {files{"Rakefile": "Rake::TestTask.new", "Gemfile": "", "test/a_test.rb": ""}, "bundle exec rake test"},
+		"rake with no such task":     {files{"Rakefile": "task :build", "test/a_test.rb": ""}, ""},
+		"rails":                      {files{"Rakefile": "#", "bin/rails": "", "config/application.rb": "", "test/models/a_test.rb": ""}, "bin/rails test"},
+		"cmake without tests":        {files{"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)"}, ""},
+		"taskfile":                   {files{"Taskfile.yml": "\ufeffversion: '3'\r\ntasks:\r\n  # ours\r\n  \"test\": ./t\r\n"}, "task test"},
+		"taskfile alias":             {files{"Taskfile.yaml": "tasks:\n  check:\n    aliases: [c, test]\n    cmd: ./t\n"}, "task test"},
+		"taskfile variable":          {files{"Taskfile.yml": "vars:\n  test: x\ntasks:\n  a:\n    vars:\n      test: x\n"}, ""},
+		"mise":                       {files{"mise.toml": "[tasks.test]\nrun = ['./t']\n"}, "mise run test"},
+		"mise script":                {files{"mise-tasks/test": "#!/bin/sh\n"}, "mise run test"},
+		"mise with only tools":       {files{"mise.toml": "[tools]\ngo = '1'\n"}, ""},
+		"composer":                   {files{"composer.json": `{"scripts": {"test": "pest"}}`}, "composer test"},
+		"swift":                      {files{"Package.swift": `.testTarget(name: "A")`}, "swift test"},
+		"dart":                       {files{"pubspec.yaml": "name: a", "test/a_test.dart": ""}, "dart test"},
+		"flutter":                    {files{"pubspec.yaml": "dependencies:\n  flutter:\n    sdk: flutter\n", "test/a_test.dart": ""}, "flutter test"},
 		"phpunit":                    {files{"phpunit.xml.dist": "", "vendor/bin/phpunit": ""}, "vendor/bin/phpunit"},
 	} {
 		if got := first(c.files.tree(t)); got.Command != c.want {
@@ -135,6 +157,10 @@ func TestMakeTargetsAgreeWithMake(t *testing.T) {
 
 func TestRecipe(t *testing.T) {
 	for want, f := range map[string]files{
+		"./a\n./b -v\ntask more\n./c": {"Taskfile.yml": "tasks:\n  test:\n    desc: All\n    deps: [unit-test]\n    cmds:\n" +
+			"      - cmd: ./b -v\n        silent: true\n      - task: more\n  unit-test:\n  - ./a\n  more:\n    cmd: |\n      ./c\n"},
+		"./a\n./b":                 {"mise.toml": "[tasks]\nunit-test = './a'\ntest = {depends = 'unit-test', run = ['./b']}\n"},
+		"a\nb":                     {"composer.json": `{"scripts": {"test": ["@first", "b"], "first": "a"}}`},
 		"lint\nnpm run unit\njest": {"package.json": `{"scripts": {"test": "npm run unit", "unit": "jest", "pretest": "lint", "dev": "vite"}}`},
 		"bats .\ngo test -race":    {"Makefile": "F = -race\ntest: build test-sh\n\t@go test $(F)\nbuild:\n\tgo build\ntest-sh:\n\tbats .\n"},
 	} {
@@ -149,7 +175,7 @@ func FuzzDefinition(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		for _, name := range []string{"package.json", "Makefile", "justfile", "tox.ini", "vite.config.ts", "Cargo.toml"} {
+		for _, name := range []string{"package.json", "Makefile", "justfile", "tox.ini", "vite.config.ts", "Taskfile.yml", "Cargo.toml"} {
 			if got := Definition(name, content); got != strings.TrimSpace(got) {
 				t.Errorf("%s: %q is not trimmed", name, got)
 			}

@@ -205,6 +205,9 @@ func TestText(file string, content []byte, id testreport.ID) []SourceLine {
 func nameParts(id testreport.ID) []string {
 	name := id.Title()
 	switch {
+	case id.Suite == "unittest":
+		name, _, _ = strings.Cut(name, testreport.NameSeparator)
+		return strings.Split(name, ".")
 	case strings.Contains(name, "::"):
 		name, _, _ = strings.Cut(name, "[")
 		name, _, _ = strings.Cut(name, testreport.NameSeparator)

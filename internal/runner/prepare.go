@@ -59,8 +59,11 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 		return s.prepareChecker(req.Units, scratch)
 	}
 	narrowed := len(req.Tests) > 0 || len(req.Units) > 0
+	if s.goesByJUnit() {
+		return s.watchJUnit(), !narrowed
+	}
 	p := planning{keepGoing: req.KeepGoing && !narrowed}.plan(s.Dir, s.Command)
-	inv = newInvocation(s.Dir, p)
+	inv = s.newInvocation(s.Dir, p)
 	if narrowed {
 		if inv.jobs, ok = s.narrow(p, req, scratch); !ok {
 			return nil, false
@@ -85,16 +88,16 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 // Watch returns an invocation that only reads a run of the suite's command, which the caller starts
 // as it is, so that nothing about it can be changed.
 func (s Suite) Watch() *Invocation {
-	inv := newInvocation(s.Dir, s.plan())
+	inv := s.newInvocation(s.Dir, s.plan())
 	inv.Line = s.Command
 	return inv
 }
 
-func newInvocation(dir string, p *plan) *Invocation {
+func (s Suite) newInvocation(dir string, p *plan) *Invocation {
 	var sources []testreport.Source
-	calls := p.testCalls()
+	calls, byJUnit := p.testCalls(), s.goesByJUnit()
 	for _, t := range tools() {
-		if t.newFormat == nil {
+		if t.newFormat == nil || byJUnit { // a test must not have two names
 			continue
 		}
 		own := call{dir: dir}

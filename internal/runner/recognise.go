@@ -252,7 +252,7 @@ func isUnit(t *tool, path string) bool {
 // Read says what the run showed, from the tool call's output and exit code. It is Passed only when
 // that is proven, and NotRun when it proves nothing.
 func (g Sighting) Read(output string, exitCode int) Result {
-	inv := newInvocation(fspath.Resolve(g.suite.Dir), g.plan)
+	inv := g.suite.newInvocation(fspath.Resolve(g.suite.Dir), g.plan)
 	_, _ = io.WriteString(inv, output) // it never fails
 	result := inv.Finish(proc.Result{Code: exitCode})
 	// A host may cut a long output, and go prints no total that would show it.

@@ -69,6 +69,10 @@ func (inv *Invocation) Finish(ended proc.Result) Result {
 		}
 	}
 	result := inv.judge(ended, inv.reader.Report())
+	if len(result.Report.Failures()) > 0 && inv.stopsSilently() {
+		result.Report.Doubt = cmp.Or(result.Report.Doubt, result.Report.Runner+" stopped at a failure")
+		result.Report.Finished, result.Report.Complete = false, nil
+	}
 	switch {
 	case result.Outcome == Passed:
 		result.Report.Doubt = ""
@@ -158,6 +162,18 @@ func showCrash(report *testreport.Report, why string) {
 			ID: id, Status: testreport.Failed, Message: why, Crashed: true,
 		})
 	}
+}
+
+// stopsSilently reports whether a runner was told to end at a failure, and does not say when it has.
+func (inv *Invocation) stopsSilently() bool {
+	jobs := inv.jobs
+	if len(jobs) == 0 {
+		jobs = wholeJobs(inv.plan, Request{}, "")
+	}
+	return slices.ContainsFunc(jobs, func(j *job) bool {
+		stops := j.tool.stopsSilently
+		return stops != nil && stops(j.dir, append(j.tool.options.read(j.added), j.args...))
+	})
 }
 
 // hidesSteps reports whether a recipe that [Suite.Steps] cannot split goes on after its tests, with

@@ -13,6 +13,7 @@
 package runner
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -45,6 +46,8 @@ type Suite struct {
 	Languages []string
 	// Note is a clause that explains an unexpected choice of command, for doctor to show.
 	Note string
+	// JUnit names the JUnit XML that Command writes, from Dir: a file, a folder or a pattern.
+	JUnit string
 }
 
 // Of returns the suite that a command is, working out its runner through scripts and recipes.
@@ -78,6 +81,9 @@ func (s Suite) Steps() []Suite {
 		if !part.onlyPrints() {
 			step := Of(s.Dir, part.wrap(part.source))
 			step.Kind = s.Kind
+			if s.goesByJUnit() && strings.Contains(part.source, path.Base(cleanPath(s.JUnit))) {
+				step.Runner = junitRunner
+			}
 			steps = append(steps, step)
 		}
 	}
@@ -121,7 +127,7 @@ func (s Suite) FirstReleaseID(id testreport.ID) string {
 // Alone returns the plain command that a person would type in the suite's folder to run just these
 // tests, or "" if there is none.
 func (s Suite) Alone(tests []testreport.Case) string {
-	if len(tests) == 0 {
+	if len(tests) == 0 || s.goesByJUnit() {
 		return ""
 	}
 	var lines []string

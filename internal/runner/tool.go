@@ -46,6 +46,9 @@ type tool struct {
 	// stopsEarly, if set, reports whether a call's settings may stop it at a failure. Only then are
 	// the keepGoing options added.
 	stopsEarly func(c call) bool
+	// stopsSilently reports whether a call with these arguments ends at a failure, for a tool whose
+	// output does not say so.
+	stopsSilently func(dir string, args arguments) bool
 	// foundNoTests reports whether an exit code other than 0 only means that there was nothing to
 	// run.
 	foundNoTests func(code int, r testreport.Report) bool
@@ -58,9 +61,10 @@ type tool struct {
 func tools() []*tool {
 	return []*tool{
 		npmTool(), makeTool(), nextestTool(), cargoTool(), goTool(), pytestTool(), justTool(),
-		gradleTool(), mavenTool(), dotnetTool(), denoTool(), mixTool(), rspecTool(), phpunitTool(),
+		gradleTool(), mavenTool(), dotnetTool(), denoTool(), mixTool(), rspecTool(), minitestTool(),
+		taskTool(), miseTool(), composerTool(), phpunitTool(), unittestTool(),
 		nodeTool(), vitestTool(), jestTool(), mochaTool(), bunTool(),
-		ctestTool(), swiftTool(), shellTool(),
+		ctestTool(), swiftTool(), dartTool(), shellTool(),
 	}
 }
 

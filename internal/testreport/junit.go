@@ -57,6 +57,8 @@ func (j JUnitCase) Entry() *Entry {
 // It returns an error for a report that is cut off or is none, after the cases before the fault.
 func ReadJUnit(r io.Reader, visit func(JUnitCase)) error {
 	decoder := xml.NewDecoder(r)
+	// Many reports declare "us-ascii" or "utf8". One that is really not UTF-8 is an error.
+	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	var suites []string
 	isReport := false
 	for {
