@@ -40,7 +40,9 @@ func jsShop(needs, script, prelude string, inNames bool) shop {
 		},
 		failing: name("test/a.test.js", "cart (a > b) > it's $5?"), passing: name("test/a.test.js", "cart (a > b) > adds"),
 		other: name("test/b.test.js", "other"),
-		hanging: files{"test/a.test.js": prelude + `it("fails", () => { throw new Error("no") })
+		hanging: files{"test/a.test.js": prelude + `it("fails", async () => {
+				await new Promise((done) => setTimeout(done, 300)) // vitest holds back quicker results
+				throw new Error("no") })
 			it("hangs", async () => {
 				await new Promise((done) => setTimeout(done, 1000)) // for the reports to get out
 				require("fs").writeFileSync("hung", ""); for (;;); })`},
@@ -131,7 +133,7 @@ func TestARunThatHangsNamesTheTestAndTheFailuresBeforeIt(t *testing.T) {
 			s.write(c.hanging)
 			r := s.runUntilHung(c.command).is(Failed, CodeTimedOut)
 			hangs := func(id testreport.ID) bool {
-				return strings.HasSuffix(id.Name, "hangs") || name == "bun" && id.Name == "test/a.test.js"
+				return strings.HasSuffix(id.Name, "hangs") || (name == "bun" || name == "vitest") && id.Name == "test/a.test.js"
 			}
 			if failures := r.Report.Failures(); len(failures) != 1 ||
 				!slices.ContainsFunc(r.Report.Running, hangs) {
