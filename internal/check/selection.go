@@ -117,7 +117,10 @@ func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan 
 	}
 	p.narrows, p.near, p.repeatsSteps = j.narrows, answer.Near, makeup.OtherSteps
 	if !slow {
-		p.queue, p.untimed = answer.Units[:answer.Near], true
+		// They run again with the rest, which is not worth it if they are most of the suite.
+		if 2*answer.Near <= answer.Total {
+			p.queue, p.untimed = answer.Units[:answer.Near], true
+		}
 		return p
 	}
 	p.queue, p.times = j.notYetPassed(ctx, answer.Units), j.estimateFromTimeouts(answer.Units)

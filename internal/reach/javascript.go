@@ -29,6 +29,7 @@ type javascript struct {
 	// doubt says why imports do not show what the tests use, if they do not.
 	doubt     string
 	installed map[string]bool
+	modules   map[string][]string // the answers of modulesAt
 	aliases   []alias
 }
 
@@ -55,7 +56,8 @@ func readManifest(file, source string) manifest {
 func newJavaScript(t *tree, units []string, runner, command string) *javascript {
 	js := &javascript{
 		testFiles: newTestFiles(t, units), mocha: scan.OneOf("mocha", runner),
-		packages: map[string]manifest{}, installed: map[string]bool{}, aliases: readAliases(t),
+		packages: map[string]manifest{}, installed: map[string]bool{},
+		modules: map[string][]string{}, aliases: readAliases(t),
 	}
 	for _, file := range t.named["package.json"] {
 		if m := readManifest(file, t.read(file)); m.Name != "" && !hasFolder(file, testFolders) {

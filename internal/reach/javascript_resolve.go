@@ -26,10 +26,12 @@ func spellings(base string) []string {
 }
 
 func (js *javascript) modulesAt(base string) []string {
-	if base == "" {
-		return nil
+	files, known := js.modules[base]
+	if !known && base != "" {
+		files = slices.Clip(filter(spellings(base), js.tree.has))
+		js.modules[base] = files
 	}
-	return filter(spellings(base), js.tree.has)
+	return files
 }
 
 func (js *javascript) modulesNamed(suffix string) (files []string) {

@@ -59,6 +59,8 @@ type Answer struct {
 	Units []string
 	// Near is how many of the first Units were edited or are named after a changed file.
 	Near int
+	// Total is how many units the suite has, where that was worked out.
+	Total int
 	// OnlyWriting says that nothing changed but words, pictures and the settings of CI, which no
 	// compiler or type checker reads either.
 	OnlyWriting bool

@@ -85,7 +85,9 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	if s.tree.unreadable != "" {
 		s.runAll(s.tree.unreadable, "cannot be read")
 	}
-	return s.conclude(units, listed)
+	answer := s.conclude(units, listed)
+	answer.Total = len(units)
+	return answer
 }
 
 func (s *selection) paths() []string {
