@@ -55,7 +55,7 @@ func (j *job) foundNothing(run *Run, request runner.Request) bool {
 	if j.asWritten || run.Code != runner.CodePassed || !report.Listed || len(report.Cases) > 0 {
 		return false
 	}
-	if basis := j.basis(); basis != nil && len(request.Units) > 0 {
+	if basis := j.basis(j.suite.Makeup()); basis != nil && len(request.Units) > 0 {
 		return slices.ContainsFunc(unitsOf(basis.Report()), func(unit string) bool {
 			return slices.Contains(request.Units, unit)
 		})

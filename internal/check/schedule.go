@@ -267,6 +267,6 @@ func (j *job) tellWhatWasLeft(p *plan, run *Run) {
 	if len(p.queue) > 0 {
 		why = fmt.Sprintf("the time limit leaves out %d (%s)", len(p.queue), text.List(p.queue, 3))
 	}
-	ran := fmt.Sprintf("%d test files or packages ran and showed nothing new", len(run.Units))
+	ran := text.Count(len(run.Units), "likely file") + " showed no new failure"
 	j.giveUp(CodePartlyRun, ran+", and "+why)
 }

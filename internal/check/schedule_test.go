@@ -122,6 +122,27 @@ func TestOtherStepsRunBesideASelection(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceRunsThePackagesThatAreReached(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	for _, name := range []string{"tax", "fee"} {
+		s.Write(name+"/package.json", `{"name": "`+name+`"}`)
+		s.Write(name+"/index.js", "module.exports = () => "+noted(name, "20"))
+		s.Write(name+"/a.test.js", "require('node:test')('a', () => require('node:assert').equal(require('./index')(), 20))")
+	}
+	s.configure(`"command": "cd tax && node --test && cd ../fee && node --test"`)
+	s.run(Executor{})
+	s.wantCalls("fee tax")
+	for _, name := range []string{"tax", "fee"} {
+		stop := s.begin()
+		s.Write(name+"/index.js", "module.exports = () => "+noted(name, "10 + 10"))
+		s.want(s.run(stop), "passed")
+		s.wantCalls(name)
+	}
+	stop := s.begin()
+	s.Write("fee/index.js", "module.exports = () => 25")
+	s.want(s.run(stop), "failed a:new")
+}
+
 func TestATestThatNeedsItsNeighboursIsNotBlamed(t *testing.T) {
 	if exec.Command("pytest", "--version").Run() != nil {
 		t.Skip("pytest is not installed")

@@ -40,7 +40,8 @@ func (j *job) plan(ctx context.Context) *plan {
 	if !e.Select || e.Force || j.now == nil {
 		return everything("that was asked for")
 	}
-	makeup, basis := j.suite.Makeup(), j.basis()
+	makeup := j.suite.Makeup()
+	basis := j.basis(makeup)
 	// What earlier turns left untested need not hold up one that only changed prose.
 	if e.Start != nil && (basis == nil || !j.unchanged(ctx, basis.Snapshot, e.Start.Snapshot)) {
 		since := e.Start.Snapshot.ID
@@ -64,11 +65,16 @@ func needsNothing(answer reach.Answer, makeup runner.Makeup) bool {
 
 // planOn plans a run of what the changes since an earlier run can reach.
 func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *plan {
-	answer := j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: unitsOf(basis.Report())})
+	all, failed := unitsOf(basis.Report()), j.present(j.failedLast(basis))
+	if !basis.Listed {
+		if all, failed = makeup.Folders, nil; j.failedSince(basis.At) {
+			return everything("some have failed on this content")
+		}
+	}
+	answer := j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: all})
 	if needsNothing(answer, makeup) && !j.failedSince(basis.At) {
 		return &plan{why: answer.Why, basis: basis}
 	}
-	all, failed := unitsOf(basis.Report()), j.present(j.failedLast(basis))
 	p := &plan{why: answer.Why, basis: basis, units: j.present(failed, answer.Units)}
 	p.schedule = schedule{
 		times: estimate(basis.Report(), j.usual()), near: len(failed) + answer.Near,
@@ -76,6 +82,9 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		inOrder: slices.Equal(makeup.Testers, []string{"pytest"}),
 		// An old failure would stop each run, and a quick suite may as well name all that it broke.
 		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
+	}
+	if !basis.Listed {
+		p.times.other = j.usual() / time.Duration(len(all))
 	}
 	if answer.All {
 		p.units = j.present(p.units, all)
@@ -133,7 +142,10 @@ func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan 
 // only after others have run or been imported. That is possible where tests share a process, until
 // their file has been seen to pass in a narrowed run. The whole suite then has to settle it.
 func (j *job) mayMissCompany(p *plan, t *trial) bool {
-	if p.basis == nil || p.ranWhole || t.allExcused() || t.run.Code == CodeHang || j.isTooSlow() {
+	if p.basis == nil || !p.basis.Listed || p.ranWhole || j.isTooSlow() {
+		return false
+	}
+	if t.allExcused() || t.run.Code == CodeHang {
 		return false
 	}
 	return scan.OneOf(p.basis.Report().Runner, "pytest unittest mocha") &&
@@ -161,10 +173,12 @@ func (j *job) ask(
 // basis returns the run to build on: one that lists a result for every test, under the present
 // setup. One on the turn's starting content is best, since a later one may be of an edit that has
 // been taken back. Otherwise it is the latest.
-func (j *job) basis() *Run {
+func (j *job) basis(makeup runner.Makeup) *Run {
 	start := j.executor.Start
 	usable := func(r *Run) bool {
-		return r.covering() && r.Listed && j.hasSetup(r) && r.By != ByCopy && r.Report().Doubt == ""
+		// The runners of a workspace's packages list no tests, but a pass speaks for each package.
+		informs := r.Listed || r.Outcome == Passed && len(makeup.Folders) > 0
+		return r.covering() && informs && j.hasSetup(r) && r.By != ByCopy && r.Report().Doubt == ""
 	}
 	at := slices.IndexFunc(j.runs, usable)
 	if at >= 0 && start != nil && j.runs[at].At.Before(start.At) {
@@ -178,7 +192,7 @@ func (j *job) basis() *Run {
 	later := slices.DeleteFunc(slices.Clone(j.runs[:at]), func(other *Run) bool {
 		return other.Snapshot != r.Snapshot
 	})
-	if contradicted(r, later) || slices.Contains(unitsOf(r.Report()), "") {
+	if contradicted(r, later) || r.Listed && slices.Contains(unitsOf(r.Report()), "") {
 		return nil
 	}
 	return r
@@ -253,7 +267,7 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 	}
 	report := testreport.Report{Listed: true, Finished: true}
 	if p.basis != nil {
-		report.Runner = p.basis.Report().Runner
+		report.Runner, report.Listed = p.basis.Report().Runner, p.basis.Listed
 	}
 	for _, part := range parts {
 		run.DurationMs, run.Units = run.DurationMs+part.DurationMs, append(run.Units, part.Units...)

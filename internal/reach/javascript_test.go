@@ -126,7 +126,7 @@ func TestMochaSharesOneProcess(t *testing.T) {
 func TestWorkspacePackages(t *testing.T) {
 	const cart, fee, tax = "packages/cart/a.test.js", "packages/fee/a.test.js", "packages/tax/a.test.js"
 	newFee := files{"packages/fee/src/index.js": "exports.rate = 6\n"}
-	suite{runner: "jest vitest", command: "pnpm -r test", units: cart + " " + fee + " " + tax, files: files{
+	s := suite{runner: "jest vitest", command: "pnpm -r test", units: cart + " " + fee + " " + tax, files: files{
 		"package.json":               "{}",
 		"packages/tax/package.json":  `{"name": "@shop/tax", "exports": {".": {"require": "./rates.js"}}}`,
 		"packages/tax/rates.js":      "exports.rate = 20\n",
@@ -136,7 +136,8 @@ func TestWorkspacePackages(t *testing.T) {
 		tax:                          "require('./rates')",
 		fee:                          "require('./src')",
 		cart:                         "require('@shop/tax')",
-	}}.check(t, map[string]example{
+	}}
+	s.check(t, map[string]example{
 		"a dependency":      {edit: files{"packages/tax/rates.js": "exports.rate = 21\n"}, want: cart + " " + tax},
 		"a leaf":            {edit: newFee, want: fee},
 		"one that is built": {with: files{cart: "require('@shop/fee')"}, edit: newFee, want: cart + " " + fee},
@@ -144,5 +145,11 @@ func TestWorkspacePackages(t *testing.T) {
 			with: files{"packages/tax/test/setup.js": "require('@shop/fee')"}, edit: newFee, want: fee + " " + tax,
 		},
 		"a manifest": {edit: files{"packages/fee/package.json": `{"name": "@shop/fee", "version": "2"}`}, want: "all"},
+	})
+	s.units = "packages/cart packages/fee packages/tax"
+	s.check(t, map[string]example{
+		"by folder":          {edit: files{"packages/tax/rates.js": "exports.rate = 21\n"}, want: "packages/cart packages/tax"},
+		"a test of any name": {edit: files{"packages/fee/check.js": "require('./src')"}, want: "packages/fee"},
+		"prose":              {edit: files{"packages/fee/README.md": "new"}, want: "none"},
 	})
 }

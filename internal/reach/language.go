@@ -25,6 +25,7 @@ type language interface {
 
 // languageOf returns the language of a runner, or the one that several have in common, or nil.
 func languageOf(t *tree, runner, command string, units []string) language {
+	isPackage := func(unit string) bool { return t.has(path.Join(unit, "package.json")) }
 	switch {
 	case runner == "go":
 		return newGo(t, command)
@@ -32,6 +33,8 @@ func languageOf(t *tree, runner, command string, units []string) language {
 		return newCargo(t)
 	case allAmong(runner, pythonRunners):
 		return newPython(t, units, command)
+	case allAmong(runner, javascriptRunners) && slices.ContainsFunc(units, isPackage):
+		return newWorkspace(t, units, runner, command)
 	case allAmong(runner, javascriptRunners):
 		return newJavaScript(t, units, runner, command)
 	}

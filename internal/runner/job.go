@@ -155,6 +155,10 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return len(j.units)+len(j.tests) == 0 })
 	for _, j := range jobs {
 		j.rewritten, j.sole = true, len(jobs) == 1 && !req.NoReport
+		if slices.Contains(j.units, ".") && len(j.tests) == 0 && !hasPackagesForUnits(j.tool.name) {
+			j.units = nil // The unit is the call's own folder, so the call runs as it is.
+			continue
+		}
 		j.launch = withoutCoverage(j.launch)
 		// Coverage that is measured around a script would be judged on a part of the tests.
 		if j.tool.narrow == nil || j.launchedBy("c8 nyc") || !j.tool.narrow(j) {
@@ -179,7 +183,12 @@ func jobsFor(jobs []*job, path string) []*job {
 	if len(jobs) == 1 {
 		return jobs
 	}
-	var holding []*job
+	holding := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
+		return j.dir != path || hasPackagesForUnits(j.tool.name)
+	})
+	if len(holding) > 0 {
+		return holding
+	}
 	for _, j := range jobs {
 		switch {
 		case !fspath.Holds(j.dir, path) || !j.mayRun(path):

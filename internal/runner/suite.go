@@ -94,6 +94,9 @@ func (s Suite) Steps() []Suite {
 type Makeup struct {
 	// Testers names the tools that run its tests, in order and without repeats.
 	Testers []string
+	// Folders holds those in which the testers run, if there are several, relative to the suite's.
+	// Each can be given to a [Request] as a unit.
+	Folders []string
 	// OtherSteps says that it does more than run tests, as "tsc && jest" does, and UnknownSteps that
 	// pawl does not know every tool that does the rest.
 	OtherSteps, UnknownSteps bool
@@ -104,6 +107,7 @@ func (s Suite) Makeup() (m Makeup) {
 	for _, step := range s.plan().work() {
 		if step.runsTests() {
 			m.Testers = append(m.Testers, step.calls[0].tool.name)
+			m.Folders = append(m.Folders, relativePath(s.Dir, step.calls[0].dir))
 			continue
 		}
 		m.OtherSteps = true
@@ -112,6 +116,11 @@ func (s Suite) Makeup() (m Makeup) {
 	}
 	slices.Sort(m.Testers)
 	m.Testers = slices.Compact(m.Testers)
+	slices.Sort(m.Folders)
+	m.Folders = slices.Compact(m.Folders)
+	if len(m.Folders) < 2 || slices.ContainsFunc(m.Testers, hasPackagesForUnits) {
+		m.Folders = nil
+	}
 	return m
 }
 
@@ -123,6 +132,9 @@ func (s Suite) FirstReleaseID(id testreport.ID) string {
 	}
 	return id.String()
 }
+
+// hasPackagesForUnits reports whether a folder is one unit to a tool, and not all that it runs.
+func hasPackagesForUnits(tool string) bool { return tool == "go" || tool == "cargo" }
 
 // Alone returns the plain command that a person would type in the suite's folder to run just these
 // tests, or "" if there is none.
