@@ -162,6 +162,27 @@ func maskNamedValues(line string) string {
 	return out.String() + line[copied:]
 }
 
+// maskListedValue masks a value whose name is on the line before it, as YAML and indented JSON
+// list a container's variables.
+func maskListedValue(previous, line string) string {
+	field := func(line, key string) (rest string, ok bool) {
+		rest, ok = strings.CutPrefix(strings.TrimLeft(line, " \t-+\""), key)
+		rest = strings.TrimPrefix(rest, `"`)
+		return rest, ok && strings.HasPrefix(rest, ":")
+	}
+	rest, isValue := field(line, "value")
+	name, isName := field(previous, "name")
+	if !isValue || !isName {
+		return line
+	}
+	name = strings.Trim(name, ":,'\" \r\n")
+	masked, ok := strings.CutPrefix(maskNamedValues(name+rest), name)
+	if !ok {
+		return line
+	}
+	return strings.TrimSuffix(line, rest) + masked
+}
+
 func nameLength(s string) int {
 	end := strings.IndexFunc(s, func(r rune) bool {
 		isLetterOrDigit := r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))

@@ -37,7 +37,9 @@ func withValues(s string, values []string) string {
 	}
 	var out strings.Builder
 	out.Grow(len(s))
+	previous := ""
 	for line := range strings.Lines(s) {
+		line, previous = maskListedValue(previous, line), line
 		lower := strings.ToLower(line)
 		holds := func(hint string) bool { return strings.Contains(lower, hint) }
 		for i := range shapes {
