@@ -69,3 +69,13 @@ func TestSettingsInASharedFolderAreNotUsed(t *testing.T) {
 		t.Errorf("got command %q with problems %q", got.StopGate.Command, problems)
 	}
 }
+
+func TestADenyEntryMayBeTheCommandAlone(t *testing.T) {
+	testkit.Home(t)
+	const file = `{"commandGuard": {"deny": ["Bash(npm publish:*)", {"command": "a", "reason": "b"}]}}`
+	got, problems := Parse([]File{{Path: ownFile, Data: []byte(file)}})
+	want := []DenyRule{{Command: "Bash(npm publish:*)"}, {Command: "a", Reason: "b"}}
+	if !reflect.DeepEqual(got.CommandGuard.Deny, want) || len(problems) > 0 {
+		t.Errorf("got %+v with problems %q", got.CommandGuard.Deny, problems)
+	}
+}

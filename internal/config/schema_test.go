@@ -12,11 +12,11 @@ import (
 )
 
 type schema struct {
-	Type, Description string
-	Default           json.RawMessage
-	Minimum, Maximum  *int
-	Items             *schema
-	Properties        map[string]schema
+	Description      string
+	Type, Default    json.RawMessage
+	Minimum, Maximum *int
+	Items            *schema
+	Properties       map[string]schema
 }
 
 func TestSchemaIsTrueToSettings(t *testing.T) {
@@ -33,7 +33,7 @@ func TestSchemaIsTrueToSettings(t *testing.T) {
 func compare(t *testing.T, s schema, v reflect.Value, place string) {
 	types := map[reflect.Kind]string{reflect.Struct: "object", reflect.Map: "object", reflect.Slice: "array", reflect.Bool: "boolean",
 		reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number"}
-	if s.Type != types[v.Kind()] {
+	if !strings.Contains(string(s.Type), `"`+types[v.Kind()]+`"`) {
 		t.Fatalf("%s: the schema says %q of a %s", place, s.Type, v.Kind())
 	}
 	switch v.Kind() {

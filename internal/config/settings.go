@@ -94,6 +94,9 @@ type DenyRule struct {
 	Reason  string `json:"reason"`
 }
 
+// Shorthand lets an entry be the command alone, as it is in Claude Code's own deny list.
+func (r *DenyRule) Shorthand() *string { return &r.Command }
+
 // Default returns the settings that hold when no file says otherwise.
 func Default() Settings {
 	return Settings{

@@ -40,6 +40,12 @@ func (p Problem) String() string {
 	return text.Line(p.Key) + " must be " + p.Want
 }
 
+// Shorthand is a struct that a file may also give as a string alone.
+type Shorthand interface {
+	// Shorthand returns the field that such a string sets.
+	Shorthand() *string
+}
+
 // Text returns a file's content as UTF-8, going by its byte-order mark.
 func Text(data []byte) []byte {
 	// These decoders do not fail: they replace what they cannot read.
@@ -153,6 +159,9 @@ func setScalar(target reflect.Value, literal hujson.Literal) bool {
 			return false
 		}
 		target.SetString(string(s))
+	case kind == reflect.Struct && literal.Kind() == '"':
+		short, ok := target.Addr().Interface().(Shorthand)
+		return ok && setScalar(reflect.ValueOf(short.Shorthand()).Elem(), literal)
 	case kind == reflect.Bool && (literal.Kind() == 't' || literal.Kind() == 'f'):
 		target.SetBool(literal.Bool())
 	case literal.Kind() != '0':
