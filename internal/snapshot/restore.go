@@ -102,6 +102,7 @@ func (s *Snapshot) LayOut(ctx context.Context, dir string) error {
 	err := s.Uncommitted(func(c Change) bool {
 		if c.From.Exists() {
 			failed = removeFile(dir, c.Path)
+			removeEmptyFolders(dir, c.Path, func(string) bool { return false })
 		}
 		return failed == nil
 	})
@@ -184,7 +185,7 @@ func obstacle(root, path string) string {
 	return ""
 }
 
-// removeFile removes a file, and the folders that this leaves empty, as git does.
+// removeFile removes a file, if it is there.
 func removeFile(root, path string) error {
 	if !filepath.IsLocal(path) || obstacle(root, path) != "" {
 		return nil // No file of the work tree can be there.
@@ -192,12 +193,25 @@ func removeFile(root, path string) error {
 	if err := os.Remove(filepath.Join(root, path)); err != nil && !store.Missing(err) {
 		return err
 	}
+	return nil
+}
+
+// RemoveEmptyFolders removes the folders that the removal of a file has left empty, as git does.
+// It stops at the first whose absolute path stays picks.
+func (s *Store) RemoveEmptyFolders(path string, stays func(folder string) bool) {
+	root, rest := s.split(path)
+	removeEmptyFolders(root, rest, stays)
+}
+
+func removeEmptyFolders(root, path string, stays func(folder string) bool) {
+	if !filepath.IsLocal(path) || obstacle(root, path) != "" {
+		return
+	}
 	for _, folder := range slices.Backward(foldersAbove(path)) {
-		if os.Remove(filepath.Join(root, folder)) != nil {
+		if folder = filepath.Join(root, folder); stays(folder) || os.Remove(folder) != nil {
 			break
 		}
 	}
-	return nil
 }
 
 // writeFile replaces target, in one step, with the snapshot's file at path.

@@ -192,6 +192,7 @@ func TestEditsAreSeenAndKeptInRepositoriesAsPeopleHaveThem(t *testing.T) {
 			was, err := first.Stat(t.Context(), file)
 			testkit.Must(t, err)
 			testkit.Must(t, first.Restore(t.Context(), file, was))
+			first.store.RemoveEmptyFolders(file, func(string) bool { return false })
 			if got := testkit.Files(t, root); !maps.Equal(got, files) {
 				t.Errorf("restored %q, want %q", got, files)
 			}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"pawl/internal/fspath"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
 	"pawl/internal/store"
@@ -124,8 +125,26 @@ func (plan *Plan) putBack(ctx context.Context) {
 		}
 		return err != nil
 	}
+	made := map[string]bool{}
+	for _, path := range plan.Removed {
+		made[path] = isBornAfter(absolute(plan.project, path), plan.steps[path].began)
+	}
 	plan.Removed = slices.DeleteFunc(plan.Removed, fails)
+	for _, path := range plan.Removed {
+		// Snapshots hold no folders. An old one was there to take a new file, unless a file
+		// belongs in its place. One with an old file in it was moved here.
+		plan.project.Snapshots().RemoveEmptyFolders(path, func(folder string) bool {
+			return made[path] && !isBornAfter(folder, plan.steps[path].began) &&
+				!plan.restoresAbove(path)
+		})
+	}
 	plan.Restored = slices.DeleteFunc(plan.Restored, fails)
+}
+
+// isBornAfter reports whether a file or folder was created after a time, or may have been.
+func isBornAfter(path string, t time.Time) bool {
+	born, known := fspath.Born(path)
+	return !known || born.After(t.Add(-clockTick))
 }
 
 // recordEnd notes that the plan has been carried out. After a failure the turns stay as they
@@ -140,6 +159,7 @@ func (plan *Plan) recordEnd(ctx context.Context) error {
 		}
 	}
 	complete := !slices.ContainsFunc(plan.Left, func(l Left) bool { return l.Reason == Failed })
+	forcible := slices.ContainsFunc(plan.Left, func(l Left) bool { return l.Reason.YieldsToForce() })
 	return store.Update(historyPath(p), store.Save, func(h *history) {
 		before := plan.now
 		if u := h.unfinishedUndo(); u != nil && complete && !plan.request.Redo {
@@ -154,6 +174,9 @@ func (plan *Plan) recordEnd(ctx context.Context) error {
 				t.Undone = !plan.request.Redo
 			} else if !plan.request.Redo {
 				t.Loss = t.Loss.without(plan.Restored)
+			}
+			if !plan.isPartial() {
+				t.Forcible = forcible && t.Undone && slices.Contains(plan.Turns, t.Number)
 			}
 			// A turn that has done nothing so far must not seem to have done this.
 			if t.ongoing() && before != nil && !differs(ctx, p, t.Start, before) {

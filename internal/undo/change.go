@@ -26,6 +26,8 @@ type change struct {
 	snapshot.Change
 	// source is the snapshot that has the bytes of From.
 	source *snapshot.Snapshot
+	// began is when the span did.
+	began time.Time
 	// now is what is at the path at present.
 	now snapshot.File
 	// unrecorded marks a file that the span's end does not hold, so To is not known.
@@ -166,6 +168,16 @@ func madeByTools(c snapshot.Change) bool {
 		return false
 	}
 	return generated.Holds(c.Path) || generated.IsFile(name)
+}
+
+// restoresAbove reports whether a file is to take the place of one of a path's folders.
+func (plan *Plan) restoresAbove(name string) bool {
+	for folder := path.Dir(name); folder != path.Dir(folder); folder = path.Dir(folder) {
+		if plan.steps[folder].From.Exists() {
+			return true
+		}
+	}
+	return false
 }
 
 func absolute(p *project.Project, name string) string {

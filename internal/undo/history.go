@@ -85,6 +85,8 @@ type turnRecord struct {
 	// Interrupted means that a prompt ended it, so it holds the person's edits from before that.
 	Interrupted bool `json:"interrupted,omitzero"`
 	Undone      bool `json:"undone,omitzero"`
+	// Forcible means that the last undo reached it, and left files that force would put back.
+	Forcible bool `json:"forcible,omitzero"`
 	// Loss is what the turn destroyed, until that is brought back.
 	Loss *Loss `json:"loss,omitzero"`
 }

@@ -43,7 +43,7 @@ type Request struct {
 // Reason says why a file is left as it is.
 type Reason string
 
-// The reasons for leaving a file. Only the first three give way to [Request.Force].
+// The reasons for leaving a file.
 const (
 	ChangedSince   Reason = "changed-since"
 	WrittenByOther Reason = "other-session"
@@ -53,6 +53,11 @@ const (
 	NotAFile       Reason = "not-a-file"
 	Failed         Reason = "failed"
 )
+
+// YieldsToForce reports whether [Request.Force] puts back a file that is left for this reason.
+func (r Reason) YieldsToForce() bool {
+	return r == ChangedSince || r == WrittenByOther || r == OnlyCopy
+}
 
 // Left is a file that an undo does not put back.
 type Left struct {
@@ -154,21 +159,34 @@ func (plan *Plan) isPartial() bool {
 }
 
 // undoLast finds the last turn that still has something to put back. After an undo that was
-// killed, it finishes that one.
+// killed, it finishes that one, and with force it finishes one that left files.
 func (plan *Plan) undoLast(ctx context.Context) error {
 	whole := plan.request.Paths == nil && !plan.request.Lost
 	if u := plan.history.unfinishedUndo(); u != nil && whole && len(u.Turns) > 0 {
 		return plan.goBackTo(ctx, strconv.Itoa(u.Turns[len(u.Turns)-1]))
 	}
 	for _, t := range slices.Backward(plan.history.Turns) {
-		if t.Undone {
+		var err error
+		switch {
+		case plan.isDone(t):
 			continue
+		case t.Undone:
+			oldest := slices.IndexFunc(plan.history.Turns,
+				func(t *turnRecord) bool { return t.Forcible })
+			err = plan.goBackTo(ctx, strconv.Itoa(plan.history.Turns[oldest].Number))
+		default:
+			err = plan.undoTurns(ctx, t)
 		}
-		if err := plan.undoTurns(ctx, t); err != nil || len(plan.steps)+len(plan.left) > 0 {
+		if err != nil || len(plan.steps)+len(plan.left) > 0 {
 			return err
 		}
 	}
 	return ErrNothing
+}
+
+// isDone reports whether an earlier undo has put back all of a turn that this one could.
+func (plan *Plan) isDone(t *turnRecord) bool {
+	return t.Undone && (!t.Forcible || !plan.request.Force)
 }
 
 func (plan *Plan) goBackTo(ctx context.Context, point string) error {
@@ -181,7 +199,7 @@ func (plan *Plan) goBackTo(ctx context.Context, point string) error {
 	target := plan.history.Turns[i]
 	if !isSave {
 		later := slices.Clone(plan.history.Turns[i+1:])
-		later = slices.DeleteFunc(later, func(t *turnRecord) bool { return t.Undone })
+		later = slices.DeleteFunc(later, plan.isDone)
 		return plan.undoTurns(ctx, append([]*turnRecord{target}, later...)...)
 	}
 	i = slices.IndexFunc(target.Saves, func(s save) bool { return strconv.Itoa(s.Number) == saved })
@@ -259,6 +277,7 @@ func (plan *Plan) consider(s span, c change) {
 		return
 	}
 	current := c.now
+	c.began = s.Began
 	later, planned := plan.steps[c.Path]
 	if planned {
 		current, c.now = later.From, later.now

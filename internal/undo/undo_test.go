@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pawl/internal/fspath"
 	"pawl/internal/git"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
@@ -424,5 +425,39 @@ func TestOrigins(t *testing.T) {
 	}
 	if got := Origins(w.project(), "unheard of", "").Of(t.Context(), "mine"); got != Person {
 		t.Errorf("without a turn, a file has origin %d", got)
+	}
+}
+
+func TestForceFinishesTheLastUndoAndGoesNoFurther(t *testing.T) {
+	w := newWork(t)
+	w.turn("first", "1")
+	w.turn("second", "2")
+	w.turn("third", "3")
+	w.edit("second", "later", "third", "later")
+	w.wantLeft(w.run(Request{Point: "2"}),
+		Left{Path: "second", Reason: ChangedSince}, Left{Path: "third", Reason: ChangedSince})
+	w.wantLeft(w.run(Request{Force: true}))
+	w.want("first", "1", "second", "", "third", "")
+	w.run(Request{Force: true})
+	w.want("first", "")
+}
+
+func TestAFolderThatWasEmptyBeforeTheTurnStays(t *testing.T) {
+	w := newWork(t)
+	if _, known := fspath.Born(w.Root); !known {
+		t.Skip("the file system does not record when a file was created")
+	}
+	w.Write("notes/idea.txt", "older")
+	testkit.Must(t, os.Mkdir(w.Path("uploads"), 0o755))
+	time.Sleep(3 * clockTick)
+	w.begin("s1")
+	testkit.Must(t, os.Rename(w.Path("notes"), w.Path("moved")))
+	w.edit("uploads/new/a.txt", "x", "moved/z.txt", "x")
+	w.end("s1")
+	w.run(Request{})
+	for folder, want := range map[string]bool{"uploads": true, "uploads/new": false, "moved": false} {
+		if fspath.Exists(w.Path(folder)) != want {
+			t.Errorf("%s: want it there to be %v", folder, want)
+		}
 	}
 }
