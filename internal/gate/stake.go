@@ -137,9 +137,14 @@ func (t *agentTurn) noteMoves(moves []destructive.Move) {
 }
 
 // uncoveredPath names a note of the paths that the turn's snapshot has no bytes for, between NULs.
-// A folder's ends in a slash. It is plain text because each write of a whole file reads it.
+// A folder's ends in a slash. It is plain text because each write of a whole file reads it. It lies
+// among the kept copies, so that it goes when they are emptied. It is "" if they have no folder.
 func (t *agentTurn) uncoveredPath() string {
-	return t.project.SessionPath(t.Session, "uncovered", t.project.Root())
+	dir := snapshot.DefaultKept().Dir
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, "uncovered-"+store.Name(t.Session, t.project.Root()))
 }
 
 // maxUncovered bounds the note. Without one, every file is saved before it is rewritten.
