@@ -19,8 +19,22 @@ func isRemade(rel string) bool {
 	return kind == generated.Cache || kind == generated.Dependencies && !mayBeCommitted
 }
 
-// isGenerated reports whether a file that git does not track is one that tools make.
+// isGenerated reports whether a file that git does not track is one that tools make. Moving work
+// in among such files does not make it one.
 func (t *workTree) isGenerated(f file) bool {
+	if !t.looksGenerated(f) {
+		return false
+	}
+	origin := t.j.origin(f.path)
+	if origin == f.path || !holds(t.root, origin) {
+		return true
+	}
+	isIgnored := t.ask("check-ignore", origin) != ""
+	return isCompiled(f.path) ||
+		t.looksGenerated(file{path: origin, untracked: !isIgnored, ignored: isIgnored})
+}
+
+func (t *workTree) looksGenerated(f file) bool {
 	rel, ok := fspath.Within(t.root, f.path)
 	if !ok || !f.untracked && !f.ignored {
 		return false

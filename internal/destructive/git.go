@@ -20,6 +20,8 @@ type gitLine struct {
 	// kept lists the revisions that the line has merged, pushed or given another name, and gone the
 	// refs that it has deleted.
 	kept, gone []string
+	// unstashed lists the older files that it takes out of a stash; see [stashPlace].
+	unstashed []Move
 	// rewoundTo is the target of a reset that left the work tree alone.
 	rewoundTo string
 	// These tell that it has done so.

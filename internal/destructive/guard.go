@@ -108,6 +108,7 @@ func (g Guard) Judge(ctx context.Context, call Call) Result {
 		j.judgeTool(call)
 	}
 	j.save()
+	j.Moves = append(j.Moves, j.line.unstashed...)
 	return j.Result
 }
 

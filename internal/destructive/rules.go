@@ -60,6 +60,7 @@ const (
 	sqlDrop           = "sql-drop"
 	sqlTruncate       = "sql-truncate"
 	sqlDeleteAll      = "sql-delete-all"
+	sqlUpdateAll      = "sql-update-all"
 	databaseDrop      = "database-drop"
 	databaseReset     = "database-reset"
 	redisFlush        = "redis-flush"
@@ -259,8 +260,8 @@ var Rules = []Rule{
 		Alternative: "crontab -l | grep -v JOB | crontab -",
 	}, {
 		ID: sqlDrop,
-		Stops: "`DROP`, or an `ALTER TABLE` that drops a column or partition, given to a" +
-			" database client",
+		Stops: "`DROP` of anything but an index, or an `ALTER TABLE` that drops a column or" +
+			" partition, given to a database client",
 		Reason:      "drop a database object with what it holds",
 		Alternative: "psql -c 'ALTER TABLE name RENAME TO name_old'",
 	}, {
@@ -274,6 +275,11 @@ var Rules = []Rule{
 			"`deleteMany({})`",
 		Reason:      "delete every row of a table",
 		Alternative: "psql -c 'SELECT count(*) FROM name'",
+	}, {
+		ID:          sqlUpdateAll,
+		Stops:       "`UPDATE` with no `WHERE`, or one that is always true",
+		Reason:      "overwrite a column in every row of a table",
+		Alternative: "psql -c 'UPDATE name SET field = 0 WHERE field IS NULL'",
 	}, {
 		ID:          databaseDrop,
 		Stops:       "`dropdb`, `mysqladmin drop`, MongoDB's `dropDatabase()` and `drop()`",

@@ -160,7 +160,10 @@ func (s statement) rule() string {
 	}
 	switch s[0] {
 	case "DROP":
-		return sqlDrop
+		return when(s[1] != "INDEX", sqlDrop)
+	case "UPDATE":
+		assigns := slices.Contains(s, "SET") && slices.Contains(s, "=")
+		return when(assigns && !s.isFiltered(), sqlUpdateAll)
 	case "TRUNCATE":
 		return sqlTruncate
 	case "ALTER":
@@ -184,7 +187,7 @@ func (s statement) dropsData() bool {
 	return false
 }
 
-// isFiltered reports whether what follows DELETE has a WHERE of its own that
+// isFiltered reports whether an UPDATE, or what follows DELETE, has a WHERE of its own that
 // leaves rows out. An unknown part after the table's name may be one.
 func (s statement) isFiltered() bool {
 	depth := 0
@@ -198,6 +201,8 @@ func (s statement) isFiltered() bool {
 			}
 		case depth == 0 && token == "WHERE":
 			return !shell.OneOf(strings.Join(s[i+1:], ""), "1 1=1 TRUE")
+		case depth == 0 && token == "JOIN" && s[0] == "UPDATE":
+			return true
 		case depth == 0 && token == shell.Hole && i > 1 && s[i-1] != ".":
 			return true
 		}

@@ -84,7 +84,7 @@ func (j *judgement) weigh(t *workTree, files []file, l loss) {
 		if f.source == "" && (j.isMovedAway(f.path) || !holdsData(f.path)) || t.isGenerated(f) {
 			continue
 		}
-		if !t.mayGo(f, l.mayTake) {
+		if f.older = f.older || t.holdsPoppedWork(f); !t.mayGo(f, l.mayTake) {
 			protected = append(protected, f)
 		}
 		if f.source == "" && !fspath.IsFolder(f.path) {

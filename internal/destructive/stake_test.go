@@ -479,3 +479,63 @@ func TestADatabaseToolsSQLIsJudged(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOlderStashIsStillOlderOnceAnEarlierCallHasPoppedIt(t *testing.T) {
+	r := shop(t)
+	r.Write("src/app.txt", "the person's own")
+	r.Git("stash")
+	time.Sleep(clockTick)
+	g, turn := begin(t, r)
+	turn.moves = judge(t, g, "git stash pop").Moves
+	r.Git("stash", "apply")
+	expect(t, g, "git reset --hard", "") // A conflict leaves the entry so.
+	r.Git("stash", "drop")
+	expectAll(t, g, `
+		git reset --hard # git-reset-hard
+		git checkout src/app.txt # git-discard-paths
+		git checkout src/lib.txt`)
+	r.Commit()
+	r.Write("src/app.txt", "an experiment")
+	expect(t, g, "git reset --hard", "")
+}
+
+func TestADetachedWorktreesStashIsNotPoppedElsewhere(t *testing.T) {
+	r := shop(t)
+	other := r.Worktree("other")
+	other.Git("switch", "-q", "--detach")
+	other.Write("src/app.txt", "another agent's")
+	other.Git("stash")
+	expect(t, guardIn(r.Root), "git stash pop", gitStashForeign)
+	expect(t, guardIn(other.Root), "git stash pop", "")
+}
+
+func TestOlderWorkThatIsMovedAmongBuildOutputStaysOlder(t *testing.T) {
+	r := shop(t)
+	for _, name := range []string{"notes/idea.txt", "dist/a.js", "build/b.js"} {
+		r.Write(name, "from before the prompt")
+	}
+	time.Sleep(clockTick)
+	g, turn := begin(t, r)
+	move := func(from, to string) {
+		turn.moves = append(turn.moves, judge(t, g, "mv "+from+" "+to).Moves...)
+		testkit.Must(t, os.Rename(r.Path(from), r.Path(to)))
+	}
+	move("build", "dist/build")
+	expect(t, g, "rm -rf dist", "")
+	move("notes", "dist/notes")
+	expect(t, g, "rm -rf dist", removeUncommitted)
+}
+
+func TestOverwritingAndShrinking(t *testing.T) {
+	expectAll(t, guardIn(t.TempDir()), `
+		psql -c "UPDATE users SET email = (SELECT 1 WHERE true)" # sql-update-all
+		psql -c "UPDATE users SET email = '' WHERE id = 2"
+		mysql -e "UPDATE a JOIN b ON a.id = b.id SET a.n = b.n"
+		psql shop_test -c "UPDATE users SET email = ''"
+		psql -c "DROP INDEX by_email"
+		lvresize -L -10G vg/data # volume-destroy
+		lvresize --size=-10G vg/data # volume-destroy
+		lvresize -L +10G vg/data
+		pscale branch delete shop main # cloud-delete
+		neonctl branches delete preview-12`)
+}

@@ -52,7 +52,7 @@ func (j *judgement) stash(g gitCommand) {
 		j.pushStash(g, o, nil)
 	case "pop", "apply":
 		if verb == "pop" {
-			j.checkStashIsOwn(g, o.Word(1))
+			j.popStash(g, o.Word(1))
 			j.line.dropsStash = true
 		}
 		j.line.appliesStash = true
@@ -157,30 +157,61 @@ func stashDiffs(s stash) [2][]string {
 	return [2][]string{{s.commit + "^", s.commit}, {"--root", "--no-commit-id", s.commit + "^3"}}
 }
 
-// checkStashIsOwn stops the popping of an entry that was made on a branch which another worktree
-// has checked out.
-func (j *judgement) checkStashIsOwn(g gitCommand, name string) {
+// popStash stops the popping of another worktree's entry. Of any other it notes the files from
+// before the turn, whose only copy the work tree will then have.
+func (j *judgement) popStash(g gitCommand, name string) {
 	tree := git.Find(g.Dir)
 	if tree == nil || !g.located {
-		return
-	}
-	worktrees := tree.Worktrees()
-	if len(worktrees) < 2 {
 		return
 	}
 	t := j.open(tree)
 	t.current()
 	stashes, i := *t.stashes(), stashIndex(name)
-	if i < 0 || i >= len(stashes) {
+	if i < 0 || i >= len(stashes) || stashes[i].commit == "" {
 		return
 	}
-	rest, _ := cutAnyPrefix(strings.TrimPrefix(stashes[i].subject, "WIP "), "On on")
-	branch, _, _ := strings.Cut(strings.TrimSpace(rest), ":")
-	for _, other := range worktrees {
-		if other.Root != tree.Root && branch != "" && other.Branch() == branch {
-			j.report(gitStashForeign, stashes[i].subject)
+	entry := stashes[i]
+	for _, other := range tree.Worktrees() {
+		if other.Root != tree.Root && j.open(other).fits(entry) && !t.fits(entry) {
+			j.report(gitStashForeign, entry.subject)
 		}
 	}
+	if t.predatesTurn(entry.commit, entry.seconds) {
+		for _, f := range t.stashedFiles(entry) {
+			move := Move{From: t.stashPlace(entry.commit), To: f.path}
+			j.line.unstashed = append(j.line.unstashed, move)
+		}
+	}
+}
+
+// fits reports whether an entry was made on the work tree's branch or, where HEAD was detached,
+// on its commit.
+func (t *workTree) fits(s stash) bool {
+	rest, _ := cutAnyPrefix(strings.TrimPrefix(s.subject, "WIP "), "On on")
+	branch, _, _ := strings.Cut(strings.TrimSpace(rest), ":")
+	if current := t.git.Branch(); current != "" || branch != "(no branch)" {
+		return current != "" && current == branch
+	}
+	commits := t.resolve("HEAD", s.commit+"^")
+	return commits[0] == commits[1]
+}
+
+// stashPlace is a path that stands for an entry, as the place that its files are moved from.
+func (t *workTree) stashPlace(commit string) string {
+	return filepath.Join(t.git.CommonDir, "refs", "stash", commit)
+}
+
+// holdsPoppedWork reports whether an earlier call took a file out of an older stash, and git has
+// no copy of that now. The entry stays after a conflict, and the file may have been committed.
+func (t *workTree) holdsPoppedWork(f file) bool {
+	origin := t.j.origin(f.path)
+	commit := filepath.Base(origin)
+	if t.git == nil || origin != t.stashPlace(commit) || t.start() == nil ||
+		slices.ContainsFunc(*t.stashes(), func(s stash) bool { return s.commit == commit }) {
+		return false
+	}
+	versions := t.resolve(t.start().head+":"+t.rel(f.path), "HEAD:"+t.rel(f.path))
+	return versions[0] == versions[1]
 }
 
 // dropStashes judges the dropping of the entry with that name, or of all if it is not known.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"pawl/internal/fspath"
+	"pawl/internal/generated"
 	"pawl/internal/git"
 	"pawl/internal/shell"
 )
@@ -59,8 +60,9 @@ func (j *judgement) swept(s sweep) {
 	switch at := j.placeOf(s.path); at {
 	case inTree:
 		j.sweptInTree(s)
+		j.sweptScratch(s)
 	case inTemp:
-		j.sweptInTemp(s)
+		j.sweptScratch(s)
 	case inGitDir:
 		if !isGitScratch(s.path) && !j.isNew(filepath.Join(j.folders().root, ".git")) {
 			j.report(s.gitDirRule(), s.path)
@@ -91,7 +93,7 @@ func (j *judgement) sweptOutside(s sweep) {
 	case isOwnWorktree, inOtherTree:
 		j.sweptInTree(s)
 	case j.isNew(s.path), j.isMadeByLine(s.path):
-		j.sweptInTemp(s)
+		j.sweptScratch(s)
 	case s.named && fspath.Exists(s.path) && !fspath.IsFolder(s.path):
 		j.removedByName(s.path)
 	default:
@@ -177,9 +179,9 @@ func (j *judgement) removedHistory(t *workTree, rule string) {
 	}
 }
 
-// sweptInTemp judges a sweep of scratch, which counts only for the project's files that this turn
-// has moved there.
-func (j *judgement) sweptInTemp(s sweep) {
+// sweptScratch judges what a sweep takes from a temp folder or from generated ones, which count
+// only for the project's files that this turn has moved there.
+func (j *judgement) sweptScratch(s sweep) {
 	if _, err := os.Lstat(s.path); err != nil || !j.Settings.Enabled {
 		return
 	}
@@ -193,6 +195,9 @@ func (j *judgement) sweptInTemp(s sweep) {
 			continue
 		}
 		t := j.open(j.Tree)
+		if holds(t.root, top) && !generated.Holds(t.rel(top)) {
+			continue
+		}
 		t.status()
 		files := t.appendFiles(nil, file{path: top, untracked: true}, s)
 		files = slices.DeleteFunc(files, func(f file) bool {

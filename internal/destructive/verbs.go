@@ -63,6 +63,7 @@ var verbs = []verb{
 	{crontabRemove, "crontab", "-r, /dev/null", ""},
 	{volumeDestroy, "zfs zpool", "destroy|labelclear, rollback -r|-R", "-n"},
 	{volumeDestroy, "lvremove vgremove pvremove lvreduce", "*", "-t|--test"},
+	{volumeDestroy, "lvresize", "-[0-9]*|-[lL]-[0-9]*|--size=-*|--extents=-*", "-t|--test"},
 	{volumeDestroy, "lvm", "lvremove|vgremove|pvremove|lvreduce", "-t|--test"},
 	{volumeDestroy, "btrfs", "subvolume|subvol|sub delete|del", ""},
 	{volumeDestroy, "mdadm", "--zero-superblock", ""},
@@ -124,6 +125,11 @@ var verbs = []verb{
 		"databases delete", ""},
 	{cloudDelete, "vercel", "remove|rm", "--safe|-s"},
 	{cloudDelete, "pscale turso", "database|db|group delete|destroy", ""},
+	// Other branches of a database are copies, which come and go with pull requests.
+	{cloudDelete, "neon neonctl pscale", "branch|branches delete ... main|master|prod*", ""},
+	{cloudDelete, "ccloud confluent", "cluster delete, kafka cluster delete", ""},
+	{cloudDelete, "avn", "service terminate|database-delete", ""},
+	{cloudDelete, "scw", "rdb|k8s|registry instance|database|cluster|namespace delete", ""},
 	{cloudDelete, "atlas", "clusters|cluster|projects delete|rm", ""},
 	{cloudDelete, "wrangler", "d1|vectorize delete, r2|kv bucket|namespace delete", ""},
 	{cloudDelete, "firebase", "firestore:databases:delete|database:remove, " +
