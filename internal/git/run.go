@@ -118,20 +118,23 @@ func runsCleanFilters(name string) bool {
 
 // literalPaths keeps git from reading the paths among a command's arguments as patterns.
 // Git hands --literal-pathspecs on to the repository's hooks, whose own patterns would then
-// match nothing. So a command that can run a hook has each of its paths marked instead.
+// match nothing. So a command without paths does not get it, and one that can run a hook has each
+// of its paths marked instead.
 func literalPaths(args []string) []string {
+	first := slices.Index(args, "--") + 1
+	if first == 0 || first == len(args) {
+		return args // Paths on standard input are the caller's to mark.
+	}
 	name := args
 	for len(name) > 2 && (name[0] == "-c" || name[0] == "-C") {
 		name = name[2:]
 	}
 	switch name[0] {
-	case "am", "branch", "cherry-pick", "merge", "pull", "push", "rebase", "revert", "switch",
-		"update-ref", "worktree":
+	case "branch", "clone", "merge", "switch", "update-index", "update-ref", "worktree":
 		return args // These take no patterns.
-	case "checkout", "commit", "reset", "restore", "stash":
-		// Paths on standard input are the caller's to mark.
+	case "add", "checkout", "commit", "diff", "reset", "restore", "rm", "stash":
 		marked := slices.Clone(args)
-		for i := slices.Index(args, "--") + 1; i > 0 && i < len(args); i++ {
+		for i := first; i < len(args); i++ {
 			marked[i] = ":(literal)" + args[i]
 		}
 		return marked

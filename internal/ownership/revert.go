@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -66,6 +67,53 @@ func (b *Boundary) restore(ctx context.Context, base string, strays []string) er
 		"--message=Revert changes outside the workstream")
 }
 
+// DropStrayHistory is for a branch that has passed its audit. If one of its commits since base
+// changed a path outside the boundary, a merge would still bring that content into the history,
+// though a later commit took it back. So the commits are saved as a patch, and replaced by one
+// with the same content and all of their messages. It returns those paths and the patch's.
+func (b *Boundary) DropStrayHistory(
+	ctx context.Context, base string,
+) (strays []string, patch string, err error) {
+	head, err := b.Tree.Run(ctx, "rev-parse", "HEAD")
+	if err != nil {
+		return nil, "", err
+	}
+	log := func(options ...string) (string, error) {
+		all := []string{"log", "--reverse", "--no-renames", "--no-show-signature", "--no-color"}
+		args := slices.Concat(all, options, []string{base + ".." + head, "--"})
+		return b.Tree.RunInput(ctx, "", args...)
+	}
+	// Of a merge, -c lists only the files that differ from all of its parents.
+	touched, err := log("--format=", "--name-only", "-z", "-c")
+	for path := range strings.SplitSeq(touched, "\x00") {
+		if path != "" && b.judgeChange(path).Reason != Allowed {
+			strays = append(strays, path)
+		}
+	}
+	if err != nil || len(strays) == 0 {
+		return nil, "", err
+	}
+	commits, commitsErr := log("--format=email", "--binary", "--no-ext-diff", "--no-textconv", "-c")
+	messages, messagesErr := log("--format=%B", "--no-merges")
+	if err := cmp.Or(commitsErr, messagesErr); err != nil {
+		return nil, "", err
+	}
+	if patch, err = storePatch(b.Tree, []byte(commits)); err != nil {
+		return nil, "", err
+	}
+	commit := []string{"commit-tree", "-p", base}
+	// Unlike git commit, this command does not read the setting. An unset one is an error.
+	if signs, _ := b.Tree.Run(ctx, "config", "--type=bool", "commit.gpgSign"); signs == "true" {
+		commit = append(commit, "-S")
+	}
+	joined, err := b.Tree.RunInput(ctx, messages, append(commit, head+"^{tree}")...)
+	if err == nil {
+		_, err = b.Tree.Run(ctx, "update-ref", "-m", "leave strays out of the history",
+			git.BranchRef(b.Tree.Branch()), strings.TrimSpace(joined), head)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(strays))), patch, err
+}
+
 // isDisplaced reports whether a plain folder stands at a file's path, or a link
 // at one of its folders. Git refuses to read such a path from the work tree.
 func isDisplaced(tree *git.Tree, path string) bool {
@@ -109,6 +157,10 @@ func SavePatch(ctx context.Context, tree *git.Tree, base string, paths []string)
 		}
 		patch = append(patch, part...)
 	}
+	return storePatch(tree, patch)
+}
+
+func storePatch(tree *git.Tree, patch []byte) (string, error) {
 	name := time.Now().UTC().Format("20060102-150405-") + store.Name(string(patch))[:8] + ".patch"
 	file := filepath.Join(project.StoreOf(tree), "patches", name)
 	return file, store.WriteFile(file, patch, 0o600)

@@ -154,6 +154,6 @@ func (b *Boundary) ignored(ctx context.Context, path string, asFolder bool) bool
 	if asFolder && !fspath.Exists(path) {
 		names += "\x00" + names + "/"
 	}
-	_, err := tree.RunInput(ctx, names, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+	_, err := tree.RunInput(ctx, names, "check-ignore", "-z", "--stdin")
 	return err == nil
 }

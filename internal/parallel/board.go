@@ -55,6 +55,8 @@ type Row struct {
 	// Commit is the merge commit that landed at MergedAt.
 	Commit   string    `json:"commit,omitzero"`
 	MergedAt time.Time `json:"mergedAt,omitzero"`
+	// MergeChecks names the checks that passed on that commit.
+	MergeChecks []string `json:"mergeChecks,omitempty"`
 }
 
 // Denial is a write that the guard refused.
@@ -143,7 +145,9 @@ func (s *state) row(id string) Row {
 	if w := s.worker(id); w != nil {
 		row.Status, row.Summary, row.Attempts = w.Status, w.Summary, w.Attempts
 		row.Branch, row.Worktree = w.Branch, w.Worktree
-		row.Commit, row.MergedAt = w.Commit, w.MergedAt
+		if w.Commit != "" {
+			row.Commit, row.MergedAt, row.MergeChecks = w.Commit, w.MergedAt, w.MergeChecks
+		}
 	} else if len(row.WaitingFor) > 0 || s.Proposed != nil {
 		row.Status = Waiting
 	}

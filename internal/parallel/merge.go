@@ -59,7 +59,11 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 		notes = append(notes, "The interrupted merge is undone.")
 		return &Report{Row: s.row(id), Notes: notes, Next: s.steps()}, nil
 	}
-	if err := r.mergeAfresh(ctx, s, id); err != nil {
+	s, begun, err := r.beginMerge(ctx, s, id)
+	if notes = append(notes, begun...); err == nil {
+		err = r.mergeAfresh(ctx, s, id)
+	}
+	if err != nil {
 		for _, line := range notes {
 			err = errors.Join(errors.New(line), err)
 		}
@@ -70,10 +74,6 @@ func (r *Run) Merge(ctx context.Context, id string, abort bool) (*Report, error)
 
 // mergeAfresh tries the merge and lands it. After an error the plan's branch is as it was.
 func (r *Run) mergeAfresh(ctx context.Context, s *state, id string) error {
-	s, err := r.beginMerge(ctx, s, id)
-	if err != nil {
-		return err
-	}
 	w := s.worker(id)
 	trial, status, err := r.try(ctx, s, w)
 	ctx = context.WithoutCancel(ctx)
@@ -97,44 +97,60 @@ func (r *Run) mergeAfresh(ctx context.Context, s *state, id string) error {
 	return errors.Join(saveErr, err)
 }
 
-// beginMerge refuses what cannot be merged, and marks the merge as under way.
-func (r *Run) beginMerge(ctx context.Context, s *state, id string) (*state, error) {
-	w := s.worker(id)
-	switch {
-	case w.Status.closed():
-		return nil, refuse("plan status", "%s is %s already.", id, w.Status)
-	case !w.Status.mergeable():
-		return nil, refuse("plan status",
-			"Only a worker that has passed is merged, and the status of %s is %s.", id, w.Status)
-	}
-	if waiting := s.waitingFor(id); len(waiting) > 0 {
-		return nil, refuse("plan status",
-			"%s cannot be merged before %s.", id, text.List(waiting, 20))
-	}
-	if _, err := r.checkoutOf(s.Branch, id); err != nil {
-		return nil, err
-	}
-	if r.worktreeOf(w) == nil {
-		if !r.hasBranch(ctx, w.Branch) {
-			return nil, refuse("worker complete "+id+" environment-failure",
-				"The branch of %s, %s, is gone.", id, w.Branch)
-		}
-		if _, err := r.prepareWorktree(ctx, s, id); err != nil {
-			return nil, err
-		}
+// beginMerge refuses what cannot be merged, and marks the merge as under way. Its notes tell what
+// it did to the worker's branch.
+func (r *Run) beginMerge(
+	ctx context.Context, s *state, id string,
+) (_ *state, notes []string, err error) {
+	if err := r.prepareToMerge(ctx, s, id); err != nil {
+		return nil, nil, err
 	}
 	s, w, err := r.loadWorker(id)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if _, err := r.inspect(ctx, s, w, "worker merge "+id); err != nil {
-		return nil, err
+	audit, err := r.inspect(ctx, s, w, "worker merge "+id)
+	if err != nil {
+		return nil, nil, err
+	}
+	strays, patch, err := s.boundary(r.worktreeOf(w)).DropStrayHistory(ctx, audit.Base)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(strays) > 0 {
+		notes = []string{fmt.Sprintf("The commits of %s were joined into one, to keep %s out of "+
+			"the history. They are saved in %s", id, text.List(strays, 5), text.Line(patch))}
 	}
 	scratch, err := freeFolder(r.tree.Root, scratchName)
 	if err != nil {
-		return nil, err
+		return nil, notes, err
 	}
-	return r.updateWorker(id, func(_ *state, w *worker) { w.Merging, w.Scratch = true, scratch })
+	s, err = r.updateWorker(id, func(_ *state, w *worker) { w.Merging, w.Scratch = true, scratch })
+	return s, notes, err
+}
+
+// prepareToMerge refuses a worker whose turn it is not, and gives it a worktree if it has none.
+func (r *Run) prepareToMerge(ctx context.Context, s *state, id string) error {
+	w := s.worker(id)
+	switch {
+	case w.Status.closed():
+		return refuse("plan status", "%s is %s already.", id, w.Status)
+	case !w.Status.mergeable():
+		return refuse("plan status",
+			"Only a worker that has passed is merged, and the status of %s is %s.", id, w.Status)
+	}
+	if waiting := s.waitingFor(id); len(waiting) > 0 {
+		return refuse("plan status", "%s cannot be merged before %s.", id, text.List(waiting, 20))
+	}
+	if _, err := r.checkoutOf(s.Branch, id); err != nil || r.worktreeOf(w) != nil {
+		return err
+	}
+	if !r.hasBranch(ctx, w.Branch) {
+		return refuse("worker complete "+id+" environment-failure",
+			"The branch of %s, %s, is gone.", id, w.Branch)
+	}
+	_, err := r.prepareWorktree(ctx, s, id)
+	return err
 }
 
 // endMerge records that a merge ended without landing.

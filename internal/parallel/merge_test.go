@@ -149,7 +149,8 @@ func TestAKilledMerge(t *testing.T) {
 			cart := s.start("cart")
 			cart.finish("cart", "cart/api.txt", "cart/new.txt")
 			main, worker := s.untouched(), cart.untouched()
-			must(s.beginMerge(t.Context(), must(s.load())(t), "cart"))(t)
+			_, _, err := s.beginMerge(t.Context(), must(s.load())(t), "cart")
+			testkit.Must(t, err)
 			progress(s, cart)
 			refused(s.Start(t.Context(), "cart"))(t, "interrupted")
 

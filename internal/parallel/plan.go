@@ -71,13 +71,6 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 	if len(problems) > 0 {
 		return nil, errors.New(problems[0].String())
 	}
-	// The plan is stored under .git, and its prose is handed to every worker.
-	plan.Goal = redact.String(plan.Goal)
-	for _, workstream := range plan.Workstreams {
-		for i, task := range workstream.Tasks {
-			workstream.Tasks[i] = redact.String(task)
-		}
-	}
 	return &plan, plan.checkParts()
 }
 
@@ -87,6 +80,10 @@ func (p *Plan) checkParts() error {
 		return errors.New(`"goal" is missing`)
 	case p.MaxWorkers < 1 && p.MaxWorkers != unset:
 		return errors.New(`"maxWorkers" must be 1 or more`)
+	case redact.String(p.Setup) != p.Setup:
+		// The command must be stored as it is to run, so it cannot be masked as prose is.
+		return fmt.Errorf(`"setup" holds a secret, and a plan is stored under .git. Read it from `+
+			`a variable, as ${NAME}, or from a file: %s`, text.Line(redact.String(p.Setup)))
 	case len(p.Workstreams) == 0:
 		return errors.New(`"workstreams" is missing or empty`)
 	case len(p.Workstreams) > maxWorkstreams:

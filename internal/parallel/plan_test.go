@@ -204,3 +204,12 @@ func BenchmarkDenialInLargePlan(b *testing.B) {
 		w.wantRuling("src/a/module99/part19/a.go", ownership.Foreign)
 	}
 }
+
+func TestASetupMayNameASecretButNotHoldOne(t *testing.T) {
+	s := newShop(t, shopPlan)
+	const plan = `{"goal": "g", "setup": "NPM_TOKEN=VALUE npm ci",
+		"workstreams": [{"id": "cart", "write": ["cart"]}]}`
+	refused(s.propose(strings.Replace(plan, "VALUE", "Zq9f8e7d6c5b4a39", 1)))(t,
+		"NPM_TOKEN=[REDACTED] npm ci")
+	must(s.propose(strings.Replace(plan, "VALUE", "${REGISTRY_TOKEN_2}", 1)))(t)
+}

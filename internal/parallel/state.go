@@ -64,6 +64,8 @@ type worker struct {
 	// Commit is the merge commit that landed at MergedAt.
 	Commit   string    `json:"commit,omitzero"`
 	MergedAt time.Time `json:"mergedAt,omitzero"`
+	// MergeChecks names the checks that passed on the last merge that was tried.
+	MergeChecks []string `json:"mergeChecks,omitempty"`
 
 	// interrupted means that the command that left the worker Starting is gone. It is not stored.
 	interrupted bool

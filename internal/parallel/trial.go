@@ -112,7 +112,7 @@ func (t *trial) check(ctx context.Context) (string, Status, error) {
 	}
 	report := checks.Verify(ctx, union(changed, own))
 	if report.Passed() {
-		return commit, Passed, nil
+		return commit, Passed, t.notePasses(report)
 	}
 	why := fmt.Sprintf("The checks do not pass with %s merged into %s, so nothing was merged.",
 		t.w.ID, t.s.Branch)
@@ -122,6 +122,18 @@ func (t *trial) check(ctx context.Context) (string, Status, error) {
 			text.List(lacking, 8))
 	}
 	return "", MergeFailure, t.s.retry(t.w.ID, "%s", why).with(report.Text())
+}
+
+// notePasses records which checks passed on the merge, as their runs go with the scratch worktree.
+func (t *trial) notePasses(report check.Report) error {
+	var passed []string
+	for _, result := range report {
+		if result.Outcome == check.Passed {
+			passed = append(passed, note(result.Label()))
+		}
+	}
+	_, err := t.updateWorker(t.w.ID, func(_ *state, w *worker) { w.MergeChecks = passed })
+	return err
 }
 
 // equip gives the scratch worktree what a commit does not hold.

@@ -3,6 +3,7 @@ package parallel
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"pawl/internal/fspath"
@@ -146,5 +147,45 @@ func TestAnUnlistedScratchWorktreeWorksLikeAnyOther(t *testing.T) {
 	hooked := fspath.Exists(filepath.Join(os.Getenv("HOME"), "hooked"))
 	if !hooked || fspath.Exists(dir) || s.Git("show", commit+":cart/api.txt") != "two" {
 		t.Fatalf("the hook ran: %v; the folder is left: %v", hooked, fspath.Exists(dir))
+	}
+}
+
+func TestAStrayThatWasTakenBackStaysOutOfTheHistory(t *testing.T) {
+	s := newShop(t, shopPlan)
+	cart, pay := s.start("cart"), s.start("pay")
+	cart.Write(".env.local", "a made-up secret\n")
+	cart.Commit()
+	pay.finish("pay", "pay/one.txt")
+	pay.finish("pay", "pay/two.txt")
+	paysOwn := strings.TrimSpace(pay.Git("rev-parse", "HEAD"))
+	must(s.merge("pay"))(t)
+	cart.Git("merge", "-q", "--no-edit", "main")
+	cart.Git("rm", "-q", ".env.local")
+	cart.finish("cart", "cart/api.txt")
+
+	wantSaid(t, must(s.merge("cart"))(t), "keep .env.local out")
+	s.wantFile("cart/api.txt", "cart\n")
+	if history := s.Git("log", "--all", "-p"); strings.Contains(history, "made-up") ||
+		!strings.Contains(history, paysOwn) {
+		t.Errorf("only the branch with a stray should be rewritten:\n%s", history)
+	}
+	patches := must(filepath.Glob(s.Path(".git/pawl/patches/*")))(t)
+	if len(patches) != 1 || !strings.Contains(string(must(os.ReadFile(patches[0]))(t)), "made-up") {
+		t.Errorf("the stray is not saved in %q", patches)
+	}
+}
+
+func TestNoHookGetsLiteralPathspecs(t *testing.T) {
+	s := newShop(t, shopPlan)
+	for _, name := range []string{"post-index-change", "reference-transaction", "post-checkout"} {
+		s.hook(name, `[ -z "$GIT_LITERAL_PATHSPECS" ] || touch ~/leaked`)
+	}
+	cart := s.start("cart")
+	cart.Write("pay/*.txt", "a stray\n")
+	must(cart.Audit(t.Context(), AuditRequest{Revert: true}))(t)
+	cart.finish("cart", "cart/api.txt")
+	must(s.merge("cart"))(t)
+	if fspath.Exists(filepath.Join(os.Getenv("HOME"), "leaked")) {
+		t.Error("a hook's patterns would match nothing")
 	}
 }

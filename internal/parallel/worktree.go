@@ -21,16 +21,19 @@ import (
 	"pawl/internal/text"
 )
 
+// BranchOf returns the name that a workstream's branch gets, unless that is taken.
+func BranchOf(id string) string { return "pawl-" + id }
+
 // freeBranch names a branch for a workstream, passing over those that earlier runs left.
 func (r *Run) freeBranch(ctx context.Context, s *state, id string) (string, error) {
 	out, err := r.tree.Run(ctx, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads/pawl-*")
 	taken := strings.Fields(out)
 	for _, w := range s.Plan.Workstreams {
 		if w.ID != id {
-			taken = append(taken, "pawl-"+w.ID)
+			taken = append(taken, BranchOf(w.ID))
 		}
 	}
-	return firstFree("pawl-"+id, func(name string) bool {
+	return firstFree(BranchOf(id), func(name string) bool {
 		return slices.ContainsFunc(taken,
 			func(other string) bool { return strings.EqualFold(name, other) })
 	}), err
@@ -90,8 +93,7 @@ func makeWorktreesFolder(root string) error {
 // excludeManifest keeps the manifest out of commits where the repository
 // tracks a .gitignore of its own in the place of pawl's.
 func excludeManifest(ctx context.Context, tree *git.Tree) error {
-	if _, err := tree.Run(ctx, "--no-literal-pathspecs", "check-ignore", "--quiet",
-		ownership.ManifestPath); err == nil {
+	if _, err := tree.Run(ctx, "check-ignore", "--quiet", ownership.ManifestPath); err == nil {
 		return nil
 	}
 	file, line := filepath.Join(tree.CommonDir, "info", "exclude"), "\n/"+ownership.ManifestPath+
