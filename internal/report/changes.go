@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pawl/internal/project"
+	"pawl/internal/snapshot"
 	"pawl/internal/text"
 	"pawl/internal/undo"
 )
@@ -47,14 +48,23 @@ func (g *gatherer) changes() (files []string, commits []Commit) {
 	if err == nil {
 		var changes project.Changes
 		changes, err = g.project.Changes(g.ctx, from, now)
+		changes.Files = slices.DeleteFunc(changes.Files, func(c snapshot.Change) bool {
+			isByTurn := func(t undo.Point) bool { return slices.Contains(t.Files, c.Path) }
+			return g.predatesScope(c.To) && !slices.ContainsFunc(turns, isByTurn)
+		})
 		files = changes.Paths()
 	}
 	g.noteUnreadable(err, "doctor")
 	return files, commits
 }
 
-// findBase returns the commit on which the earliest turn or workflow of the work began. For a
-// report from a given time on, it returns the last commit before that time.
+// predatesScope reports whether a file is uncommitted work from before the time that was asked for.
+func (g *gatherer) predatesScope(f snapshot.File) bool {
+	return !g.scope.byBranch && f.Uncommitted && f.Exists() && f.Modified().Before(g.scope.Since)
+}
+
+// findBase returns the commit on which the earliest turn, workflow or merge of the work began. For
+// a report from a given time on, it returns the last commit before that time.
 func (g *gatherer) findBase(head string, turns []undo.Point) string {
 	tree := g.project.Tree
 	if !g.scope.byBranch && g.scope.Session == "" {
@@ -68,6 +78,14 @@ func (g *gatherer) findBase(head string, turns []undo.Point) string {
 	}
 	for _, s := range g.workflows {
 		starts = append(starts, s.Pawl.Base)
+	}
+	if g.board != nil {
+		for _, w := range g.board.Workers {
+			if w.Commit != "" {
+				before, _ := tree.Run(g.ctx, "rev-parse", "--verify", "--quiet", w.Commit+"^")
+				starts = append(starts, before)
+			}
+		}
 	}
 	base := head
 	for _, start := range slices.Compact(starts) {

@@ -272,11 +272,23 @@ func (p *page) changes(r *Report) {
 
 func (p *page) checks(r *Report) {
 	p.heading("Checks")
-	if len(r.Checks) == 0 {
+	var lines []string
+	for _, c := range r.Checks {
+		lines = append(lines, c.markdown())
+	}
+	if r.Plan != nil {
+		for _, w := range r.Plan.Workers {
+			if len(w.MergeChecks) > 0 {
+				lines = append(lines,
+					codes(w.MergeChecks, maxListed)+" passed on the merge of "+code(w.ID))
+			}
+		}
+	}
+	if len(lines) == 0 {
 		p.WriteString("pawl saw none run.\n")
 	}
-	for _, c := range r.Checks {
-		p.item("%s", c.markdown())
+	for _, line := range lines {
+		p.item("%s", line)
 	}
 	for _, notice := range r.Excused {
 		p.item("Not held against the agent:%s", quoted(strings.TrimPrefix(notice, "pawl: ")))

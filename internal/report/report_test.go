@@ -1,6 +1,7 @@
 package report
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"pawl/internal/check"
 	"pawl/internal/journal"
+	"pawl/internal/parallel"
 	"pawl/internal/project"
 	"pawl/internal/testkit"
 	"pawl/internal/workflow"
@@ -215,5 +217,47 @@ func TestAReportWithoutGit(t *testing.T) {
 	n.needs(Unfinished)
 	if page := n.report(Scope{}).Markdown(); !strings.Contains(page, "Add refunds") {
 		t.Errorf("got:\n%s", page)
+	}
+}
+
+func TestSinceLeavesOutOlderUncommittedFiles(t *testing.T) {
+	n := newNight(t)
+	since := time.Now().Add(time.Hour)
+	n.Write("before.txt", "x")
+	n.Write("after.txt", "x")
+	testkit.Must(t, os.Chtimes(n.Path("after.txt"), time.Time{}, since.Add(time.Hour)))
+	if got := n.report(Scope{Since: since}).Files; !slices.Equal(got, []string{"after.txt"}) {
+		t.Errorf("the files are %q", got)
+	}
+}
+
+func TestAMergedWorkersChangesChecksAndDenialsAreReported(t *testing.T) {
+	n, ctx := newNight(t), t.Context()
+	n.Write(".claude/pawl.json", `{"stopGate": {"command": "true"}}`)
+	n.Commit()
+	run, err := parallel.Open(n.project())
+	testkit.Must(t, err)
+	cart := parallel.Workstream{ID: "cart", Write: []string{"cart/**"}}
+	_, err = run.Set(ctx, &parallel.Plan{
+		Goal: "Shop", MaxWorkers: 1, Workstreams: []parallel.Workstream{cart},
+	})
+	testkit.Must(t, err)
+	_, err = run.Approve("dev")
+	testkit.Must(t, err)
+	brief, err := run.Start(ctx, "cart")
+	testkit.Must(t, err)
+	worker := night{testkit.RepoAt(t, brief.Worktree), t}
+	worker.deny("s1", "terraform destroy")
+	worker.Write("cart/api.txt", "x")
+	worker.Commit()
+	_, err = run.Complete(ctx, "cart", parallel.Pass, "")
+	testkit.Must(t, err)
+	_, err = run.Merge(ctx, "cart", false)
+	testkit.Must(t, err)
+
+	r := n.report(Scope{})
+	if !slices.Equal(r.Files, []string{"cart/api.txt"}) || len(r.Denied) != 1 ||
+		!strings.Contains(r.Markdown(), "`true` passed on the merge of `cart`") {
+		t.Errorf("the report is:\n%s", r.Markdown())
 	}
 }

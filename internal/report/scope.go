@@ -55,7 +55,8 @@ func (s *Scope) resolve(
 	s.related = []string{s.Branch, ""} // Older records name no branch.
 	if board != nil && board.Branch == s.Branch {
 		for _, worker := range board.Workers {
-			s.related = append(s.related, worker.Branch)
+			// A merged worker's branch is gone, and most likely had the usual name.
+			s.related = append(s.related, worker.Branch, parallel.BranchOf(worker.ID))
 		}
 	}
 	if lastActivity.IsZero() {
