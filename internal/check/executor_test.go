@@ -236,3 +236,21 @@ func recognised(t *testing.T, p *project.Project, line string) runner.Sighting {
 	}
 	return found[0].Sighting
 }
+
+func TestAFailureInANarrowedRunEndsAPassOfTheWhole(t *testing.T) {
+	s := newShop(t, "")
+	s.run(Executor{})
+	narrowed := *Runs(s.project())[0]
+	narrowed.At, narrowed.Scope, narrowed.Outcome = time.Now(), Partial, Failed
+	testkit.Must(t, saveRuns(narrowed.folder, []*Run{&narrowed}))
+	s.run(Executor{})
+	s.wantRuns(2)
+}
+
+func TestACheckThatUsesUpTheLimitLeavesTheNextNoTime(t *testing.T) {
+	s := newShop(t, "")
+	s.configure(`"timeoutMs": 300, "checks": [{"command": "sleep 60"}, {"command": "sh suite.sh"}]`)
+	if report := s.run(Executor{Capped: true}); report[1].Code != CodeNoTime {
+		t.Errorf("the verdict is %q", verdictOf(report))
+	}
+}
