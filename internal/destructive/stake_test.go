@@ -539,3 +539,17 @@ func TestOverwritingAndShrinking(t *testing.T) {
 		pscale branch delete shop main # cloud-delete
 		neonctl branches delete preview-12`)
 }
+
+func TestADiscardInEachSubmoduleGoesByWhatTheyHold(t *testing.T) {
+	r := shop(t)
+	r.Git("clone", "-q", ".", "../library")
+	r.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", r.Path("../library"), "lib")
+	r.Commit()
+	r.Write("src/app.txt", "the person's own, outside the submodule")
+	const line = "git submodule foreach --recursive 'git reset --hard'"
+	g, _ := begin(t, r)
+	expect(t, g, line, "")
+	r.Write("lib/src/app.txt", "the person's own")
+	g, _ = begin(t, r)
+	expect(t, g, line, gitResetHard)
+}

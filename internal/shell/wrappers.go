@@ -1,8 +1,12 @@
 package shell
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"pawl/internal/fspath"
 )
 
 // wrapper describes a program that runs the rest of its arguments as a command.
@@ -208,10 +212,17 @@ func (w *walker) git(c Command) bool {
 	switch git.Name {
 	case "submodule":
 		if o := Read(git.Args, "", Leading); o.Begins("foreach") {
-			w.apart(func() {
-				w.dir = ""
-				w.runText(joined(Read(o.After(1), "", Leading).Operands), nil)
-			})
+			o = Read(o.After(1), "recursive", Leading)
+			dirs := submodules(git.Dir, o.Has("recursive"))
+			if len(dirs) == 0 || c.Where != Local {
+				dirs = []string{""} // They may be anywhere.
+			}
+			for _, dir := range dirs {
+				w.apart(func() {
+					w.dir = dir
+					w.runText(joined(o.Operands), nil)
+				})
+			}
 		}
 	case "rebase":
 		for _, text := range Read(git.Args, "x|exec=", 0).Values("exec") {
@@ -223,4 +234,27 @@ func (w *walker) git(c Command) bool {
 		}
 	}
 	return false
+}
+
+// submodules lists the folders of the submodules that are checked out in the work tree at root.
+func submodules(root string, recursive bool) (dirs []string) {
+	if root == "" {
+		return nil
+	}
+	list, _ := os.ReadFile(filepath.Join(root, ".gitmodules")) // Without it there are none.
+	for line := range strings.Lines(string(list)) {
+		key, value, _ := strings.Cut(line, "=")
+		if strings.TrimSpace(key) != "path" {
+			continue
+		}
+		dir := filepath.Join(root, strings.Trim(value, " \t\r\n\""))
+		// Git follows no link to a submodule.
+		isBelow := len(dir) > len(root) && !fspath.IsLink(dir)
+		if isBelow && fspath.Exists(filepath.Join(dir, ".git")) {
+			if dirs = append(dirs, dir); recursive {
+				dirs = append(dirs, submodules(dir, true)...)
+			}
+		}
+	}
+	return dirs
 }
