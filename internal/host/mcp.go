@@ -20,6 +20,8 @@ type mcpArguments struct {
 	Query         string   `json:"query,case:ignore"`
 	Statement     string   `json:"statement,case:ignore"`
 	Statements    []string `json:"statements,case:ignore"`
+	// Params holds all of the arguments, for the servers that wrap them so.
+	Params jsontext.Value `json:"params"`
 
 	Path          string `json:"path"`
 	FilePath      string `json:"file_path,case:ignore"`
@@ -52,7 +54,9 @@ func mcpCall(name string, input jsontext.Value, cwd string) Tool {
 	}
 	words := wordsOf(name)
 	t := args.fileCall(words, cwd)
-	t.SQL = args.sql(words)
+	if t.SQL = args.sql(words); t.SQL == "" && args.Params.Kind() == '{' {
+		t.SQL = mcpCall(name, args.Params, cwd).SQL
+	}
 	return t
 }
 

@@ -14,6 +14,8 @@ func TestOnlyPlainSQLAndFileWritesAreFoundInMCPCalls(t *testing.T) {
 	}{
 		{"mcp__shopdb__query", `{"sql":"DROP TABLE t"}`, sql},
 		{"mcp__supabase__apply_migration", `{"name":"n","query":"DROP TABLE t"}`, sql},
+		{"mcp__neon__run_sql", `{"params":{"sql":"DROP TABLE t"}}`, sql},
+		{"mcp__shopdb__query", `{"sql":"DROP TABLE t","params":{"id":1}}`, sql},
 		{"mcp__sqlite__write_query", `{"query":"DROP TABLE t"}`, sql},
 		{"mcp_shop_runQuery", `{"statement":"DROP TABLE t"}`, sql},
 		{"mcp__neon__run_sql_transaction", `{"sqlStatements":["BEGIN","DROP TABLE t"]}`, Tool{SQL: "BEGIN;\nDROP TABLE t"}},
