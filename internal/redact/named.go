@@ -166,7 +166,7 @@ func maskNamedValues(line string) string {
 // list a container's variables.
 func maskListedValue(previous, line string) string {
 	field := func(line, key string) (rest string, ok bool) {
-		rest, ok = strings.CutPrefix(strings.TrimLeft(line, " \t-+\""), key)
+		_, rest, ok = strings.Cut(line, key) // A test runner may put anything before it.
 		rest = strings.TrimPrefix(rest, `"`)
 		return rest, ok && strings.HasPrefix(rest, ":")
 	}

@@ -241,10 +241,10 @@ func BenchmarkString(b *testing.B) {
 
 func TestAValueIsKnownByTheNameOnTheLineBefore(t *testing.T) {
 	for text, want := range map[string]string{
-		"- name: DB_PASSWORD\n  value: hunter2hunter2\n":      "- name: DB_PASSWORD\n  value: [REDACTED]\n",
-		"\"name\": \"API_KEY\",\n\"value\": \"Zq9f8e7d6c\"\n": "\"name\": \"API_KEY\",\n\"value\": \"[REDACTED]\"\n",
-		"- name: DB_HOST\n  value: db01.local\n":              "- name: DB_HOST\n  value: db01.local\n",
-		"- name: token\n  value: IDENT\n":                     "- name: token\n  value: IDENT\n",
+		"E - name: PWD\nE   value: hunter2hunter2\n": "E - name: PWD\nE   value: [REDACTED]\n",
+		"\"name\":\"PWD\",\n\"value\":\"Zq9f8\"":     "\"name\":\"PWD\",\n\"value\":\"[REDACTED]\"",
+		"- name: DB_HOST\n  value: db01.local\n":     "- name: DB_HOST\n  value: db01.local\n",
+		"- name: token\n  value: IDENT\n":            "- name: token\n  value: IDENT\n",
 	} {
 		if got := String(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
