@@ -49,6 +49,7 @@ func (s *shop) run(e Executor) Report {
 func (s *shop) begin() Executor {
 	time.Sleep(20 * time.Millisecond) // File times are coarser than the clock.
 	start := &Start{Snapshot: Present(s.t.Context(), s.project()), At: time.Now()}
+	time.Sleep(20 * time.Millisecond)
 	return Executor{By: ByStop, Capped: true, Select: true, Start: start}
 }
 

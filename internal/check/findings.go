@@ -55,9 +55,12 @@ func unpaired(now, before []finding) (added, gone []finding) {
 	added, gone = slices.Clone(now), slices.Clone(before)
 	for _, key := range []func(finding) string{
 		func(f finding) string { return f.place() + f.Message },
-		func(f finding) string { return f.source + signature(f.Message) },                 // It has moved to another file.
-		func(f finding) string { return f.place() + f.rule() },                            // A type in it has another name.
-		func(f finding) string { return f.home() + withoutFigures(f.Message) + f.rule() }, // Its line was edited.
+		// It has moved to another file.
+		func(f finding) string { return f.source + signature(f.Message) },
+		// A type in it has another name.
+		func(f finding) string { return f.place() + f.rule() },
+		// Its line was edited.
+		func(f finding) string { return f.home() + withoutFigures(f.Message) + f.rule() },
 	} {
 		free, taken := map[string]int{}, map[string]int{}
 		for _, f := range gone {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"pawl/internal/journal"
 	"pawl/internal/proc"
@@ -73,9 +74,10 @@ func (r Result) entry(session string) journal.Entry {
 		Subject: r.Label(), Reason: r.Selection, DurationMs: r.DurationMs,
 	}
 	if detail := r.detail(); detail != "" {
-		e.Reason = detail + "; " + r.Selection
+		e.Reason = strings.TrimSuffix(detail+"; "+r.Selection, "; ")
 	}
-	if r.Outcome == Passed && (r.Remembered || r.Spared) {
+	// A type or lint check that cannot tell must not make the last verdict look like trouble.
+	if r.Outcome == Passed && (r.Remembered || r.Spared) || r.Code == CodeUntold {
 		e.Kind = journal.Spared
 	}
 	return e

@@ -96,7 +96,7 @@ func (in *inspection) narrow(ctx context.Context) {
 
 // runOn returns a run on some content: one of the stored ones if it will do, or else a new one.
 func (in *inspection) runOn(
-	ctx context.Context, s *snapshot.Snapshot, stored []*Run, start func(runner.Request) (*Run, error),
+	s *snapshot.Snapshot, stored []*Run, start func(runner.Request) (*Run, error),
 ) (*Run, error) {
 	var request runner.Request
 	if in.narrowed {
@@ -151,7 +151,7 @@ func (in *inspection) runNow(ctx context.Context) (*Run, error) {
 	if !in.executor.Force {
 		stored = in.on(ctx, in.now, func(r *Run) bool { return in.hasSetup(r) && r.By != ByCopy })
 	}
-	return in.runOn(ctx, in.now, stored, func(request runner.Request) (*Run, error) {
+	return in.runOn(in.now, stored, func(request runner.Request) (*Run, error) {
 		if in.executor.Capped && len(in.runs) > 0 && !in.narrowed {
 			last := in.runs[0]
 			timedOut := last.Code == CodeTimedOut || last.Code == CodeHang
@@ -167,7 +167,7 @@ func (in *inspection) runNow(ctx context.Context) (*Run, error) {
 
 // runInCopy is [inspection.runOn] for a run in another folder.
 func (in *inspection) runInCopy(ctx context.Context, s *snapshot.Snapshot, stored []*Run) (*Run, error) {
-	return in.runOn(ctx, s, stored, func(request runner.Request) (*Run, error) {
+	return in.runOn(s, stored, func(request runner.Request) (*Run, error) {
 		run, err := in.job.runInCopy(ctx, s, request)
 		if err == nil && s != in.now {
 			in.keep(run)
@@ -182,7 +182,9 @@ func (in *inspection) broughtIn(ctx context.Context, errs []finding) (fresh []Fa
 	if in.changed == nil {
 		open := OpenFailures(in.project)
 		errs = slices.DeleteFunc(errs, func(f finding) bool {
-			return !slices.ContainsFunc(open, func(o OpenFailure) bool { return o.Key == in.key && o.Failure.Name == f.name() })
+			return !slices.ContainsFunc(open, func(o OpenFailure) bool {
+				return o.Key == in.key && o.Failure.Name == f.name()
+			})
 		})
 		if len(errs) == 0 {
 			return nil, errors.New("it finds errors, which count only where a turn brought them in")
@@ -228,9 +230,8 @@ func (in *inspection) sinceStart(ctx context.Context, errs []finding) ([]finding
 		return added, nil
 	}
 	return slices.DeleteFunc(added, func(f finding) bool {
-		return isOnOldLine(f) && !slices.ContainsFunc(control.Report().Errors, func(d testreport.Diagnostic) bool {
-			return d.File == f.File && d.Line == f.Line
-		})
+		isThis := func(d testreport.Diagnostic) bool { return d.File == f.File && d.Line == f.Line }
+		return isOnOldLine(f) && !slices.ContainsFunc(control.Report().Errors, isThis)
 	}), nil
 }
 
@@ -244,8 +245,10 @@ func (in *inspection) closeMended(ctx context.Context, errs []finding, fresh []F
 		}
 		isThis := func(f finding) bool { return f.name() == o.Failure.Name }
 		isNew := slices.ContainsFunc(fresh, func(f Failure) bool { return f.Name == o.Failure.Name })
-		isThisTurns := told && in.changed != nil && !in.executor.Start.At.IsZero() && o.Since.After(in.executor.Start.At)
-		return !slices.ContainsFunc(errs, isThis) || slices.ContainsFunc(in.gone, isThis) || isThisTurns && !isNew
+		start := in.executor.Start
+		isThisTurns := in.changed != nil && !start.At.IsZero() && o.Since.After(start.At)
+		isGone := !slices.ContainsFunc(errs, isThis) || slices.ContainsFunc(in.gone, isThis)
+		return isGone || told && isThisTurns && !isNew
 	})
 }
 

@@ -22,7 +22,8 @@ func newLintedShop(t *testing.T, program string, committed files) *shop {
 	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
 	tools := filepath.Join(cache, "pawl-dev", "runners")
 	golangci, _ := filepath.Glob(filepath.Join(cache, "pawl-dev", "golangci-lint-*"))
-	path := append(golangci, filepath.Join(tools, "node_modules", ".bin"), filepath.Join(tools, "bin"), os.Getenv("PATH"))
+	path := []string{filepath.Join(tools, "node_modules", ".bin"), filepath.Join(tools, "bin"), os.Getenv("PATH")}
+	path = append(path, golangci...)
 	t.Setenv("PATH", strings.Join(path, string(os.PathListSeparator)))
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skipf("%s is missing; .ci/runners installs it", program)
@@ -175,5 +176,32 @@ func TestUnpaired(t *testing.T) {
 		if added, _ := unpaired([]finding{c.now}, []finding{c.before}); (len(added) > 0) != c.isNew {
 			t.Errorf("%s: new errors are %v", name, added)
 		}
+	}
+}
+
+func TestGolangciLintShowsOneMoreOfAKindThatItWouldCutShort(t *testing.T) {
+	old := "package m\n"
+	for _, name := range []string{"A", "B", "C", "D"} {
+		old += "\nfunc " + name + "() int {\n\tx := 1\n\tx = 2\n\treturn x\n}\n"
+	}
+	s := newLintedShop(t, "golangci-lint", files{
+		"go.mod": "module m\n\ngo 1.22\n", ".golangci.yml": "version: '2'\nissues:\n  fix: true\n", "a.go": old,
+	})
+	s.Write(".claude/pawl.json", `{"stopGate": {"kinds": ["lint"]}}`)
+	stop := s.begin()
+	s.Write("b.go", "package m\n\nfunc E() int {\n\tx := 1\n\tx = 2\n\treturn x\n}\n")
+	s.wantErrors(s.run(stop), "b.go:4")
+}
+
+func TestOnlyAFileThatTheTurnLeftUnformattedCounts(t *testing.T) {
+	for program, c := range map[string]struct{ line, extension string }{
+		"prettier": {"prettier --check .", ".js"}, "ruff": {"ruff format --check", ".py"},
+	} {
+		t.Run(program, func(t *testing.T) {
+			s := newLintedShop(t, program, files{"Makefile": "lint:\n\t" + c.line + "\n", "a" + c.extension: "a( )\n"})
+			stop := s.begin()
+			s.writeAll(files{"a" + c.extension: "b( )\n", "b" + c.extension: "c( )\n"})
+			s.wantErrors(s.run(stop), "b"+c.extension+":0")
+		})
 	}
 }

@@ -115,7 +115,7 @@ func OfCommand(p *project.Project, dir string, argv []string) Check {
 	}
 	for _, s := range Recognise(p, script) {
 		if s.Whole && s.ExitKnown {
-			s.Check.suite = c.suite
+			s.suite = c.suite
 			return s.Check
 		}
 		c.partOf = &s.Check

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -60,6 +61,10 @@ func checkers() []*checker {
 
 func always(folder, arguments) bool { return true }
 
+func withOption(args arguments, option string) arguments {
+	return append(args, argument{role: roleSetting, words: []word{literal(option)}})
+}
+
 // checkerFor returns the checker that a call starts, with the call's head set to its name, or nil.
 func checkerFor(c call) (*checker, call) {
 	for _, k := range checkers() {
@@ -81,8 +86,9 @@ func ownChecker(c call) *checker {
 	}
 	source := strings.ToLower(folder{}.read(c.path(c.words[1].text)))
 	source = strings.NewReplacer("stdout.write", "", "stderr.write", "").Replace(source)
-	mayWrite := scan.Contains(source, "fix", "write", "append", "open", "rename", "unlink", "remove", "rm(", "rmsync",
-		"copy", "child_process", "exec", "spawn", "subprocess", "system", "shutil", "zx", "./", "from .")
+	mayWrite := scan.Contains(source, "fix", "write", "append", "open", "rename", "unlink",
+		"remove", "rm(", "rmsync", "copy", "child_process", "exec", "spawn",
+		"subprocess", "system", "shutil", "zx", "./", "from .")
 	if source == "" || mayWrite {
 		return nil
 	}
@@ -113,7 +119,8 @@ func (k *checker) lines(c call) (lines []string) {
 // installedProgram returns the words that start a program, the project's own copy first, or nil.
 func installedProgram(f folder, program word, language string) []string {
 	name := programName(program.text)
-	if !program.dynamic && strings.Contains(program.text, "/") && fspath.Exists(call{dir: f.dir}.path(program.text)) {
+	isPath := !program.dynamic && strings.Contains(program.text, "/")
+	if isPath && fspath.Exists(call{dir: f.dir}.path(program.text)) {
 		return []string{program.text}
 	}
 	if name == "python" {
@@ -162,7 +169,8 @@ func (s Suite) prepareChecker(files []string, scratch string) (*Invocation, bool
 	args := k.options.read(c.words[c.head:])
 	line := s.Command
 	if len(files) > 0 {
-		if k.narrows == nil || args.hasRole(roleUnclear) || args.has("--") || !k.narrows(openFolder(s.Dir), args) {
+		unclear := args.hasRole(roleUnclear) || args.has("--")
+		if unclear || k.narrows == nil || !k.narrows(openFolder(s.Dir), args) {
 			return nil, false
 		}
 		start := line[:strings.LastIndex(line, spell(c.words[:c.head]))]
@@ -189,12 +197,17 @@ func (s Suite) Inspects(changed []string) (files []string, narrows bool) {
 		switch {
 		case lang == nil && all.owning(file) != nil, strings.Contains(name, c.program()):
 			return nil, false // Its settings may have changed.
-		case lang != nil && lang.name == k.language && (len(operands) == 0 || slices.ContainsFunc(operands, isNamed)):
+		case lang == nil || lang.name != k.language:
+		case len(operands) == 0 || slices.ContainsFunc(operands, isNamed):
 			files = append(files, file)
 		}
 	}
-	// A name such as [id].js would be taken for a pattern.
-	if slices.ContainsFunc(files, func(file string) bool { return strings.ContainsAny(file, "*?[]{}()!") }) {
+	// The tool would take a name such as [id].js for a pattern, and pawl cannot match every operand.
+	isPattern := func(file string) bool { return strings.ContainsAny(file, "*?[]{}()!") }
+	isIntricate := func(operand string) bool {
+		return strings.ContainsAny(operand, "(!") || filepath.IsAbs(operand)
+	}
+	if slices.ContainsFunc(files, isPattern) || slices.ContainsFunc(operands, isIntricate) {
 		return nil, false
 	}
 	_, narrows = s.prepareChecker(append(files, "."), "")
@@ -204,5 +217,7 @@ func (s Suite) Inspects(changed []string) (files []string, narrows bool) {
 // Conceals reports whether a type or lint error may keep the suite from finding others.
 func (s Suite) Conceals() func(testreport.Diagnostic) bool {
 	k, _ := s.checker()
-	return func(d testreport.Diagnostic) bool { return d.File == "" || scan.Contains(d.Message, k.conceals...) }
+	return func(d testreport.Diagnostic) bool {
+		return d.File == "" || scan.Contains(d.Message, k.conceals...)
+	}
 }

@@ -54,7 +54,8 @@ func detectCTest(f folder) []project {
 	if dir == "" {
 		isTop := strings.Contains(lists, "cmake_minimum_required")
 		hasTests := scan.Contains(withoutLayout(lists), "enable_testing(", "include(ctest)")
-		if !isTop || !hasTests || f.holds(defaultBuildFolder+"/CMakeCache.txt") {
+		// A Swift package keeps such a file only to be built where SwiftPM is not.
+		if !isTop || !hasTests || f.has("Package.swift") || f.holds(defaultBuildFolder+"/CMakeCache.txt") {
 			return nil
 		}
 		dir = defaultBuildFolder

@@ -102,6 +102,7 @@ func TestDetection(t *testing.T) {
 		"rake":                       {files{"Rakefile": "Rake::TestTask.new", "Gemfile": "", "test/a_test.rb": ""}, "bundle exec rake test"},
 		"rake with no such task":     {files{"Rakefile": "task :build", "test/a_test.rb": ""}, ""},
 		"rails":                      {files{"Rakefile": "#", "bin/rails": "", "config/application.rb": "", "test/models/a_test.rb": ""}, "bin/rails test"},
+		"cmake in a Swift package":   {files{"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\ninclude(CTest)", "Package.swift": ".testTarget("}, "swift test"},
 		"cmake without tests":        {files{"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)"}, ""},
 		"taskfile":                   {files{"Taskfile.yml": "\ufeffversion: '3'\r\ntasks:\r\n  # ours\r\n  \"test\": ./t\r\n"}, "task test"},
 		"taskfile alias":             {files{"Taskfile.yaml": "tasks:\n  check:\n    aliases: [c, test]\n    cmd: ./t\n"}, "task test"},

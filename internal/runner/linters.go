@@ -12,9 +12,11 @@ func eslintChecker() *checker {
 	return &checker{
 		commands: []string{"eslint"}, kind: Lint, language: javaScript,
 		options: grammar{
-			harmless: "--cache --cache-location= --cache-file= --cache-strategy= -f= --format= -o= --output-file= --color",
-			settings: "-c= --config= --ext= --max-warnings= --quiet --ignore-path= --ignore-pattern= --rule= --flag= " +
-				"--report-unused-disable-directives --concurrency=",
+			harmless: "--cache --cache-location= --cache-file= --cache-strategy= -f= --format= " +
+				"-o= --output-file= --color",
+			settings: "-c= --config= --ext= --max-warnings= --quiet --ignore-path= " +
+				"--ignore-pattern= --rule= --flag= --report-unused-disable-directives " +
+				"--concurrency=",
 		},
 		writes: "--suppress-all --suppress-rule --prune-suppressions --inspect-config",
 		// With the older kind of settings, it lints a file that it is given whatever its extension.
@@ -29,8 +31,8 @@ func biomeChecker() *checker {
 	return &checker{
 		commands: []string{"biome lint", "biome check", "biome ci"}, kind: Lint, language: javaScript,
 		options: grammar{
-			harmless: "--reporter= --reporter-file= --max-diagnostics= --colors= --verbose --changed --staged --since= " +
-				"--no-errors-on-unmatched",
+			harmless: "--reporter= --reporter-file= --max-diagnostics= --colors= --verbose " +
+				"--changed --staged --since= --no-errors-on-unmatched",
 			settings: "--error-on-warnings --config-path= --diagnostic-level=",
 		},
 		writes:  "--suppress",
@@ -42,10 +44,11 @@ func biomeChecker() *checker {
 func oxlintChecker() *checker {
 	return &checker{
 		commands: []string{"oxlint"}, kind: Lint, language: javaScript,
-		options: grammar{harmless: "-f= --format= --silent"},
-		writes:  "--fix-suggestions --fix-dangerously --lsp --suppress-all --prune-suppressions",
-		added:   []string{"--format=unix"},
-		strict:  "--deny-warnings --max-warnings", conceals: []string{"[Error]"}, // A syntax error has no rule.
+		options:  grammar{harmless: "-f= --format= --silent"},
+		writes:   "--fix-suggestions --fix-dangerously --lsp --suppress-all --prune-suppressions",
+		added:    []string{"--format=unix"},
+		strict:   "--deny-warnings --max-warnings",
+		conceals: []string{"[Error]"}, // A syntax error has no rule.
 	}
 }
 
@@ -63,7 +66,8 @@ func prettierChecker() *checker {
 			harmless: "--cache --cache-location= --cache-strategy= --log-level=",
 			settings: "-c --check -w -u --ignore-unknown --config= --ignore-path=",
 		},
-		writes: "-w", needs: "-c --check", narrows: always, conceals: []string{"SyntaxError"},
+		writes: "-w", needs: "-c --check", narrows: always, forFiles: []string{"--ignore-unknown"},
+		conceals: []string{"SyntaxError"},
 	}
 }
 
@@ -78,7 +82,8 @@ func mypyChecker() *checker {
 		commands: []string{"mypy"}, kind: Types, language: python,
 		configured: configuredMypy,
 		options: grammar{harmless: "--pretty --install-types --non-interactive --junit-xml= --html-report= " +
-			"--txt-report= --xml-report= --cobertura-xml-report= --linecount-report= -O= --output="},
+			"--txt-report= --xml-report= --cobertura-xml-report= --linecount-report= " +
+			"-O= --output="},
 		added:    []string{"--no-pretty"},
 		conceals: []string{"[syntax]", "invalid syntax"},
 	}
@@ -125,14 +130,17 @@ func ruffChecker() *checker {
 			return nil, f.has("ruff.toml", ".ruff.toml") || hasSection(f.text("pyproject.toml"), "tool.ruff")
 		},
 		options: grammar{
-			harmless: "--output-format= -o= --output-file= -w --watch --statistics --diff --show-fixes -q --quiet " +
-				"--no-fix --no-fix-only -n --no-cache --force-exclude",
-			settings: "--config= --select= --ignore= --extend-select= --exclude= --extend-exclude= --preview " +
-				"--target-version= --line-length=",
+			harmless: "--output-format= -o= --output-file= -w --watch --statistics --diff " +
+				"--show-fixes -q --quiet --no-fix --no-fix-only -n --no-cache " +
+				"--force-exclude",
+			settings: "--config= --select= --ignore= --extend-select= --exclude= " +
+				"--extend-exclude= --preview --target-version= --line-length=",
 		},
 		writes: "--fix-only --add-noqa",
 		// Its settings can ask for fixes too.
-		added:   []string{"--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=concise"},
+		added: []string{
+			"--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=concise",
+		},
 		narrows: always, conceals: []string{"invalid-syntax", "SyntaxError"},
 	}
 }
@@ -142,7 +150,7 @@ func pythonFormatChecker() *checker {
 		commands: []string{"ruff format", "black"}, kind: Lint, language: python,
 		options: grammar{harmless: "--check --diff -q --quiet"},
 		adapt: func(_ folder, args arguments) []arguments {
-			return []arguments{append(args, argument{role: roleSetting, words: literals([]string{"--check"})})}
+			return []arguments{withOption(args, "--check")}
 		},
 		needs: "--check --diff", conceals: []string{"invalid-syntax"},
 	}
@@ -151,7 +159,8 @@ func pythonFormatChecker() *checker {
 func flake8Checker() *checker {
 	return &checker{
 		commands: []string{"flake8"}, kind: Lint, language: python,
-		options:  grammar{harmless: "--format= --output-file= --tee --statistics --count --show-source -q --quiet"},
+		options: grammar{harmless: "--format= --output-file= --tee --statistics --count --show-source -q " +
+			"--quiet"},
 		conceals: []string{"E999"},
 	}
 }
@@ -165,7 +174,8 @@ func golangciChecker() *checker {
 			return nil, f.has("go.mod") && f.has(strings.Fields(golangciFiles)...)
 		},
 		options: grammar{
-			harmless: "--out-format= --max-issues-per-linter= --max-same-issues= --allow-serial-runners -v --verbose",
+			harmless: "--out-format= --max-issues-per-linter= --max-same-issues= " +
+				"--allow-serial-runners -v --verbose",
 			settings: "-c= --config=",
 		},
 		// By default it shows only a few errors of each kind, and fails while another copy of it runs.
@@ -185,12 +195,13 @@ func adaptGolangci(f folder, args arguments) []arguments {
 		settings += "\n" + at.text(strings.Fields(golangciFiles)...)
 	}
 	for line := range strings.Lines(settings) {
-		if scan.Contains(line, "path", "format") && scan.Contains(line, ".xml", ".json", ".html", ".sarif", ".txt", ".out") {
+		namesFile := scan.Contains(line, ".xml", ".json", ".html", ".sarif", ".txt", ".out")
+		if namesFile && scan.Contains(line, "path", "format") {
 			return nil
 		}
 	}
 	if strings.Contains(settings, "fix") {
-		args = append(args, argument{role: roleSetting, words: literals([]string{"--fix=false"})})
+		args = withOption(args, "--fix=false")
 	}
 	return []arguments{args}
 }

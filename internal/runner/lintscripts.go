@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 const (
 	typeTasks = "typecheck type-check check-types check:types test:types test:typecheck lint:types types"
+	lintTasks = "lint lint:check check:lint test:lint"
 	// maxTypeSuites is how many packages' types a workspace's task may check after any change. In a
 	// larger workspace, only the packages that changed are checked.
 	maxTypeSuites = 8
@@ -57,7 +57,8 @@ func (s *survey) checkerSuites(f folder, dir string, outer []*found) (own []*fou
 		}
 		if args, ok := k.configured(f); ok && !slices.ContainsFunc(slices.Concat(outer, own), runsIt) {
 			head := strings.Fields(k.commands[0])
-			add(k, call{dir: f.dir, words: literals(append(head, args...)), head: len(head)}, k.kind, "its settings")
+			c := call{dir: f.dir, words: literals(append(head, args...)), head: len(head)}
+			add(k, c, k.kind, "its settings")
 		}
 	}
 	types := slices.DeleteFunc(slices.Clone(own), func(f *found) bool { return f.Kind != Types })
@@ -76,7 +77,8 @@ func checkingTasks(f folder) (tasks []project) {
 		runners = append(runners, packageManager(f)+" run")
 	}
 	for _, runner := range [][2]string{
-		{"make", makefileNames}, {"just", justfileNames}, {"task", "Taskfile.yml Taskfile.yaml"}, {"mise run", "mise.toml .mise.toml"},
+		{"make", makefileNames}, {"just", justfileNames},
+		{"task", taskfileNames}, {"mise run", "mise.toml .mise.toml"},
 	} {
 		if f.has(strings.Fields(runner[1])...) {
 			runners = append(runners, runner[0])
@@ -86,7 +88,9 @@ func checkingTasks(f folder) (tasks []project) {
 		for name := range strings.FieldsSeq(typeTasks) {
 			tasks = append(tasks, project{command: runner + " " + name, kind: Types})
 		}
-		tasks = append(tasks, project{command: runner + " lint", kind: Lint})
+		for name := range strings.FieldsSeq(lintTasks) {
+			tasks = append(tasks, project{command: runner + " " + name, kind: Lint})
+		}
 	}
 	return tasks
 }
@@ -94,12 +98,16 @@ func checkingTasks(f folder) (tasks []project) {
 // plainCalls returns a plan's calls, less those whose failure the project ignores or whose folder
 // is not known.
 func plainCalls(p *plan) (calls []call) {
-	ignores := func(text string) bool { return scan.Contains(text, "|| true", "|| :", "|| exit 0", "|| echo") }
+	ignores := func(text string) bool {
+		return scan.Contains(text, "|| true", "|| :", "|| exit 0", "|| echo")
+	}
 	for _, s := range p.steps {
-		moves := slices.ContainsFunc(s.calls, func(c call) bool { return scan.OneOf(c.program(), "cd pushd") })
+		moves := slices.ContainsFunc(s.calls, func(c call) bool {
+			return scan.OneOf(c.program(), "cd pushd")
+		})
 		for _, c := range s.calls {
 			ignored := ignores(s.source) || s.plain && slices.ContainsFunc(p.recipe, ignores)
-			if (!c.hidden || !moves && !ignored) && filepath.IsAbs(c.dir) {
+			if !c.hidden || !moves && !ignored {
 				calls = append(calls, c)
 			}
 		}
@@ -111,6 +119,7 @@ func plainCalls(p *plan) (calls []call) {
 // files, and without it a type checker would judge stale code.
 func generatesCode(c call) bool {
 	return !c.startsOthers() && !c.isUtility() && slices.ContainsFunc(c.words, func(w word) bool {
-		return scan.HasSuffix(w.text, "generate", "gen", "build", "prepare") || w.text == "sync" && c.program() != "uv"
+		syncs := w.text == "sync" && c.program() != "uv"
+		return syncs || scan.HasSuffix(w.text, "generate", "gen", "build", "prepare")
 	})
 }

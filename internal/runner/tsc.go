@@ -15,14 +15,16 @@ func tscChecker() *checker {
 	return &checker{
 		commands: []string{"tsc", "vue-tsc", "tsgo"}, kind: Types, language: javaScript,
 		options: grammar{
-			harmless: "-w --watch --preserveWatchOutput --verbose --force -f --generateTrace= --tsBuildInfoFile=",
+			harmless: "-w --watch --preserveWatchOutput --verbose --force -f --generateTrace= " +
+				"--tsBuildInfoFile=",
 			settings: "-b --build -p= --project=",
 		},
 		writes: "--clean --dry",
 		adapt:  adaptTsc,
 		// Even with --noEmit, a project that is incremental or composite leaves this file.
 		leaveIn: func(scratch string) []string {
-			return []string{"--incremental", "--tsBuildInfoFile", filepath.Join(scratch, "tsbuildinfo"), "--pretty", "false"}
+			file := filepath.Join(scratch, "tsbuildinfo")
+			return []string{"--incremental", "--tsBuildInfoFile", file, "--pretty", "false"}
 		},
 		conceals: []string{"error TS1", "error TS5", "error TS6053", "error TS2688"},
 	}
@@ -33,7 +35,7 @@ func tscChecker() *checker {
 func adaptTsc(f folder, args arguments) (calls []arguments) {
 	if !args.has("-b", "--build") {
 		if !args.has("--noEmit") {
-			args = append(args, argument{role: roleSetting, words: literals([]string{"--noEmit"})})
+			args = withOption(args, "--noEmit")
 		}
 		return []arguments{args}
 	}

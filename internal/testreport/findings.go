@@ -40,7 +40,10 @@ func (f *findings) Read(line string) bool {
 		f.add(Diagnostic{Message: body})
 		return true
 	}
-	for _, read := range []func(string) Diagnostic{f.belowHeading, annotation, f.unformatted, inParentheses, afterPlace} {
+	forms := []func(string) Diagnostic{
+		f.belowHeading, annotation, f.unformatted, inParentheses, afterPlace,
+	}
+	for _, read := range forms {
 		if d := read(body); d.File != "" && d.Message != "" && f.exists(d.File) {
 			f.add(d)
 			return true
