@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ func unpaired(now, before []finding) (added, gone []finding) {
 	for _, key := range []func(finding) string{
 		func(f finding) string { return f.place() + f.Message },
 		// It has moved to another file.
-		func(f finding) string { return f.source + signature(f.Message) },
+		func(f finding) string { return cmp.Or(f.source, f.home()) + signature(f.Message) },
 		// A type in it has another name.
 		func(f finding) string { return f.place() + f.rule() },
 		// Its line was edited.

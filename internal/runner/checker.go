@@ -62,7 +62,7 @@ func checkers() []*checker {
 func always(folder, arguments) bool { return true }
 
 func withOption(args arguments, option string) arguments {
-	return append(args, argument{role: roleSetting, words: []word{literal(option)}})
+	return append(args, argument{role: roleSetting, words: literals([]string{option})})
 }
 
 // checkerFor returns the checker that a call starts, with the call's head set to its name, or nil.
