@@ -12,6 +12,7 @@ import (
 	"pawl/internal/runner"
 	"pawl/internal/testreport"
 	"pawl/internal/text"
+	"pawl/internal/turn"
 )
 
 const (
@@ -34,7 +35,7 @@ const (
 )
 
 // Notice is a line that tells the person what a pass would otherwise hide.
-type Notice struct{ Code, Text string }
+type Notice = turn.Notice
 
 func titles(failures []Failure, most int) string {
 	names := make([]string, len(failures))
@@ -229,7 +230,7 @@ func (r Result) notices() (notices []Notice) {
 		return nil
 	}
 	add := func(code, format string, args ...any) {
-		notices = append(notices, Notice{code, fmt.Sprintf(format, args...)})
+		notices = append(notices, Notice{Code: code, Text: fmt.Sprintf(format, args...)})
 	}
 	label, pawl := r.FullLabel(), proc.Self()
 	switch {

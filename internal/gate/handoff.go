@@ -114,9 +114,12 @@ func (c *Call) goesOnFrom(owner string) bool {
 	if c.Source == host.Compact {
 		return owner == c.Session || owner == ""
 	}
-	replaces := c.Source == host.Clear || c.Source == host.Fork
-	conversation := c.conversation()
-	return replaces && conversation.MayFollow(owner) || conversation.HasHandoffOf(owner)
+	return c.replaces(owner) || c.conversation().HasHandoffOf(owner)
+}
+
+// replaces reports whether the session that is starting came from another by /clear or a fork.
+func (c *Call) replaces(session string) bool {
+	return (c.Source == host.Clear || c.Source == host.Fork) && c.conversation().MayFollow(session)
 }
 
 // SessionStart gives a conversation that has lost its context the last handoff and, after a

@@ -78,6 +78,9 @@ func (testGate) AfterTool(c *Call) (v host.Verdict) {
 	if script, _ := c.script(); c.Tool.Ended {
 		sightings = check.Recognise(c.project, script)
 	}
+	if len(sightings) > 0 {
+		c.shellEnvironment() // That makes the shell's secrets known, which the output may hold.
+	}
 	executor := check.Executor{Project: c.project, Session: c.Session, By: check.ByAgent}
 	executor.Witness(c.ctx, sightings, check.Seen{
 		Before: before, Took: time.Since(run.At), Output: c.Tool.Output, ExitCode: c.Tool.ExitCode,

@@ -193,7 +193,7 @@ func (r *review) run(idle bool) {
 	if s.interrupted {
 		return
 	}
-	if s.turn.Attempts.Blocks > 0 && r.start != nil {
+	if r.start != nil && r.executor.Session == s.Session {
 		// What this turn broke and has taken back again calls for no check that could clear it.
 		check.Close(s.ctx, p, func(o check.OpenFailure) bool {
 			ran := slices.ContainsFunc(r.report, func(result check.Result) bool {
@@ -203,7 +203,7 @@ func (r *review) run(idle bool) {
 		})
 	}
 	// A store that cannot be written is reported when the turn's own record fails.
-	_ = check.Open(p, s.project, r.executor.Session, r.report)
+	_ = check.Open(p, s.project.Origin(), r.executor.Session, r.report)
 	if p != s.project {
 		r.report.Place(p.Root())
 	}

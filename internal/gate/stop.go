@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -75,7 +76,7 @@ func installID() string {
 }
 
 func (s *Stop) nothingNewToTest() bool {
-	_, looked := s.turn.Attempts.Looks[gateTests]
+	_, looked := s.lastLook(gateTests)
 	return !looked || s.seenAlready(gateTests)
 }
 
@@ -88,7 +89,7 @@ func (s *Stop) judge() (v host.Verdict) {
 		}
 	}
 	if s.deferred() {
-		s.turn.Apply(turn.Deferred{})
+		s.turn.Apply(turn.Deferred{NothingOwed: s.onlyPlanned()})
 		return v
 	}
 	v = v.And(askAll(s, Gate.TurnEnd))
@@ -101,6 +102,18 @@ func (s *Stop) judge() (v host.Verdict) {
 func (s *Stop) deferred() bool {
 	return s.Kind == host.Stop &&
 		(s.PlanMode || s.SubagentsRunning || s.Teammates && turn.AnyAtWork(s.project, s.Session))
+}
+
+// onlyPlanned reports whether a turn in plan mode has left everything as it found it.
+func (s *Stop) onlyPlanned() bool {
+	if !s.PlanMode || s.SubagentsRunning || turn.AnyAtWork(s.project, s.Session) {
+		return false
+	}
+	return !slices.ContainsFunc(s.trees(), func(tree *workTree) bool {
+		start := tree.open(tree.start)
+		now, err := tree.snapshot()
+		return start == nil || err != nil || !tree.project.Unchanged(s.ctx, start.ID, now)
+	})
 }
 
 // mayCarryOn reports whether the agent can be told to go on with unfinished work.
@@ -127,12 +140,19 @@ type finding struct {
 	Summary string
 }
 
-// lookName is the name under which a gate's look at a work tree is kept.
+// lookName is the name under which a gate's look at a work tree is kept. It does not depend on
+// which of them the agent stops in.
 func (s *Stop) lookName(gate string, tree *workTree) string {
-	if tree.project == s.project {
-		return gate
+	if root := tree.project.Root(); root != s.turn.Start.Root {
+		return gate + " " + root
 	}
-	return gate + " " + tree.project.Root()
+	return gate
+}
+
+// lastLook returns what a gate found when it last judged the turn, and whether it has.
+func (s *Stop) lastLook(gate string) (look turn.Look, looked bool) {
+	look, looked = s.turn.Attempts.Looks[s.lookName(gate, s.ownTree())]
+	return look, looked
 }
 
 // seenAlready reports whether every work tree is as it was when a gate last judged the turn.

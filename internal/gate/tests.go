@@ -72,7 +72,7 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 	if s.deferred() || !s.settings().StopGate.Enabled {
 		return v
 	}
-	idle, earlier := s.idle(gateTests), s.turn.Attempts.Looks[gateTests].Summary
+	idle := s.idle(gateTests)
 	var reviews []*review
 	for _, tree := range s.trees() {
 		r := s.newReview(tree)
@@ -80,7 +80,8 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 	}
 	var report check.Report
 	if idle && !mayBeMended(reviews) {
-		v = v.And(s.block(gateTests, finding{Reason: earlier, Summary: earlier}))
+		earlier, _ := s.lastLook(gateTests)
+		v = v.And(s.block(gateTests, finding{Reason: earlier.Summary, Summary: earlier.Summary}))
 	} else {
 		for _, r := range reviews {
 			if r.run(idle); s.interrupted {
@@ -89,6 +90,7 @@ func (testGate) Stop(s *Stop) (v host.Verdict) {
 			report = append(report, r.report...)
 		}
 		s.proven = report.Proven()
+		s.turn.Apply(turn.HeldBack{Notices: report.Notices()})
 		v = v.And(s.act(report))
 	}
 	return v.And(s.tellOfChecks(reviews, report, v.Action != host.Pass))
@@ -108,7 +110,7 @@ func (s *Stop) act(report check.Report) host.Verdict {
 // tellOfChecks tells the person, once a turn, whatever a pass would hide. While the turn is blocked,
 // it holds back what the agent may yet put right, and what a later stop can tell as well.
 func (s *Stop) tellOfChecks(reviews []*review, report check.Report, blocked bool) (v host.Verdict) {
-	notices := report.Notices()
+	notices := slices.Clone(s.turn.Attempts.Held)
 	if blocked {
 		notices = slices.DeleteFunc(notices, func(n check.Notice) bool {
 			return n.Code != check.NoticeFlaky && n.Code != check.NoticeCI
@@ -196,16 +198,21 @@ func (s *Stop) settleDebts() (v host.Verdict) {
 		}
 		if other.Phase != turn.Open || !other.Start.At.Equal(debt.Start.At) ||
 			slices.ContainsFunc(turn.Writes(s.project), isAtWork) ||
-			!s.project.Once(debt.Session, settled(debt.Start)) {
+			!turn.Settle(s.project, debt.Session, debt.Start) {
 			continue
 		}
-		tree := *s.ownTree()
-		tree.start = debt.Start
-		r := s.newReview(&tree)
-		r.executor.Concern, r.executor.Session = nil, debt.Session
-		if r.run(false); r.report.Failed() {
-			v = v.And(host.Tell(gateTests, "owed-check-failed",
-				"pawl checked a turn that an earlier session left unfinished. "+r.report.Summary()))
+		here := *s.ownTree()
+		here.start = turn.Point{}
+		for _, tree := range s.treesOf(debt.Session, debt.Start, &here) {
+			if tree.open(tree.start) == nil {
+				continue
+			}
+			r := s.newReview(tree)
+			r.executor.Concern, r.executor.Session = nil, debt.Session
+			if r.run(false); r.report.Failed() {
+				v = v.And(host.Tell(gateTests, "owed-check-failed",
+					"pawl checked a turn that an earlier session left unfinished. "+r.report.Summary()))
+			}
 		}
 	}
 	return v

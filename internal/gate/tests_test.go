@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,8 @@ type conversation struct {
 	*testkit.Repo
 	t       *testing.T
 	session string
+	// startDir is where the host was started, if not at the root.
+	startDir string
 	// runLog has a line for each run of the suite.
 	runLog string
 }
@@ -43,7 +46,7 @@ func (c conversation) as(session string) *conversation {
 }
 
 func (c *conversation) send(e host.Event) host.Verdict {
-	e.Session, e.ProjectDir, e.Transcript = c.session, c.Root, c.runLog+".transcript"
+	e.Session, e.ProjectDir, e.Transcript = c.session, cmp.Or(c.startDir, c.Root), c.runLog+".transcript"
 	if e.Cwd == "" {
 		e.Cwd = c.Root
 	}
@@ -345,4 +348,118 @@ func TestTheTestsGetWhatTheAgentsShellHas(t *testing.T) {
 	c.prompt("go")
 	c.Write("src/app.txt", "edited\n")
 	c.stop("")
+}
+
+func TestATurnIsFollowedFromOneRepositoryBelowItsFolderToAnother(t *testing.T) {
+	c := newConversation(t)
+	c.startDir = testkit.TempDir(t)
+	api, web := filepath.Join(c.startDir, "api"), filepath.Join(c.startDir, "web")
+	c.Git("clone", "-q", c.Root, api)
+	c.Git("clone", "-q", c.Root, web)
+	c.send(host.Event{Kind: host.Prompt, FromPerson: true, Cwd: c.startDir})
+	c.send(host.Event{Kind: host.BeforeTool, Cwd: api, Tool: host.Tool{Command: "./generate"}})
+	testkit.Write(t, filepath.Join(api, "src/app.txt"), "BROKEN\n")
+	c.wantStop(host.Event{Cwd: web}, "!tests-failed")
+	c.wantStop(host.Event{Cwd: api, Continued: true}, "let-go")
+	if open := check.AllOpenFailures(project.Find(c.startDir, c.startDir)); len(open) != 1 {
+		t.Errorf("the starting folder knows of %v", open)
+	}
+}
+
+func TestAnOwedCheckCoversTheOtherWorktreesOfItsTurn(t *testing.T) {
+	for source, want := range map[host.Source]string{
+		host.Clear: "!tests-failed", host.Startup: "owed-check-failed",
+	} {
+		c := newConversation(t)
+		other := c.Worktree("other")
+		c.prompt("go")
+		c.aboutToWrite(other.Path("src/app.txt"))
+		other.Write("src/app.txt", "BROKEN\n")
+		later := c.as("s2")
+		later.send(host.Event{Kind: host.SessionStart, Source: source})
+		later.prompt("go on")
+		later.stop(want)
+	}
+}
+
+func TestAClearedConversationLeavesAnotherSessionsTurnAlone(t *testing.T) {
+	c := newConversation(t)
+	c.as("busy").prompt("go")
+	c.Write("src/app.txt", "BROKEN\n")
+	c.prompt("hello")
+	c.stop("")
+	cleared := c.as("s2")
+	cleared.send(host.Event{Kind: host.SessionStart, Source: host.Clear})
+	cleared.prompt("hello again")
+	cleared.stop("owed-check-failed")
+}
+
+func TestATurnThatAnotherSessionSettledIsOverWhenItsOwnResumes(t *testing.T) {
+	c := newConversation(t)
+	c.prompt("go")
+	later := c.as("s2")
+	later.send(host.Event{Kind: host.SessionStart, Source: host.Startup})
+	later.prompt("hello")
+	later.stop("")
+	c.Write("src/app.txt", "BROKEN by the person\n")
+	c.send(host.Event{Kind: host.SessionStart, Source: host.Resume})
+	c.prompt("hello")
+	c.stop("")
+}
+
+func TestWhatThePersonEditsWhileTheAgentPlansIsNotTheTurns(t *testing.T) {
+	c := newConversation(t)
+	c.prompt("make a plan")
+	c.wantStop(host.Event{PlanMode: true}, "")
+	c.Write("src/app.txt", "BROKEN by the person\n")
+	c.prompt("thanks")
+	c.stop("")
+}
+
+func TestABreakThatIsTakenBackAfterAnInterruptionIsNotLeftOpen(t *testing.T) {
+	c := newConversation(t)
+	c.prompt("go")
+	c.Write("src/app.txt", "BROKEN\n")
+	c.stop("!tests-failed")
+	c.prompt("undo that")
+	c.Write("src/app.txt", "fine\n")
+	c.send(host.Event{Kind: host.Stop})
+	c.wantOpen(0)
+}
+
+func TestWhatABlockHeldBackIsToldWhenTheTurnIsLetGo(t *testing.T) {
+	c := newConversation(t)
+	c.Write(".claude/pawl.json",
+		`{"stopGate": {"checks": [{"command": "make test"}, {"command": "no-such-runner"}]}}`)
+	c.Commit()
+	c.prompt("go")
+	c.Write("src/app.txt", "BROKEN\n")
+	c.stop("!tests-failed")
+	c.stopAgain("let-go unchecked")
+}
+
+func TestARepositoryThatHasSwitchedTheGateOffIsNotTested(t *testing.T) {
+	c := newConversation(t)
+	other := testkit.RepoAt(t, c.Path("../beside"))
+	c.Git("clone", "-q", c.Root, other.Root)
+	other.Write(".claude/pawl.json", `{"stopGate": {"enabled": false}}`)
+	c.prompt("go")
+	c.aboutToWrite(other.Path("src/app.txt"))
+	other.Write("src/app.txt", "BROKEN\n")
+	c.stop("")
+}
+
+func TestTheShellsSecretsAreNotStoredWithTheAgentsRun(t *testing.T) {
+	c := newConversation(t)
+	const secret = "only-the-shell-has-this-4471"
+	home, _ := os.UserHomeDir()
+	testkit.Write(t, filepath.Join(home, ".claude/session-env/s1/sessionstart-hook-0.sh"), "export SHOP_TOKEN="+secret+"\n")
+	c.prompt("go")
+	tool := host.Tool{Command: "make test", Ended: true, ExitCode: 2, Output: "FAIL: refused " + secret + "\n"}
+	c.send(host.Event{Kind: host.BeforeTool, Tool: tool})
+	c.send(host.Event{Kind: host.AfterTool, Tool: tool})
+	runs := check.Runs(project.Find(c.Root, ""))
+	if len(runs) != 1 || strings.Contains(fmt.Sprint(runs[0].Report()), secret) {
+		t.Errorf("%d runs are stored, or one holds the secret", len(runs))
+	}
 }

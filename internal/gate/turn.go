@@ -35,34 +35,33 @@ func (c *Call) startSession() {
 	started := turn.SessionStarted{Process: c.Process, Compacted: c.Source == host.Compact}
 	if !started.Compacted {
 		started.Here = c.here()
+		if started.Settled = turn.IsSettled(c.project, c.Session, record.Start); started.Settled {
+			turn.Forget(c.project, c.Session, "")
+		}
 		started.TakesOver, started.Owed = c.unfinishedTurns()
 	}
 	record.Apply(started)
 	record.Save()
 }
 
-// unfinishedTurns finds the turns that other conversations left open in this work tree. A cleared
-// or forked conversation takes over the one that it came from. Any other is owed its check if its
-// host may have gone.
+// unfinishedTurns finds the turns that other conversations left open in this work tree, and whose
+// host may have gone. This conversation takes over the one that it replaces, and owes the others
+// their check.
 func (c *Call) unfinishedTurns() (takesOver *turn.Point, owed []turn.Debt) {
 	for _, other := range turn.OpenElsewhere(c.project, c.Session) {
-		sameHost := other.Process == c.Process
-		continues := c.Source == host.Clear && sameHost || c.Source == host.Fork && !other.HostIsRunning()
 		switch {
-		case other.Start.Snapshot == "":
-		case continues && takesOver == nil:
-			if c.project.Once(other.Session, settled(other.Start)) {
+		case other.Process != c.Process && other.HostIsRunning():
+		case takesOver == nil && c.replaces(other.Session):
+			if turn.Settle(c.project, other.Session, other.Start) {
 				takesOver = &other.Start
+				turn.TakeOverVisits(c.project, other.Session, c.Session)
 			}
-		case sameHost || !other.HostIsRunning():
+		case !turn.IsSettled(c.project, other.Session, other.Start):
 			owed = append(owed, turn.Debt{Session: other.Session, Start: other.Start})
 		}
 	}
 	return takesOver, owed
 }
-
-// settled is the key under which a session's open turn is marked as dealt with by another.
-func settled(start turn.Point) string { return "settled " + start.At.UTC().String() }
 
 // startTurn notes a prompt or a subagent's start, and reports whether the person or the parent
 // agent has asked for something new.
@@ -158,10 +157,10 @@ func (c *Call) isAtHomeIn(tree *git.Tree) bool {
 	if tree == nil {
 		return false
 	}
-	if c.project.Tree == nil {
-		return fspath.Holds(c.project.Dir, tree.Root)
+	if origin := c.project.Origin(); origin.Tree == nil && fspath.Holds(origin.Dir, tree.Root) {
+		return true
 	}
-	return tree.CommonDir == c.project.Tree.CommonDir
+	return c.project.Tree != nil && tree.CommonDir == c.project.Tree.CommonDir
 }
 
 // projectOf returns the project of a work tree, and adds it to those known. It returns nil for no

@@ -75,12 +75,15 @@ func (w *workTree) assumeStart(now *snapshot.Snapshot, began time.Time) turn.Poi
 }
 
 // findTrees lists the work tree that the agent stops in, the one where the turn began, and each
-// that it has acted in. A planned worker's worktree is left to that worker's own checks.
-func (s *Stop) findTrees() []*workTree {
-	own := s.ownTree()
+// that it has acted in. A planned worker's worktree is left to that worker's own checks, and a
+// repository that has switched the gate off is left alone.
+func (s *Stop) findTrees() []*workTree { return s.treesOf(s.Session, s.turn.Start, s.ownTree()) }
+
+// treesOf is [Stop.findTrees] for any session's turn. It gives own its start.
+func (s *Stop) treesOf(session string, began turn.Point, own *workTree) []*workTree {
 	trees := []*workTree{own}
-	starts := []turn.Point{s.turn.Start}
-	for _, visit := range turn.Visits(s.project, s.Session) {
+	starts := []turn.Point{began}
+	for _, visit := range turn.Visits(s.project, session) {
 		if visit.Owner == s.turnOwner() {
 			starts = append(starts, visit.Start)
 		}
@@ -95,7 +98,8 @@ func (s *Stop) findTrees() []*workTree {
 			other := newWorkTree(s.ctx, s.projectAt(start.Root))
 			other.start = start
 			boundary, _ := parallel.PlannedBoundary(other.project.Tree)
-			if boundary == nil && other.project.Root() == start.Root {
+			settings, _ := other.project.Settings()
+			if boundary == nil && settings.StopGate.Enabled && other.project.Root() == start.Root {
 				trees = append(trees, other)
 			}
 		}

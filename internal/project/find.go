@@ -26,7 +26,7 @@ func Find(cwd, startDir string) *Project {
 	}
 	home := git.Find(startDir)
 	if home == nil {
-		return at(tree, startDir)
+		return at(tree, startDir).from(at(nil, startDir))
 	}
 	for t := tree; t != nil; t = t.Outer() {
 		if t.CommonDir == home.CommonDir {
@@ -34,12 +34,20 @@ func Find(cwd, startDir string) *Project {
 			break
 		}
 	}
-	if tree != nil && tree.Root != home.Root {
-		return at(tree, "")
-	}
 	p := at(home, "")
 	if fspath.Exists(startDir) {
 		p.Dir = fspath.Resolve(startDir)
+	}
+	if tree != nil && tree.Root != home.Root {
+		return at(tree, "").from(p)
+	}
+	return p
+}
+
+// from notes where the agent was started, and returns p.
+func (p *Project) from(start *Project) *Project {
+	if start.Store != p.Store {
+		p.origin = start
 	}
 	return p
 }

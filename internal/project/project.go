@@ -7,6 +7,7 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -31,6 +32,9 @@ type Project struct {
 	// Store is pawl's private folder, which all of a repository's worktrees share.
 	Store string
 
+	// origin is set where the agent has left for another repository than it was started in.
+	origin *Project
+
 	// session is the one whose pinned settings apply, if usesPin.
 	session  string
 	usesPin  bool
@@ -44,6 +48,10 @@ func (p *Project) Root() string {
 	}
 	return p.Dir
 }
+
+// Origin returns the project that the agent was started in, if it has since gone into another
+// repository, and otherwise p. What must follow a session wherever it goes is stored there.
+func (p *Project) Origin() *Project { return cmp.Or(p.origin, p) }
 
 // StoreOf returns the Store of a work tree's repository.
 func StoreOf(tree *git.Tree) string { return filepath.Join(tree.CommonDir, "pawl") }

@@ -42,6 +42,11 @@ func (p *Project) Once(session, key string) bool {
 	return !errors.Is(err, fs.ErrExist)
 }
 
+// Already reports whether [Project.Once] has been asked about key.
+func (p *Project) Already(session, key string) bool {
+	return fspath.Exists(p.SessionPath(session, "said", key))
+}
+
 // BeginSession notes where a session started. Unless afresh, what is already known stays. Those who
 // read it have a safe course without it, so a failure to write is dropped.
 func (p *Project) BeginSession(session string, afresh bool) {

@@ -126,7 +126,7 @@ func (g *gatherer) cutOffTurns() (needs []Need) {
 				run.At.After(began) && run.Scope != check.Partial && run.Outcome == check.Passed
 		}
 		if t.HostIsRunning() || !g.scope.covers(began, "", t.Session) ||
-			slices.ContainsFunc(g.runs(), checkedSince) {
+			turn.IsSettled(g.project, t.Session, t.Start) || slices.ContainsFunc(g.runs(), checkedSince) {
 			continue
 		}
 		if files := g.uncheckedSince(t.Start.Snapshot); len(files) > 0 {

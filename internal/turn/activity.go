@@ -32,7 +32,7 @@ func siblings(dir string, pattern ...string) []string {
 
 // notes returns the paths of a session's notes of one kind.
 func notes(p *project.Project, session, kind string) []string {
-	return siblings(filepath.Dir(p.SessionPath(session, kind)), kind+"-*.json")
+	return siblings(filepath.Dir(p.Origin().SessionPath(session, kind)), kind+"-*.json")
 }
 
 // Visit notes that a turn made a tool call that could change a work tree.
@@ -48,7 +48,7 @@ type Visit struct {
 // NoteVisit notes an agent's first call in the work tree at root. Only then does it ask what the
 // visit is, so that any later call costs one look at a file.
 func NoteVisit(p *project.Project, session, agent, root string, first func() Visit) {
-	if path := p.SessionPath(session, "visit", agent, root); !fspath.Exists(path) {
+	if path := p.Origin().SessionPath(session, "visit", agent, root); !fspath.Exists(path) {
 		_ = store.Cache(path, first()) // Without it the stop checks the work tree that it is in.
 	}
 }
@@ -64,9 +64,18 @@ func Visits(p *project.Project, session string) (visits []Visit) {
 	return visits
 }
 
+// TakeOverVisits gives a session the visits of the conversation whose turn it goes on with.
+func TakeOverVisits(p *project.Project, from, session string) {
+	for _, v := range Visits(p, from) {
+		if v.Owner == "" {
+			NoteVisit(p, session, "", v.Start.Root, func() Visit { return v })
+		}
+	}
+}
+
 // NoteTestCommand notes the words of a command by which the agent may have run tests.
 func NoteTestCommand(p *project.Project, session, command string) {
-	_ = store.Cache(p.SessionPath(session, "tried", command), WordsOf(command))
+	_ = store.Cache(p.Origin().SessionPath(session, "tried", command), WordsOf(command))
 }
 
 // TestCommands returns the words of the commands that [NoteTestCommand] has noted.
@@ -80,12 +89,12 @@ func TestCommands(p *project.Project, session string) (all Words) {
 
 // NoteNoCheck notes, for the rest of the turn, that a line runs none of the project's checks.
 func NoteNoCheck(p *project.Project, session, line string) {
-	_ = store.Cache(p.SessionPath(session, "other", line), true)
+	_ = store.Cache(p.Origin().SessionPath(session, "other", line), true)
 }
 
 // IsNoCheck reports whether [NoteNoCheck] has been told of a line.
 func IsNoCheck(p *project.Project, session, line string) bool {
-	return fspath.Exists(p.SessionPath(session, "other", line))
+	return fspath.Exists(p.Origin().SessionPath(session, "other", line))
 }
 
 // Forget drops what was noted of a turn that has ended. owner is as in [Visit].
@@ -107,7 +116,7 @@ const longestTask = 2 * time.Hour
 
 // NoteAtWork notes that a subagent has started or stopped.
 func NoteAtWork(p *project.Project, session, agent string, atWork bool) {
-	if path := p.SessionPath(session, "working", agent); atWork {
+	if path := p.Origin().SessionPath(session, "working", agent); atWork {
 		_ = store.Cache(path, time.Now())
 	} else {
 		_ = os.Remove(path)
@@ -116,7 +125,7 @@ func NoteAtWork(p *project.Project, session, agent string, atWork bool) {
 
 // AtWork reports whether a subagent has started and not stopped.
 func AtWork(p *project.Project, session, agent string) bool {
-	return isAtWork(p.SessionPath(session, "working", agent))
+	return isAtWork(p.Origin().SessionPath(session, "working", agent))
 }
 
 func isAtWork(note string) bool {

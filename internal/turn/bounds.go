@@ -24,6 +24,8 @@ type Attempts struct {
 	// Positions holds, by gate, how far its unfinished work had got at the last nudge.
 	Positions    map[string]string `json:"positions,omitzero"`
 	HandoffAsked time.Time         `json:"handoffAsked,omitzero"`
+	// Held lists what the person is to hear of the latest checks, if the turn ends without others.
+	Held []Notice `json:"held,omitempty"`
 	// ToldOfOld means that the turn was sent back for a failure that it did not cause.
 	ToldOfOld bool `json:"toldOfOld,omitzero"`
 }
@@ -108,6 +110,20 @@ type ToldOfOld struct{}
 
 func (ToldOfOld) apply(s State) State {
 	s.Attempts.ToldOfOld = true
+	return s
+}
+
+// Notice is a line for the person, with its reason code.
+type Notice struct {
+	Code string `json:"code"`
+	Text string `json:"text"`
+}
+
+// HeldBack reports what the person was not yet told of the latest checks.
+type HeldBack struct{ Notices []Notice }
+
+func (e HeldBack) apply(s State) State {
+	s.Attempts.Held = e.Notices
 	return s
 }
 

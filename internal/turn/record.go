@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"pawl/internal/fspath"
 	"pawl/internal/proc"
 	"pawl/internal/project"
 	"pawl/internal/snapshot"
@@ -46,7 +47,11 @@ func recordPath(p *project.Project, session, agent string) string {
 	if agent != "" {
 		agent = "agent " + agent
 	}
-	return p.SessionPath(session, "turn", agent)
+	// Format version 1 kept a record in each repository that the agent went into.
+	if path := p.SessionPath(session, "turn", agent); p.Origin() == p || fspath.Exists(path) {
+		return path
+	}
+	return p.Origin().SessionPath(session, "turn", agent)
 }
 
 // Lock returns a turn's record, which no other hook changes until it is closed. It waits for at
@@ -154,4 +159,17 @@ func OpenElsewhere(p *project.Project, session string) (others []Other) {
 		return b.Request.Point.At.Compare(a.Request.Point.At)
 	})
 	return others
+}
+
+func settled(start Point) string { return "settled " + start.At.UTC().String() }
+
+// Settle marks a session's open turn as dealt with by another, and reports whether this was the
+// first to do so. Its record stays open, since the session may be at work after all.
+func Settle(p *project.Project, session string, start Point) bool {
+	return p.Origin().Once(session, settled(start))
+}
+
+// IsSettled reports whether another session has dealt with a session's open turn.
+func IsSettled(p *project.Project, session string, start Point) bool {
+	return p.Origin().Already(session, settled(start))
 }

@@ -91,6 +91,8 @@ type SessionStarted struct {
 	Here      Point
 	Process   string
 	Compacted bool
+	// Settled means that another session has dealt with the turn that this one left open.
+	Settled bool
 	// TakesOver is the start of the open turn that this conversation continues, as after /clear.
 	TakesOver *Point
 	Owed      []Debt
@@ -98,7 +100,7 @@ type SessionStarted struct {
 
 func (e SessionStarted) apply(s State) State {
 	s.Process = e.Process
-	if e.Compacted || s.Phase == Open {
+	if e.Compacted || s.Phase == Open && !e.Settled {
 		return s
 	}
 	s = State{Phase: Provisional, Start: e.Here, Owed: e.Owed, Process: e.Process}
@@ -178,9 +180,16 @@ func (e SentBack) apply(s State) State {
 }
 
 // Deferred reports a stop that was let through unjudged, because the work is still under way.
-type Deferred struct{}
+type Deferred struct {
+	// NothingOwed means that nothing has changed, nor is about to. What the person edits before the
+	// next prompt is then no part of this turn.
+	NothingOwed bool
+}
 
-func (Deferred) apply(s State) State {
+func (e Deferred) apply(s State) State {
+	if e.NothingOwed {
+		s.Phase, s.Proven = Closed, true
+	}
 	s.Attempts.SentBackBy = ""
 	return s
 }
@@ -193,7 +202,7 @@ type Ended struct {
 
 func (e Ended) apply(s State) State {
 	s.Phase, s.Start, s.Proven, s.Owed = Closed, e.Here, e.Proven, nil
-	s.Attempts.SentBackBy = ""
+	s.Attempts.SentBackBy, s.Attempts.Held = "", nil
 	return s
 }
 
