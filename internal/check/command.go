@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pawl/internal/proc"
+	"pawl/internal/redact"
 	"pawl/internal/runner"
 	"pawl/internal/text"
 )
@@ -102,7 +103,7 @@ func (j *job) start(
 		return j.start(ctx, suite, request, env)
 	}
 	run.At, run.DurationMs, run.ExitCode = time.Now(), ended.Took.Milliseconds(), ended.Code
-	run.Outcome, run.Code, run.Why = Outcome(read.Outcome), read.Code, read.Why
+	run.Outcome, run.Code, run.Why = Outcome(read.Outcome), read.Code, redact.String(read.Why)
 	run.Install = read.Install
 	run.setReport(read.Report)
 

@@ -24,27 +24,37 @@ import (
 const abandonedCopyAge = 6 * time.Hour
 
 // runAtStart runs the failures that are still unknown on the starting snapshot, in another folder.
-//
-// A test can fail there for reasons of the folder's own, so a failure counts as old only where it
-// says the same as in the work tree. If it says something else, the present content is run in such
-// a folder too. Only if that reproduces the work tree's message has the message really changed.
 func (t *trial) runAtStart(ctx context.Context) {
 	j, unknown := t.job, t.with(Unknown)
 	if j.executor.Start == nil || j.now == nil || ctx.Err() != nil || !t.worthACopy(ctx) {
 		return
 	}
-	request := t.request
-	request.FailFast, request.KeepGoing = false, true
 	tests := casesOf(unknown)
-	if len(tests) == len(unknown) && len(tests) <= maxRetried && t.explained() && !t.needsCompany {
-		request = runner.Request{Tests: tests, KeepGoing: true}
-		if present := t.withoutNewTests(ctx, unknown); len(present) > 0 {
-			request.Tests = casesOf(present)
-		} else if len(unknown) > 0 {
-			return
-		}
+	if len(tests) < len(unknown) || len(tests) > maxRetried || !t.explained() || t.needsCompany {
+		company := t.request
+		company.FailFast, company.KeepGoing = false, true
+		t.judgeByCopy(ctx, company)
+		return
 	}
-	unknown = t.with(Unknown)
+	// By itself a test may fail that passed after its neighbours, so its whole unit runs first.
+	tests = casesOf(t.withoutNewTests(ctx, unknown))
+	units := runner.Request{Units: unitsOf(&testreport.Report{Cases: tests}), KeepGoing: true}
+	if len(tests) > 0 && !slices.Contains(units.Units, "") && j.narrows(units) {
+		t.judgeByCopy(ctx, units)
+	}
+	// A neighbour's crash may have kept it from running there.
+	if tests = casesOf(t.with(Unknown)); len(tests) > 0 && j.result.Untold == "" {
+		t.judgeByCopy(ctx, runner.Request{Tests: tests, KeepGoing: true})
+	}
+}
+
+// judgeByCopy settles what it can by one run on the starting snapshot.
+//
+// A test can fail there for reasons of the folder's own, so a failure counts as old only where it
+// says the same as in the work tree. If it says something else, the present content is run in such
+// a folder too. Only if that reproduces the work tree's message has the message really changed.
+func (t *trial) judgeByCopy(ctx context.Context, request runner.Request) {
+	j, unknown := t.job, t.with(Unknown)
 	run, err := j.runInCopy(ctx, j.executor.Start.Snapshot, request)
 	if err != nil {
 		j.result.Untold = err.Error()

@@ -95,10 +95,23 @@ func failuresOf(r *Run) (failures []Failure) {
 			Case: testreport.Case{File: d.File, Line: d.Line, Message: d.Message},
 		})
 	}
-	if len(failures) == 0 || r.Code == CodeHang {
+	if r.Code == CodeHang {
+		failures = append(failures, hangFailure(report))
+	} else if len(failures) == 0 {
 		failures = append(failures, commandFailure(report))
 	}
 	return failures
+}
+
+// hangFailure goes by the tests that were running. How far the output had got differs each time.
+func hangFailure(report *testreport.Report) Failure {
+	var running []string
+	for _, id := range report.Running {
+		running = append(running, id.String())
+	}
+	slices.Sort(running)
+	message := strings.TrimSuffix("it hangs in "+text.List(running, 5), " in ")
+	return Failure{Name: commandName, Form: Command, Case: testreport.Case{Message: message}}
 }
 
 func commandFailure(report *testreport.Report) Failure {

@@ -125,6 +125,7 @@ func (j *job) canBuildOn(run *Run) bool {
 func (j *job) judge(ctx context.Context, run *Run) {
 	t := j.newTrial(ctx, run, runner.Request{KeepGoing: true})
 	t.investigate(ctx)
+	j.sawFailure = j.sawFailure || j.ran && !t.allExcused()
 	if t.run != run {
 		j.keep(t.run)
 	}
@@ -200,6 +201,7 @@ func (j *job) conclude(ctx context.Context, run *Run, failures []Failure) {
 	r := &j.result
 	r.Outcome, r.Code, r.Why, r.ExitCode, r.Log = run.Outcome, run.Code, run.Why, run.ExitCode, run.Log
 	r.Subset, r.Failures, r.report = run.Scope != Whole, failures, *run.Report()
+	r.cutShort = run.Scope == Partial
 	for _, f := range r.excused(Accepted) {
 		r.Known = append(r.Known, f.Name)
 	}
@@ -280,6 +282,7 @@ func (j *job) save(ctx context.Context, after *snapshot.Snapshot) {
 		seen := *j.final
 		seen.Void = false
 		j.result.unsaved = j.learn(j.project, &seen, j.result.Failures)
+		j.openTheRest(j.result.Failures)
 		j.closeBy(ctx, j.project, &seen, j.result.Failures)
 		for _, suite := range j.suite.Steps() {
 			if seen.Outcome == Passed {

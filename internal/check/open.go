@@ -25,6 +25,8 @@ type OpenFailure struct {
 	Branch  string    `json:"branch,omitzero"`
 	Session string    `json:"session,omitzero"`
 	Since   time.Time `json:"since"`
+	// CutShort means that the run stopped at this failure, so the turn may have broken more.
+	CutShort bool `json:"cutShort,omitzero"`
 }
 
 // String names the failure on one line.
@@ -70,6 +72,7 @@ func Open(p, home *project.Project, session string, report Report) error {
 				fresh = append(fresh, OpenFailure{
 					Check: result.Label(), Key: result.key, Failure: f,
 					Root: p.Root(), Branch: branchOf(p), Session: session, Since: time.Now(),
+					CutShort: result.cutShort,
 				})
 			}
 		}
@@ -85,18 +88,50 @@ func Open(p, home *project.Project, session string, report Report) error {
 			}
 		})
 	}
+	return addOpen(p, fresh)
+}
+
+func addOpen(p *project.Project, fresh []OpenFailure) error {
 	return store.Update(openPath(p), store.Save, func(list *openList) {
 		list.Failures = slices.DeleteFunc(list.Failures, func(o OpenFailure) bool {
 			return !fspath.Exists(o.Root)
 		})
 		for _, o := range fresh {
 			if at := slices.IndexFunc(list.Failures, o.sameAs); at >= 0 {
-				list.Failures[at].Failure = o.Failure
+				list.Failures[at].Failure, list.Failures[at].CutShort = o.Failure, o.CutShort
 			} else {
 				list.Failures = append(list.Failures, o)
 			}
 		}
 	})
+}
+
+// openTheRest adds to a break whose run was cut short the other tests that have failed since the
+// last run without it. Otherwise mending the first would end the break while they still fail.
+func (j *job) openTheRest(failures []Failure) {
+	open := OpenFailures(j.project)
+	at := slices.IndexFunc(open, func(o OpenFailure) bool {
+		return o.Key == j.key && o.CutShort && o.Branch == branchOf(j.project)
+	})
+	if at < 0 {
+		return
+	}
+	first := open[at]
+	before := slices.IndexFunc(j.runs, func(r *Run) bool {
+		return r.At.Before(first.Since) && r.covering() && clears(r, first.Failure)
+	})
+	var rest []OpenFailure
+	for _, f := range failures[:min(len(failures), maxOpen)] {
+		predatesTurn := f.Origin == Old || f.Origin == Unknown && j.executor.By == ByCommand
+		if predatesTurn && before >= 0 && clears(j.runs[before], f) {
+			another := first
+			another.Failure, another.CutShort = f, j.result.cutShort
+			rest = append(rest, another)
+		}
+	}
+	if len(rest) > 0 {
+		_ = addOpen(j.project, rest) // The failures are shown in any case.
+	}
 }
 
 func (o OpenFailure) sameAs(other OpenFailure) bool {
@@ -123,6 +158,21 @@ func Close(ctx context.Context, p *project.Project, isMended func(OpenFailure) b
 	_ = store.Update(openPath(p), store.Save, func(list *openList) {
 		list.Failures = slices.DeleteFunc(list.Failures, func(o OpenFailure) bool {
 			return slices.ContainsFunc(mended, o.sameAs)
+		})
+	})
+}
+
+// CloseOrphans ends the open failures of checks that the project no longer has, as after its
+// command was changed, once a report of [All] checks has passed. No run could ever clear those.
+func CloseOrphans(ctx context.Context, p *project.Project, report Report) {
+	seesEveryCheck := p.Dir == p.Root() || len(Configured(p)) > 0 && p.SettingsDir() == p.Root()
+	if !seesEveryCheck || !report.Passed() {
+		return
+	}
+	Close(ctx, p, func(o OpenFailure) bool {
+		return !slices.ContainsFunc(report, func(r Result) bool {
+			isSame := func(f Failure) bool { return f.Name == o.Failure.Name && f.Origin != Accepted }
+			return r.key == o.Key || slices.ContainsFunc(r.Failures, isSame)
 		})
 	})
 }

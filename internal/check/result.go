@@ -50,6 +50,8 @@ type Result struct {
 	Log string `json:"log,omitzero"`
 
 	report testreport.Report
+	// cutShort means that the run left out tests that were due.
+	cutShort bool
 	// toldBefore means that the session has heard already why the check is not started.
 	toldBefore bool
 	// unsaved is why the check's memory could not be updated.

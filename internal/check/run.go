@@ -142,11 +142,16 @@ func (r *Run) Report() *testreport.Report {
 // setReport gives the run its results, without the secrets that its output may hold.
 func (r *Run) setReport(report testreport.Report) {
 	for i := range report.Cases {
-		if c := &report.Cases[i]; c.Status == testreport.Failed {
+		c := &report.Cases[i]
+		c.ID = redactParameters(c.ID)
+		if c.Status == testreport.Failed {
 			c.Message = redact.String(c.Message)
 		} else {
 			c.Message = ""
 		}
+	}
+	for i, id := range report.Running {
+		report.Running[i] = redactParameters(id)
 	}
 	for i := range report.Errors {
 		report.Errors[i].Message = redact.String(report.Errors[i].Message)
@@ -155,6 +160,15 @@ func (r *Run) setReport(report testreport.Report) {
 	report.Output.Tail = redactLines(report.Output.Tail)
 	report.Doubt = redact.String(report.Doubt)
 	r.report, r.Listed = &report, report.Listed
+}
+
+// redactParameters covers the values in a name such as test_connect[postgres://...], which may come
+// from the environment. The rest of a name is in the source, and is needed to run the test.
+func redactParameters(id testreport.ID) testreport.ID {
+	if name, parameters, found := strings.Cut(id.Name, "["); found {
+		id.Name = name + "[" + redact.String(parameters)
+	}
+	return id
 }
 
 // redactLines takes the lines together, since a private key spans several.

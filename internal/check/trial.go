@@ -70,7 +70,20 @@ func (j *job) runsAtStart(ctx context.Context) []*Run {
 	if !start.At.IsZero() && installed.ChangedSince(j.project.Root(), j.suite.Dir, start.At) != "" {
 		admit = func(r *Run) bool { return !r.Void && r.At.Before(start.At) }
 	}
-	return j.on(ctx, start.Snapshot, admit)
+	runs := j.on(ctx, start.Snapshot, admit)
+	return slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool {
+		return r.Outcome == Failed && r.By != ByCopy && j.followsOtherContent(r, runs)
+	})
+}
+
+// followsOtherContent reports whether the work tree had been tested with the turn's edits before a
+// run on its starting content, as when the agent stashes them. What was built from those edits is
+// then still there, and the run may have failed for that.
+func (j *job) followsOtherContent(run *Run, atStart []*Run) bool {
+	began := j.executor.Start.At
+	return !began.IsZero() && slices.ContainsFunc(j.runs, func(r *Run) bool {
+		return r.At.After(began) && r.At.Before(run.At) && !slices.Contains(atStart, r)
+	})
 }
 
 // with returns the failures that have one of the origins.
@@ -166,7 +179,7 @@ func (t *trial) suspects() (suspects []*Failure) {
 func (t *trial) retry(ctx context.Context) {
 	j, suspects := t.job, t.suspects()
 	// Another session that has just stored this run has tried its failures again already.
-	sharedVerdict := t.run.At.After(j.asked) && t.run.folder != ""
+	sharedVerdict := t.run.At.After(j.asked) && t.run.folder != "" && t.run.By != ByAgent
 	isCertain := func(f *Failure) bool { return f.Origin == New && !slices.Contains(suspects, f) }
 	if len(suspects) == 0 || len(suspects) > maxRetried || sharedVerdict ||
 		slices.ContainsFunc(t.failures, isCertain) {
@@ -181,16 +194,40 @@ func (t *trial) retry(ctx context.Context) {
 	for ; tries > 0 && len(suspects) > 0 && ctx.Err() == nil; tries-- {
 		if narrows {
 			alone.Tests = casesOf(suspects)
-			failing := t.stillFailing(suspects, j.execute(ctx, alone))
+			again := j.execute(ctx, alone)
+			if t.takeCrashes(again) {
+				return
+			}
+			failing := t.stillFailing(suspects, again)
 			if len(failing) == len(suspects) || slices.ContainsFunc(failing, isNew) {
 				continue
 			}
 		}
 		again := j.execute(ctx, t.request)
+		t.takeCrashes(again)
 		t.takeRerun(again, suspects)
 		suspects = t.suspects()
 		t.needsCompany = narrows && len(suspects) > 0
 	}
+}
+
+// takeCrashes adds the crashes and data races that only a rerun has shown, and reports whether
+// there were any. They come and go, and are never excused for that.
+func (t *trial) takeCrashes(again *Run) (found bool) {
+	for _, crash := range failuresOf(again) {
+		at := slices.IndexFunc(t.failures, func(f *Failure) bool { return f.Name == crash.Name })
+		switch {
+		case !crash.Crashed || at >= 0 && t.failures[at].Crashed:
+			continue
+		case at >= 0:
+			t.failures[at].Case = crash.Case
+		default:
+			crash.Origin = Unknown
+			t.failures = append(t.failures, &crash)
+		}
+		found = true
+	}
+	return found
 }
 
 func isNew(f *Failure) bool { return f.Origin == New }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"pawl/internal/runner"
 	"pawl/internal/store"
 	"pawl/internal/testkit"
 	"pawl/internal/testreport"
@@ -214,4 +216,114 @@ esac
 	t.Setenv("PATH", s.Path("bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	s.configure(`"command": "go test ./..."`)
 	s.want(s.run(Executor{}), "failed command:unknown")
+}
+
+func TestATestThatNeededItsNeighbourIsNotOldForFailingAlone(t *testing.T) {
+	s := newNodeShop(t, "20", "(globalThis.ready = 20)")
+	s.Write("test/pair.test.js", `const test = require('node:test');
+test('first', () => require('../lib/fee')());
+test('second', () => require('node:assert').equal(globalThis.ready, 20));
+`)
+	stop := s.begin()
+	s.setRate("fee", "20")
+	s.want(s.run(stop), "failed second:new")
+}
+
+func TestAFailureWithTheEditsStashedIsNoEvidence(t *testing.T) {
+	s := newShop(t, `! grep broken "$OUTSIDE/built"`)
+	stop := s.begin()
+	s.Write("a.c", "broken")
+	testkit.Write(t, filepath.Join(s.outside, "built"), "broken\n")
+	s.run(Executor{})
+	s.Git("stash", "-u")
+	s.run(Executor{})
+	s.Git("stash", "pop")
+	s.want(s.run(stop), "failed command:unknown")
+}
+
+func TestACrashThatOnlyARerunShowsCounts(t *testing.T) {
+	failed := func(name string, crashed bool) testreport.Case {
+		return testreport.Case{ID: testreport.ID{Name: name}, Status: testreport.Failed, Crashed: crashed}
+	}
+	s := newShop(t, "")
+	j := Executor{Project: s.project()}.newJob(nil, Configured(s.project())[0], time.Now())
+	runOf := func(c testreport.Case) *Run {
+		return &Run{Outcome: Failed, Scope: Whole, report: &testreport.Report{Cases: []testreport.Case{c}}}
+	}
+	trial := j.newTrial(t.Context(), runOf(failed("tax", false)), runner.Request{})
+	again, suspects := runOf(failed("fee", true)), trial.suspects()
+	trial.takeCrashes(again)
+	trial.takeRerun(again, suspects)
+	s.want(Report{{Outcome: Failed, Failures: trial.conclusions(t.Context())}}, "failed tax:flaky fee:unknown")
+}
+
+func TestAHangIsTheSameHoweverFarItsOutputGot(t *testing.T) {
+	hang := func(tail, running string) string {
+		report := testreport.Report{Running: []testreport.ID{{Name: running}}}
+		report.Output.Tail = []string{tail}
+		return failuresOf(&Run{Outcome: Failed, Code: CodeHang, report: &report})[0].Message
+	}
+	if hang("ok fee", "tax") != hang("", "tax") || hang("", "tax") == hang("", "fee") {
+		t.Error("hangs are not told apart by the running test alone")
+	}
+}
+
+func TestABreakOfACheckThatIsGoneEndsWhenThePresentOnesPass(t *testing.T) {
+	s := newShop(t, "exit 1")
+	testkit.Must(t, Open(s.project(), s.project(), "s1", s.run(Executor{})))
+	for _, next := range []struct {
+		command string
+		open    int
+	}{{"false", 1}, {"true", 0}} {
+		s.configure(`"command": "` + next.command + `"`)
+		CloseOrphans(t.Context(), s.project(), s.run(Executor{}))
+		if open := OpenFailures(s.project()); len(open) != next.open {
+			t.Errorf("open after %s: %v", next.command, open)
+		}
+	}
+}
+
+func TestATestsParametersAreStoredWithoutSecrets(t *testing.T) {
+	id := testreport.ID{Name: "test_db.py::test_connect[postgres://shop:s3cr3t-value@db/shop]"}
+	run := &Run{}
+	run.setReport(testreport.Report{Cases: []testreport.Case{{ID: id}}, Running: []testreport.ID{id}})
+	if stored := fmt.Sprint(run.Report()); strings.Contains(stored, "s3cr3t") {
+		t.Errorf("stored: %s", stored)
+	}
+}
+
+func TestMendingTheFirstFailureOfABreakLeavesTheRestOpen(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	p := s.project()
+	s.run(Executor{})
+	s.setRate("tax", "25")
+	firstOnly := s.run(Executor{})
+	firstOnly[0].cutShort = true
+	s.setRate("fee", "25")
+	testkit.Must(t, Open(p, p, "s1", firstOnly))
+
+	stop := s.begin()
+	s.setRate("tax", "20")
+	s.want(s.run(stop), "passed fee:old")
+	if open := OpenFailures(p); len(open) != 1 || ShortName(open[0].Failure.ID) != "fee" {
+		t.Errorf("open: %v", open)
+	}
+}
+
+func TestTheAgentsRunKeepsAFailureAcceptedUnderItsVersion1Name(t *testing.T) {
+	s := newShop(t, "")
+	s.Write("api/test_tax.py", "")
+	s.configure(`"command": "cd api && pytest"`)
+	p := s.project()
+	c := Configured(p)[0]
+	testkit.Must(t, c.remember(p, func(m *Memory) { m.Accepted = []string{"pytest: test_tax.py::test_rate"} }))
+	const output = "=== test session starts ===\ncollected 1 item\n\ntest_tax.py F [100%]\n\n" +
+		"=== short test summary info ===\nFAILED test_tax.py::test_rate - assert 0\n=== 1 failed in 0.01s ===\n"
+	Executor{Project: p}.Witness(t.Context(), []Sighting{{c, recognised(t, p, c.Command)}}, Seen{
+		Before: Present(t.Context(), p), Output: output, ExitCode: 1,
+	})
+	want := []string{"pytest: api/test_tax.py::test_rate"}
+	if accepted := c.Memory(p).Accepted; !slices.Equal(accepted, want) {
+		t.Errorf("accepted: %q", accepted)
+	}
 }

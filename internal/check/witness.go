@@ -90,9 +90,8 @@ func (e Executor) Witness(ctx context.Context, sightings []Sighting, seen Seen) 
 		j.result.Outcome, j.result.ExitCode = run.Outcome, run.ExitCode
 		j.result.DurationMs = run.DurationMs
 		j.result.Selection = "the agent ran it"
-		for _, f := range failuresOf(run) {
-			f.Origin = Unknown
-			j.result.Failures = append(j.result.Failures, f)
+		for _, f := range j.newTrial(ctx, run, runner.Request{}).failures {
+			j.result.Failures = append(j.result.Failures, *f)
 		}
 		jobs = append(jobs, j)
 	}

@@ -98,6 +98,7 @@ func (a *app) runChecks(
 	ctx context.Context, executor check.Executor, now *snapshot.Snapshot, checks []check.Check,
 ) error {
 	if len(checks) == 0 {
+		check.CloseOrphans(ctx, executor.Project, nil)
 		return a.print(checkOutput{Passed: true}, "Nothing to run: "+noTestsFound)
 	}
 	label := func(c check.Check, what string) string {
@@ -108,6 +109,7 @@ func (a *app) runChecks(
 	executor.Ended = func(c check.Check, what string) { progress.remove(label(c, what)) }
 	report := executor.Run(ctx, now, checks)
 	progress.stop()
+	check.CloseOrphans(ctx, executor.Project, report)
 	if err := report.Unsaved(); executor.Accept && err != nil {
 		return fmt.Errorf("could not record the known failures: %w", err)
 	}
