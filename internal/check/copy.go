@@ -76,10 +76,17 @@ func (t *trial) judgeByCopy(ctx context.Context, request runner.Request) {
 		return
 	}
 	// Only what this run has shown may serve as evidence later. The rest may be the folder's doing.
-	if !slices.ContainsFunc(t.failures, func(f *Failure) bool { return f.Origin == Unknown }) &&
-		!contradicted(t.run, []*Run{run}) {
+	if len(t.with(Unknown)) == 0 && t.confirms(run) {
 		j.keep(run)
 	}
+}
+
+// confirms reports whether each failure of a run in a copy is known to be old.
+func (t *trial) confirms(inCopy *Run) bool {
+	old := t.with(Old, Accepted)
+	return !slices.ContainsFunc(failuresOf(inCopy), func(there Failure) bool {
+		return !slices.ContainsFunc(old, func(here *Failure) bool { return here.Name == there.Name })
+	})
 }
 
 // worthACopy reports whether a run at the start could change the verdict. Output without names

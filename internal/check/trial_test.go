@@ -327,3 +327,25 @@ func TestTheAgentsRunKeepsAFailureAcceptedUnderItsVersion1Name(t *testing.T) {
 		t.Errorf("accepted: %q", accepted)
 	}
 }
+
+func TestACopysOwnFailureDoesNotMakeANewOneOldAtTheNextStop(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	// The first test needs the repository, which a copy lacks.
+	s.Write("test/pair.test.js", `const test = require('node:test'), assert = require('node:assert');
+test('first', () => assert(require('fs').existsSync('.git') && require('../lib/fee')() < 25));
+test('second', () => assert(false));
+`)
+	first := testreport.Case{ID: testreport.ParseID("node: test/pair.test.js > first"), Status: testreport.Passed}
+	p := s.project()
+	c := Configured(p)[0]
+	testkit.Must(t, saveRuns(runsFolder(p, c.key), []*Run{{
+		At: time.Now(), Snapshot: Present(t.Context(), p).ID, Setup: setupOf(p, c), Scope: Partial,
+		Outcome: Passed, report: &testreport.Report{Cases: []testreport.Case{first}},
+	}}))
+	stop := s.begin()
+	s.Write("test/fee.test.js", "")
+	for _, rate := range []string{"25", "30"} {
+		s.setRate("fee", rate)
+		s.want(s.run(stop), "failed first:new second:old")
+	}
+}

@@ -78,7 +78,8 @@ func Here() (*Project, error) {
 	if session := host.ShellSession(); session != "" {
 		for t := p.Tree; t != nil; t = t.Outer() {
 			if startDir := at(t, "").startDir(session); startDir != "" {
-				return Find(cwd, startDir), nil
+				origin, _ := store.Cached[string](at(t, "").SessionPath(session, "origin"))
+				return Find(cwd, cmp.Or(origin, startDir)), nil
 			}
 		}
 	}

@@ -52,6 +52,9 @@ func (p *Project) Already(session, key string) bool {
 func (p *Project) BeginSession(session string, afresh bool) {
 	if path := p.SessionPath(session, "start"); afresh || !fspath.Exists(path) {
 		_ = store.Cache(path, p.Dir)
+		if p.origin != nil {
+			_ = store.Cache(p.SessionPath(session, "origin"), p.origin.Dir)
+		}
 		store.Prune(p.StorePath("sessions"), keptSessions, sessionAge)
 		store.Prune(p.StorePath("trees"), keptTrees, treeAge)
 	}
