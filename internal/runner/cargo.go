@@ -48,7 +48,8 @@ func cargoTool() *tool {
 
 const (
 	cargoPackageOptions = "-p --package --workspace --all --exclude"
-	cargoTargetOptions  = "--lib --bins --tests --doc --examples --benches --all-targets --bin --test --example --bench"
+	cargoTargetOptions  = "--lib --bins --tests --doc --examples --benches --all-targets " +
+		"--bin --test --example --bench"
 )
 
 func cargoOptions() grammar {

@@ -105,9 +105,8 @@ func Covered(root string, files []string) []Coverage {
 			all[at].Uncovered = append(all[at].Uncovered, file)
 		}
 		for _, f := range covering {
-			if !slices.ContainsFunc(all[at].Suites, func(s Suite) bool {
-				return s.Dir == f.Dir && s.Command == f.Command
-			}) {
+			isThis := func(s Suite) bool { return s.Dir == f.Dir && s.Command == f.Command }
+			if !slices.ContainsFunc(all[at].Suites, isThis) {
 				all[at].Suites = append(all[at].Suites, f.Suite)
 			}
 		}
@@ -231,8 +230,9 @@ func newFound(f folder, dir string, t *tool, p project) *found {
 	plan := newPlan(f.dir, p.command)
 	next := &found{project: p, Suite: plan.suite(f.dir, p.command), tool: t, dir: dir}
 	next.Kind, next.Note = cmp.Or(p.kind, Test), p.note
-	next.Languages = slices.Compact(slices.Sorted(slices.Values(slices.Concat(next.Languages,
-		p.languages))))
+	next.Languages = append(next.Languages, p.languages...)
+	slices.Sort(next.Languages)
+	next.Languages = slices.Compact(next.Languages)
 	next.unknown = p.taskRunner && plan.unknown()
 	for _, c := range plan.calls() {
 		if c.tool != nil {

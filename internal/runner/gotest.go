@@ -95,8 +95,8 @@ func (p *goPackage) conclude(pkg, dir, verdict string) {
 	case verdict == "FAIL" && failures == 0:
 		summary.Incomplete = pkg + " failed outside its tests"
 	}
-	if reason := summary.Stopped + summary.Incomplete; reason != "" && p.crash.found == nil &&
-		p.printed.Len() > 0 {
+	reason := summary.Stopped + summary.Incomplete
+	if reason != "" && p.crash.found == nil && p.printed.Len() > 0 {
 		p.out.Error(reason, &testreport.Entry{File: dir, Message: p.printed})
 	}
 	summary.Total = len(p.ended)
@@ -333,8 +333,8 @@ func (g *goText) readVerdict(line string) {
 		g.closed = true
 		g.out.Doubt("the build failed")
 	}
-	if hadTests := verdict != "?   " && !strings.HasSuffix(line, "[no tests to run]"); hadTests &&
-		!g.verbose {
+	hadTests := verdict != "?   " && !strings.HasSuffix(line, "[no tests to run]")
+	if hadTests && !g.verbose {
 		g.out.Unlisted()
 	}
 	g.verbose = false

@@ -123,8 +123,8 @@ func narrowNode(j *job) bool {
 func writtenTitles(parts []string, source string) []string {
 	var titles []string
 	for _, part := range parts {
-		if n := len(titles) - 1; n >= 0 &&
-			strings.Contains(source, titles[n]+testreport.NameSeparator+part) {
+		n := len(titles) - 1
+		if n >= 0 && strings.Contains(source, titles[n]+testreport.NameSeparator+part) {
 			titles[n] += testreport.NameSeparator + part
 		} else {
 			titles = append(titles, part)

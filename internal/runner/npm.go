@@ -234,8 +234,8 @@ func installPackages(f folder, r testreport.Report, programMissing bool) string 
 		maps.Copy(declared, m.DevDependencies)
 	}
 	lacked := programMissing && len(declared) > 0
-	for _, rest := range slices.Concat(mentions(r, "Cannot find module "),
-		mentions(r, "Cannot find package ")) {
+	absent := append(mentions(r, "Cannot find module "), mentions(r, "Cannot find package ")...)
+	for _, rest := range absent {
 		for name := range declared {
 			lacked = lacked || scan.HasPrefix(strings.Trim(rest, `'"`), name+"'", name+"/") ||
 				strings.Trim(rest, `'"`) == name
@@ -277,8 +277,8 @@ func scriptsReached(scripts map[string]jsontext.Value) string {
 	for i := 0; i < len(reached); i++ {
 		script := text.Squeeze(scriptText(scripts[reached[i]]))
 		lines = append(lines, script)
-		for _, name := range matchingScripts(scripts,
-			append(calledScripts(script), "pre"+reached[i], "post"+reached[i])) {
+		patterns := append(calledScripts(script), "pre"+reached[i], "post"+reached[i])
+		for _, name := range matchingScripts(scripts, patterns) {
 			if !slices.Contains(reached, name) {
 				reached = append(reached, name)
 			}
@@ -323,8 +323,8 @@ func calledScripts(script string) []string {
 		case "&&", "||", "|", "--":
 			calling = false
 		default:
-			if name, prefixed := strings.CutPrefix(strings.Trim(word, `"';`), "npm:"); calling ||
-				prefixed {
+			name, prefixed := strings.CutPrefix(strings.Trim(word, `"';`), "npm:")
+			if calling || prefixed {
 				names = append(names, name)
 			}
 		}

@@ -133,8 +133,8 @@ func (inv *Invocation) readLauncher(line string) (own, noise bool) {
 			}
 		}
 		name := heading
-		if version := strings.IndexByte(heading[1:], '@'); version >= 0 &&
-			!strings.HasPrefix(heading, stepHeading) {
+		version := strings.IndexByte(heading[1:], '@')
+		if version >= 0 && !strings.HasPrefix(heading, stepHeading) {
 			name = heading[:version+1]
 		}
 		if folder, found := inv.packages[name]; found {

@@ -174,7 +174,8 @@ func pytestDefinitions(name string) definitionReader {
 			return ""
 		}
 		kept := "pytest"
-		for key := range strings.FieldsSeq("addopts testpaths norecursedirs python_files python_classes python_functions") {
+		const choosing = "addopts testpaths norecursedirs python_files python_classes python_functions"
+		for key := range strings.FieldsSeq(choosing) {
 			if value := withoutLayout(settings[key]); value != "" {
 				kept += " " + key + "=" + value
 			}

@@ -132,8 +132,8 @@ func (p *pytestText) readProgress(line string) bool {
 	if len(p.running) > 0 {
 		first, _, _ := strings.Cut(rest, " ")
 		last := rest[strings.LastIndexFunc(rest, func(r rune) bool { return r < 'A' || r > 'Z' })+1:]
-		if latest := cmp.Or(id, p.running[len(p.running)-1]); p.result(latest, first) ||
-			p.result(latest, last) {
+		latest := cmp.Or(id, p.running[len(p.running)-1])
+		if p.result(latest, first) || p.result(latest, last) {
 			return true
 		}
 	}
@@ -240,8 +240,8 @@ func (p *pytestText) readTraceback(line string) {
 
 // readDoctest reads a failed example: numbered source, what went wrong, and the place.
 func (p *pytestText) readDoctest(line string) {
-	if file, at, rest := scan.Place(line); rest == ": DocTestFailure" ||
-		rest == ": UnexpectedException" {
+	file, at, rest := scan.Place(line)
+	if rest == ": DocTestFailure" || rest == ": UnexpectedException" {
 		p.current.Locate(file, at)
 	} else if _, afterNumber := scan.Number(line); afterNumber == line {
 		p.current.Message.Add(line)
@@ -299,8 +299,8 @@ func (p *pytestText) failToLoad(e *testreport.Entry) {
 // record adds the tests. Failures that a -r option left out of the summary go by their tracebacks.
 func (p *pytestText) record(reported int) {
 	for _, id := range p.order {
-		if test := p.tests[id]; test.Status == testreport.Failed && test.Message.Len() == 0 &&
-			p.listed < reported {
+		test := p.tests[id]
+		if test.Status == testreport.Failed && test.Message.Len() == 0 && p.listed < reported {
 			p.list("FAILED " + id)
 		}
 	}

@@ -228,8 +228,8 @@ func (inv *Invocation) missingProgram(exits []exit, report testreport.Report) st
 	if !startFailed {
 		return ""
 	}
-	if denied := report.Output.Last("Permission denied", "Is a directory"); denied != "" ||
-		exits[0].code == proc.NotExecutable {
+	denied := report.Output.Last("Permission denied", "Is a directory")
+	if denied != "" || exits[0].code == proc.NotExecutable {
 		return "a command is not executable" + quoted(denied)
 	}
 	return "a command was not found" + quoted(report.Output.Last("not found", "No such file"))

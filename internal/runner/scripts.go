@@ -228,8 +228,8 @@ func (s scriptCall) scope(p *plan, c call, dir string, at scope) scope {
 // execLine spells a command that runs text as the manager would a script of the package in dir.
 func execLine(manager, dir, text string) string {
 	first, _, _ := strings.Cut(text, " ")
-	if statements, _ := parseLine(text); isPackageProgram(dir, first) && len(statements) == 1 &&
-		isOneCall(statements[0]) {
+	statements, _ := parseLine(text)
+	if isPackageProgram(dir, first) && len(statements) == 1 && isOneCall(statements[0]) {
 		return packageLauncher(manager) + " " + text
 	}
 	switch {
