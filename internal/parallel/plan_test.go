@@ -148,10 +148,10 @@ func TestADamagedPlanIsKeptAndStillGuards(t *testing.T) {
 
 func TestAPlansProseIsRedacted(t *testing.T) {
 	content := planOf(`{"id": "a", "write": ["a/**"], "tasks": ["Use password=opensesame"]}`)
-	plan, err := ReadPlan(strings.NewReader(content))
-	testkit.Must(t, err)
-	if task := plan.Workstreams[0].Tasks[0]; strings.Contains(task, "opensesame") {
-		t.Errorf("the task is %q", task)
+	s := newShop(t, content)
+	stored := string(must(os.ReadFile(s.statePath()))(t))
+	if !strings.Contains(stored, "Use password=[REDACTED]") || strings.Contains(stored, "sesame") {
+		t.Errorf("the stored plan is %s", stored)
 	}
 }
 
