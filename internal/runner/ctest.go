@@ -54,8 +54,8 @@ func detectCTest(f folder) []project {
 	if dir == "" {
 		isTop := strings.Contains(lists, "cmake_minimum_required")
 		hasTests := scan.Contains(withoutLayout(lists), "enable_testing(", "include(ctest)")
-		// A Swift package keeps such a file only to be built where SwiftPM is not.
-		if !isTop || !hasTests || f.has("Package.swift") || f.holds(defaultBuildFolder+"/CMakeCache.txt") {
+		if !isTop || !hasTests || f.holds(defaultBuildFolder+"/CMakeCache.txt") ||
+			hasOtherSuite(f, "ctest") {
 			return nil
 		}
 		dir = defaultBuildFolder
@@ -115,6 +115,12 @@ func configureCMake(f folder, r testreport.Report, _ bool) string {
 		return "cmake -B " + defaultBuildFolder
 	}
 	return ""
+}
+
+// buildsForCTest recognises the step without which CTest would run the programs of before an edit.
+func buildsForCTest(c call) bool {
+	_, builds := beginsWith(c.words, "cmake --build")
+	return builds
 }
 
 func narrowCTest(j *job) bool {

@@ -16,5 +16,9 @@ func TestACMakeBuildRunsOnceItIsConfigured(t *testing.T) {
 	if len(due) != 2 {
 		t.Fatalf("want the demo and the build, got %+v", due)
 	}
-	s.run(due[1].Command, Request{}).is(Failed, CodeFailed).runs("adds", "total (c++)", "crashes", "absent")
+	whole := s.run(due[1].Command, Request{}).runs("adds", "total (c++)", "crashes", "absent")
+
+	// The command for one test builds it first.
+	s.write(files{"check.c": "int main(void) { return 0; }\n"})
+	s.run(due[1].Alone(whole.Report.Failures()[:1]), Request{}).is(Passed, CodePassed).runs("total (c++)")
 }

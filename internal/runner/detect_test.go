@@ -98,6 +98,7 @@ func TestDetection(t *testing.T) {
 		"unittest in a venv":         {files{"tests.py": testCase, ".venv/bin/python": ""}, ".venv/bin/python -m unittest"},
 		"a script named as a test":   {files{"test_gpu.py": "print(1)\n"}, ""},
 		"django":                     {files{"manage.py": "import django", "shop/tests.py": ""}, "python3 manage.py test --noinput"},
+		"a library for django":       {files{"tests/test_a.py": "from django.test import TestCase\n" + testCase}, ""},
 		"django with pytest":         {files{"manage.py": "import django", "shop/tests.py": "", "pytest.ini": ""}, "pytest -q"},
 		"rake":                       {files{"Rakefile": "Rake::TestTask.new", "Gemfile": "", "test/a_test.rb": ""}, "bundle exec rake test"},
 		"rake with no such task":     {files{"Rakefile": "task :build", "test/a_test.rb": ""}, ""},

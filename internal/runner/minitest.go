@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"pawl/internal/proc"
 	"pawl/internal/scan"
 	"pawl/internal/testreport"
 )
@@ -50,28 +49,24 @@ func detectMinitest(f folder) []project {
 }
 
 func narrowMinitest(j *job) bool {
-	filter := "--name=/^(" + strings.Join(j.eachTest(minitestPattern), "|") + ")$/"
+	filter := "--name=/" + strings.Join(j.eachTest(minitestPattern), "|") + "/"
 	if j.program() == "rails" {
 		j.dropOptions("-n", "--name")
 		j.add(filter)
 		return j.allFrom("minitest")
 	}
 	// Rake puts this variable into a line for the shell. Its other operands are more tasks to run.
-	j.added = append(j.added, literal("TESTOPTS="+proc.Quote(filter)))
+	j.add(`TESTOPTS="` + filter + `"`)
 	return j.allFrom("minitest") && len(j.args.operands()) == 0
 }
 
-// minitestPattern matches a test's name. It has no blanks, which Rails would turn into underscores.
+// minitestPattern matches a test's name, and any number that a spec puts before it. It has no
+// blanks, which Rails would turn into underscores.
 func minitestPattern(test testreport.Case) string {
-	plain := func(name string) string {
-		words := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isWordByte(byte(r)) })
-		return strings.Join(words, `\W+`)
-	}
-	class, method, _ := strings.Cut(test.ID.Title(), testreport.NameSeparator)
-	if strings.HasPrefix(method, "test_") && plain(method) == method && plain(class) == class {
-		return class + "#" + method
-	}
-	return `\W*` + plain(class) + `\W+(test_\d+_)?\W*` + plain(method) + `\W*`
+	words := strings.FieldsFunc(test.ID.Title(), func(r rune) bool {
+		return r > unicode.MaxASCII || !isWordByte(byte(r))
+	})
+	return strings.Join(words, ".*")
 }
 
 // minitestText reads Minitest's own reporter, and that of Rails, which describes each failure as it

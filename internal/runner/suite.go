@@ -143,7 +143,13 @@ func (s Suite) Alone(tests []testreport.Case) string {
 		return ""
 	}
 	var lines []string
-	jobs, ok := s.narrow(planning{forPerson: true}.plan(s.Dir, s.Command), Request{Tests: tests}, "")
+	p := planning{forPerson: true}.plan(s.Dir, s.Command)
+	for _, step := range p.steps {
+		if step.plain && buildsForCTest(step.calls[0]) {
+			lines = append(lines, step.wrap(step.source))
+		}
+	}
+	jobs, ok := s.narrow(p, Request{Tests: tests}, "")
 	for _, j := range jobs {
 		lines = append(lines, j.step.wrap(j.line()))
 	}

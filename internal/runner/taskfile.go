@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"pawl/internal/scan"
@@ -35,8 +34,7 @@ func detectTask(f folder, tasks rules, command string) []project {
 		return nil
 	}
 	program, _, _ := strings.Cut(command, " ")
-	findsSuite := func(t *tool) bool { return t.kind == Test && t.detect != nil && len(t.detect(f)) > 0 }
-	if !isInstalled(f.dir, program) && slices.ContainsFunc(tools(), findsSuite) {
+	if !isInstalled(f.dir, program) && hasOtherSuite(f, program) {
 		return nil
 	}
 	return []project{{command: command, taskRunner: true}}

@@ -68,6 +68,13 @@ func tools() []*tool {
 	}
 }
 
+// hasOtherSuite reports whether a test tool besides the named one finds a suite in a folder.
+func hasOtherSuite(f folder, name string) bool {
+	return slices.ContainsFunc(tools(), func(t *tool) bool {
+		return t.kind == Test && t.name != name && t.detect != nil && len(t.detect(f)) > 0
+	})
+}
+
 // toolFor returns the tool that the words start, and how many of them name it. The longest name
 // wins.
 func toolFor(words []word) (found *tool, head int) {

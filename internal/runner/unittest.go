@@ -53,13 +53,19 @@ func detectUnittest(f folder) []project {
 	if !isPythonProject(f) {
 		return nil
 	}
-	const mostSuites = 4
+	const mostSuites, mostRead = 4, 200
 	var found []project
-	for _, file := range append(pythonTestFiles(f), f.glob("{,test/,tests/,*/}{test,tests}.py")...) {
-		argv := slices.Concat(pythonInterpreter(f), []string{"-m", "unittest"}, discoveryOf(f, file))
+	interpreter := pythonInterpreter(f)
+	tests := slices.Concat(pythonTestFiles(f), slices.DeleteFunc(f.glob("{,*/}{test,tests}.py"), Foreign))
+	for _, file := range tests[:min(len(tests), mostRead)] {
+		source := f.read(file)
+		if scan.Contains(source, "\nfrom django.", "from django.test") {
+			return nil // they need settings, which only the project's own script knows
+		}
+		argv := slices.Concat(interpreter, []string{"-m", "unittest"}, discoveryOf(f, file))
 		command := proc.QuoteAll(argv)
 		known := slices.ContainsFunc(found, func(p project) bool { return p.command == command })
-		if !known && len(found) < mostSuites && holdsTestCase(f.read(file)) {
+		if !known && len(found) < mostSuites && holdsTestCase(source) {
 			found = append(found, project{command: command, beside: len(found) > 0})
 		}
 	}
