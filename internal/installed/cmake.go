@@ -54,12 +54,12 @@ func (l *linker) configureBuild(original string) error {
 		name := strings.ToUpper(strings.TrimSuffix(filepath.Base(rel), "-src"))
 		to := filepath.Join(build, rel)
 		settings = append(settings, "FETCHCONTENT_SOURCE_DIR_"+name+":PATH="+filepath.ToSlash(to))
-		err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o755), l.clone(filepath.Join(original, rel), to, always(duplicate)))
-		if err != nil {
+		if err := l.clone(filepath.Join(original, rel), to, always(duplicate)); err != nil {
 			return err
 		}
 	}
-	if err := writeFile(filepath.Join(build, cmakeCache), []byte(strings.Join(settings, "\n")+"\n")); err != nil {
+	cache := strings.Join(settings, "\n") + "\n"
+	if err := writeFile(filepath.Join(build, cmakeCache), []byte(cache)); err != nil {
 		return err
 	}
 	source := l.relocate(l.dir)

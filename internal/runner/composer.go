@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,8 +17,8 @@ func composerTool() *tool {
 	return &tool{
 		name: "composer",
 		detect: func(f folder) []project {
-			_, err := exec.LookPath("composer")
-			if len(composerScripts(f.text("composer.json"))["test"]) == 0 || err != nil && detectPHPUnit(f) != nil {
+			if len(composerScripts(f.text("composer.json"))["test"]) == 0 ||
+				!isInstalled(f.dir, "composer") && detectPHPUnit(f) != nil {
 				return nil
 			}
 			return []project{{command: "composer test", languages: []string{"PHP"}}}
@@ -40,7 +39,8 @@ func composerScripts(content string) map[string][]string {
 	var manifest struct {
 		Scripts map[string]any `json:"scripts"` // a line, or a list of lines
 	}
-	_ = json.Unmarshal([]byte(content), &manifest, jsontext.AllowDuplicateNames(true)) // Composer will say what is wrong
+	// Composer will say what is wrong with it.
+	_ = json.Unmarshal([]byte(content), &manifest, jsontext.AllowDuplicateNames(true))
 	scripts := map[string][]string{}
 	for name, value := range manifest.Scripts {
 		scripts[name] = stringsOf(value)
@@ -82,8 +82,11 @@ func expandComposer(p *plan, c call, at scope) bool {
 		}
 		p.readScript(line, at.inside(c, c.dir, func(text string) string { return text }))
 	}
-	isPlainCall := func(s step) bool { return s.plain && s.calls[0].tool != nil && len(s.calls[0].launch) == 0 }
-	exact := len(lines) > 0 && len(p.steps) == len(lines) && !scan.Contains(strings.Join(lines, " "), "$", " @")
+	isPlainCall := func(s step) bool {
+		return s.plain && s.calls[0].tool != nil && len(s.calls[0].launch) == 0
+	}
+	exact := len(lines) > 0 && len(p.steps) == len(lines) &&
+		!scan.Contains(strings.Join(lines, " "), "$", " @")
 	return exact && len(args) == 1 && runtime.GOOS != "windows" &&
 		!slices.ContainsFunc(p.steps, func(s step) bool { return !isPlainCall(s) })
 }

@@ -36,12 +36,11 @@ func ctestTool() *tool {
 				"-I= --tests-information= --rerun-failed",
 			settings: "--test-dir= -C= --build-config= --preset= --timeout= --repeat= --schedule-random",
 		},
-		newFormat: func(out *testreport.Collector, _ call) testreport.Format { return &ctestText{out: out} },
-		report:    func(j *job) { j.env = append(j.env, "CTEST_OUTPUT_ON_FAILURE=1") },
-		narrow:    narrowCTest,
-		foundNoTests: func(_ int, r testreport.Report) bool {
-			return r.Output.Last("No tests were found!!!") != ""
+		newFormat: func(out *testreport.Collector, _ call) testreport.Format {
+			return &ctestText{out: out}
 		},
+		report: func(j *job) { j.env = append(j.env, "CTEST_OUTPUT_ON_FAILURE=1") },
+		narrow: narrowCTest,
 	}
 }
 
@@ -63,7 +62,8 @@ func detectCTest(f folder) []project {
 	build := []string{"cmake", "--build", dir}
 	test := []string{"ctest", "--test-dir", dir, "--output-on-failure"}
 	// Visual Studio and Xcode keep several configurations in one folder, and CTest takes no default.
-	if kinds := cacheValue(cache, "CMAKE_CONFIGURATION_TYPES"); kinds != "" && cacheValue(cache, "CMAKE_BUILD_TYPE") == "" {
+	kinds := cacheValue(cache, "CMAKE_CONFIGURATION_TYPES")
+	if kinds != "" && cacheValue(cache, "CMAKE_BUILD_TYPE") == "" {
 		kind, _, _ := strings.Cut(kinds, ";")
 		build, test = append(build, "--config", kind), append(test, "-C", kind)
 	}
@@ -86,7 +86,8 @@ func detectCTest(f folder) []project {
 // configuredBuild returns a folder in which f's project is configured with tests, and the text of
 // its cache. One that was copied from another checkout would build that one's sources.
 func configuredBuild(f folder) (dir, cache string) {
-	for _, pattern := range []string{defaultBuildFolder, "*", "{build,_build,builds,out,out/build}/*"} {
+	const nested = "{build,_build,builds,out,out/build}/*"
+	for _, pattern := range []string{defaultBuildFolder, "*", nested} {
 		for _, file := range f.glob(pattern + "/CTestTestfile.cmake") {
 			dir = path.Dir(file)
 			cache = f.read(dir + "/CMakeCache.txt")
@@ -109,7 +110,8 @@ func cacheValue(cache, name string) string {
 
 // configureCMake is a [tool.install] for a project that has no build folder yet.
 func configureCMake(f folder, r testreport.Report, _ bool) string {
-	complaint := r.Output.Last(" is not a directory", "could not load cache", "not a CMake build directory")
+	complaint := r.Output.Last(" is not a directory", "could not load cache",
+		"not a CMake build directory")
 	dir, _ := configuredBuild(f)
 	if strings.HasPrefix(complaint, "Error: ") && dir == "" && f.has("CMakeLists.txt") {
 		return "cmake -B " + defaultBuildFolder
@@ -125,7 +127,9 @@ func buildsForCTest(c call) bool {
 
 func narrowCTest(j *job) bool {
 	j.dropOptions("-R", "--tests-regex", "-I", "--tests-information", "--rerun-failed")
-	names := j.eachTest(func(test testreport.Case) string { return regexp.QuoteMeta(test.ID.Title()) })
+	names := j.eachTest(func(test testreport.Case) string {
+		return regexp.QuoteMeta(test.ID.Title())
+	})
 	j.add("-R", "^("+strings.Join(names, "|")+")$")
 	return j.allFrom("ctest")
 }
@@ -153,9 +157,10 @@ func (c *ctestText) Read(line string) bool {
 	case c.running == nil:
 		return false
 	case c.summed:
-		return line == "" || strings.Contains(line, " sec*proc") || scan.HasPrefix(line, "\t", "Total Test time",
-			"The following tests ", "Errors while running CTest", "Output from these tests", `Use "--rerun-failed`,
-			"Label Time Summary", "Subproject Time Summary")
+		return line == "" || strings.Contains(line, " sec*proc") ||
+			scan.HasPrefix(line, "\t", "Total Test time", "The following tests ",
+				"Errors while running CTest", "Output from these tests", `Use "--rerun-failed`,
+				"Label Time Summary", "Subproject Time Summary")
 	case c.readStart(body), c.readResult(body):
 	case isCounts(line, "% tests passed", " out of "):
 		summary := testreport.Summary{Suite: "ctest", Total: len(c.ended)}

@@ -6,13 +6,17 @@ func dartTool() *tool {
 	return &tool{
 		name: "dart", kind: Test, languages: []string{"Dart"},
 		syntax: &language{
-			name: "Dart", extensions: ".dart", manifests: "pubspec.yaml pubspec.lock", comment: "//", quotes: `"'`,
-			skips: []string{"@Skip(", "skip: true", "skip: '", `skip: "`, "solo: true", "markTestSkipped("},
+			name: "Dart", extensions: ".dart", manifests: "pubspec.yaml pubspec.lock", comment: "//",
+			quotes: `"'`,
+			skips: []string{"@Skip(", "skip: true", "skip: '", `skip: "`, "solo: true",
+				"markTestSkipped("},
 			tests: []string{"^test(", "^testWidgets("},
 		},
-		detect:     detectDart,
-		definition: func(name string) definitionReader { return definitionIf(name == "dart_test.yaml", configDefinition) },
-		commands:   []string{"dart test", "dart run test", "flutter test"},
+		detect: detectDart,
+		definition: func(name string) definitionReader {
+			return definitionIf(name == "dart_test.yaml", configDefinition)
+		},
+		commands: []string{"dart test", "dart run test", "flutter test"},
 	}
 }
 

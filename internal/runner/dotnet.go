@@ -103,21 +103,24 @@ func (d *dotnetText) Read(line string) bool {
 	case scan.HasPrefix(line, "Failed!  - ", "Passed!  - ", "Skipped! - "):
 		d.failed += countAfter(line, "Failed:")
 		d.endAssembly(countAfter(line, "Total:"))
-	case strings.HasPrefix(line, "Total tests: "): // at a higher verbosity, with a line for each count
+	case strings.HasPrefix(line, "Total tests: "): // at a higher verbosity
 		d.endAssembly(countAfter(line, "Total tests:"))
 	case d.current == nil && indent > 0 && strings.HasPrefix(body, "Failed: "):
 		d.failed += countAfter(line, "Failed:")
-	case strings.HasPrefix(line, "No test matches the given testcase filter"), strings.HasPrefix(line, "No test is available in"):
+	case strings.HasPrefix(line, "No test matches the given testcase filter"),
+		strings.HasPrefix(line, "No test is available in"):
 		d.endAssembly(0)
 	case scan.HasPrefix(line, "Test Run Aborted", "The active test run was aborted"):
 		d.aborted = true
 		return false
-	case indent == 2 && scan.HasPrefix(body, "Passed ", "Skipped "), scan.HasPrefix(line, "[xUnit.net ", "Test Run Failed"):
+	case indent == 2 && scan.HasPrefix(body, "Passed ", "Skipped "),
+		scan.HasPrefix(line, "[xUnit.net ", "Test Run Failed"):
 		d.failureList.End()
 	case d.current != nil:
 		d.readMessage(indent, body)
 	default:
-		return line == "" || scan.HasPrefix(body, "Passed: ", "Skipped: ", "Total time: ", "Results File: ")
+		return line == "" ||
+			scan.HasPrefix(body, "Passed: ", "Skipped: ", "Total time: ", "Results File: ")
 	}
 	return true
 }

@@ -16,19 +16,24 @@ func gradleTool() *tool {
 	return &tool{
 		name: "gradle", kind: Test, languages: []string{java},
 		syntax: &language{
-			name: java, extensions: ".java .kt .groovy .scala", manifests: "pom.xml build.gradle build.gradle.kts",
-			comment: "//", quotes: `"`,
-			skips:      []string{"@Disabled", "@Ignore", "@Test(enabled = false", "@Test(enabled=false", "assumeTrue(false"},
+			name: java, extensions: ".java .kt .groovy .scala",
+			manifests: "pom.xml build.gradle build.gradle.kts",
+			comment:   "//", quotes: `"`,
+			skips: []string{"@Disabled", "@Ignore", "@Test(enabled = false", "@Test(enabled=false",
+				"assumeTrue(false"},
 			attributes: []string{"@Test", "@ParameterizedTest"},
 		},
 		detect: detectGradle,
 		definition: func(name string) definitionReader {
-			return definitionIf(scan.OneOf(name, "build.gradle build.gradle.kts"), linesWith("ignoreFailures",
-				"excludeTestsMatching", "includeTestsMatching", "excludeTags", "test.enabled", "test.onlyIf"))
+			return definitionIf(scan.OneOf(name, "build.gradle build.gradle.kts"),
+				linesWith("ignoreFailures", "excludeTestsMatching", "includeTestsMatching", "excludeTags",
+					"test.enabled", "test.onlyIf"))
 		},
 		commands: []string{"gradle", "gradlew"},
 		accepts: func(args []word) bool {
-			tests := func(arg string) bool { return scan.OneOf(arg, "test check build") || strings.HasSuffix(arg, ":test") }
+			tests := func(arg string) bool {
+				return scan.OneOf(arg, "test check build") || strings.HasSuffix(arg, ":test")
+			}
 			return slices.ContainsFunc(texts(args), tests) && !slices.Contains(texts(args), "-x")
 		},
 		options: grammar{
@@ -39,9 +44,6 @@ func gradleTool() *tool {
 			settings: "-p= --project-dir= -I= --init-script=",
 		},
 		report: reportGradle, narrow: narrowGradle, keepGoing: []string{"--continue"},
-		foundNoTests: func(_ int, r testreport.Report) bool {
-			return r.Total == 0 && r.Output.Last("No tests found for given includes") != ""
-		},
 	}
 }
 
@@ -54,7 +56,9 @@ func detectGradle(f folder) []project {
 	// Settings are a program, so members cannot be listed; but Gradle itself takes a folder with no
 	// settings of its own to be part of the build above it.
 	if f.has(settings...) {
-		found[0].member = func(rel string) bool { return !openFolder(filepath.Join(f.dir, rel)).has(settings...) }
+		found[0].member = func(rel string) bool {
+			return !openFolder(filepath.Join(f.dir, rel)).has(settings...)
+		}
 	}
 	return found
 }
@@ -82,7 +86,8 @@ func reportGradle(j *job) {
 // narrowGradle runs one project's task, since a project in which a filter finds nothing fails.
 func narrowGradle(j *job) bool {
 	names, ok := jvmFilters(j, ".")
-	if !ok || len(j.units) != 1 || !slices.Equal(j.args.operands(), []string{"test"}) || j.args.has("-p", "--project-dir") {
+	if !ok || len(j.units) != 1 || !slices.Equal(j.args.operands(), []string{"test"}) ||
+		j.args.has("-p", "--project-dir") {
 		return false
 	}
 	j.dropOptions("--tests")

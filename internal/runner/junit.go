@@ -14,8 +14,8 @@ import (
 // junitRunner is the [testreport.ID.Suite] of the tests in a [Suite.JUnit] report.
 const junitRunner = "junit"
 
-// reportFiles tells the reports that a run writes from those that earlier runs left. Deleting the old
-// ones would be simpler, but they are the user's.
+// reportFiles tells the reports that a run writes from those that earlier runs left. Deleting the
+// old ones would be simpler, but they are the user's.
 type reportFiles struct {
 	find   func() []string
 	before map[string]fs.FileInfo
@@ -43,7 +43,9 @@ func (r reportFiles) written() []string {
 
 // read visits the cases of the reports that the run wrote, and returns the summary of them all. It
 // is false if the run wrote none.
-func (r reportFiles) read(visit func(file string, c testreport.JUnitCase)) (summary testreport.Summary, ok bool) {
+func (r reportFiles) read(
+	visit func(file string, c testreport.JUnitCase),
+) (summary testreport.Summary, ok bool) {
 	files := r.written()
 	for _, file := range files {
 		content, err := os.Open(file)

@@ -39,7 +39,9 @@ func (b *jvmBuild) watch(j *job, pattern string, observe func(line string)) {
 			suite := strings.TrimSuffix(j.tool.name+" "+out.Relative(module), " .")
 			e := jvmEntry(module, c)
 			failed = failed || e.Status == testreport.Failed
-			if e.Status == testreport.Failed && scan.OneOf(cmp.Or(c.Name, c.Class), c.Class+" initializationError classMethod") {
+			ofClass := c.Name == "" || c.Name == c.Class ||
+				scan.OneOf(c.Name, "initializationError classMethod")
+			if e.Status == testreport.Failed && ofClass {
 				out.Error(failedOutsideTests, e)
 			} else {
 				out.Add(suite, e)
@@ -48,14 +50,11 @@ func (b *jvmBuild) watch(j *job, pattern string, observe func(line string)) {
 		if !ok {
 			return
 		}
-		if failed {
-			summary.Stopped = b.stopped
-		}
-		summary.Suite, summary.Incomplete = j.tool.name, cmp.Or(summary.Incomplete, b.incomplete)
 		// A build that failed in another way may never have got to the other modules' tests.
-		if !failed {
-			summary.Suite = ""
+		if failed {
+			summary.Suite, summary.Stopped = j.tool.name, b.stopped
 		}
+		summary.Incomplete = cmp.Or(summary.Incomplete, b.incomplete)
 		out.Finish(summary)
 		out.Unlisted() // a module that is up to date writes no report
 	}
@@ -69,7 +68,8 @@ func (b *jvmBuild) Read(line string) bool {
 
 func (*jvmBuild) End() {}
 
-// moduleReports returns the files that match a pattern in dir, and in each folder that may be a module.
+// moduleReports returns the files that match a pattern in dir, and in each folder that may be a
+// module.
 func moduleReports(dir, pattern string, depth int) []string {
 	files := folder{dir: dir}.globPaths(pattern)
 	entries, _ := os.ReadDir(dir) // an unreadable folder holds no module
@@ -95,7 +95,8 @@ func jvmEntry(module string, c testreport.JUnitCase) *testreport.Entry {
 				continue
 			}
 			method, where, _ := strings.Cut(line, "(")
-			if file, at, _ := scan.Place(where); e.Line == 0 && scan.Contains(method, outer+".", outer+"$") {
+			file, at, _ := scan.Place(where)
+			if e.Line == 0 && scan.Contains(method, outer+".", outer+"$") {
 				source := path.Join("src/*/*", path.Dir(strings.ReplaceAll(outer, ".", "/")), file)
 				e.Locate(append(folder{dir: module}.globPaths(source), file)[0], at)
 			}

@@ -15,13 +15,16 @@ func mavenTool() *tool {
 		name: "maven", kind: Test, languages: []string{java},
 		detect: detectMaven,
 		definition: func(name string) definitionReader {
-			return definitionIf(name == "pom.xml", linesWith("<skipTests>", "maven.test.skip", "testFailureIgnore",
-				"maven.test.failure.ignore", "<excludedGroups>"))
+			return definitionIf(name == "pom.xml",
+				linesWith("<skipTests>", "maven.test.skip", "testFailureIgnore",
+					"maven.test.failure.ignore", "<excludedGroups>"))
 		},
 		commands: []string{"mvn", "mvnw"},
 		accepts: func(args []word) bool {
 			tests := func(arg string) bool { return scan.OneOf(arg, "test verify package install") }
-			skips := func(arg string) bool { return scan.HasPrefix(arg, "-DskipTests", "-Dmaven.test.skip") }
+			skips := func(arg string) bool {
+				return scan.HasPrefix(arg, "-DskipTests", "-Dmaven.test.skip")
+			}
 			return slices.ContainsFunc(texts(args), tests) && !slices.ContainsFunc(texts(args), skips)
 		},
 		options: grammar{
@@ -47,13 +50,17 @@ func detectMaven(f folder) []project {
 	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	_ = decoder.Decode(&pom) // Maven will say what is wrong with it
 	found := detected(f.wrapperOr("mvn", bySystem("mvnw", "mvnw.cmd")), "test")
-	found[0].member = func(rel string) bool { return listed(pom.Modules, rel) || listed(pom.Modules, rel+"/pom.xml") }
+	found[0].member = func(rel string) bool {
+		return listed(pom.Modules, rel) || listed(pom.Modules, rel+"/pom.xml")
+	}
 	return found
 }
 
 // onlyTests reports whether a build has no goal that a failed test could keep it from.
 func onlyTests(args arguments) bool {
-	isMore := func(goal string) bool { return !scan.OneOf(goal, "clean cleanTest compile test :test") }
+	isMore := func(goal string) bool {
+		return !scan.OneOf(goal, "clean cleanTest compile test :test")
+	}
 	return !slices.ContainsFunc(args.operands(), isMore)
 }
 
@@ -62,17 +69,21 @@ func reportMaven(j *job) {
 	switch {
 	case !onlyTests(j.args):
 		build.stopped = "the goals after the failed tests did not run"
-	case j.args.has("-q", "--quiet") && strings.Contains(folder{dir: j.dir}.read("pom.xml"), "<module>"):
+	case j.args.has("-q", "--quiet") &&
+		strings.Contains(folder{dir: j.dir}.read("pom.xml"), "<module>"):
 		build.stopped = "the modules after the failed tests may not have run"
 	}
 	build.watch(j, "target/{surefire,failsafe}-reports/TEST-*.xml", func(line string) {
-		isOtherGoal := strings.HasPrefix(line, "[ERROR] Failed to execute goal") &&
-			!strings.Contains(line, "There are test failures") && !scan.Contains(line, "surefire", "failsafe")
+		isError := strings.HasPrefix(line, "[ERROR] ")
+		// Later versions of Surefire end the line after the project's name, and go on in the next.
+		isOtherGoal := strings.Contains(line, "Failed to execute goal") &&
+			!strings.Contains(line, "There are test failures") && !strings.HasSuffix(line, ":")
+		lostTests := scan.Contains(line, "forked VM terminated", "Crashed tests:", "There was a timeout",
+			"error in the forked process", "Could not resolve")
 		switch {
 		case strings.HasPrefix(line, "[INFO] ") && strings.HasSuffix(line, " SKIPPED"):
 			build.stopped = "maven skipped the modules that need a failed one"
-		case isOtherGoal, strings.HasPrefix(line, "[ERROR] ") && scan.Contains(line, "forked VM terminated",
-			"Crashed tests:", "There was a timeout", "error in the forked process", "Could not resolve"):
+		case isError && (isOtherGoal || lostTests):
 			build.incomplete = "more of the build failed than its tests"
 		}
 	})
@@ -82,6 +93,7 @@ func narrowMaven(j *job) bool {
 	j.dropOptions("-Dtest")
 	names, ok := jvmFilters(j, "#")
 	// The two properties are the old and the new name for letting a module have none of the tests.
-	j.add("-Dtest="+strings.Join(names, ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
+	j.add("-Dtest="+strings.Join(names, ","), "-DfailIfNoTests=false",
+		"-Dsurefire.failIfNoSpecifiedTests=false")
 	return ok && onlyTests(j.args)
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -9,7 +8,7 @@ import (
 	"pawl/internal/testreport"
 )
 
-// minitestTool is Minitest, as Rake, Rails or ruby itself starts it. A test's name is "Class > method".
+// minitestTool is Minitest, as Rake or Rails starts it. A test's name is "Class > method".
 func minitestTool() *tool {
 	return &tool{
 		name: "minitest", kind: Test, languages: []string{ruby},
@@ -37,7 +36,8 @@ func detectMinitest(f folder) []project {
 	switch {
 	case f.holds("bin/rails") && f.holds("config/application.rb"):
 		found = detected(append(strings.Fields(bySystem("", "ruby")), "bin/rails", "test")...)
-	case !scan.Contains(rakefile, "TestTask", "task :test", "task test:", `task "test"`, "task(:test", "Hoe.spec"):
+	case !scan.Contains(rakefile, "TestTask", "task :test", "task test:", `task "test"`, "task(:test",
+		"Hoe.spec"):
 		return nil
 	case f.has(gemfiles()...):
 		found = detected("bundle", "exec", "rake", "test")
@@ -98,7 +98,8 @@ func (m *minitestText) Read(line string) bool {
 	case scan.OneOf(body, "Failure: Error: Skipped:"):
 		m.End()
 		m.heading = body
-	case scan.OneOf(heading, "Failure: Error:") && strings.Contains(line, "#") && strings.HasSuffix(line, ":"):
+	case scan.OneOf(heading, "Failure: Error:") && strings.Contains(line, "#") &&
+		strings.HasSuffix(line, ":"):
 		m.readName(strings.TrimSuffix(line, ":"))
 	case m.current == nil:
 		return line == ""
@@ -125,7 +126,8 @@ func (m *minitestText) readName(title string) {
 	}
 	class, method := title[:max(at, 0)], title[at+1:]
 	// A spec's tests are numbered in their order, which each new test shifts.
-	if n, rest := scan.Number(strings.TrimPrefix(method, "test_")); n > 0 && len(method)-len(rest) == len("test_0001") {
+	n, rest := scan.Number(strings.TrimPrefix(method, "test_"))
+	if n > 0 && len(method)-len(rest) == len("test_0001") {
 		method = strings.TrimPrefix(rest, "_")
 	}
 	m.open(class + testreport.NameSeparator + method)
@@ -149,8 +151,9 @@ func (m *minitestText) readMessage(line, body string) {
 func isRubyEpilogue(line string) bool {
 	_, at, rest := scan.Place(line)
 	return at > 0 && strings.HasPrefix(rest, ":in ") ||
-		slices.Contains([]string{"", "rake aborted!", "Tasks: TOP => test", "Tasks: TOP => spec"}, line) ||
-		scan.HasPrefix(line, "You have skipped tests", "Command failed with status (1)", "(See full trace",
+		line == "" || line == "Tasks: TOP => test" ||
+		scan.HasPrefix(line, "You have skipped tests", "Command failed with status (1)",
+			"rake aborted!", "(See full trace",
 			"Randomized with seed", "Coverage report generated", "Line Coverage: ", "Branch Coverage: ",
 			"Stopped processing SimpleCov")
 }

@@ -10,6 +10,13 @@ import (
 	"pawl/internal/scan"
 )
 
+const (
+	// miseSettings lists the files in the order in which they override each other.
+	miseSettings = ".config/mise/config.toml .config/mise.toml .mise/config.toml mise/config.toml " +
+		".mise.toml mise.toml"
+	miseScripts = "{mise-tasks,.mise-tasks,mise/tasks,.mise/tasks,.config/mise/tasks}/*"
+)
+
 // miseTool runs the tasks of mise, which are entries in its settings or scripts in certain folders.
 func miseTool() *tool {
 	return &tool{
@@ -27,11 +34,10 @@ func miseTool() *tool {
 
 func miseTasks(f folder) rules {
 	tasks := rules{}
-	for file := range strings.FieldsSeq(".config/mise/config.toml .config/mise.toml .mise/config.toml " +
-		"mise/config.toml .mise.toml mise.toml") {
+	for file := range strings.FieldsSeq(miseSettings) {
 		maps.Copy(tasks, parseMise(f.read(file)))
 	}
-	for _, script := range f.glob("{mise-tasks,.mise-tasks,mise/tasks,.mise/tasks,.config/mise/tasks}/*") {
+	for _, script := range f.glob(miseScripts) {
 		tasks.add([]string{strings.TrimSuffix(path.Base(script), ".sh")}, nil, "./"+script)
 	}
 	return tasks

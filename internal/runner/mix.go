@@ -17,7 +17,8 @@ func mixTool() *tool {
 		name: "mix", kind: Test, languages: []string{"Elixir"},
 		syntax: &language{
 			name: "Elixir", extensions: ".ex .exs", manifests: "mix.lock", comment: "#", quotes: `"`,
-			skips: []string{"tag :skip", "tag skip:", "@moduletag :skip", "@moduletag skip:", "@describetag :skip"},
+			skips: []string{"tag :skip", "tag skip:", "@moduletag :skip", "@moduletag skip:",
+				"@describetag :skip"},
 			tests: []string{"^test "},
 		},
 		detect:   detectMix,
@@ -72,7 +73,8 @@ func narrowMix(j *job) bool {
 		_, name, _ := strings.Cut(test.ID.Title(), testreport.NameSeparator)
 		return name
 	})
-	if slices.ContainsFunc(names, func(name string) bool { return scan.HasPrefix(name, "doctest ", "property ") }) {
+	isOtherKind := func(name string) bool { return scan.HasPrefix(name, "doctest ", "property ") }
+	if slices.ContainsFunc(names, isOtherKind) {
 		return hasFiles
 	}
 	j.dropOptions("--only", "--include")
@@ -110,7 +112,8 @@ func (x *exunitText) Read(line string) bool {
 		x.readMessage(scan.Dedent(line, exunitIndent), body)
 	case strings.HasPrefix(line, "--max-failures reached"):
 		x.stopped = "mix test stopped at its limit of failures"
-	case strings.HasPrefix(line, "Finished in ") && strings.Contains(line, " seconds") && !strings.Contains(line, "files took"):
+	case strings.HasPrefix(line, "Finished in ") && strings.Contains(line, " seconds") &&
+		!strings.Contains(line, "files took"):
 		x.End()
 		x.timed = true
 	case x.timed && isCounts(line, " failure") && !strings.Contains(line, " example"):
@@ -127,7 +130,8 @@ func (x *exunitText) Read(line string) bool {
 func isModuleLast(title string) bool {
 	at := strings.LastIndex(title, " (")
 	module, closed := strings.CutSuffix(title[at+1:], ")")
-	return at > 0 && closed && len(module) > 1 && unicode.IsUpper(rune(module[1])) && !strings.Contains(module, " ")
+	return at > 0 && closed && len(module) > 1 && unicode.IsUpper(rune(module[1])) &&
+		!strings.Contains(module, " ")
 }
 
 // exunitName reads "test adds (ShopTest)" or "doctest Shop.fee/0 (1) (ShopTest)".

@@ -37,7 +37,6 @@ func phpunitTool() *tool {
 			return &phpunitText{failureList: failureList{out: out, suite: "phpunit"}}
 		},
 		install: installComposer, narrow: narrowPHPUnit,
-		foundNoTests: func(code int, r testreport.Report) bool { return code == 1 && r.Finished && r.Total == 0 },
 	}
 }
 
@@ -83,7 +82,8 @@ func (p *phpunitText) Read(line string) bool {
 		p.inFailures = scan.HasSuffix(line, " failure:", " failures:", " error:", " errors:")
 	case scan.HasPrefix(line, "Tests: ", "OK (", "No tests executed!"):
 		p.readCounts(line)
-	case line == "--", scan.OneOf(line, "FAILURES! ERRORS! WARNINGS!"), strings.HasPrefix(line, "OK, but "):
+	case line == "--", scan.OneOf(line, "FAILURES! ERRORS! WARNINGS!"),
+		strings.HasPrefix(line, "OK, but "):
 		p.End()
 		p.inFailures = false
 	case p.inFailures && numbered && scan.Contains(title, "::", `\`, "Test", ".phpt"):
@@ -118,7 +118,8 @@ func (p *phpunitText) readCounts(line string) {
 func phpunitName(title string) string {
 	end := strings.IndexAny(title, " #@")
 	switch {
-	case !strings.Contains(title, "::"), scan.Contains(title, "::setUpBeforeClass", "::tearDownAfterClass"):
+	case !strings.Contains(title, "::"),
+		scan.Contains(title, "::setUpBeforeClass", "::tearDownAfterClass"):
 		return ""
 	case end < 0:
 		return title

@@ -22,18 +22,22 @@ func rspecTool() *tool {
 			name: ruby, extensions: ".rb", manifests: "Gemfile Gemfile.lock", programs: "ruby rake",
 			comment: "#", quotes: `"'`,
 			skips: []string{
-				"^xit ", "^xit(", "^xdescribe ", "^xcontext ", "^xspecify ", "^fit ", "^fdescribe ", "^fcontext ",
-				`^skip "`, "^skip '", "^skip(", "^skip if ", "^skip unless ", "^skip$",
-				`^pending "`, "^pending '", "^pending(", "^pending$", ", skip: ", ", :skip", ", focus: true", ", :focus",
+				"^xit ", "^xit(", "^xdescribe ", "^xcontext ", "^xspecify ", "^fit ", "^fdescribe ",
+				"^fcontext ", `^skip "`, "^skip '", "^skip(", "^skip if ", "^skip unless ", "^skip$",
+				`^pending "`, "^pending '", "^pending(", "^pending$", ", skip: ", ", :skip",
+				", focus: true", ", :focus",
 			},
 			tests: []string{"^it ", "^xit ", "^test ", "def test_"},
 		},
-		detect:     detectRSpec,
-		definition: func(name string) definitionReader { return definitionIf(name == ".rspec", configDefinition) },
-		commands:   []string{"rspec"},
+		detect: detectRSpec,
+		definition: func(name string) definitionReader {
+			return definitionIf(name == ".rspec", configDefinition)
+		},
+		commands: []string{"rspec"},
 		options: grammar{
-			harmless: "--no-fail-fast -f= --format= -c --color --no-color --force-color -b --backtrace -p+ --profile+",
-			bails:    "--fail-fast",
+			harmless: "--no-fail-fast -f= --format= -c --color --no-color --force-color " +
+				"-b --backtrace -p+ --profile+",
+			bails: "--fail-fast",
 			filters: "-e= --example= -E= --example-matches= -t= --tag= --exclude-pattern= " +
 				"--only-failures -n --next-failure",
 			settings: "-I= -r= --require= -O= --options= --order= --seed= -o= --out= -P= --pattern= " +
@@ -91,7 +95,8 @@ func narrowRSpec(j *job) bool {
 			return j.unitOf(test) + ":" + strconv.Itoa(test.Line)
 		}))...)
 		return true
-	case !scan.Contains(strings.Join(descriptions, " "), "is expected ", "should ", "example at ", "#<"):
+	case !scan.Contains(strings.Join(descriptions, " "), "is expected ", "should ", "example at ",
+		"#<"):
 		for _, description := range descriptions {
 			j.add("--example=" + description)
 		}
@@ -119,7 +124,8 @@ func (r *rspecText) Read(line string) bool {
 	case line == "Failures:":
 		r.End()
 		r.inFailures = true
-	case strings.HasPrefix(line, "An error occurred ") && scan.Contains(line, "while loading", " hook"):
+	case strings.HasPrefix(line, "An error occurred ") &&
+		scan.Contains(line, "while loading", " hook"):
 		r.End()
 		r.open("")
 		r.current.Message.Add(line)
@@ -163,7 +169,9 @@ func (r *rspecText) endBlock() {
 }
 
 // objectAddress matches what Ruby shows of an object's identity, which differs in each run.
-var objectAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:0x[0-9a-f]+`) })
+var objectAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`:0x[0-9a-f]+`)
+})
 
 // readCommand reads "./spec/shop_spec.rb:9 # Cart raises" or "'./spec/shop_spec.rb[1:6]' # ...".
 func (r *rspecText) readCommand(command string) {
@@ -178,14 +186,16 @@ func (r *rspecText) readCommand(command string) {
 	} else if file, line, _ := scan.Place(where); line > 0 {
 		e.Unit, e.File, e.Line = file, file, line
 	}
-	e.Name = r.out.Relative(e.Unit) + testreport.NameSeparator + objectAddress().ReplaceAllString(description, "")
+	description = objectAddress().ReplaceAllString(description, "")
+	e.Name = r.out.Relative(e.Unit) + testreport.NameSeparator + description
 	r.out.Add(r.suite, e)
 	r.named++
 }
 
 func (r *rspecText) count() {
 	summary := testreport.Summary{Suite: r.suite, Total: scan.Tally(r.counts, "example")}
-	if r.named < scan.Tally(r.counts, "failure") || strings.Contains(r.counts, "outside of examples") {
+	if r.named < scan.Tally(r.counts, "failure") ||
+		strings.Contains(r.counts, "outside of examples") {
 		summary.Incomplete = "rspec's output does not name every failure"
 	}
 	r.out.Count(summary)

@@ -89,7 +89,8 @@ func parseTaskfile(content string) rules {
 // addTaskItems adds a value in one of a task's fields: an item, or a list of them in brackets.
 func addTaskItems(tasks rules, task []string, field, value string) {
 	items := []string{strings.TrimSpace(value)}
-	if list, ok := strings.CutPrefix(items[0], "["); ok && strings.HasSuffix(list, "]") && !strings.HasPrefix(list, " -") {
+	list, ok := strings.CutPrefix(items[0], "[")
+	if ok && strings.HasSuffix(list, "]") && !strings.HasPrefix(list, " -") {
 		items = strings.Split(strings.TrimSuffix(list, "]"), ",")
 	}
 	for _, item := range items {

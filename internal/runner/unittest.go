@@ -32,7 +32,8 @@ func unittestTool() *tool {
 				"--settings= --pythonpath= --testrunner= --parallel+ --shuffle+ -r --reverse",
 		},
 		newFormat: func(out *testreport.Collector, c call) testreport.Format {
-			return &unittestText{failureList: failureList{out: out, suite: "unittest"}, expected: c.tool != nil}
+			list := failureList{out: out, suite: "unittest"}
+			return &unittestText{failureList: list, expected: c.tool != nil}
 		},
 		// What the tests print would otherwise come after the summary, as if from a later step.
 		report: func(j *job) { j.env = append(j.env, "PYTHONUNBUFFERED=1") },
@@ -56,7 +57,8 @@ func detectUnittest(f folder) []project {
 	const mostSuites, mostRead = 4, 200
 	var found []project
 	interpreter := pythonInterpreter(f)
-	tests := slices.Concat(pythonTestFiles(f), slices.DeleteFunc(f.glob("{,*/}{test,tests}.py"), Foreign))
+	tests := slices.Concat(pythonTestFiles(f),
+		slices.DeleteFunc(f.glob("{,*/}{test,tests}.py"), Foreign))
 	for _, file := range tests[:min(len(tests), mostRead)] {
 		source := f.read(file)
 		if scan.Contains(source, "\nfrom django.", "from django.test") {
@@ -147,20 +149,24 @@ func (u *unittestText) Read(line string) bool {
 	u.previous = line
 	verdict, title, _ := strings.Cut(line, ": ")
 	switch {
-	case previous == unittestHeavyRule && scan.HasPrefix(verdict, "FAIL", "ERROR", "UNEXPECTED SUCCESS"):
+	case previous == unittestHeavyRule &&
+		scan.HasPrefix(verdict, "FAIL", "ERROR", "UNEXPECTED SUCCESS"):
 		u.readHeading(verdict, title)
-	case previous == unittestLightRule && strings.HasPrefix(line, "Ran ") && strings.Contains(line, " test"):
+	case previous == unittestLightRule && strings.HasPrefix(line, "Ran ") &&
+		strings.Contains(line, " test"):
 		u.End()
 		u.counted, u.total = true, countAfter(line, "Ran ")
 	case u.counted && scan.HasPrefix(line, "OK", "FAILED", "NO TESTS RAN"):
 		line = strings.ReplaceAll(line, "expected failures=", "")
 		u.counted = false
-		u.sum(u.total, countAfter(line, "failures=")+countAfter(line, "errors=")+countAfter(line, "successes="), "")
+		failed := countAfter(line, "failures=") + countAfter(line, "errors=")
+		u.sum(u.total, failed+countAfter(line, "unexpected successes="), "")
 	case u.current != nil:
 		u.readBlock(line)
 	case u.summed:
-		return line == "" || scan.HasPrefix(line, "Destroying test database", "Preserving test database",
-			"Used shuffle seed")
+		return line == "" ||
+			scan.HasPrefix(line, "Destroying test database", "Preserving test database",
+				"Used shuffle seed")
 	default:
 		if u.expected && line != "" && strings.Trim(line, ".sxuFE") == "" {
 			u.out.Begin()
