@@ -170,12 +170,19 @@ func (c *ctestText) Read(line string) bool {
 		c.End()
 		c.out.Finish(summary)
 		c.summed = true
+	case c.current != nil && tellsOfPass(line):
 	case c.current != nil:
 		c.current.Message.Add(line)
 	default:
 		return len(c.running) > 0 || line == ""
 	}
 	return true
+}
+
+// tellsOfPass recognises the lines of Unity and GoogleTest that would crowd a failure out of the
+// message of a program with many tests.
+func tellsOfPass(line string) bool {
+	return strings.HasSuffix(line, ":PASS") || scan.HasPrefix(line, "[ RUN ", "[       OK ]", "[-----")
 }
 
 // readStart reads "Start 2: name".

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"pawl/internal/scan"
-	"pawl/internal/testreport"
 )
 
 const java = "Java"
