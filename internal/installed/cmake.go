@@ -54,7 +54,7 @@ func (l *linker) configureBuild(original string) error {
 		name := strings.ToUpper(strings.TrimSuffix(filepath.Base(rel), "-src"))
 		to := filepath.Join(build, rel)
 		settings = append(settings, "FETCHCONTENT_SOURCE_DIR_"+name+":PATH="+filepath.ToSlash(to))
-		if err := l.clone(filepath.Join(original, rel), to, always(duplicate)); err != nil {
+		if err := l.clone(filepath.Join(original, rel), to, duplicateAll); err != nil {
 			return err
 		}
 	}

@@ -40,7 +40,7 @@ const (
 // forward slashes.
 type rule func(rel string, entry fs.DirEntry) treatment
 
-func always(t treatment) rule { return func(string, fs.DirEntry) treatment { return t } }
+func duplicateAll(string, fs.DirEntry) treatment { return duplicate }
 
 // clone makes a tree of real folders at to that holds what from holds.
 //

@@ -228,7 +228,7 @@ func (l *linker) installerOf(path string) func(from, to string) error {
 		name == ".yarn", filepath.Base(parent) == ".yarn" && isYarnStore(name):
 		return with(shareArchivesAndSources)
 	case name == "deps" && has(parent, "mix.exs"):
-		return with(always(duplicate)) // packages with C or Erlang in them are built in place
+		return with(duplicateAll) // packages with C or Erlang in them are built in place
 	}
 	return nil
 }

@@ -92,7 +92,7 @@ func (l *linker) clonePlugAndPlay(from, to string) error {
 	if err := checkPlugAndPlay(from); err != nil {
 		return err
 	}
-	return l.clone(from, to, always(duplicate))
+	return l.clone(from, to, duplicateAll)
 }
 
 // checkPlugAndPlay refuses a map that reaches packages by climbing out of the project.

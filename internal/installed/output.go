@@ -49,7 +49,7 @@ func (l *linker) supplyOutput(rel string) error {
 	}
 	if !fspath.IsLink(original) {
 		// The files keep their times, so a build tool finds every source newer.
-		return l.clone(original, path, always(duplicate))
+		return l.clone(original, path, duplicateAll)
 	}
 	destination, err := destinationOf(original, original)
 	if err != nil {

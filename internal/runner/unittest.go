@@ -3,7 +3,6 @@ package runner
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pawl/internal/proc"
@@ -35,9 +34,7 @@ func unittestTool() *tool {
 			list := failureList{out: out, suite: "unittest"}
 			return &unittestText{failureList: list, expected: c.tool != nil}
 		},
-		// What the tests print would otherwise come after the summary, as if from a later step.
-		report: func(j *job) { j.env = append(j.env, "PYTHONUNBUFFERED=1") },
-		narrow: narrowUnittest, stopsSilently: hasBail,
+		report: reportUnittest, narrow: narrowUnittest, stopsSilently: hasBail,
 		foundNoTests: func(code int, r testreport.Report) bool {
 			return code == unittestNoTests && r.Finished
 		},
@@ -107,6 +104,16 @@ func pythonInterpreter(f folder) []string {
 	return argv
 }
 
+// reportUnittest asks for a line per test, which shows what had failed and what was running if the
+// run is cut off. Django would list each migration as well, so it is not asked.
+func reportUnittest(j *job) {
+	// What the tests print would otherwise come after the summary, as if from a later step.
+	j.env = append(j.env, "PYTHONUNBUFFERED=1")
+	if j.program() == "unittest" && j.canAdd() && !j.args.has("-v", "--verbose", "--") {
+		j.add("-v")
+	}
+}
+
 // narrowUnittest filters by name and leaves discovery as it is. A name given as an operand would be
 // an error in a copy that lacks the test, and would be looked up from another folder.
 func narrowUnittest(j *job) bool {
@@ -121,125 +128,4 @@ func narrowUnittest(j *job) bool {
 		j.add("-k", name)
 	}
 	return j.allFrom("unittest")
-}
-
-const (
-	unittestHeavyRule = "======================================================================"
-	unittestLightRule = "----------------------------------------------------------------------"
-)
-
-// unittestText reads the output of unittest's TextTestRunner.
-type unittestText struct {
-	failureList
-	// expected says that the command is known to run unittest. Only then do dots show that it began.
-	expected bool
-	previous string
-	// moduleFile is how the path of the current test's file ends.
-	moduleFile string
-	// inTraceback says that indented lines are frames, and innermost is the last one in the project.
-	inTraceback bool
-	innermost   string
-	// counted says that the line with the total has been read, and that the verdict comes next.
-	counted bool
-	total   int
-}
-
-func (u *unittestText) Read(line string) bool {
-	previous := u.previous
-	u.previous = line
-	verdict, title, _ := strings.Cut(line, ": ")
-	switch {
-	case previous == unittestHeavyRule &&
-		scan.HasPrefix(verdict, "FAIL", "ERROR", "UNEXPECTED SUCCESS"):
-		u.readHeading(verdict, title)
-	case previous == unittestLightRule && strings.HasPrefix(line, "Ran ") &&
-		strings.Contains(line, " test"):
-		u.End()
-		u.counted, u.total = true, countAfter(line, "Ran ")
-	case u.counted && scan.HasPrefix(line, "OK", "FAILED", "NO TESTS RAN"):
-		line = strings.ReplaceAll(line, "expected failures=", "")
-		u.counted = false
-		failed := countAfter(line, "failures=") + countAfter(line, "errors=")
-		u.sum(u.total, failed+countAfter(line, "unexpected successes="), "")
-	case u.current != nil:
-		u.readBlock(line)
-	case u.summed:
-		return line == "" ||
-			scan.HasPrefix(line, "Destroying test database", "Preserving test database",
-				"Used shuffle seed")
-	default:
-		if u.expected && line != "" && strings.Trim(line, ".sxuFE") == "" {
-			u.out.Begin()
-		}
-		return false
-	}
-	return true
-}
-
-// readHeading reads "test_rows (tests.test_shop.Cart.test_rows) (n=2)". Before Python 3.11, the
-// brackets hold only the class.
-func (u *unittestText) readHeading(verdict, title string) {
-	u.End()
-	function, rest, hasClass := strings.Cut(title, " (")
-	class, subtest, _ := strings.Cut(rest, ")")
-	class = strings.TrimSuffix(class, "."+function)
-	name := class + "." + function
-	switch {
-	case strings.HasPrefix(class, "unittest.loader."),
-		scan.OneOf(function, "setUpClass tearDownClass setUpModule tearDownModule"):
-		name = ""
-	case !hasClass: // a file of doctests
-		name = u.out.Relative(title)
-	case subtest != "":
-		name += testreport.NameSeparator + strings.TrimSpace(subtest)
-	}
-	u.open(name)
-	u.moduleFile = path.Dir(strings.ReplaceAll(class, ".", "/")) + ".py"
-	u.inTraceback = false
-	if name == "" {
-		u.current.Message.Add("in " + title)
-	} else if verdict == "UNEXPECTED SUCCESS" {
-		u.current.Message.Add("it passed, but is marked as an expected failure")
-	}
-}
-
-func (u *unittestText) readBlock(line string) {
-	frame, isFrame := strings.CutPrefix(line, `  File "`)
-	switch {
-	case line == unittestHeavyRule, line == unittestLightRule:
-	case strings.HasPrefix(line, "Traceback (most recent call last)"):
-		u.inTraceback = true
-	case u.inTraceback && isFrame:
-		file, _, _ := strings.Cut(frame, `"`)
-		u.readFrame(file, countAfter(frame, ", line "))
-	case u.inTraceback && strings.HasPrefix(line, " "):
-	default:
-		u.inTraceback = false
-		u.current.Message.Add(line)
-	}
-}
-
-// readFrame places a failure at the innermost frame in the test's file, or else in the project.
-func (u *unittestText) readFrame(file string, line int) {
-	if !isOwnCode(u.out, file) {
-		return
-	}
-	relative := u.out.Relative(file)
-	u.innermost = ""
-	switch {
-	case strings.HasSuffix("/"+relative, "/"+u.moduleFile):
-		u.current.Unit = file
-	case u.current.Unit != "":
-		u.innermost = relative + ":" + strconv.Itoa(line)
-		return
-	}
-	u.current.File, u.current.Line = file, line
-}
-
-func (u *unittestText) End() {
-	if u.current != nil && u.innermost != "" {
-		u.current.Message.Add("raised at " + u.innermost)
-	}
-	u.innermost = ""
-	u.failureList.End()
 }
