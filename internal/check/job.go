@@ -143,11 +143,16 @@ func (j *job) follow(ctx context.Context, p *plan) {
 	}
 	var parts []*Run
 	var failures []Failure
+	doubted := false
 	for request, ok := p.next(ctx); ok; request, ok = p.next(ctx) {
 		t := j.runStage(ctx, request)
-		if j.mayMissCompany(p, t) {
-			p.whole, j.result.Selection = true, "every test ran, as one failed that has never run without the others"
+		if j.mayBeDueToCompany(ctx, p, t) {
+			p.whole, doubted = true, true
+			j.result.Selection = "every test ran, as a failure may have come from leaving some out"
 			continue
+		}
+		if doubted && t.allExcused() {
+			j.noteThatOrderMatters()
 		}
 		if p.ranWhole { // That leaves nothing to add up.
 			failures = slices.DeleteFunc(failures, func(f Failure) bool { return f.Origin != Flaky })

@@ -19,6 +19,8 @@ type Memory struct {
 	Accepted []string `json:"known,omitempty"`
 	// Flaky holds when each flaky test last flaked.
 	Flaky map[string]time.Time `json:"flaky,omitempty"`
+	// OrderMatters means that a test has failed in a narrowed run and passed in the whole suite.
+	OrderMatters bool `json:"orderMatters,omitzero"`
 }
 
 func (c Check) memoryPath(p *project.Project) string { return p.StorePath("checks", c.key+".json") }

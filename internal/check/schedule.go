@@ -48,7 +48,9 @@ type schedule struct {
 	// inOrder means that the runner takes units in the order given, and repeatsSteps that each
 	// stage also runs the command's other steps, such as a type check.
 	inOrder, repeatsSteps bool
-	narrows               func(runner.Request) bool
+	// keepsUsualOrder means that within a stage the units must run in the order of their names.
+	keepsUsualOrder bool
+	narrows         func(runner.Request) bool
 
 	begun, ranWhole bool
 }
@@ -77,6 +79,9 @@ func (s *schedule) next(ctx context.Context) (runner.Request, bool) {
 	s.queue = slices.DeleteFunc(slices.Clone(s.queue), func(unit string) bool {
 		return slices.Contains(request.Units, unit)
 	})
+	if s.keepsUsualOrder {
+		request.Units = slices.Sorted(slices.Values(request.Units))
+	}
 	return request, len(request.Units) > 0
 }
 

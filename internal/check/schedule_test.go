@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -141,26 +140,6 @@ func TestAWorkspaceRunsThePackagesThatAreReached(t *testing.T) {
 	stop := s.begin()
 	s.Write("fee/index.js", "module.exports = () => 25")
 	s.want(s.run(stop), "failed a:new")
-}
-
-func TestATestThatNeedsItsNeighboursIsNotBlamed(t *testing.T) {
-	if exec.Command("pytest", "--version").Run() != nil {
-		t.Skip("pytest is not installed")
-	}
-	s := newShop(t, "")
-	const test = "import unittest, %s\nclass T(unittest.TestCase):\n    def test_%[1]s(self):\n        %s\n"
-	s.Write(".gitignore", "__pycache__\n.pytest_cache\n")
-	s.Write("fee.py", "import os\n")
-	s.Write("tax.py", "import os\ndef rate():\n    return os.environ['RATE']\n")
-	s.Write("test_fee.py", fmt.Sprintf(test, "fee", "fee.os.environ['RATE'] = '20'"))
-	s.Write("test_tax.py", fmt.Sprintf(test, "tax", "assert tax.rate() == '20'"))
-	s.configure(`"command": "pytest -q"`)
-	s.want(s.run(Executor{}), "passed")
-	stop := s.begin()
-	s.Write("tax.py", "import os\ndef rate():\n    return str(os.environ['RATE'])\n")
-	s.want(s.run(stop), "passed")
-	s.Write("tax.py", "import os\ndef rate():\n    return 'wrong'\n")
-	s.want(s.run(stop), "failed test_tax:new")
 }
 
 func TestASlowSuiteRunsWhatFits(t *testing.T) {

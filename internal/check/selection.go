@@ -12,7 +12,6 @@ import (
 	"pawl/internal/fspath"
 	"pawl/internal/reach"
 	"pawl/internal/runner"
-	"pawl/internal/scan"
 	"pawl/internal/snapshot"
 	"pawl/internal/testreport"
 )
@@ -83,6 +82,9 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		// An old failure would stop each run, and a quick suite may as well name all that it broke.
 		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
 	}
+	if j.Memory(j.project).OrderMatters {
+		p.inOrder, p.keepsUsualOrder = false, true
+	}
 	if !basis.Listed {
 		p.times.other = j.usual() / time.Duration(len(all))
 	}
@@ -136,24 +138,6 @@ func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan 
 	p.why = "the whole suite does not fit the time limit, and " + answer.Why
 	p.whole, p.mustRunWhole = false, true
 	return p
-}
-
-// mayMissCompany reports whether the failures of a narrowed run could all be of tests that pass
-// only after others have run or been imported. That is possible where tests share a process, until
-// their file has been seen to pass in a narrowed run. The whole suite then has to settle it.
-func (j *job) mayMissCompany(p *plan, t *trial) bool {
-	if p.basis == nil || !p.basis.Listed || p.ranWhole || j.isTooSlow() {
-		return false
-	}
-	if t.allExcused() || t.run.Code == CodeHang {
-		return false
-	}
-	return scan.OneOf(p.basis.Report().Runner, "pytest unittest mocha") &&
-		!slices.ContainsFunc(t.with(New, Unknown), func(f *Failure) bool {
-			return slices.ContainsFunc(j.runs, func(r *Run) bool {
-				return r.Outcome == Passed && slices.Contains(r.Units, f.Unit)
-			})
-		})
 }
 
 // ask completes a query about the changes since a snapshot, and answers it.

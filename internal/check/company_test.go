@@ -1,0 +1,67 @@
+package check
+
+import (
+	"fmt"
+	"os/exec"
+	"testing"
+	"time"
+)
+
+// newPytestShop returns a shop with a test of each module, in which the first does what it is given.
+func newPytestShop(t *testing.T, feeTest, taxTest string) *shop {
+	if exec.Command("pytest", "--version").Run() != nil {
+		t.Skip("pytest is not installed")
+	}
+	s := newShop(t, "")
+	s.Write(".gitignore", "__pycache__\n.pytest_cache\n")
+	s.Write("fee.py", "")
+	s.setTax("20")
+	s.Write("test_fee.py", "import os, fee, tax\ndef test_fee():\n    "+feeTest+"\n")
+	s.Write("test_other.py", "import fee\ndef test_other():\n    pass\n")
+	s.Write("test_tax.py", "import os, tax\ndef test_tax():\n    assert tax.rate() == 20\n    "+taxTest+"\n")
+	s.configure(`"command": "pytest -q"`)
+	s.want(s.run(Executor{}), "passed")
+	return s
+}
+
+func (s *shop) setTax(rate string) {
+	s.Write("tax.py", fmt.Sprintf("def rate():\n    return %s\n", rate))
+}
+
+func TestATestThatNeedsItsNeighboursIsNotBlamed(t *testing.T) {
+	s := newPytestShop(t, "os.environ['READY'] = '1'", "assert os.environ['READY']")
+	s.pretendItTook(time.Minute)
+	stop := s.begin()
+	s.setTax("10 + 10")
+	s.want(s.run(stop), "passed")
+	s.setTax("25")
+	s.want(s.run(stop), "failed test_tax:new")
+}
+
+func TestNorIsAFileThatLoadsOnlyAfterAnother(t *testing.T) {
+	s := newPytestShop(t, "pass\nos.environ['READY'] = '1'", "pass\nos.environ['READY']")
+	stop := s.begin()
+	s.setTax("10 + 10")
+	s.want(s.run(stop), "passed")
+}
+
+func TestNorIsOneThatANewOrderSpoils(t *testing.T) {
+	s := newPytestShop(t, "assert tax.rate() and 'SPOILT' not in os.environ", "os.environ['SPOILT'] = '1'")
+	stop := s.begin()
+	s.setTax("10 + 10")
+	s.want(s.run(stop), "passed")
+	if p := s.project(); !Configured(p)[0].Memory(p).OrderMatters {
+		t.Error("pawl should keep to the usual order from now on")
+	}
+}
+
+func TestAFailureThatPassedAloneAtTheStartNeedsNoWholeRun(t *testing.T) {
+	s := newPytestShop(t, "pass", "pass")
+	s.pretendItTook(time.Minute)
+	stop := s.begin()
+	s.setTax("25")
+	report := s.run(stop)
+	if s.want(report, "failed test_tax:new"); !report[0].Subset {
+		t.Error("the whole suite ran")
+	}
+}
