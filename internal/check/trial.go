@@ -68,7 +68,8 @@ func (j *job) runsAtStart(ctx context.Context) []*Run {
 	}
 	admit := func(r *Run) bool { return !r.Void && j.hasSetup(r) }
 	if !start.At.IsZero() && installed.ChangedSince(j.project.Root(), j.suite.Dir, start.At) != "" {
-		admit = func(r *Run) bool { return !r.Void && r.At.Before(start.At) }
+		// What was installed at the start is no longer known, so no earlier failure excuses one.
+		admit = func(r *Run) bool { return r.Outcome == Passed && !r.Void && r.At.Before(start.At) }
 	}
 	runs := j.on(ctx, start.Snapshot, admit)
 	return slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool {

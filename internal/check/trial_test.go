@@ -78,6 +78,7 @@ func TestAFailureIsNotOldOnceTheTurnHasInstalledPackages(t *testing.T) {
 	s := newNodeShop(t, "require('rates')", "20")
 	s.Write(".gitignore", "node_modules\n")
 	s.Write("package.json", "{}")
+	s.run(Executor{}) // It fails here too, but with other dependencies.
 	stop := s.begin()
 	s.Write("node_modules/rates/index.js", "module.exports = 25;\n")
 	s.Write("node_modules/.package-lock.json", "{}")

@@ -13,7 +13,7 @@ import (
 type Risk struct {
 	// Key is the setting that does it.
 	Key string
-	// Effect is a clause that follows "they", such as "switch the command guard off".
+	// Effect is a clause that follows "they", such as "switch the command guard off"+lastRules.
 	Effect string
 }
 
@@ -30,10 +30,12 @@ func Risks(usersOwn, inForce Settings) []Risk {
 		}
 	}
 
+	const lastRules = " (those for /, your home and disks stay)"
 	guard, ownGuard := inForce.CommandGuard, usersOwn.CommandGuard
 	lifted, dropped := without(guard.Allow, ownGuard.Allow), without(ownGuard.Deny, guard.Deny)
 	add(ownGuard.Enabled && !guard.Enabled, "commandGuard.enabled", "switch the command guard off")
-	add(len(lifted) > 0, "commandGuard.allow", "lift the command guard's rules %s", listed(lifted))
+	add(len(lifted) > 0, "commandGuard.allow",
+		"lift the command guard's rules %s"+lastRules, listed(lifted))
 	add(len(dropped) > 0, "commandGuard.deny", "drop %d of your own deny rules", len(dropped))
 	add(usersOwn.Workflow.RequireApproval && !inForce.Workflow.RequireApproval,
 		"workflow.requireApproval", "let the agent approve its own plans")

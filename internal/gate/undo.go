@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"pawl/internal/host"
 	"pawl/internal/proc"
@@ -114,7 +115,7 @@ func (c *Call) undoQuestion(command shell.Command, args shell.Options, predictab
 	} else if err != nil {
 		return unclear
 	}
-	files := append(plan.Restored, plan.Removed...)
+	files := slices.Concat(plan.Restored, plan.Removed)
 	// A subagent in a shared checkout would take back its parent's and its siblings' work too.
 	hasOwnTurn := c.Agent == "" || c.inOwnWorktree() && p.Root() == c.project.Root()
 	if len(files) == 0 || plan.OwnTurn && hasOwnTurn {

@@ -154,6 +154,19 @@ func setsGoFlags() bool {
 		filepath.Join(settings, "go", "env"))), "GOFLAGS=")
 }
 
+// isInOtherGoModule reports whether a package lies in a nested module that the command does not
+// name. "./..." stops at the edge of a module, and naming such a package would be an error.
+func (j *job) isInOtherGoModule(unit string) bool {
+	for ; unit != "." && unit != "/" && unit != ".."; unit = path.Dir(unit) {
+		if openFolder(j.path(unit)).has("go.mod") {
+			return !slices.ContainsFunc(j.args.operands(), func(operand string) bool {
+				return strings.HasPrefix(cleanPath(operand)+"/", unit+"/")
+			})
+		}
+	}
+	return false
+}
+
 func narrowGo(j *job) bool {
 	if j.args.has("-args", "-C") || !j.allHaveUnits() {
 		return false
@@ -162,7 +175,7 @@ func narrowGo(j *job) bool {
 	j.units = slices.DeleteFunc(j.units, func(unit string) bool {
 		return len(openFolder(j.path(unit)).withExtension(".go")) == 0
 	})
-	if len(j.units) == 0 || !j.dropOperands() {
+	if len(j.units) == 0 || slices.ContainsFunc(j.units, j.isInOtherGoModule) || !j.dropOperands() {
 		return false
 	}
 	if len(j.tests) > 0 {

@@ -229,6 +229,7 @@ func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 		"pytest other":             {},
 		"pytest --ignore=a":        {},
 		"go test . && go test ./b": {},
+		"go test ./...":            {"a/go.mod": "module a\n"},
 		"jest && vitest":           {},
 		"jest unit && jest slow":   {},
 		"pytest -q":                {"pytest.ini": "[pytest]\naddopts = -ra tests\n"},
