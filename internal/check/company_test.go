@@ -24,6 +24,8 @@ func newPytestShop(t *testing.T, feeTest, taxTest string) *shop {
 	return s
 }
 
+// setTax writes the rate. Python reuses its compiled copy of a file with the same size and second,
+// so each rate in a test has another length.
 func (s *shop) setTax(rate string) {
 	s.Write("tax.py", fmt.Sprintf("def rate():\n    return %s\n", rate))
 }
@@ -34,7 +36,7 @@ func TestATestThatNeedsItsNeighboursIsNotBlamed(t *testing.T) {
 	stop := s.begin()
 	s.setTax("10 + 10")
 	s.want(s.run(stop), "passed")
-	s.setTax("25")
+	s.setTax("315")
 	s.want(s.run(stop), "failed test_tax:new")
 }
 
@@ -59,7 +61,7 @@ func TestAFailureThatPassedAloneAtTheStartNeedsNoWholeRun(t *testing.T) {
 	s := newPytestShop(t, "pass", "pass")
 	s.pretendItTook(time.Minute)
 	stop := s.begin()
-	s.setTax("25")
+	s.setTax("315")
 	report := s.run(stop)
 	if s.want(report, "failed test_tax:new"); !report[0].Subset {
 		t.Error("the whole suite ran")
