@@ -219,7 +219,7 @@ func (js *javascript) affectsAll(c change, e edit) string {
 		return "may declare global types"
 	case e.changesState:
 		return "may leave something behind in the process that all tests share"
-	case isProse(c.path) && !strings.Contains(js.doubt, "tests of its own"):
+	case isWriting(c.path) && !strings.Contains(js.doubt, "tests of its own"):
 		return ""
 	}
 	return js.doubt

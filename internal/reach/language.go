@@ -89,7 +89,8 @@ func (f testFiles) files(unit string) []string { return []string{unit} }
 
 // others returns the new files that the runner will collect, because they are named like a unit in
 // the same folder. Whether it collects any other changed file that is named like a test is in
-// doubt.
+// doubt. So is a new helper where every file counts as a test, and a second Python test of one
+// name, which pytest refuses only when it collects both.
 func (f testFiles) others(known []string, changes []change) (units, doubtful []string) {
 	for _, c := range changes {
 		if f.units[c.path] || c.deleted {
@@ -100,6 +101,9 @@ func (f testFiles) others(known []string, changes []change) (units, doubtful []s
 			return path.Dir(unit) == path.Dir(c.path) && namePattern(unit) == pattern
 		}
 		switch {
+		case c.added && path.Ext(c.path) == ".py" && pattern != "" && f.hasNamesake(c.path),
+			c.added && pattern == "" && hasFolder(c.path, "__tests__"):
+			doubtful = append(doubtful, c.path)
 		case pattern == "":
 		case c.added && slices.ContainsFunc(known, sibling):
 			units = append(units, c.path)
@@ -110,6 +114,8 @@ func (f testFiles) others(known []string, changes []change) (units, doubtful []s
 	}
 	return units, doubtful
 }
+
+func (f testFiles) hasNamesake(file string) bool { return len(f.tree.named[path.Base(file)]) > 1 }
 
 // silentTests returns the Python files that are named like tests and had no results. pytest may
 // import them all the same, as it does when a marker leaves their tests out.

@@ -59,6 +59,21 @@ func isWriting(file string) bool {
 	return isProse(file) && (extension == "" || scan.OneOf(extension, extensions))
 }
 
+// amongTestedCode reports whether a file may be a part of a program that the units load from its
+// top folder. A product's own package may well be called website or demo.
+func (s *selection) amongTestedCode(file string, units []string) bool {
+	top, _, nested := strings.Cut(file, "/")
+	if !nested || isWriting(file) && !scan.OneOf(path.Ext(file), ".txt .yml .yaml") {
+		return false
+	}
+	var loads []node
+	for _, source := range filter(s.tree.under(top), s.language.isSource) {
+		loads = append(loads, node{symbol: symbol{source, onLoad}})
+	}
+	loaders := s.graph.reaching(loads...)
+	return slices.ContainsFunc(units, func(unit string) bool { return has(loaders, unit) })
+}
+
 // namesFolder reports whether a string in the file from names a folder that holds target, alone
 // or as the fixed start of a pattern.
 func (t *tree) namesFolder(text, from, target string) bool {

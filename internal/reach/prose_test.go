@@ -38,3 +38,36 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 		},
 	})
 }
+
+func TestAFolderOfTestedCodeIsNoManualOrExample(t *testing.T) {
+	in := func(folder, edited, want string) example {
+		return example{
+			with: files{
+				folder + "/__init__.py": "def page():\n    return render('home.html')\n",
+				"tests/test_x.py":       "from " + folder + " import page\ndef test():\n    page()\n",
+			},
+			units: "tests/test_x.py", edit: files{folder + "/" + edited: "x = 1\n"}, want: want,
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"a template":            in("website", "templates/base.html", "all"),
+		"an example's template": in("demo", "templates/base.html", "all"),
+		"data":                  in("website", "rates.yaml", "all"),
+		"its README":            in("website", "README.md", "none"),
+		"a Django app": {
+			with: files{"manage.py": "import django\n"}, edit: files{"website/views.py": "x = 1\n"}, want: "all",
+		},
+	})
+}
+
+func TestProseIsFoundAfterAHoleInAString(t *testing.T) {
+	reads := func(name string) example {
+		return example{
+			with:  files{"tests/test_x.py": "load(f'" + name + "')"},
+			units: "tests/test_x.py", edit: files{"docs/api.json": "{}"}, want: "tests/test_x.py",
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"its name": reads("{MANUAL}/api.json"), "its folder": reads("{ROOT}/docs/{name}.json"),
+	})
+}

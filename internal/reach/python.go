@@ -90,7 +90,8 @@ func (py *python) setup(string) []symbol {
 func (py *python) affectsAll(c change, e edit) string {
 	base := path.Base(c.path)
 	switch {
-	case base == "conftest.py" && !isProse(c.path), slices.Contains(py.plugins, c.path):
+	case base == "conftest.py" && !isProse(c.path), slices.Contains(py.conftests, c.path),
+		slices.Contains(py.plugins, c.path):
 		return "sets up the tests"
 	case base == "__init__.py" && (c.added || c.deleted):
 		return "decides what is a package"
@@ -98,7 +99,7 @@ func (py *python) affectsAll(c change, e edit) string {
 		return "may leave something behind in the process that all tests share"
 	case !py.units[c.path] && py.mayCollect(c.path):
 		return "may hold tests that a plug-in collects"
-	case !isProse(c.path) && (strings.Contains(py.settings, "DJANGO_") || py.hasDjango()):
+	case !isWriting(c.path) && (strings.Contains(py.settings, "DJANGO_") || py.hasDjango()):
 		return "is in a Django project, which finds its modules by name"
 	}
 	return ""

@@ -47,6 +47,11 @@ func (py *python) outline(file, source string) *outline {
 	if o.testCode || py.units[file] || f.external["pytest"] != "" {
 		o.wildcards = append(o.wildcards, py.conftests...)
 	}
+	if path.Base(file) == "conftest.py" {
+		// The fixtures of pytest-flask and its like are built on the project's own app fixture.
+		builtOnApp := []string{"client", "client_class", "live_server"}
+		o.parts = append(o.parts, &part{names: builtOnApp, uses: []string{"app"}})
+	}
 	if path.Base(file) == "__init__.py" {
 		py.bindSubmodules(o, path.Dir(file))
 	}
@@ -141,10 +146,13 @@ func hasPythonEffects(ts tokens) bool {
 	return false
 }
 
-// runsUnasked reports whether Python or pytest looks a top-level name up by itself.
+// runsUnasked reports whether Python, pytest or a plug-in looks a top-level name up by itself.
 func (f *pythonFile) runsUnasked(name string) bool {
+	const pluginFixtures = "anyio_backend event_loop event_loop_policy vcr_config celery_config " +
+		"celery_parameters browser_context_args"
 	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") ||
 		strings.HasPrefix(name, "pytest") || strings.HasPrefix(name, "collect_ignore") ||
+		scan.OneOf(name, pluginFixtures) ||
 		scan.OneOf(name, "setup_module teardown_module setUpModule tearDownModule load_tests")
 }
 

@@ -146,6 +146,8 @@ func (s *selection) follow(known []string) {
 			s.followSource(c)
 		case c.deleted && isSource && slices.Contains(known, c.path):
 			code = append(code, c.path)
+		case (isProse(c.path) || isExample(c.path)) && s.amongTestedCode(c.path, known):
+			s.runAll(c.path, "lies among code that the tests load")
 		case isProse(c.path):
 			prose = append(prose, c.path)
 			s.runAll(c.path, s.language.affectsAll(c, edit{}))

@@ -1,0 +1,33 @@
+package reach
+
+import "testing"
+
+func TestANewFileThatMayUpsetCollectionRunsEverything(t *testing.T) {
+	pytestShop().check(t, map[string]example{
+		"a second test module of one name": {
+			with:  files{"tests/unit/test_a.py": "import shop.fee\n"},
+			units: "tests/unit/test_a.py",
+			edit:  files{"tests/unit/test_tax.py": "import shop.fee\n"}, want: "all",
+		},
+	})
+	vitestShop().check(t, map[string]example{
+		"a helper where every file is a test": {
+			with:  files{"__tests__/a.test.ts": "import '../src/fee'\n"},
+			units: "__tests__/a.test.ts",
+			edit:  files{"__tests__/a.test.ts": "import './help'\n", "__tests__/help.ts": "export {}\n"},
+			want:  "all",
+		},
+	})
+}
+
+func TestFixturesThatOnlyAPluginAsksFor(t *testing.T) {
+	conftest := func(name string) files {
+		const head = "import pytest, shop.tax\n@pytest.fixture\ndef "
+		return files{"conftest.py": head + name + "():\n    return shop.tax.rate()\n"}
+	}
+	pytestShop().check(t, map[string]example{
+		"behind the plug-in's own": withPythonTest("def test(client):\n    pass\n", true, conftest("app")),
+		"unused":                   withPythonTest("def test():\n    pass\n", false, conftest("app")),
+		"as its setting":           {with: conftest("vcr_config"), edit: taxEdit(), want: "all"},
+	})
+}
