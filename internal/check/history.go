@@ -9,6 +9,7 @@ import (
 
 	"pawl/internal/installed"
 	"pawl/internal/project"
+	"pawl/internal/runner"
 	"pawl/internal/snapshot"
 	"pawl/internal/store"
 	"pawl/internal/testreport"
@@ -138,7 +139,7 @@ func clears(r *Run, f Failure) bool {
 	if r.Void || r.Outcome == NotRun {
 		return false
 	}
-	if r.Outcome == Passed && (r.covering() || f.Unit != "" && slices.Contains(r.Units, f.Unit)) {
+	if r.Outcome == Passed && (r.covering() || f.Unit != "" && runner.HasUnit(r.Units, f.Unit)) {
 		return true
 	}
 	report := r.Report()

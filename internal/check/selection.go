@@ -206,16 +206,17 @@ func (j *job) failedLast(basis *Run) (units []string) {
 
 // notYetPassed leaves out the units that narrowed runs have seen pass on the present content.
 func (j *job) notYetPassed(ctx context.Context, units []string) []string {
-	passed := map[string]bool{}
+	var passed []string
 	for _, r := range j.on(ctx, j.now, j.hasSetup) {
 		if r.Outcome != Passed {
 			break
 		}
-		for _, unit := range r.Units {
-			passed[unit] = passed[unit] || !r.Void
+		if !r.Void {
+			passed = append(passed, r.Units...)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(units), func(unit string) bool { return passed[unit] })
+	hasPassed := func(unit string) bool { return runner.HasUnit(passed, unit) }
+	return slices.DeleteFunc(slices.Clone(units), hasPassed)
 }
 
 // present joins lists of units, without repeats and without those that are gone.

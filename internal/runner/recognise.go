@@ -3,6 +3,7 @@ package runner
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,8 +34,8 @@ func mentionsTests(word string) bool {
 type Sighting struct {
 	// Whole says that the line runs all that the suite does, in the same way.
 	Whole bool
-	// Units lists those that a narrower line names and runs in full. With neither Whole nor Units,
-	// the run counts only for the cases in its report.
+	// Units lists those that a narrower line names and runs in full; see [HasUnit]. With neither
+	// Whole nor Units, the run counts only for the cases in its report.
 	Units []string
 	// ExitKnown says that the line exits with 0 only if the tests did.
 	ExitKnown bool
@@ -236,11 +237,26 @@ func narrows(ours, theirs call) (units []string, ok bool) {
 		return nil, true
 	}
 	for _, operand := range operands {
-		if path := theirs.path(operand); isUnit(theirs.tool, path) {
+		switch path := theirs.path(operand); {
+		case isUnit(theirs.tool, path), theirs.tool.name == "go" && filepath.Base(path) == allBelow:
 			units = append(units, path)
+		case scan.OneOf(theirs.tool.name, "pytest jest vitest") && fspath.IsFolder(path):
+			units = append(units, filepath.Join(path, allBelow))
 		}
 	}
 	return units, true
+}
+
+// allBelow, as the last name of a path, stands for every unit in a folder, at any depth.
+const allBelow = "..."
+
+// HasUnit reports whether a list of units, such as a [Sighting]'s, takes in a unit: by its name, or
+// as "tests/..." takes in all below tests.
+func HasUnit(units []string, unit string) bool {
+	return slices.ContainsFunc(units, func(listed string) bool {
+		folder, isTree := strings.CutSuffix(listed, allBelow)
+		return listed == unit || isTree && strings.HasPrefix(unit+"/", folder)
+	})
 }
 
 // isUnit reports whether a path that a tool is given is one of its units: a folder for Go, whose

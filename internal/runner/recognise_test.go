@@ -40,7 +40,8 @@ func TestRecognise(t *testing.T) {
 			"pytest || true":                                 piped,
 			"pytest; echo $?":                                piped,
 			"pytest tests/test_a.py":                         "tests/test_a.py",
-			"pytest tests":                                   part,
+			"pytest tests":                                   "tests/...",
+			"pytest tests -k a":                              part,
 			"pytest tests/test_a.py::test_a":                 part,
 			"pytest tests/test_a.py -k a":                    part,
 			"pytest --lf":                                    part,
@@ -91,8 +92,8 @@ func TestRecognise(t *testing.T) {
 		},
 		"go test ./...": {
 			"go vet ./... && go test -v -count=1 ./...": whole, "go test ./shop/": "shop",
-			"go test -run A ./...": part,
-			"go test":              part, "go test -short ./...": none, "go test -count=0 ./...": none,
+			"go test -run A ./...": part, "go test ./shop/...": "shop/...",
+			"go test": part, "go test -short ./...": none, "go test -count=0 ./...": none,
 		},
 		"cargo test --no-fail-fast": {
 			"cargo test -- --nocapture": whole, "cargo test adds": part, "cargo test --no-run": none,
@@ -115,6 +116,16 @@ func TestRecognise(t *testing.T) {
 			if got != want {
 				t.Errorf("%s, for %s: got %s, want %s", line, command, got, want)
 			}
+		}
+	}
+}
+
+func TestAFolderTakesInTheUnitsBelowIt(t *testing.T) {
+	for unit, want := range map[string]bool{
+		"shop": true, "shop/tax/a.py": true, "shopping/a.py": false, "web": true, "web/api": false,
+	} {
+		if got := HasUnit([]string{"shop/...", "web"}, unit); got != want {
+			t.Errorf("%s: got %t, want %t", unit, got, want)
 		}
 	}
 }
