@@ -54,6 +54,8 @@ type Result struct {
 	cutShort bool
 	// toldBefore means that the session has heard already why the check is not started.
 	toldBefore bool
+	// obstacle says what may hide new type or lint errors, if the session has yet to hear of it.
+	obstacle string
 	// unsaved is why the check's memory could not be updated.
 	unsaved error
 }

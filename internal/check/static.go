@@ -69,7 +69,27 @@ func (j *job) inspect(ctx context.Context, mayRun bool) bool {
 	case run.Outcome == Failed:
 		r.Selection = "none of its errors is new"
 	}
+	if why := in.obstacle(run); why != "" && len(fresh) == 0 && j.executor.By == ByStop &&
+		j.project.Once(j.executor.Session, "obstacle "+j.key) {
+		r.obstacle = why
+	}
 	return true
+}
+
+// obstacle says what may have kept a run from finding new errors, or is empty.
+func (in *inspection) obstacle(run *Run) string {
+	if run == nil || run.Outcome != Failed || run.Code != runner.CodeFailed {
+		return ""
+	}
+	errs := run.Report().Errors
+	if len(errs) == 0 {
+		return "it fails without naming a file and a line"
+	}
+	if at := slices.IndexFunc(errs, in.suite.Conceals()); at >= 0 {
+		what := strings.TrimSpace(errs[at].File + " " + errs[at].Message)
+		return "an old error may stop it (" + text.Clip(text.Line(what), 200) + ")"
+	}
+	return ""
 }
 
 // narrow lists the changes since the start, and limits a stop's check to them if the tool allows.

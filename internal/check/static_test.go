@@ -130,10 +130,20 @@ func TestALintErrorIsNotNewForBeingRenamedOrUncovered(t *testing.T) {
 	s.wantErrors(s.run(stop))
 	s.Write("lib/b.js", "BAD\n")
 	s.wantErrors(s.run(stop))
-	s.Write("lib/b.js", "CRASH\n")
-	report := s.run(stop)
-	if s.wantErrors(report); report[0].Code != CodeUntold {
-		t.Errorf("the code is %q", report[0].Code)
+}
+
+func TestThePersonHearsOnceOfAnErrorThatStopsTheTool(t *testing.T) {
+	for old, code := range map[string]string{"UNPARSED\n": "", "CRASH\n": CodeUntold} {
+		s := newStubbedShop(t, files{"lib/a.js": old})
+		stop := s.begin()
+		s.Write("lib/a.js", old+"BAD\n")
+		report := s.run(stop)
+		notices := report.Notices()
+		if !report.Passed() || report[0].Code != code || len(notices) != 1 || notices[0].Code != NoticeUnchecked {
+			t.Errorf("%s: want a pass with one notice, got %+v", old, report)
+		}
+		s.Write("lib/a.js", old+"BAD\nBAD\n")
+		s.wantErrors(s.run(stop))
 	}
 }
 

@@ -6,9 +6,36 @@ import (
 	"strings"
 
 	"pawl/internal/project"
+	"pawl/internal/scan"
 	"pawl/internal/snapshot"
 	"pawl/internal/turn"
 )
+
+// WithoutIdleExamples drops the detected checks of nested examples, benchmarks and fuzzers that
+// nobody is working on. CI seldom runs them, so they often fail for want of a tool.
+func WithoutIdleExamples(ctx context.Context, p *project.Project, checks []Check) []Check {
+	if p.Tree == nil || len(Configured(p)) > 0 {
+		return checks
+	}
+	const names = "example examples _examples demo demos playground bench benches benchmark " +
+		"benchmarks fuzz"
+	own := relative(p, p.Dir)
+	isExample := func(name string) bool { return scan.OneOf(name, names) }
+	byStop := func(r *Run) bool { return r.By == ByStop }
+	kept := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool {
+		below := strings.Split(strings.TrimPrefix(c.Dir+"/", own+"/"), "/")
+		if !slices.ContainsFunc(below, isExample) ||
+			slices.ContainsFunc(loadRuns(runsFolder(p, c.key)), byStop) {
+			return false
+		}
+		changed, err := p.Tree.List(ctx, "status", "-z", "--", c.Dir)
+		return err == nil && len(changed) == 0
+	})
+	if !HasTests(kept) {
+		return checks
+	}
+	return kept
+}
 
 // WithoutStrangers drops the detected checks of nested projects that git does not track, unless an
 // agent has itself written one of their files. An archive that was unpacked to be read must not

@@ -226,11 +226,15 @@ func (r Report) Notices() (notices []Notice) {
 }
 
 func (r Result) notices() (notices []Notice) {
-	if r.Kind != runner.Test {
-		return nil
-	}
 	add := func(code, format string, args ...any) {
 		notices = append(notices, Notice{Code: code, Text: fmt.Sprintf(format, args...)})
+	}
+	if r.obstacle != "" {
+		add(NoticeUnchecked, "pawl may miss new errors of %s, as %s. See: %s",
+			r.Label(), r.obstacle, r.inFolder(r.Command))
+	}
+	if r.Kind != runner.Test {
+		return notices
 	}
 	label, pawl := r.FullLabel(), proc.Self()
 	switch {

@@ -57,6 +57,8 @@ judges a turn: tests that failed there already are named, and do not count.`,
 				}
 				executor.Start = &check.Start{Snapshot: base}
 				executor.Concern = func(check.Check, check.Failure) check.Concern { return "" }
+			default:
+				checks = check.WithoutIdleExamples(ctx, p, checks)
 			}
 			executor.Project, executor.Session = p, host.ShellSession()
 			return a.runChecks(ctx, executor, now, checks)

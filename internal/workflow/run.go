@@ -97,7 +97,8 @@ func commandLine(argv []string) string {
 // projectChecks returns the checks that a run without a command makes. There are none without tests,
 // since a linter's pass is no evidence that the work is done.
 func projectChecks(ctx context.Context, p *project.Project) []check.Check {
-	if checks := check.All(ctx, p, check.Present(ctx, p)); check.HasTests(checks) {
+	checks := check.WithoutIdleExamples(ctx, p, check.All(ctx, p, check.Present(ctx, p)))
+	if check.HasTests(checks) {
 		return checks
 	}
 	return nil
