@@ -128,7 +128,7 @@ func hookHelp() *cobra.Command {
 		Short:   "Answer one hook payload on standard input (hosts run this)",
 		Example: `  echo '{"hook_event_name":"Stop"}' | pawl hook`,
 	}
-	cmd.Flags().String("host", "", "claude (the default), codex, gemini, copilot or cursor")
+	cmd.Flags().String("host", "", "the host that sent it, as in pawl init (default claude)")
 	return cmd
 }
 

@@ -26,7 +26,7 @@ func (f *siteFlags) add(cmd *cobra.Command) {
 		"for you alone, in this project (Claude Code only)")
 	cmd.Flags().BoolVar(&f.user, "user", false, "for you, in every project")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "list the changes and make none")
-	addHostFlag(cmd, &f.hosts, strings.Join(hostNames(), ", ")+" (default claude)")
+	addHostFlag(cmd, &f.hosts, text.Wrap(strings.Join(hostNames(), ", ")+" (default claude)", 50, ""))
 }
 
 func addHostFlag(cmd *cobra.Command, names *[]string, usage string) {

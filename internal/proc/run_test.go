@@ -59,7 +59,7 @@ func TestStreamsFolderAndEnvironment(t *testing.T) {
 	t.Setenv("CI", "false")
 	t.Setenv("FORCE_COLOR", "1")
 	result, out := output(t, Command{Line: `cat; echo "$CI$FORCE_COLOR"; echo two >&2; pwd; exit 3`, Dir: dir, Env: TestEnv()})
-	if want := "true\ntwo\n" + dir + "\n"; out != want || result.Code != 3 || result.Signalled {
+	if want := "true1\ntwo\n" + dir + "\n"; out != want || result.Code != 3 || result.Signalled {
 		t.Errorf("got %+v with %q, want exit 3 with %q", result, out, want)
 	}
 }

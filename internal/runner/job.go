@@ -183,12 +183,13 @@ func jobsFor(jobs []*job, path string) []*job {
 	if len(jobs) == 1 {
 		return jobs
 	}
-	holding := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
-		return j.dir != path || hasPackagesForUnits(j.tool.name)
-	})
-	if len(holding) > 0 {
-		return holding
+	// A folder in which calls run stands for those calls, unless it is a package to one of them.
+	own := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.dir != path })
+	isPackage := func(j *job) bool { return hasPackagesForUnits(j.tool.name) }
+	if len(own) > 0 && !slices.ContainsFunc(own, isPackage) {
+		return own
 	}
+	var holding []*job
 	for _, j := range jobs {
 		switch {
 		case !fspath.Holds(j.dir, path) || !j.mayRun(path):
