@@ -19,9 +19,7 @@ import (
 
 const (
 	// worthALead is how long the tests must take for a first, short stage to pay for its start-up.
-	// A runner that keeps the order and stops at a failure gains less by it.
-	worthALead        = 2 * time.Second
-	worthALeadInOrder = 8 * time.Second
+	worthALead = 2 * time.Second
 	// leadShare is the part of the tests' time that the first stage may take, as a divisor.
 	leadShare = 5
 	// maxLead is the most units in the first stage.
@@ -95,8 +93,11 @@ func (s *schedule) lead() []string {
 		return s.queue[:min(len(s.queue), maxLead)]
 	}
 	total, threshold := s.times.of(s.queue...), worthALead
-	if s.inOrder && !s.whole {
-		threshold = worthALeadInOrder
+	switch {
+	case s.whole && s.near > 0:
+		threshold *= 2 // The first stage's tests run again with the rest.
+	case s.whole, s.inOrder:
+		threshold *= 4 // No test stands out, or the runner keeps the order anyway.
 	}
 	if total < threshold || s.repeatsSteps {
 		return nil

@@ -28,7 +28,8 @@ func TestStages(t *testing.T) {
 		"unless they are the slow ones":      {schedule{times: seconds(2, 2, 0.5)}, "[a b c]", ""},
 		"or the runner keeps the order":      {schedule{times: seconds(0.5, 2, 2), inOrder: true}, "[a b c]", ""},
 		"or each stage checks types as well": {schedule{times: seconds(0.5, 2, 2), repeatsSteps: true}, "[a b c]", ""},
-		"the whole command comes last":       {schedule{times: seconds(0.5, 2, 2), whole: true}, "[a][]", ""},
+		"the whole command comes last":       {schedule{times: seconds(0.5, 2, 2), whole: true, near: 1}, "[a][]", ""},
+		"or alone, if no test stands out":    {schedule{times: seconds(0.5, 2, 2), whole: true}, "[]", ""},
 		"what cannot end is not begun":       {schedule{times: seconds(1, 5000, 1)}, "[a][c]", "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
