@@ -31,3 +31,23 @@ func TestFixturesThatOnlyAPluginAsksFor(t *testing.T) {
 		"as its setting":           {with: conftest("vcr_config"), edit: taxEdit(), want: "all"},
 	})
 }
+
+func TestADefinitionCanFailAsItsFileLoads(t *testing.T) {
+	with := func(definition, want string) example {
+		return example{
+			with: files{
+				"shop/tax.py":  "class Band:\n    LOW = 1\nRATES = {'low': 1}\ndef rate():\n    return Band, RATES\n",
+				"shop/cart.py": "from shop.tax import Band, RATES\n" + definition, "tests/test_x.py": "import shop.cart\n",
+			},
+			units: "tests/test_x.py", want: want,
+			edit: files{"shop/tax.py": "class Band:\n    ONE = 1\nRATES = {'one': 1}\ndef rate():\n    return Band, RATES\n"},
+		}
+	}
+	const both = "tests/test_tax.py tests/test_x.py"
+	pytestShop().check(t, map[string]example{
+		"a constant":         with("USUAL = Band.LOW\n", both),
+		"an item":            with("USUAL = RATES['low']\n", both),
+		"a default argument": with("def total(band=Band.LOW):\n    pass\n", both),
+		"a function's body":  with("def total():\n    return Band.LOW\n", "tests/test_tax.py"),
+	})
+}

@@ -16,6 +16,8 @@ type pythonFile struct {
 	result *outline
 	// external maps an imported name to its full name, such as "run" to "subprocess.run".
 	external map[string]string
+	// lookedInto holds the classes and constants from which loading the file takes a member.
+	lookedInto []string
 }
 
 func (py *python) outline(file, source string) *outline {
@@ -28,7 +30,7 @@ func (py *python) outline(file, source string) *outline {
 	f := pythonFile{python: py, file: file, result: o, external: map[string]string{}}
 	ts, ok := lex(source, pythonSyntax)
 	o.divide(source, pythonStatements(ts), f.statement)
-	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file)})
+	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file), uses: f.lookedInto})
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
 		does := pythonAbility(full) & (loadsCode | startsProcesses | namesInterpreter)
@@ -93,6 +95,7 @@ func (f *pythonFile) statement(ts tokens) *part {
 	}
 	if name := pythonDefinition(ts); name != "" && !f.runsUnasked(name) {
 		p.names = []string{name}
+		f.lookedInto = append(f.lookedInto, membersTakenOnLoad(ts)...)
 	}
 	p.noteWrites(ts)
 	if ts[0].kind == word && (ts.is(1, "=") || ts.is(1, ":")) {
@@ -112,6 +115,28 @@ func (f *pythonFile) statement(ts tokens) *part {
 		p.texts, p.does = nil, p.does&^climbs
 	}
 	return p
+}
+
+// membersTakenOnLoad returns the uses such as Band.LOW and RATES["low"] outside the bodies of a
+// statement's functions. They fail on import if the member is gone, whoever uses the statement.
+func membersTakenOnLoad(ts tokens) (uses []string) {
+	function := -1
+	for i := 0; i < len(ts); i++ {
+		switch {
+		case ts.is(i, "def"):
+			function = i
+		case function >= 0 && ts.is(i, ":") && ts[i].depth == 0:
+			i, function = max(i, endOfBlock(ts, function)-1), -1
+		case ts[i].kind == word && !ts.is(i-1, "."):
+			name, next := ts.dotted(i)
+			owner := strings.TrimSuffix(name, lastName(name))
+			takesItem := ts.is(next, "[") && name == strings.ToUpper(name)
+			if takesItem || owner != strings.ToLower(owner) {
+				uses = append(uses, name)
+			}
+		}
+	}
+	return uses
 }
 
 // neverRunsOnImport reports whether a statement is only for a type checker or for a script's run.
