@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pawl/internal/runner"
+	"pawl/internal/shell"
 	"pawl/internal/testreport"
 )
 
@@ -103,6 +104,30 @@ func TestSelectionsBuildOnEachOther(t *testing.T) {
 	s.wantCalls("")
 	s.want(s.run(Executor{}), "passed")
 	s.wantCalls("fee tax")
+}
+
+func TestATestOutsideTheSuiteIsNeverRun(t *testing.T) {
+	const passing = "def test_it(): pass\n"
+	s := newLintedShop(t, "pytest", files{
+		".gitignore": "__pycache__\n.pytest_cache\n", "pytest.ini": "[pytest]\ntestpaths = tests\n",
+		"tests/test_a.py": passing, "tests/test_b.py": passing,
+	})
+	stop := s.begin()
+	s.Write("live/test_live.py", "def test_live(): assert 0\n")
+	s.want(s.run(stop), "passed")
+
+	stop = s.begin()
+	s.Write("tests/test_a.py", passing+"def test_more(): pass\n")
+	p := s.project()
+	now := Present(t.Context(), p)
+	const output = "=== test session starts ===\ncollected 1 item\n\nlive/test_live.py F [100%]\n\n" +
+		"=== short test summary info ===\nFAILED live/test_live.py::test_live - assert 0\n=== 1 failed in 0.01s ===\n"
+	script, err := shell.Parse("pytest live/test_live.py", shell.NewEnv(s.Root, s.Root, false))
+	if err != nil || len(Recognise(p, script)) != 1 {
+		t.Fatal("the agent's run was not recognised:", err)
+	}
+	Executor{Project: p}.Witness(t.Context(), Recognise(p, script), Seen{Before: now, Output: output, ExitCode: 1})
+	s.want(s.run(stop), "passed")
 }
 
 func TestOtherStepsRunBesideASelection(t *testing.T) {

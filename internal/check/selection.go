@@ -71,6 +71,14 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		}
 	}
 	answer := j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: all})
+	// The agent may have run tests that the suite leaves out, such as those that need a network.
+	inSuite := slices.Concat(all, answer.Units)
+	for _, f := range failuresOf(basis) {
+		inSuite = append(inSuite, f.Unit)
+	}
+	failed = slices.DeleteFunc(failed, func(unit string) bool {
+		return !slices.Contains(inSuite, unit)
+	})
 	if needsNothing(answer, makeup) && !j.failedSince(basis.At) {
 		return &plan{why: answer.Why, basis: basis}
 	}
@@ -123,7 +131,14 @@ func (j *job) planWithoutBasis(ctx context.Context, makeup runner.Makeup) *plan 
 		return p
 	}
 	answer := j.ask(ctx, start.Snapshot.ID, makeup, reach.Query{Guess: true})
-	if len(answer.Units) == 0 || !j.narrows(runner.Request{Units: answer.Units[:1]}) {
+	// A file may be named like a test and still be one that the command leaves out.
+	isLeftOut := func(unit string) bool { return !j.narrows(runner.Request{Units: []string{unit}}) }
+	near := slices.DeleteFunc(slices.Clone(answer.Units[:answer.Near]), isLeftOut)
+	var others []string
+	if slow {
+		others = slices.DeleteFunc(answer.Units[answer.Near:], isLeftOut)
+	}
+	if answer.Units, answer.Near = slices.Concat(near, others), len(near); len(answer.Units) == 0 {
 		return p
 	}
 	p.narrows, p.near, p.repeatsSteps = j.narrows, answer.Near, makeup.OtherSteps

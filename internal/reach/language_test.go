@@ -9,6 +9,10 @@ func TestANewFileThatMayUpsetCollectionRunsEverything(t *testing.T) {
 			units: "tests/unit/test_a.py",
 			edit:  files{"tests/unit/test_tax.py": "import shop.fee\n"}, want: "all",
 		},
+		"one that the settings may leave out": {
+			with: files{"conftest.py": "collect_ignore_glob = ['*_live.py']\n"},
+			edit: files{"tests/test_api_live.py": "import shop.fee\n"}, want: "all",
+		},
 	})
 	vitestShop().check(t, map[string]example{
 		"a helper where every file is a test": {

@@ -87,6 +87,17 @@ func (py *python) setup(string) []symbol {
 	return all
 }
 
+// others doubts every new file if a conftest.py leaves some out, since pytest runs a file that it
+// is given all the same.
+func (py *python) others(known []string, changes []change) (units, doubtful []string) {
+	units, doubtful = py.testFiles.others(known, changes)
+	ignores := func(file string) bool { return strings.Contains(py.tree.read(file), "collect_ignore") }
+	if slices.ContainsFunc(py.conftests, ignores) {
+		return nil, append(doubtful, units...)
+	}
+	return units, doubtful
+}
+
 func (py *python) affectsAll(c change, e edit) string {
 	base := path.Base(c.path)
 	switch {

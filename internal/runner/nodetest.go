@@ -88,6 +88,11 @@ func declaresTests(out *testreport.Collector, file string) bool {
 }
 
 func narrowNode(j *job) bool {
+	// All that node finds by itself has "test" in its path, but it runs any file that it is given.
+	isUnfound := func(unit string) bool { return !strings.Contains(unit, "test") }
+	if len(j.args.operands()) == 0 && slices.ContainsFunc(j.units, isUnfound) {
+		return false
+	}
 	if j.args.has("--test-shard") || !j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}

@@ -378,3 +378,22 @@ func TestSteps(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatTheSuiteLeavesOutIsNotNamedToItsRunner(t *testing.T) {
+	dir := files{
+		"pytest.ini":      "[pytest]\ntestpaths = tests gone\naddopts = --ignore-glob=*_live.py\n",
+		"tests/test_a.py": "", "tests/test_a_live.py": "", "live/test_b.py": "",
+		"a.test.js": "", "e2e/a.spec.js": "",
+	}.tree(t)
+	for command, units := range map[string]map[string]bool{
+		"pytest":      {"tests/test_a.py": true, "tests/test_a_live.py": false, "live/test_b.py": false},
+		"pytest live": {"live/test_b.py": true},
+		"node --test": {"a.test.js": true, "e2e/a.spec.js": false},
+	} {
+		for unit, want := range units {
+			if _, got := Of(dir, command).Prepare(Request{Units: []string{unit}}, ""); got != want {
+				t.Errorf("%s can be narrowed to %s: %t, want %t", command, unit, got, want)
+			}
+		}
+	}
+}

@@ -239,10 +239,16 @@ func narrowPytest(j *job) bool {
 	config := pytestConfigFor(j.call, j.args.operands())
 	// Paths in the settings would run as well, and a file that is named is never ignored.
 	ignored := slices.Concat(addopts, j.args).values("--ignore", "--ignore-glob")
+	searched := pytestSearchPaths(j, config)
 	isIgnored := func(unit string) bool {
-		return slices.ContainsFunc(ignored, func(pattern string) bool {
-			return namesUnit(pattern, unit)
-		})
+		// A star of --ignore-glob also matches slashes, so they are hidden from the matcher.
+		flat := strings.NewReplacer("/", "\x00").Replace
+		ignores := func(pattern string) bool {
+			return namesUnit(pattern, unit) || namesUnit(flat(pattern), flat(unit))
+		}
+		holds := func(folder string) bool { return namesUnit(folder, unit) }
+		return slices.ContainsFunc(ignored, ignores) ||
+			len(searched) > 0 && !slices.ContainsFunc(searched, holds)
 	}
 	if len(addopts.operands()) > 0 || j.args.has("--pyargs") ||
 		slices.ContainsFunc(j.units, isIgnored) ||
@@ -265,6 +271,15 @@ func narrowPytest(j *job) bool {
 	}
 	j.add(operands...)
 	return true
+}
+
+// pytestSearchPaths returns the testpaths to which the settings in config limit a call, if they do.
+func pytestSearchPaths(j *job, config string) []string {
+	if len(j.args.operands()) > 0 || filepath.Dir(config) != j.dir {
+		return nil
+	}
+	settings, _ := pytestSettings(filepath.Base(config), folder{}.read(config))
+	return slices.DeleteFunc(strings.Fields(settings["testpaths"]), j.isPattern)
 }
 
 // pytestNodes names the job's tests. pytest runs nothing if one name is unknown, as a new test's is
