@@ -44,6 +44,13 @@ func commandRows() []benchmark {
 		command(gitStatus, pawl("status").saying("Refunds"), startWorkflow, pawl("check"), writeHandoff),
 		command(gitStatus, pawl("status --line").saying("plan"), startWorkflow, pawl("check")),
 		command(emptyGo, trial{args: []string{"explain", "terraform destroy"}, says: "plan -destroy"}),
+		command(gitStatus, pawl("report").saying("Refunds"), startWorkflow, pawl("check")),
+		{"pawl undo --dry-run", small, gitStatus, func(s *stage) trial {
+			s.do(claude.prompt(s))
+			s.write("src/draft.js", "new\n")
+			s.do(claude.stop(s))
+			return s.rewindingState(pawl("undo --dry-run").saying("src/draft.js"))
+		}},
 		command(gitStatus, writeHandoff.saying("handoff")),
 		command(gitStatus, pawl("handoff resume").saying(handoffNotes), writeHandoff),
 		{"pawl explain --path", small, emptyGo, func(s *stage) trial {

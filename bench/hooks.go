@@ -46,7 +46,7 @@ func (h host) toolRows() []benchmark {
 func (h host) turnRows() []benchmark {
 	rows := []benchmark{
 		{"session start", small, gitStatus, func(s *stage) trial {
-			return s.rewindingState(h.event(s, "", "SessionStart", object{"source": "startup"}))
+			return s.rewindingState(h.event(s, "", "SessionStart", object{"source": "startup"}).saying("make test"))
 		}},
 		{"prompt", small, gitStatus, func(s *stage) trial { return s.rewindingState(h.prompt(s)) }},
 		{"stop, nothing changed", small, gitStatus, h.unchangedStop},
@@ -100,6 +100,14 @@ func hookRows() []benchmark {
 		{"claude: shell by a worker", small, emptyGo, func(s *stage) trial {
 			s.becomeWorker()
 			return claude.shell(s, "", "sed -i s/net/gross/ src/billing/a.js > /dev/null")
+		}},
+		{"claude: write in an open turn", small, emptyGo, func(s *stage) trial {
+			s.do(claude.prompt(s))
+			return claude.write(s, "", "src/stock/a.js", usualWrite)
+		}},
+		{"claude: shell in an open turn", small, emptyGo, func(s *stage) trial {
+			s.do(claude.prompt(s))
+			return claude.shell(s, "", everydayCommand)
 		}},
 		{"claude: shell that starts the tests", small, gitStatus, func(s *stage) trial {
 			return s.rewindingState(claude.shell(s, "", "make test"))

@@ -83,7 +83,7 @@ func parallelRows() []benchmark {
 		working("pawl worker claim", func(s *stage, _ string) trial { return pawl("worker claim w1").in(s.worktree()).saying("src/w1/**") }),
 		working("pawl worker complete", func(s *stage, worktree string) trial {
 			s.commitWork(worktree)
-			return pawl("worker complete w0 pass").in(worktree).saying("worker merge w0").runningTests()
+			return pawl("worker complete w0 pass").in(worktree).saying("w0: passed").runningTests()
 		}),
 		working("pawl worker merge", func(s *stage, worktree string) trial {
 			s.commitWork(worktree)

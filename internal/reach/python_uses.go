@@ -42,10 +42,8 @@ func (f *pythonFile) readString(p *part, ts tokens, i int) {
 		return // a docstring
 	}
 	p.noteText(ts, i)
-	for _, afterHole := range strings.Split(t.text, "}/")[1:] {
-		// In "{ROOT}/docs/api.json", only what follows the hole can be matched with a path.
-		p.texts = append(p.texts, afterHole)
-	}
+	// In "{ROOT}/docs/api.json", only what follows the hole can be matched with a path.
+	p.texts = append(p.texts, strings.Split(t.text, "}/")[1:]...)
 	p.needs = append(p.needs, symbols(f.tree.namedBy(t.text, f.isSource), everything)...)
 	if strings.ContainsAny(t.text, "{}") || !strings.Contains(t.text, " ") ||
 		strings.ContainsAny(t.text, "[|") {
