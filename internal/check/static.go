@@ -186,7 +186,9 @@ func (in *inspection) runNow(ctx context.Context) (*Run, error) {
 }
 
 // runInCopy is [inspection.runOn] for a run in another folder.
-func (in *inspection) runInCopy(ctx context.Context, s *snapshot.Snapshot, stored []*Run) (*Run, error) {
+func (in *inspection) runInCopy(
+	ctx context.Context, s *snapshot.Snapshot, stored []*Run,
+) (*Run, error) {
 	return in.runOn(s, stored, func(request runner.Request) (*Run, error) {
 		run, err := in.job.runInCopy(ctx, s, request)
 		if err == nil && s != in.now {
@@ -232,7 +234,8 @@ func (in *inspection) sinceStart(ctx context.Context, errs []finding) ([]finding
 	in.gone = gone
 	conceals := in.suite.Conceals()
 	if slices.ContainsFunc(gone, func(f finding) bool { return conceals(f.Diagnostic) }) {
-		return nil, errors.New("an error that has since been mended may have hidden the others at the start")
+		return nil, errors.New(
+			"an error that has since been mended may have hidden the others at the start")
 	}
 	isOnOldLine := func(f finding) bool {
 		return f.source == "" || slices.Contains(in.sourceOf(ctx, start, f.File), f.source)
@@ -255,9 +258,9 @@ func (in *inspection) sinceStart(ctx context.Context, errs []finding) ([]finding
 	}), nil
 }
 
-// closeMended ends the check's open failures that lie in the files looked at, and are gone. Where an
-// old error reads the same, one is gone if it is this turn's and new no more, or if a later turn has
-// left fewer of them.
+// closeMended ends the check's open failures that lie in the files looked at, and are gone. Where
+// an old error reads the same, one is gone if it is this turn's and new no more, or if a later turn
+// has left fewer of them.
 func (in *inspection) closeMended(ctx context.Context, errs []finding, fresh []Failure, told bool) {
 	Close(ctx, in.project, func(o OpenFailure) bool {
 		if o.Key != in.key || in.narrowed && !slices.Contains(in.files, o.Failure.File) {
@@ -273,7 +276,9 @@ func (in *inspection) closeMended(ctx context.Context, errs []finding, fresh []F
 }
 
 // findingsOf returns a run's errors in the files that are looked at.
-func (in *inspection) findingsOf(ctx context.Context, run *Run, s *snapshot.Snapshot) (found []finding) {
+func (in *inspection) findingsOf(
+	ctx context.Context, run *Run, s *snapshot.Snapshot,
+) (found []finding) {
 	for _, d := range run.Report().Errors {
 		if in.narrowed && !slices.Contains(in.files, d.File) {
 			continue

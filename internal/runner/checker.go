@@ -16,8 +16,8 @@ import (
 
 // checker is all that pawl knows of one type checker or linter.
 //
-// A project's lint script is never run as it is. It may rewrite files, and an old error in its first
-// tool would hide the rest. Each call of a checker in it becomes a suite of its own instead.
+// A project's lint script is never run as it is. It may rewrite files, and an old error in its
+// first tool would hide the rest. Each call of a checker in it becomes a suite of its own instead.
 type checker struct {
 	// commands are the words that start it, as in "ruff check".
 	commands []string
@@ -53,7 +53,8 @@ const rewriting = "--fix --write --apply --apply-unsafe --unsafe --init"
 
 func checkers() []*checker {
 	return []*checker{
-		tscChecker(), eslintChecker(), biomeChecker(), oxlintChecker(), standardChecker(), prettierChecker(),
+		tscChecker(), eslintChecker(), biomeChecker(), oxlintChecker(), standardChecker(),
+		prettierChecker(),
 		mypyChecker(), pyrightChecker(), ruffChecker(), pythonFormatChecker(), flake8Checker(),
 		golangciChecker(), goVetChecker(),
 	}
@@ -78,7 +79,8 @@ func checkerFor(c call) (*checker, call) {
 	return ownChecker(c), c
 }
 
-// ownChecker returns a checker for a call such as "node lint.js", if that script plainly only reads.
+// ownChecker returns a checker for a call such as "node lint.js", if that script plainly only
+// reads.
 func ownChecker(c call) *checker {
 	name := map[string]string{"node": javaScript, "python": python}[c.program()]
 	if name == "" || len(c.words) < 2 {
@@ -102,7 +104,9 @@ func (k *checker) lines(c call) (lines []string) {
 	writes := args.has(strings.Fields(rewriting+" "+k.writes)...) ||
 		k.needs != "" && !args.has(strings.Fields(k.needs)...)
 	program := installedProgram(f, c.words[0], k.language)
-	if writes || program == nil || slices.ContainsFunc(c.words[1:], func(w word) bool { return w.dynamic }) {
+	if writes || program == nil || slices.ContainsFunc(c.words[1:], func(w word) bool {
+		return w.dynamic
+	}) {
 		return nil
 	}
 	calls := []arguments{args.without(roleHarmless)}

@@ -166,8 +166,10 @@ func (l *launcher) readFailure(line string) bool {
 
 // isTaskRunnerMessage recognises what Task, mise and Composer say of a command that they run.
 func isTaskRunnerMessage(line string) bool {
-	return scan.HasPrefix(line, "task: ", "[test] $ ", "[test] ERROR ", "mise ERROR ", "Finished in ") ||
-		strings.HasPrefix(line, "Script ") && scan.Contains(line, " event returned with ", " was called via ")
+	return scan.HasPrefix(line, "task: ", "[test] $ ", "[test] ERROR ", "mise ERROR ",
+		"Finished in ") ||
+		strings.HasPrefix(line, "Script ") &&
+			scan.Contains(line, " event returned with ", " was called via ")
 }
 
 // isMakeWarning recognises "Makefile:3: warning: ...", which may quote a whole variable.
@@ -247,7 +249,8 @@ func saysAbsent(line string) bool {
 		"npm ERR! npx canceled due to missing packages",
 		"error: toolchain '", "error: rustup could not choose a version", "error: no such command: ",
 		"Run `bundle install` to install missing gems", "ImportError: Couldn't import Django") ||
-		strings.HasPrefix(line, "task: Failed to run task ") && strings.HasSuffix(line, ": exit status 127") ||
+		strings.HasPrefix(line, "task: Failed to run task ") &&
+			strings.HasSuffix(line, ": exit status 127") ||
 		strings.HasPrefix(line, "mise ERROR ") && strings.Contains(line, " not trusted") ||
 		strings.HasSuffix(line, ": No module named pytest") ||
 		strings.Contains(line, "Network access disabled by the environment")

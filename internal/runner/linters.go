@@ -81,7 +81,8 @@ func mypyChecker() *checker {
 	return &checker{
 		commands: []string{"mypy"}, kind: Types, language: python,
 		configured: configuredMypy,
-		options: grammar{harmless: "--pretty --install-types --non-interactive --junit-xml= --html-report= " +
+		options: grammar{harmless: "--pretty --install-types --non-interactive " +
+			"--junit-xml= --html-report= " +
 			"--txt-report= --xml-report= --cobertura-xml-report= --linecount-report= " +
 			"-O= --output="},
 		added:    []string{"--no-pretty"},
@@ -91,7 +92,8 @@ func mypyChecker() *checker {
 
 func configuredMypy(f folder) (args []string, ok bool) {
 	for _, place := range [][2]string{
-		{"mypy.ini", "mypy"}, {".mypy.ini", "mypy"}, {"pyproject.toml", "tool.mypy"}, {"setup.cfg", "mypy"},
+		{"mypy.ini", "mypy"}, {".mypy.ini", "mypy"}, {"pyproject.toml", "tool.mypy"},
+		{"setup.cfg", "mypy"},
 	} {
 		content := f.text(place[0])
 		if !hasSection(content, place[1]) {
@@ -159,7 +161,8 @@ func pythonFormatChecker() *checker {
 func flake8Checker() *checker {
 	return &checker{
 		commands: []string{"flake8"}, kind: Lint, language: python,
-		options: grammar{harmless: "--format= --output-file= --tee --statistics --count --show-source -q " +
+		options: grammar{harmless: "--format= --output-file= --tee --statistics " +
+			"--count --show-source -q " +
 			"--quiet"},
 		conceals: []string{"E999"},
 	}
@@ -179,13 +182,16 @@ func golangciChecker() *checker {
 			settings: "-c= --config=",
 		},
 		// By default it shows only a few errors of each kind, and fails while another copy of it runs.
-		added:    []string{"--max-issues-per-linter=0", "--max-same-issues=0", "--allow-parallel-runners"},
+		added: []string{
+			"--max-issues-per-linter=0", "--max-same-issues=0", "--allow-parallel-runners",
+		},
 		adapt:    adaptGolangci,
 		conceals: []string{"(typecheck)"},
 	}
 }
 
-// adaptGolangci overrules settings that ask for fixes, and refuses those that ask for a report file.
+// adaptGolangci overrules settings that ask for fixes, and refuses those that ask for a report
+// file.
 func adaptGolangci(f folder, args arguments) []arguments {
 	settings := spell(args.words())
 	for _, file := range args.values("-c", "--config") {

@@ -12,15 +12,16 @@ import (
 // This file finds the type and lint suites that a folder defines, in its tasks or by its settings.
 
 const (
-	typeTasks = "typecheck type-check check-types check:types test:types test:typecheck lint:types types"
+	typeTasks = "typecheck type-check check-types check:types test:types test:typecheck " +
+		"lint:types types"
 	lintTasks = "lint lint:check check:lint test:lint"
 	// maxTypeSuites is how many packages' types a workspace's task may check after any change. In a
 	// larger workspace, only the packages that changed are checked.
 	maxTypeSuites = 8
 )
 
-// checkerSuites returns the type and lint suites of the folder at dir, less any that a folder around
-// it has found already.
+// checkerSuites returns the type and lint suites of the folder at dir, less any that a folder
+// around it has found already.
 func (s *survey) checkerSuites(f folder, dir string, outer []*found) (own []*found) {
 	add := func(k *checker, c call, kind Kind, origin string) {
 		for _, line := range k.lines(c) {

@@ -164,7 +164,8 @@ func showCrash(report *testreport.Report, why string) {
 	}
 }
 
-// stopsSilently reports whether a runner was told to end at a failure, and does not say when it has.
+// stopsSilently reports whether a runner was told to end at a failure, and does not say when it
+// has.
 func (inv *Invocation) stopsSilently() bool {
 	jobs := inv.jobs
 	if len(jobs) == 0 {
