@@ -11,8 +11,9 @@ import (
 func main() {
 	args := os.Args[1:]
 	// Every tool call comes this way, so it must not pay for the command tree.
-	if len(args) > 0 && args[0] == "hook" && (len(args) == 1 || args[1] != "--help" && args[1] != "-h") {
-		os.Exit(hook.Main(args[1:], os.Stdin, os.Stdout, os.Stderr, func() { os.Exit(0) }))
+	wantsHelp := len(args) > 1 && (args[1] == "--help" || args[1] == "-h")
+	if len(args) > 0 && args[0] == "hook" && !wantsHelp {
+		os.Exit(hook.Main(args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(cli.Main(args, os.Stdin, os.Stdout, os.Stderr))
 }

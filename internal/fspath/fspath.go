@@ -18,8 +18,10 @@ func Resolve(path string) string {
 }
 
 func resolve(path string, links *int) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	if Exists(path) { // One look spares a walk from the top for each part that is yet to be made.
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
 	}
 	// Split, unlike Dir, leaves "link/.." for the file system to interpret.
 	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -24,10 +25,9 @@ import (
 // readTimeout is how long the hook waits for more of its payload.
 const readTimeout = 3 * time.Second
 
-// Main answers the payload on stdin and returns the exit code. If stdin falls silent, Main calls
-// giveUp, which must end the process.
-func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, giveUp func()) int {
-	reply := answer(args, stdin, giveUp, gate.Decide)
+// Main answers the payload on stdin and returns the exit code.
+func Main(args []string, stdin *os.File, stdout, stderr io.Writer) int {
+	reply := answer(args, timedFile{stdin}, gate.Decide)
 	emit(stdout, reply.Stdout)
 	emit(stderr, reply.Stderr)
 	return reply.Code
@@ -36,7 +36,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, giveUp func(
 // decider gives an event its verdict.
 type decider func(*gate.Call) host.Verdict
 
-func answer(args []string, stdin io.Reader, giveUp func(), decide decider) (reply host.Reply) {
+func answer(args []string, stdin io.Reader, decide decider) (reply host.Reply) {
 	began := time.Now()
 	h, event := host.Claude, host.Event{}
 	defer func() {
@@ -45,9 +45,7 @@ func answer(args []string, stdin io.Reader, giveUp func(), decide decider) (repl
 		}
 	}()
 
-	timer := time.AfterFunc(readTimeout, giveUp)
-	h, event, err := host.Read(timedReader{stdin, timer}, hostFlag(args))
-	timer.Stop()
+	h, event, err := host.Read(stdin, hostFlag(args))
 	if errors.Is(err, host.ErrTooLarge) {
 		return h.Reply(event, host.Tell("pawl", "too-large", "pawl checked nothing: "+err.Error()+"."))
 	}
@@ -106,13 +104,5 @@ func hostFlag(args []string) string {
 	return ""
 }
 
-// timedReader restarts a timer whenever it is asked for more.
-type timedReader struct {
-	io.Reader
-	timer *time.Timer
-}
-
-func (r timedReader) Read(p []byte) (int, error) {
-	r.timer.Reset(readTimeout)
-	return r.Reader.Read(p)
-}
+// timedFile is a file whose reads fail once it has been silent for [readTimeout].
+type timedFile struct{ file *os.File }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ func payload(event, cwd string) io.Reader {
 func TestAPanicLetsTheAgentGoOnAndTellsThePerson(t *testing.T) {
 	repo := testkit.NewRepo(t)
 	for _, event := range []string{"Stop", "PreToolUse", "UserPromptSubmit"} {
-		reply := answer(nil, payload(event, repo.Root), func() {},
+		reply := answer(nil, payload(event, repo.Root),
 			func(*gate.Call) host.Verdict { panic("out of range") })
 		told := bytes.Contains(reply.Stdout, []byte(`"systemMessage"`)) &&
 			bytes.Contains(reply.Stdout, []byte("out of range"))
@@ -36,7 +37,7 @@ func TestAPanicLetsTheAgentGoOnAndTellsThePerson(t *testing.T) {
 func TestUnreadableInputReachesNoGate(t *testing.T) {
 	testkit.Home(t)
 	for _, input := range []string{"", "not json", `{"hook_event_name":"St`, `{"hook_event_name":"New"}`} {
-		reply := answer(nil, strings.NewReader(input), func() {}, func(*gate.Call) host.Verdict {
+		reply := answer(nil, strings.NewReader(input), func(*gate.Call) host.Verdict {
 			return host.Verdict{Action: host.Block, Reason: "reached"}
 		})
 		if reply.Code != 0 || len(reply.Stdout)+len(reply.Stderr) > 0 {
@@ -47,7 +48,7 @@ func TestUnreadableInputReachesNoGate(t *testing.T) {
 
 func TestEachNoticeIsLoggedUnderItsOwnGate(t *testing.T) {
 	repo := testkit.NewRepo(t)
-	answer(nil, payload("Stop", repo.Root), func() {}, func(*gate.Call) host.Verdict {
+	answer(nil, payload("Stop", repo.Root), func(*gate.Call) host.Verdict {
 		carryOn := host.Verdict{Action: host.Continue, Gate: "workflow", Code: "unfinished", Reason: "Go on."}
 		return host.Tell("tests", "flaky", "A test is flaky.").And(carryOn)
 	})
@@ -69,5 +70,18 @@ func TestHostFlag(t *testing.T) {
 		if got := hostFlag(strings.Fields(args)); got != want {
 			t.Errorf("hostFlag(%q) = %q, want %q", args, got, want)
 		}
+	}
+}
+
+func TestAPayloadThatFallsSilentIsLetThrough(t *testing.T) {
+	testkit.Home(t)
+	stdin, host, err := os.Pipe()
+	testkit.Must(t, err)
+	defer func() { _, _ = stdin.Close(), host.Close() }()
+	_, err = host.WriteString(`{"hook_event_name": "Stop", "cwd": `)
+	testkit.Must(t, err)
+	var output bytes.Buffer
+	if code := Main(nil, stdin, &output, &output); code != 0 || output.Len() > 0 {
+		t.Errorf("exit %d, with %q", code, output.String())
 	}
 }
