@@ -9,9 +9,11 @@ import (
 	"slices"
 	"time"
 
+	"pawl/internal/installed"
 	"pawl/internal/proc"
 	"pawl/internal/redact"
 	"pawl/internal/runner"
+	"pawl/internal/snapshot"
 	"pawl/internal/text"
 )
 
@@ -31,6 +33,7 @@ func (j *job) environment() []string {
 // execute runs the check in the work tree. A request that the runner cannot honour runs it whole.
 func (j *job) execute(ctx context.Context, request runner.Request) *Run {
 	j.ran = true
+	j.dropStaleCaches(ctx)
 	run := j.start(ctx, j.suite, request, j.environment())
 	if j.foundNothing(run, request) {
 		j.asWritten = true
@@ -47,6 +50,22 @@ func (j *job) execute(ctx context.Context, request runner.Request) *Run {
 	}
 	j.distrust(run)
 	return run
+}
+
+// dropStaleCaches keeps the tests from seeing what a changed file held before.
+func (j *job) dropStaleCaches(ctx context.Context) {
+	var since []snapshot.ID
+	if start := j.executor.Start; start != nil {
+		since = append(since, start.Snapshot.ID)
+	}
+	if len(j.runs) > 0 {
+		since = append(since, j.runs[0].Snapshot)
+	}
+	for _, id := range since {
+		if changes := j.changes(ctx, id, j.now); changes != nil {
+			installed.DropStaleBytecode(j.project.Root(), changes.Paths())
+		}
+	}
 }
 
 // foundNothing reports whether a run passed without a single test, where there should be some. A

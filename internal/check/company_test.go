@@ -2,9 +2,13 @@ package check
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
+
+	"pawl/internal/testkit"
 )
 
 // newPytestShop returns a shop with a test of each module, in which the first does what it is given.
@@ -24,8 +28,6 @@ func newPytestShop(t *testing.T, feeTest, taxTest string) *shop {
 	return s
 }
 
-// setTax writes the rate. Python reuses its compiled copy of a file with the same size and second,
-// so each rate in a test has another length.
 func (s *shop) setTax(rate string) {
 	s.Write("tax.py", fmt.Sprintf("def rate():\n    return %s\n", rate))
 }
@@ -66,4 +68,21 @@ func TestAFailureThatPassedAloneAtTheStartNeedsNoWholeRun(t *testing.T) {
 	if s.want(report, "failed test_tax:new"); !report[0].Subset {
 		t.Error("the whole suite ran")
 	}
+}
+
+func TestAQuickEditOfTheSameSizeIsNotHiddenByPythonsCache(t *testing.T) {
+	s := newPytestShop(t, "pass", "pass")
+	stop := s.begin()
+	// Both versions and the compiled copy of the first date from one second.
+	second := time.Now().Add(-time.Minute).Truncate(time.Second)
+	setTime := func(path string, ms time.Duration) {
+		testkit.Must(t, os.Chtimes(path, second, second.Add(ms*time.Millisecond)))
+	}
+	setTime(s.Path("tax.py"), 100)
+	s.run(Executor{Force: true})
+	compiled, _ := filepath.Glob(s.Path("__pycache__/tax.*"))
+	setTime(compiled[0], 200)
+	s.setTax("25")
+	setTime(s.Path("tax.py"), 300)
+	s.want(s.run(stop), "failed test_tax:new")
 }
