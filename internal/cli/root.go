@@ -69,10 +69,10 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "pawl",
 		Short: "Hooks that hold coding agents to passing tests, finished work and their own files",
-		Long: `pawl runs as a coding agent's hooks. It sends a turn back while the tests fail,
-keeps a workflow from being dropped, asks for a handoff before the context
-fills, holds parallel workers to their own files, and stops destructive
-commands.`,
+		Long: `pawl runs as a coding agent's hooks. It sends a turn back when it broke the
+tests, keeps a workflow from being dropped, asks for a handoff before the
+context fills, holds parallel workers to their own files, stops commands that
+would destroy work, and can undo a turn.`,
 		Example:       "  pawl init      # install the hooks in this project\n  pawl status    # see where things stand",
 		Version:       buildVersion(),
 		SilenceErrors: true,
