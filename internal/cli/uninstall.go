@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/host/install"
+	"pawl/internal/proc"
 	"pawl/internal/setup"
 )
 
@@ -39,6 +40,10 @@ the settings as init found them. Workflows, handoffs and logs stay.`,
 				return err
 			}
 			done := a.describePlan(at, plan) + "\nUninstalled."
+			if kept := keptCopiesOf(at.project); kept.Bytes > 0 {
+				done += "\nThe copies that pawl kept for undo are still there, and may hold secrets. " +
+					"To delete them:\n  " + proc.Self() + " undo --empty"
+			}
 			return a.print(result, done+stillInstalled(at, sites))
 		},
 	}

@@ -449,6 +449,17 @@ func TestARepositoryThatHasSwitchedTheGateOffIsNotTested(t *testing.T) {
 	c.stop("")
 }
 
+func TestAnotherRepositorysGateCannotBeSwitchedOffInMidTurn(t *testing.T) {
+	c := newConversation(t)
+	other := testkit.RepoAt(t, c.Path("../beside"))
+	c.Git("clone", "-q", c.Root, other.Root)
+	c.prompt("go")
+	c.aboutToWrite(other.Path("src/app.txt"))
+	other.Write("src/app.txt", "BROKEN\n")
+	other.Write(".claude/pawl.json", `{"stopGate": {"enabled": false}}`)
+	c.stop("!tests-failed")
+}
+
 func TestTheShellsSecretsAreNotStoredWithTheAgentsRun(t *testing.T) {
 	c := newConversation(t)
 	const secret = "only-the-shell-has-this-4471"

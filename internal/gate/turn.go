@@ -79,7 +79,7 @@ func (c *Call) startTurn() (asked bool) {
 	// If the settings cannot be pinned, the files apply as they are.
 	switch {
 	case bySubagent:
-		_ = c.project.PinForSubagent()
+		_ = c.project.PinInMidTurn()
 	case c.FromPerson:
 		_ = c.project.Pin()
 		c.project.BeginSession(c.Session, false)
@@ -204,6 +204,10 @@ func (c *Call) firstVisit(p *project.Project) (v turn.Visit) {
 	}
 	v.Start.Root = p.Root()
 	if p.Tree != nil && state.Start.Root != p.Root() && (state.Start.Root != "" || p != c.project) {
+		if began := git.Find(state.Start.Root); began == nil || began.CommonDir != p.Tree.CommonDir {
+			// No prompt has pinned another repository's settings. Without a pin its files apply.
+			_ = p.PinInMidTurn()
+		}
 		v.Start = newWorkTree(c.ctx, p).point()
 	}
 	return v

@@ -67,9 +67,9 @@ func (p *Project) pinPath(dir string) string { return p.SessionPath(p.session, "
 // so that an agent cannot loosen them in the middle of its turn.
 func (p *Project) Pin() error { return errors.Join(p.pinSwitches(), p.savePin(p.readSettings())) }
 
-// PinForSubagent is Pin at a moment of the agent's choosing: a worktree with no
+// PinInMidTurn is Pin at a moment of the agent's choosing: a worktree with no
 // settings of its own gets those of the session, whatever became of their files.
-func (p *Project) PinForSubagent() error {
+func (p *Project) PinInMidTurn() error {
 	if s := p.inherited(time.Now()); s != nil {
 		return p.savePin(s)
 	}

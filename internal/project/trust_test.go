@@ -57,7 +57,7 @@ func TestOnlyTheUserLiftsTheUsersGuard(t *testing.T) {
 func TestASubagentsStartDoesNotApplyASwitch(t *testing.T) {
 	p := pinnedProject(t, testkit.NewRepo(t))
 	t.Setenv(config.DisableOwnershipGuard, "1")
-	testkit.Must(t, p.PinForSubagent())
+	testkit.Must(t, p.PinInMidTurn())
 	if got := p.WaitingSwitches(); !slices.Equal(got, []string{config.DisableOwnershipGuard}) {
 		t.Errorf("waiting: %q", got)
 	}
