@@ -169,7 +169,7 @@ func (j *job) runInCopy(
 	if err := installed.Escaped(copyRoot); err != nil {
 		return nil, err
 	}
-	if err := j.needsOutput(ctx, run, installed.LeftOut(copyRoot)); err != nil {
+	if err := j.needsWhatIsLeftOut(ctx, run, installed.LeftOut(copyRoot)); err != nil {
 		return nil, err
 	}
 	relocateMessages(run.Report(), copyRoot, root)
@@ -200,13 +200,17 @@ func (j *job) sameDependencies(ctx context.Context) error {
 	return nil
 }
 
-// needsOutput refuses a run whose tests may have failed for the lack of ignored build output, such
-// as dist, that the copy could not be given.
-func (j *job) needsOutput(ctx context.Context, run *Run, leftOut []string) error {
-	for _, folder := range leftOut {
-		for _, f := range failuresOf(run) {
-			source, _ := j.now.ReadFile(ctx, j.TestFile(f))
-			if name := path.Base(filepath.ToSlash(folder)); mentions(string(source)+f.Message, name) {
+// needsWhatIsLeftOut refuses a run whose tests may have failed for something that the copy lacks:
+// the repository, or ignored build output such as dist that it could not be given.
+func (j *job) needsWhatIsLeftOut(ctx context.Context, run *Run, leftOut []string) error {
+	for _, f := range failuresOf(run) {
+		source, _ := j.now.ReadFile(ctx, j.TestFile(f))
+		clues := string(source) + f.Message
+		if f.IsTest() && mentions(clues, "git") {
+			return errors.New("the tests use git, and a copy of the work tree is no repository")
+		}
+		for _, folder := range leftOut {
+			if mentions(clues, path.Base(filepath.ToSlash(folder))) {
 				return fmt.Errorf("the tests use %s, which has changed and which git ignores", folder)
 			}
 		}

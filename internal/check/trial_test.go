@@ -350,3 +350,14 @@ test('second', () => assert(false));
 		s.want(s.run(stop), "failed first:new second:old")
 	}
 }
+
+func TestATestThatNeedsTheRepositoryIsNotCalledOldByACopy(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	s.Write("test/tax.test.js", `require('node:test')('tax', () => {
+  if (!require('fs').existsSync('.git') || require('../lib/tax')() !== 20) throw new Error('wrong');
+});
+`)
+	stop := s.begin()
+	s.setRate("tax", "25")
+	s.want(s.run(stop), "failed tax:unknown")
+}
