@@ -331,9 +331,9 @@ func TestTheAgentsRunKeepsAFailureAcceptedUnderItsVersion1Name(t *testing.T) {
 
 func TestACopysOwnFailureDoesNotMakeANewOneOldAtTheNextStop(t *testing.T) {
 	s := newNodeShop(t, "20", "20")
-	// The first test needs the repository, which a copy lacks.
+	// The first test passes only in the project's own folder, and so never in a copy.
 	s.Write("test/pair.test.js", `const test = require('node:test'), assert = require('node:assert');
-test('first', () => assert(require('fs').existsSync('.git') && require('../lib/fee')() < 25));
+test('first', () => assert(!process.cwd().includes('copies') && require('../lib/fee')() < 25));
 test('second', () => assert(false));
 `)
 	first := testreport.Case{ID: testreport.ParseID("node: test/pair.test.js > first"), Status: testreport.Passed}
