@@ -98,7 +98,7 @@ func TestCopilotActsOnceWhenBothFilesFire(t *testing.T) {
 	p := hookedProject(t, claude, copilot)
 	s := p.play(copilot, vainFixes(4)...)
 	for _, stop := range []int{1, 3, 5} {
-		equal(t, "mentions of the failing test", strings.Count(s.heard[stop+1], failingTest), 1)
+		equal(t, "reports of the failure", strings.Count(s.heard[stop+1], "TESTS FAILED"), 1)
 	}
 	equal(t, "test runs: two for each break, and one on the start", p.suiteRuns(), 9)
 }

@@ -199,6 +199,8 @@ func TestDoctorAgreesWithCodexOnTrust(t *testing.T) {
 		p.write(config, p.read(config)+"[hooks.state."+hook[1]+"]\ntrusted_hash = "+hook[2]+"\n")
 	}
 	p.run("pawl", "doctor")
+	left, _ := os.ReadDir(p.dir + "/.git/pawl/sessions")
+	equal(t, "sessions that the self-test left in the project", len(left), 0)
 }
 
 func TestAScriptCannotSwitchClaudesHooksOffInMidTurn(t *testing.T) {

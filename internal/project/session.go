@@ -60,6 +60,11 @@ func (p *Project) BeginSession(session string, afresh bool) {
 	}
 }
 
+// ForgetSession removes a session's records. Any that stay are pruned in time.
+func (p *Project) ForgetSession(session string) {
+	_ = os.RemoveAll(filepath.Dir(p.SessionPath(session, "start")))
+}
+
 func (p *Project) startDir(session string) string {
 	dir, _ := store.Cached[string](p.SessionPath(session, "start"))
 	return dir

@@ -101,7 +101,9 @@ func (t trial) run(ctx context.Context, site install.Site, argv []string) error 
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // The system clears its temp folder in time.
-	t.sample.Session, t.sample.Dir = "self-test", fspath.Resolve(dir)
+	t.sample.Session, t.sample.Dir = filepath.Base(dir), fspath.Resolve(dir)
+	// Under Codex the hook's own folder is where the session began, and its turn is recorded there.
+	defer project.Find(site.Project, "").ForgetSession(t.sample.Session)
 	t.sample.Transcript = filepath.Join(dir, transcriptName)
 	if err := t.makeProject(ctx, dir); err != nil {
 		return fmt.Errorf("cannot make a scratch repository: %w", err)
