@@ -99,6 +99,9 @@ func (g *graph) followUnit(n node) {
 		}
 	}
 	g.linkSymbols(n, g.language.setup(n.unit)...)
+	if o := g.outlines[n.unit]; o != nil && o.divisible {
+		g.followTests(n.unit, o)
+	}
 }
 
 func (g *graph) followPart(n node) {
@@ -163,7 +166,8 @@ func (g *graph) lookUp(user node, file, dotted string) {
 	g.linkSymbols(user, symbols(o.wildcards, dotted)...)
 }
 
-// reaching returns the units that depend on any of the nodes, each with its distance.
+// reaching returns the units that depend on any of the nodes, each with its distance. Beside a
+// divisible unit it lists the tests in it that do. See [testSeparator].
 func (g *graph) reaching(nodes ...node) map[string]int {
 	units := map[string]int{}
 	distance := map[node]int{}
@@ -202,6 +206,28 @@ func (g *graph) reachingParts(wanted partTest) map[string]int {
 		}
 	}
 	return g.reaching(found...)
+}
+
+// mayMiss reports whether any code that the tests load may still ask a file for a name.
+func (g *graph) mayMiss(file, name string) bool {
+	for other, o := range g.outlines {
+		for _, targets := range o.imported {
+			if slices.Contains(targets, symbol{file, name}) {
+				return true
+			}
+		}
+		isInScope := other == file || slices.Contains(o.wildcards, file)
+		asks := func(dotted string) bool {
+			at := slices.Index(strings.Split(dotted, "."), name)
+			return at > 0 || at == 0 && isInScope
+		}
+		if other != file && isInScope || slices.ContainsFunc(o.parts, func(p *part) bool {
+			return slices.ContainsFunc(p.uses, asks) || slices.Contains(p.texts, name)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // knows reports whether some unit loads the file, or takes types from it.

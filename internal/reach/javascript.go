@@ -19,6 +19,7 @@ type javascript struct {
 	testFiles
 	mocha    bool     // it is among the runners
 	settings []string // the files that configure the runner or its compiler
+	options  string   // the command, and the text of those files
 	preloads []string // what tests run without importing it
 	packages map[string]manifest
 	// typeChecked says that the runner reports type errors, so that a change to any type in a file
@@ -124,10 +125,11 @@ func (js *javascript) isPreloaded(file string) bool {
 
 // readOptions looks in the command and the settings for what changes the meaning of imports.
 func (js *javascript) readOptions(command string) {
-	options := command
+	js.options = command
 	for _, file := range js.settings {
-		options += "\n" + settingsAsScript(file, js.tree.read(file))
+		js.options += "\n" + settingsAsScript(file, js.tree.read(file))
 	}
+	options := js.options
 	compact := strings.ReplaceAll(options, " ", "")
 	js.sharesProcess = js.mocha || containsAny(compact, "isolate:false no-isolate isolation=none")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")

@@ -90,7 +90,7 @@ func (f *javascriptFile) statement(ts tokens) *part {
 	if !f.sharesProcess {
 		return p
 	}
-	p.noteWrites(ts)
+	p.noteWrites(ts, "")
 	at := 0
 	if ts.is(0, "export") {
 		at++

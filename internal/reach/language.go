@@ -97,15 +97,12 @@ func (f testFiles) others(known []string, changes []change) (units, doubtful []s
 			continue
 		}
 		pattern := namePattern(c.path)
-		sibling := func(unit string) bool {
-			return path.Dir(unit) == path.Dir(c.path) && namePattern(unit) == pattern
-		}
 		switch {
 		case c.added && path.Ext(c.path) == ".py" && pattern != "" && f.hasNamesake(c.path),
 			c.added && pattern == "" && hasFolder(c.path, "__tests__"):
 			doubtful = append(doubtful, c.path)
 		case pattern == "":
-		case c.added && slices.ContainsFunc(known, sibling):
+		case c.added && hasSibling(c.path, known):
 			units = append(units, c.path)
 			f.units[c.path] = true
 		default:
@@ -113,6 +110,13 @@ func (f testFiles) others(known []string, changes []change) (units, doubtful []s
 		}
 	}
 	return units, doubtful
+}
+
+// hasSibling reports whether one of the units lies in a file's folder and is named like it.
+func hasSibling(file string, units []string) bool {
+	return slices.ContainsFunc(units, func(unit string) bool {
+		return path.Dir(unit) == path.Dir(file) && namePattern(unit) == namePattern(file)
+	})
 }
 
 func (f testFiles) hasNamesake(file string) bool { return len(f.tree.named[path.Base(file)]) > 1 }

@@ -101,7 +101,7 @@ type lexer struct {
 // lex returns the tokens of source. They are not to be trusted unless ok, which says that every
 // bracket, comment and string was closed.
 func lex(source string, s syntax) (ts tokens, ok bool) {
-	l := lexer{syntax: s, source: source, newLine: true, tokens: make(tokens, 0, len(source)/4)}
+	l := lexer{syntax: s, source: source, newLine: true, tokens: make(tokens, 0, len(source)/6)}
 	for l.at < len(source) {
 		l.next()
 	}

@@ -16,10 +16,14 @@ type outline struct {
 	wildcards []string
 	// variables are the names that it assigns at the top level.
 	variables []string
+	// plainClasses are the classes that it defines and that do nothing when they are derived from.
+	plainClasses []string
 	// types are the files that it imports only for a type checker.
 	types []string
 	// testCode says that the file is a test or a helper of tests, and not the code under test.
 	testCode bool
+	// divisible says that the file is a unit whose tests may run without each other.
+	divisible bool
 }
 
 // A part is a top-level statement, or a whole file in a language that is not read more finely.
@@ -28,13 +32,23 @@ type part struct {
 	// file is loaded; one with names matters only to the code that uses them.
 	names  []string
 	source string
+	shape  string   // a class without its methods
 	uses   []string // the dotted names in it, to be looked up in its own file
 	needs  []symbol // what it imports
 	texts  []string // its string literals, any of which may name a file
-	writes []string // the variables whose content it changes, where tests share a process
+	writes []write  // where tests share a process
 	embeds []string // patterns, from the root, of the files that are compiled into it
 	does   ability
+	role   role
 }
+
+// role is what a test runner takes a part for.
+type role uint8
+
+const (
+	isTest role = iota + 1 // a function or a class that it can be told to run by name
+	isFixture
+)
 
 // A symbol is something in a file that code can depend on.
 type symbol struct {
@@ -139,8 +153,11 @@ func (p *part) tidy() {
 // edit is how two versions of a file differ.
 type edit struct {
 	parts []*part // those that only the new version has
+	// gone holds the names that only the old version defines, and reshaped the classes that have
+	// changed in more than their methods.
+	gone, reshaped []string
 	// onLoad says that whatever imports the file is affected: a statement that runs on loading has
-	// changed, a name is gone, or the changed code alters one of the file's variables.
+	// changed, or the changed code alters one of the file's variables.
 	onLoad bool
 	// changesState says that the changed code alters something outside the file.
 	changesState bool
@@ -150,7 +167,9 @@ func compare(before, after *outline) edit {
 	old, now := before.sources(), after.sources()
 	e := edit{onLoad: old[onLoad] != now[onLoad]}
 	for name := range old {
-		e.onLoad = e.onLoad || now[name] == ""
+		if now[name] == "" && name != neverRuns {
+			e.gone = append(e.gone, name)
+		}
 	}
 	redefined := func(name string) bool { return old[name] != now[name] }
 	for o, other := range map[*outline]*outline{before: after, after: before} {
@@ -162,8 +181,12 @@ func compare(before, after *outline) edit {
 			if kept[p.source] && !slices.ContainsFunc(p.names, redefined) {
 				continue
 			}
-			e.onLoad = e.onLoad || o.writesInside(p)
-			e.changesState = e.changesState || p.does&changesState != 0 || o.writesOutside(p)
+			writes := p.writesNotIn(other)
+			e.onLoad = e.onLoad || o.writesInside(writes)
+			e.changesState = e.changesState || p.does&changesState != 0 || o.writesOutside(writes)
+			if !slices.ContainsFunc(other.parts, func(q *part) bool { return q.shape == p.shape }) {
+				e.reshaped = append(e.reshaped, p.names...)
+			}
 			if o == after {
 				e.parts = append(e.parts, p)
 			}

@@ -34,7 +34,10 @@ func isProse(file string) bool {
 	}
 	if top, _, nested := strings.Cut(file, "/"); nested {
 		const notes = "docs doc notes plans adr rfcs wiki .claude .cursor"
-		return scan.OneOf(top, proseFolders) || markup && hasFolder(file, notes)
+		isForATool := strings.HasPrefix(top, ".") // as the instructions for an agent are
+		isPicture := scan.OneOf(extension, ".png .jpg .jpeg .gif .svg")
+		return scan.OneOf(top, proseFolders) || markup && (isForATool || hasFolder(file, notes)) ||
+			isPicture && scan.OneOf(top, "artwork screenshots")
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
 		".pre-commit-config .goreleaser codecov .codecov renovate citation"
@@ -42,11 +45,12 @@ func isProse(file string) bool {
 	return markup || forService || scan.OneOf(base, housekeeping)
 }
 
-// isExample reports whether a file is part of a program that only shows or measures the project.
-// Tests that run examples do so in ways that [graph.mayRunAnyCode] finds.
+// isExample reports whether a file is part of a program that only shows, measures or maintains the
+// project. Tests that run such programs do so in ways that [graph.mayRunAnyCode] finds.
 func isExample(file string) bool {
 	top, _, nested := strings.Cut(file, "/")
-	const examples = "example examples _examples playground demo demos bench benchmark benchmarks"
+	const examples = "example examples _examples playground demo demos bench benchmark " +
+		"benchmarks performance script scripts"
 	return nested && scan.OneOf(top, examples) && !looksLikeTestCode(file)
 }
 

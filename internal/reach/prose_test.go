@@ -12,6 +12,8 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 		"a README":              {edit: files{"README.md": "new"}, want: "none"},
 		"CI":                    {edit: files{".github/workflows/ci.yml": "on: push"}, want: "none"},
 		"the manual's settings": {edit: files{"docs/conf.py": "project = 'shop'"}, want: "none"},
+		"an agent's rules":      {edit: files{".agents/rules/style.md": "new"}, want: "none"},
+		"a logo":                {edit: files{"artwork/logo.svg": "<svg/>"}, want: "none"},
 		"a fixture":             {edit: files{"tests/data/README.md": "new"}, want: "all"},
 		"by its name":           test("open('docs/guide/rates.md')", reader),
 		"by its folder":         test("check(ROOT / 'docs')", reader),
@@ -37,6 +39,14 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 			with: files{"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md\n"}, edit: page, want: "all",
 		},
 	})
+}
+
+func TestAScriptThatTheCommandRunsMayLoadItsNeighbours(t *testing.T) {
+	helper := files{"scripts/helper.py": "x = 1\n"}
+	s := pytestShop()
+	s.check(t, map[string]example{"not run": {edit: helper, want: "none"}})
+	s.command = "python scripts/prepare.py && pytest"
+	s.check(t, map[string]example{"run": {edit: helper, want: "all"}})
 }
 
 func TestAFolderOfTestedCodeIsNoManualOrExample(t *testing.T) {

@@ -16,14 +16,20 @@ type python struct {
 	settings  string   // the command, and pytest's sections of the project's settings
 	scripts   []string // the commands that the project installs
 	doctests  bool
-	packages  map[string][]string // by name, the folders that hold Python files at any depth
-	resolved  map[string][]string
+	// namesTestsAsUsual says that pytest collects and groups a file's tests in its default way.
+	namesTestsAsUsual bool
+	packages          map[string][]string // by name, the folders that hold Python files at any depth
+	resolved          map[string][]string
+	outlines          map[[2]string]*outline // by file and source
+	// bases holds the names of the project's classes from which others are derived.
+	bases map[string]bool
 }
 
 func newPython(t *tree, units []string, command string) *python {
 	py := &python{
 		testFiles: newTestFiles(t, units), settings: command,
 		packages: map[string][]string{}, resolved: map[string][]string{},
+		outlines: map[[2]string]*outline{}, bases: map[string]bool{},
 	}
 	for _, file := range filter(t.files, py.isSource) {
 		for folder := range folders(file) {
@@ -49,7 +55,14 @@ func newPython(t *tree, units []string, command string) *python {
 			py.plugins = append(py.plugins, py.resolve("", w)...)
 		}
 	}
-	py.doctests = strings.Contains(py.settings, "doctest")
+	inert := strings.NewReplacer("doctest_optionflags", "", "doctest_encoding", "")
+	py.doctests = strings.Contains(inert.Replace(py.settings), "doctest")
+	setUp := py.settings
+	for _, file := range py.conftests {
+		setUp += strings.ReplaceAll(t.read(file), "'", `"`)
+	}
+	py.namesTestsAsUsual = !py.doctests && !containsAny(setUp,
+		`python_classes python_functions pytest_pycollect "module" "class"`)
 	return py
 }
 
@@ -91,11 +104,16 @@ func (py *python) setup(string) []symbol {
 // is given all the same.
 func (py *python) others(known []string, changes []change) (units, doubtful []string) {
 	units, doubtful = py.testFiles.others(known, changes)
-	ignores := func(file string) bool { return strings.Contains(py.tree.read(file), "collect_ignore") }
-	if slices.ContainsFunc(py.conftests, ignores) {
+	if py.leavesFilesOut() {
 		return nil, append(doubtful, units...)
 	}
 	return units, doubtful
+}
+
+func (py *python) leavesFilesOut() bool {
+	return slices.ContainsFunc(py.conftests, func(file string) bool {
+		return containsAny(py.tree.read(file), "collect_ignore pytest_ignore_collect")
+	})
 }
 
 func (py *python) affectsAll(c change, e edit) string {
@@ -165,12 +183,19 @@ func (py *python) resolve(from, module string) []string {
 	return files
 }
 
+// standardModules are those of Python's own that are imported most. Loading one changes nothing.
+const standardModules = "abc argparse array ast asyncio base64 bisect calendar codecs " +
+	"collections configparser contextlib contextvars copy csv dataclasses datetime decimal " +
+	"difflib email enum errno fnmatch fractions functools gettext glob hashlib heapq hmac html " +
+	"http importlib inspect io ipaddress itertools json keyword logging math mimetypes numbers " +
+	"operator os pathlib pickle platform posixpath pprint queue random re secrets shlex shutil " +
+	"socket stat statistics string struct subprocess sys tempfile textwrap threading time token " +
+	"traceback types typing typing_extensions unicodedata unittest urllib uuid warnings weakref " +
+	"xml zlib pytest"
+
+// search returns the files that an absolute import may find. Packages often have modules with the
+// names of Python's own, which are not among those.
 func (py *python) search(relative string) []string {
-	// Packages often have modules with these names, which are not what a plain import finds.
-	const standard = "abc argparse ast asyncio collections copy csv dataclasses datetime decimal " +
-		"email enum functools html http importlib inspect io itertools json logging math os " +
-		"pathlib queue random re socket string subprocess sys tempfile threading time token " +
-		"traceback types typing unittest uuid warnings xml pytest"
 	top, _, _ := strings.Cut(relative, "/")
 	files := py.tree.endingWith(relative + ".py")
 	for _, folder := range py.packages[path.Base(relative)] {
@@ -180,7 +205,8 @@ func (py *python) search(relative string) []string {
 	}
 	return filter(files, func(file string) bool {
 		entry := file[:strings.LastIndex(file, relative)]
-		return !scan.OneOf(top, standard) || py.tree.has(file) && !py.tree.has(entry+"__init__.py")
+		return !scan.OneOf(top, standardModules) ||
+			py.tree.has(file) && !py.tree.has(entry+"__init__.py")
 	})
 }
 

@@ -1,7 +1,6 @@
 package reach
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -12,22 +11,30 @@ import (
 // pythonFile reads one Python file into an outline.
 type pythonFile struct {
 	*python
-	file   string
-	result *outline
+	file, source string
+	result       *outline
 	// external maps an imported name to its full name, such as "run" to "subprocess.run".
 	external map[string]string
 	// lookedInto holds the classes and constants from which loading the file takes a member.
 	lookedInto []string
+	// bound holds the names that the statement being read imports.
+	bound []string
 }
 
+// outline reads each version of a file once. In a cycle of imports, a file that is still being read
+// shows what has been read of it.
 func (py *python) outline(file, source string) *outline {
+	if o := py.outlines[[2]string{file, source}]; o != nil {
+		return o
+	}
 	o := &outline{testCode: looksLikeTestCode(file)}
+	py.outlines[[2]string{file, source}] = o
 	if !py.isSource(file) {
 		// A text file that is a unit holds doctests, which may import anything.
 		o.parts = []*part{{source: source, does: loadsCode}}
 		return o
 	}
-	f := pythonFile{python: py, file: file, result: o, external: map[string]string{}}
+	f := pythonFile{python: py, file: file, source: source, result: o, external: map[string]string{}}
 	ts, ok := lex(source, pythonSyntax)
 	o.divide(source, pythonStatements(ts), f.statement)
 	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file), uses: f.lookedInto})
@@ -38,6 +45,7 @@ func (py *python) outline(file, source string) *outline {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
 		}
 	}
+	o.divisible = ok && f.isDivisible()
 	if !ok {
 		o.parts = append(o.parts, &part{does: loadsCode})
 		o.undivide()
@@ -58,6 +66,14 @@ func (py *python) outline(file, source string) *outline {
 		py.bindSubmodules(o, path.Dir(file))
 	}
 	return o
+}
+
+// isDivisible reports whether nothing shows that the file's tests depend on each other, or that the
+// project has other names for its tests.
+func (f *pythonFile) isDivisible() bool {
+	writes := func(p *part) bool { return f.result.writesInside(p.writes) }
+	return f.units[f.file] && f.namesTestsAsUsual && !slices.ContainsFunc(f.result.parts, writes) &&
+		!containsAny(f.source, "scope= mark.dependency mark.order")
 }
 
 // pythonStatements splits a module into its top-level statements, each with its decorators and
@@ -87,17 +103,15 @@ func (f *pythonFile) statement(ts tokens) *part {
 		p.names = []string{neverRuns}
 		return p
 	}
+	f.bound = nil
 	for i := 0; i < len(ts); {
 		i = f.read(p, ts, i)
 	}
 	if ts.is(0, "__all__") {
 		p.uses = nil
 	}
-	if name := pythonDefinition(ts); name != "" && !f.runsUnasked(name) {
-		p.names = []string{name}
-		f.lookedInto = append(f.lookedInto, membersTakenOnLoad(ts)...)
-	}
-	p.noteWrites(ts)
+	f.name(p, ts)
+	f.readMethods(p, ts)
 	if ts[0].kind == word && (ts.is(1, "=") || ts.is(1, ":")) {
 		f.result.variables = append(f.result.variables, ts[0].text)
 	}
@@ -115,6 +129,77 @@ func (f *pythonFile) statement(ts tokens) *part {
 		p.texts, p.does = nil, p.does&^climbs
 	}
 	return p
+}
+
+// name gives a part the names that its statement defines, if it does nothing else.
+func (f *pythonFile) name(p *part, ts tokens) {
+	if name := f.testName(ts); name != "" {
+		p.names, p.role = []string{name}, isTest
+		return
+	}
+	if ts.is(0, "import") || ts.is(0, "from") {
+		p.names = f.standardImports(ts)
+		return
+	}
+	name, calls := f.definition(ts)
+	if name == "" || f.runsUnasked(name) {
+		return
+	}
+	p.names = []string{name}
+	f.lookedInto = append(f.lookedInto, membersTakenOnLoad(ts)...)
+	for _, line := range calls {
+		onLoad := &part{source: f.textOf(line)}
+		for i := 0; i < len(line); {
+			i = f.read(onLoad, line, i)
+		}
+		f.result.parts = append(f.result.parts, onLoad)
+	}
+	if hasDecorator(ts, "fixture") {
+		p.role = isFixture
+	}
+	if startsClass(ts) && !strings.Contains(f.textOf(ts), "__init_subclass__") {
+		f.result.plainClasses = append(f.result.plainClasses, name)
+	}
+}
+
+func (f *pythonFile) textOf(ts tokens) string { return f.source[ts[0].start:ts[len(ts)-1].end] }
+
+// readMethods records a statement's writes. If it is a class, each write goes with its method, and
+// what lies between the methods is the class's shape.
+func (f *pythonFile) readMethods(p *part, ts tokens) {
+	if !startsClass(ts) {
+		p.noteWrites(ts, "")
+		return
+	}
+	for i := 0; i < len(ts); {
+		_, end := lineAround(ts, i)
+		method := ""
+		if ts.is(i, "def") || ts.is(i, "async", "def") {
+			end = endOfBlock(ts, i)
+			method = f.textOf(ts[i:end])
+		} else if i == 0 || !ts.is(i, "@") && ts[i].kind != literal {
+			p.shape += f.textOf(ts[i:end]) + "\n"
+		}
+		p.noteWrites(ts[i:end], method)
+		i = end
+	}
+}
+
+// standardImports returns the names that an import statement binds, if it takes them all from
+// Python's own library. Such a statement matters only to the code that uses them.
+func (f *pythonFile) standardImports(ts tokens) []string {
+	doesMore := func(t token) bool { return t.kind == mark && !scan.OneOf(t.text, `, . ( ) \`) }
+	isOther := func(local string) bool { return !f.isStandard(local) }
+	if slices.ContainsFunc(ts, doesMore) || slices.ContainsFunc(f.bound, isOther) {
+		return nil
+	}
+	return f.bound
+}
+
+// isStandard reports whether the file has imported a name from Python's own library.
+func (f *pythonFile) isStandard(local string) bool {
+	top, _, _ := strings.Cut(f.external[local], ".")
+	return scan.OneOf(top, standardModules) && len(f.resolve(f.file, top)) == 0
 }
 
 // membersTakenOnLoad returns the uses such as Band.LOW and RATES["low"] outside the bodies of a
@@ -175,89 +260,11 @@ func hasPythonEffects(ts tokens) bool {
 func (f *pythonFile) runsUnasked(name string) bool {
 	const pluginFixtures = "anyio_backend event_loop event_loop_policy vcr_config celery_config " +
 		"celery_parameters browser_context_args"
-	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") ||
+	isSpecial := strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
+	return isSpecial && !scan.OneOf(name, "__version__ __version_info__") ||
 		strings.HasPrefix(name, "pytest") || strings.HasPrefix(name, "collect_ignore") ||
 		scan.OneOf(name, pluginFixtures) ||
 		scan.OneOf(name, "setup_module teardown_module setUpModule tearDownModule load_tests")
-}
-
-// pythonDefinition returns the name that a statement defines, if it does nothing else. Any
-// decorator, base class or call that is not known to be harmless may register the definition
-// somewhere, from where it is then called without being named.
-func pythonDefinition(ts tokens) string {
-	const harmless = "dataclass overload final runtime_checkable total_ordering wraps cache " +
-		"lru_cache cached_property contextmanager asynccontextmanager property setter deleter " +
-		"staticmethod classmethod abstractmethod override fixture field auto " +
-		"TypeVar ParamSpec NewType namedtuple compile getLogger frozenset set dict list tuple " +
-		"object Path resolve dirname abspath join"
-	const plainBases = "object Protocol Generic NamedTuple TypedDict ABC Enum IntEnum StrEnum " +
-		"Flag IntFlag str int dict list tuple"
-	name, function := "", -1
-	for i := 0; i < len(ts); i++ {
-		switch {
-		case ts[i].kind == literal:
-		case ts.is(i, "def"):
-			// The default arguments are worked out at once, and only the body waits for a call.
-			name, function = cmp.Or(name, ts.at(i+1).text), i
-			i += 2
-		case function >= 0 && ts.is(i, ":") && ts[i].depth == 0:
-			i, function = max(i, endOfBlock(ts, function)-1), -1
-		case ts.is(i, "class") && name == "":
-			name = ts.at(i + 1).text
-			if i++; !ts.is(i+1, "(") {
-				continue
-			}
-			end := ts.closing(i + 1)
-			for j := i + 2; j < end; j++ {
-				isBase := ts[j].kind == word && ts[j].depth == 1 && !ts.is(j+1, ".")
-				isException := containsAny(ts[j].text, "Error Exception")
-				if isBase && !isException && !scan.OneOf(ts[j].text, plainBases) {
-					return ""
-				}
-			}
-			i = end
-		case ts.is(i, "@") && ts[i].first:
-			decorator, next := ts.dotted(i + 1)
-			if !scan.OneOf(lastName(decorator), harmless) || renamesFixture(ts, next) {
-				return ""
-			}
-		case ts.is(i, "(") && isCallee(ts.at(i-1)) && !scan.OneOf(ts[i-1].text, harmless),
-			ts.is(i, ";"), ts.is(i, "import"):
-			return ""
-		}
-	}
-	switch {
-	case scan.OneOf(ts[0].text, "def async class @"):
-		return name
-	case ts[0].kind == word && isAssignment(ts):
-		return ts[0].text
-	}
-	return ""
-}
-
-func isCallee(t token) bool {
-	if t.kind == word {
-		return !scan.OneOf(t.text, "in and or not if else is lambda")
-	}
-	return t.kind == mark && scan.OneOf(t.text, ") ]")
-}
-
-// renamesFixture reports whether a decorator's arguments make it apply other than by its name.
-func renamesFixture(ts tokens, open int) bool {
-	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
-		return t.kind == word && scan.OneOf(t.text, "autouse name")
-	})
-}
-
-// isAssignment reports whether a statement gives one plain name a value.
-func isAssignment(ts tokens) bool {
-	targets := 0
-	for i, t := range ts {
-		if t.depth == 0 && ts.is(i, "=") {
-			targets++
-		}
-	}
-	return targets == 1 && (ts.is(1, "=") || ts.is(1, ":") && !ts.is(0, "try"))
 }
 
 // endOfBlock returns the index after the function that is defined at i.

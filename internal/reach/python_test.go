@@ -66,6 +66,12 @@ func TestPythonCodeThatRunsWithoutBeingNamed(t *testing.T) {
 		"a decorator":         cart("@app.route('/')\ndef total():\n    return rate()\n", true),
 		"a method's":          cart("class Cart:\n    def a(self): pass\n    @receiver\n    def b(self):\n        rate()\n", true),
 		"a subclass":          cart("class Cart(Plugin):\n    def total(self):\n        return rate()\n", true),
+		"a plain subclass":    cart("class Base: pass\nclass Cart(Base):\n    def total(self):\n        return rate()\n", false),
+		"one of Python's own": cart("import io\nclass Cart(io.StringIO):\n    def total(self):\n        return rate()\n", false),
+		"a base that notices": cart("class Base:\n    def __init_subclass__(cls): pass\nclass Cart(Base):\n    def total(self):\n        return rate()\n", true),
+		"a class's attribute": cart("class Cart:\n    usual = rate()\n", true),
+		"a method beside one": cart("class Cart:\n    usual = make()\n    def total(self):\n        return rate()\n", false),
+		"a method handed out": cart("class Cart:\n    def total(self):\n        return rate()\n    hook = register(total)\n", true),
 		"a metaclass":         cart("class Cart(metaclass=Registry):\n    def total(self):\n        return rate()\n", true),
 		"an entry in a table": cart("TABLE['tax'] = rate\n", true),
 		"__getattr__":         cart("def __getattr__(name):\n    return rate()\n", true),
@@ -109,6 +115,26 @@ func TestPythonDependenciesThatNoImportShows(t *testing.T) {
 	})
 }
 
+func TestAChangedBaseCanKeepItsSubclassesFromLoading(t *testing.T) {
+	base := func(body string) string {
+		return "def rate():\n    return 20\n@dataclass\nclass Base:\n    " + body + "\n"
+	}
+	changed := func(before, after, want string) example {
+		return example{
+			with: files{
+				"shop/tax.py":     base(before),
+				"shop/cart.py":    "from .tax import Base\n@dataclass\nclass Cart(Base):\n    size: int\n",
+				"tests/test_x.py": "import shop.cart\n",
+			},
+			units: "tests/test_x.py", edit: files{"shop/tax.py": base(after)}, want: want,
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"a field":  changed("name: str", "name: str = ''", "tests/test_tax.py tests/test_x.py"),
+		"a method": changed("def f(self): return 1", "def f(self): return 2", "tests/test_tax.py"),
+	})
+}
+
 func TestPythonChanges(t *testing.T) {
 	two := files{
 		"shop/tax.py":     "def rate():\n    return 20\n\ndef other():\n    return 1\n",
@@ -121,6 +147,8 @@ func TestPythonChanges(t *testing.T) {
 	pytestShop().check(t, map[string]example{
 		"one function":      both("def rate():\n    return 21\n\ndef other():\n    return 1\n", "tests/test_tax.py"),
 		"a name that went":  both("def rate():\n    return 20\n", loaders),
+		"an unused one":     {with: files{"shop/tax.py": two["shop/tax.py"] + "def idle():\n    pass\n", "tests/test_x.py": two["tests/test_x.py"]}, units: "tests/test_x.py", edit: files{"shop/tax.py": two["shop/tax.py"]}, want: "tests/test_tax.py"},
+		"a standard import": both("import math\n"+two["shop/tax.py"], "tests/test_tax.py"),
 		"a new import":      both("import missing\n"+two["shop/tax.py"], loaders),
 		"an unused mistake": both(two["shop/tax.py"]+"def unused():\n    return return\n", "tests/test_tax.py"),
 		"shared state":      both(two["shop/tax.py"]+"os.environ['A'] = '1'\n", "all"),
@@ -138,7 +166,15 @@ func TestPythonChanges(t *testing.T) {
 		"Django":            {with: files{"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = s\n"}, edit: taxEdit(), want: "all"},
 		"a name that a deselected test imports": {
 			with: files{"tests/test_slow.py": "from shop.tax import rate\n"},
+			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "tests/test_slow.py tests/test_tax.py",
+		},
+		"or a test in a folder that may be left out": {
+			with: files{"tests/slow/test_slow.py": "from shop.tax import rate\n"},
 			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "all",
+		},
+		"or one outside the command's paths": {
+			with: files{"outside/test_slow.py": "from shop.tax import rate\n"},
+			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "tests/test_tax.py",
 		},
 		"a function that one uses": {
 			with: files{"tests/test_slow.py": "from shop.tax import rate\n"}, edit: taxEdit(), want: "tests/test_tax.py",

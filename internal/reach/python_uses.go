@@ -34,8 +34,8 @@ func (f *pythonFile) read(p *part, ts tokens, i int) int {
 
 func (f *pythonFile) readString(p *part, ts tokens, i int) {
 	t := ts[i]
-	if doctest := strings.Contains(t.text, ">>>"); doctest && f.doctests {
-		p.does |= loadsCode
+	if f.doctests && strings.Contains(t.text, ">>>") {
+		f.readDoctest(p, t.text)
 		return
 	}
 	if t.first && t.depth == 0 && !t.holes && (i+1 == len(ts) || ts[i+1].first) {
@@ -68,6 +68,23 @@ func (f *pythonFile) readString(p *part, ts tokens, i int) {
 	}
 	if ts.is(0, "pytest_plugins") {
 		p.needs = append(p.needs, symbols(f.resolve(f.file, t.text), everything)...)
+	}
+}
+
+// readDoctest reads the code in a docstring's examples as if the part itself held it.
+func (f *pythonFile) readDoctest(p *part, docstring string) {
+	code := ""
+	for line := range strings.Lines(docstring) {
+		if line = strings.TrimLeft(line, " \t"); scan.HasPrefix(line, ">>> ", "... ") {
+			code += strings.ReplaceAll(line[len(">>> "):], ">>>", "") + "\n"
+		}
+	}
+	ts, ok := lex(code, pythonSyntax)
+	if !ok {
+		p.does |= loadsCode
+	}
+	for i := 0; i < len(ts); {
+		i = f.read(p, ts, i)
 	}
 }
 
@@ -105,7 +122,7 @@ func (f *pythonFile) bindImport(p *part, from, name, alias string) {
 			local = name
 		}
 		f.result.bind(local, f.resolve(f.file, name), everything)
-		f.external[local] = name
+		f.external[local], f.bound = name, append(f.bound, local)
 		return
 	}
 	files := f.resolve(f.file, from)
@@ -121,7 +138,7 @@ func (f *pythonFile) bindImport(p *part, from, name, alias string) {
 	}
 	p.needs = append(p.needs, symbols(f.resolve(f.file, submodule), onLoad)...)
 	f.result.bind(local, files, name)
-	f.external[local] = from + "." + name
+	f.external[local], f.bound = from+"."+name, append(f.bound, local)
 }
 
 // readCall notes what using a dotted name lets a part do. Its arguments, if any, open at next.

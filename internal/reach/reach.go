@@ -45,6 +45,8 @@ type Query struct {
 	// Units are those of the earlier full run, relative to Dir. Without them the answer can only
 	// be everything or nothing.
 	Units []string
+	// CanRun reports whether the command can be told to run a file, which is relative to Dir.
+	CanRun func(file string) bool
 	// Guess takes whatever is named like a test for the units, in place of Units. The answer then
 	// says what to try first, and not what is enough.
 	Guess bool
@@ -57,6 +59,9 @@ type Answer struct {
 	// Units are relative to the suite's folder, with the likeliest to fail first. With All they
 	// are only an order, which may be empty or incomplete.
 	Units []string
+	// Only names the tests that have to run, for those of the Units in which the others need not.
+	// A test is a function or a class at the top level of its file.
+	Only map[string][]string
 	// Near is how many of the first Units were edited or are named after a changed file.
 	Near int
 	// Total is how many units the suite has, where that was worked out.
@@ -86,12 +91,16 @@ func Select(ctx context.Context, q Query) Answer {
 	slices.Sort(known)
 	answer := s.answer(ctx, slices.Compact(known))
 	answer.OnlyWriting = len(filter(s.paths(), isWriting)) == len(s.changes)
+	answer.Only = map[string][]string{}
 	for i, unit := range answer.Units {
 		if s.kinship(unit) != unrelated {
 			answer.Near++
 		}
 		relative, _ := filepath.Rel(s.tree.dir, unit) // both are local, so this cannot fail
 		answer.Units[i] = filepath.ToSlash(relative)
+		if tests := s.only(unit); len(tests) > 0 && !answer.All {
+			answer.Only[answer.Units[i]] = tests
+		}
 	}
 	return answer
 }
@@ -109,6 +118,10 @@ func newSelection(ctx context.Context, q Query) (*selection, error) {
 		return nil, fmt.Errorf("more than %d files changed", maxChanges)
 	}
 	s := &selection{runner: q.Runner, command: q.Command, guess: q.Guess}
+	s.canRun = func(file string) bool {
+		relative, _ := filepath.Rel(dir, file) // both are local, so this cannot fail
+		return q.CanRun(filepath.ToSlash(relative))
+	}
 	var files, links []string
 	for _, c := range q.Changes {
 		files = append(files, c.Path)

@@ -81,6 +81,7 @@ func (s suite) answer(t *testing.T, e example) Answer {
 	q := Query{
 		Root: repo.Root, Dir: repo.Path(s.dir), Runner: s.runner, Command: s.command,
 		Before: before, Guess: s.guess, Units: strings.Fields(s.units + " " + e.units),
+		CanRun: func(file string) bool { return !strings.HasPrefix(file, "outside/") },
 	}
 	testkit.Must(t, now.Diff(t.Context(), before, func(c snapshot.Change) bool {
 		q.Changes = append(q.Changes, c)

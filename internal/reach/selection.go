@@ -29,7 +29,10 @@ type selection struct {
 	language language
 	graph    *graph
 	// silent holds test files that the runner may load, though it runs none of their tests.
-	silent []string
+	// mustLoad holds those of them that the change may keep from loading.
+	silent, mustLoad []string
+	// canRun reports whether the command can be told to run a file.
+	canRun func(file string) bool
 	// reached holds the units that have to run, each with its distance from the change.
 	reached map[string]int
 	// topics are the words of the change, by which the tests are put in order.
@@ -61,7 +64,10 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 	others, doubtful := s.language.others(known, s.changes)
 	units := filter(slices.Concat(known, others), s.exists)
 	if s.runner == "pytest" {
-		s.silent = silentTests(s.tree, slices.Concat(known, others))
+		// If the command takes one file and not another, its paths leave that one out.
+		takesFiles := len(known) > 0 && s.canRun(known[0])
+		isLoaded := func(file string) bool { return !takesFiles || s.canRun(file) }
+		s.silent = filter(silentTests(s.tree, slices.Concat(known, others)), isLoaded)
 	}
 	var err error
 	s.graph, err = explore(ctx, s.tree, s.language, slices.Concat(units, doubtful, s.silent))
@@ -82,6 +88,7 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 			s.runAll(unit, "had no results in the earlier run")
 		}
 	}
+	units = s.withSilent(units)
 	if s.tree.unreadable != "" {
 		s.runAll(s.tree.unreadable, "cannot be read")
 	}
@@ -156,8 +163,7 @@ func (s *selection) follow(known []string) {
 			prose, code = append(prose, c.path), append(code, c.path)
 			s.runAll(c.path, s.language.affectsAll(c, edit{}))
 			s.add(loaders, 0)
-		case s.onlyDescribes(c):
-			// Every test depends on the settings in a manifest, but few on its version.
+		case s.isInert(c):
 			s.add(s.graph.naming([]string{c.path}), 0)
 			s.addUnseen(s.graph.mayRunAnyCode())
 		case owner != "" && s.graph.knows(owner):
@@ -208,6 +214,15 @@ func (s *selection) followSource(c change) {
 	for _, p := range e.parts {
 		s.add(s.graph.reaching(node{symbol: symbol{file: c.path}, part: p}), 0)
 	}
+	if py, ok := s.language.(*python); ok {
+		// New fields or members in a base can keep a class that is derived from it from loading.
+		isBase := func(name string) bool { return py.bases[name] }
+		e.onLoad = e.onLoad || slices.ContainsFunc(e.reshaped, isBase)
+	}
+	for _, name := range e.gone {
+		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
+		e.onLoad = e.onLoad || s.graph.outline(c.path).testCode || s.graph.mayMiss(c.path, name)
+	}
 	s.followLoaders(c.path, e.onLoad || c.added || c.deleted)
 }
 
@@ -216,24 +231,43 @@ func (s *selection) followSource(c change) {
 // from loading, which one of them has to show.
 func (s *selection) followLoaders(file string, onLoad bool) {
 	loaders := s.graph.loading(file)
+	if onLoad {
+		s.add(loaders, byLoading)
+	}
+	maps.DeleteFunc(loaders, func(unit string, _ int) bool { return !isWholeUnit(unit) })
 	silent := filter(s.silent, func(unit string) bool { return has(loaders, unit) })
 	for _, unit := range silent {
 		delete(loaders, unit)
 	}
-	if len(silent) > 0 && (onLoad || len(loaders) == 0) {
-		s.runAll(silent[0], "may fail to load, though none of its tests ran")
+	if onLoad || len(loaders) == 0 {
+		s.mustLoad = append(s.mustLoad, silent...)
 	}
 	nearestFirst := slices.SortedFunc(maps.Keys(loaders), func(a, b string) int {
 		return cmp.Or(cmp.Compare(loaders[a], loaders[b]), cmp.Compare(a, b))
 	})
 	for _, unit := range nearestFirst {
-		if onLoad || isNamedAfter(unit, file) {
+		if isNamedAfter(unit, file) {
 			s.add(map[string]int{unit: loaders[unit]}, byLoading)
 		}
 	}
 	if len(loaders) > 0 && len(both(loaders, s.reached)) == 0 {
 		s.add(map[string]int{nearestFirst[0]: 0}, byLoading)
 	}
+}
+
+// withSilent adds to the units the silent files that a change may keep from loading. Naming one
+// that lies beside the units loads it just as the whole suite does. For any other, everything runs.
+func (s *selection) withSilent(units []string) []string {
+	py, _ := s.language.(*python)
+	for _, file := range s.mustLoad {
+		if !hasSibling(file, units) || py.leavesFilesOut() || !s.canRun(file) {
+			s.runAll(file, "may fail to load, though none of its tests ran")
+		} else if !slices.Contains(units, file) {
+			s.add(map[string]int{file: 0, file + testSeparator: 0}, byLoading)
+			units = append(units, file)
+		}
+	}
+	return units
 }
 
 // snapshotOwner returns the test whose snapshots jest or vitest keeps in a file, or "".

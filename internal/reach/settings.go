@@ -2,11 +2,7 @@ package reach
 
 import (
 	"path"
-	"reflect"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/pelletier/go-toml/v2"
 
 	"pawl/internal/scan"
 )
@@ -20,7 +16,10 @@ func (s *selection) checkCommand(prose []string) {
 		"pre-commit yamllint actionlint lychee eslint"
 	for _, file := range prose {
 		from := path.Join(s.tree.dir, "x")
-		if containsAny(s.command, readers) || s.tree.mentions(s.command, from, file) {
+		// A script that the command runs may load any file beside it.
+		top, _, _ := strings.Cut(file, "/")
+		runsScript := isExample(file) && strings.Contains(s.command, top+"/")
+		if runsScript || containsAny(s.command, readers) || s.tree.mentions(s.command, from, file) {
 			s.runAll(file, "may be read by the command")
 		}
 	}
@@ -51,40 +50,4 @@ func (s *selection) demandsCoverage() bool {
 		containsAny(compact, "--cov collectCoverage:true enabled:true")
 	switchedOff := containsAny(s.command, "--no-cov --coverage=false --coverage.enabled=false")
 	return measured && !switchedOff && containsAny(settings, thresholds)
-}
-
-// onlyDescribes reports whether a change is to a manifest's version or description alone.
-func (s *selection) onlyDescribes(c change) bool {
-	if c.added || c.deleted || !scan.OneOf(path.Base(c.path), "package.json pyproject.toml") {
-		return false
-	}
-	before, err := s.before(c.path)
-	return err == nil && sameSettings(c.path, before, s.tree.read(c.path))
-}
-
-// sameSettings reports whether two versions of a package.json or a pyproject.toml differ only in
-// how they describe the package. The files are compared whole, so they have no fixed shape.
-func sameSettings(file, before, after string) bool {
-	const descriptive = "version description keywords author authors maintainers contributors " +
-		"license homepage repository bugs funding classifiers urls"
-	decode := func(source string) (all map[string]any, err error) {
-		if path.Ext(file) == ".json" {
-			err = json.Unmarshal([]byte(source), &all)
-		} else {
-			err = toml.Unmarshal([]byte(source), &all)
-		}
-		project, _ := all["project"].(map[string]any)
-		tools, _ := all["tool"].(map[string]any)
-		poetry, _ := tools["poetry"].(map[string]any)
-		for key := range strings.FieldsSeq(descriptive) {
-			delete(all, key)
-			delete(project, key)
-			delete(poetry, key)
-		}
-		return all, err
-	}
-	old, oldErr := decode(before)
-	now, err := decode(after)
-	// A workspace's packages depend on each other's versions.
-	return oldErr == nil && err == nil && reflect.DeepEqual(old, now) && path.Dir(file) == "."
 }

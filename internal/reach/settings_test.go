@@ -17,19 +17,3 @@ func TestACoverageThresholdNeedsEveryTest(t *testing.T) {
 		edit: rateEdit(), want: "all",
 	}})
 }
-
-func TestANewVersionReachesOnlyWhatMayReadIt(t *testing.T) {
-	version := files{"package.json": `{"name": "shop", "version": "2.0.0", "main": "dist/index.js"}`}
-	vitestShop().check(t, map[string]example{
-		"not read":       {edit: version, want: "none"},
-		"imported":       {with: files{"src/fee.ts": "export { version as fee } from '../package.json'"}, edit: version, want: "test/fee.test.ts"},
-		"with a setting": {edit: files{"package.json": `{"name": "shop", "version": "2", "type": "module"}`}, want: "all"},
-	})
-	release := files{"pyproject.toml": "[project]\nreadme = \"README.md\"\nversion = \"2\"\n"}
-	pytestShop().check(t, map[string]example{
-		"from the metadata": {
-			with: files{"shop/fee.py": "from importlib.metadata import version\nrate = version('shop')\n"},
-			edit: release, want: "tests/test_fee.py",
-		},
-	})
-}

@@ -10,9 +10,16 @@ import (
 // Where all tests share one process, code can break a test that does not use it, by leaving
 // something behind in a module, the environment or the working folder. This file finds such code.
 
-// noteWrites records the variables whose content a part changes: by assigning to an attribute or
-// an item, by calling a method such as append, or by declaring them global.
-func (p *part) noteWrites(ts tokens) {
+// A write is a change to the content of a variable.
+type write struct {
+	variable string
+	// method is the source of the method that makes it, if the part is a class.
+	method string
+}
+
+// noteWrites records the writes among some of a part's tokens: assignments to an attribute or an
+// item, calls of a method such as append, and declarations of a global.
+func (p *part) noteWrites(ts tokens, method string) {
 	const mutators = "append extend insert update clear pop setdefault add remove discard push " +
 		"splice set delete register chdir putenv setlocale basicConfig useFakeTimers stub"
 	for i := 0; i < len(ts); i++ {
@@ -31,27 +38,34 @@ func (p *part) noteWrites(ts tokens) {
 		assigned := ts.is(next, "=") && !ts.is(next+1, "=") && !ts.is(next+1, ">") && !annotation
 		mutated := ts.is(next, "(") && scan.OneOf(lastName(name), mutators)
 		removed := ts.is(i-1, "del") || ts.is(i-1, "delete")
-		switch {
-		case member && (assigned || mutated || removed), ts.is(i-1, "global"):
-			p.writes = append(p.writes, ts[i].text)
-		case ts.is(i-2, "setattr", "(") && !ts.is(i-3, "."):
-			p.writes = append(p.writes, ts[i].text)
+		bySetattr := ts.is(i-2, "setattr", "(") && !ts.is(i-3, ".")
+		if member && (assigned || mutated || removed) || ts.is(i-1, "global") || bySetattr {
+			p.writes = append(p.writes, write{ts[i].text, method})
 		}
 	}
 }
 
-// writesOutside reports whether a part changes something that its file has imported.
-func (o *outline) writesOutside(p *part) bool {
-	return slices.ContainsFunc(p.writes, func(name string) bool {
-		_, imported := o.imported[name]
-		return imported || scan.OneOf(name, "process global globalThis")
+// writesNotIn leaves out the writes of the methods that another version of the file has too.
+func (p *part) writesNotIn(other *outline) []write {
+	return slices.DeleteFunc(slices.Clone(p.writes), func(w write) bool {
+		return w.method != "" && slices.ContainsFunc(other.parts, func(kept *part) bool {
+			return slices.Contains(kept.writes, w)
+		})
 	})
 }
 
-// writesInside reports whether a part changes one of its own file's top-level variables.
-func (o *outline) writesInside(p *part) bool {
-	isVariable := func(name string) bool { return slices.Contains(o.variables, name) }
-	return slices.ContainsFunc(p.writes, isVariable)
+// writesOutside reports whether any of the writes is to something that the file has imported.
+func (o *outline) writesOutside(writes []write) bool {
+	return slices.ContainsFunc(writes, func(w write) bool {
+		_, imported := o.imported[w.variable]
+		return imported || scan.OneOf(w.variable, "process global globalThis")
+	})
+}
+
+// writesInside reports whether any of the writes is to one of the file's top-level variables.
+func (o *outline) writesInside(writes []write) bool {
+	isVariable := func(w write) bool { return slices.Contains(o.variables, w.variable) }
+	return slices.ContainsFunc(writes, isVariable)
 }
 
 // callsWriter reports whether one of the parts directly uses a function that is there to change
@@ -59,9 +73,9 @@ func (o *outline) writesInside(p *part) bool {
 func (g *graph) callsWriter(parts []*part) bool {
 	var queue []node
 	for _, n := range g.parts {
-		o := g.outlines[n.file]
+		o, writes := g.outlines[n.file], n.part.writes
 		isFunction := len(n.part.names) > 0 && !strings.Contains("\n"+n.part.source, "\nclass ")
-		if isFunction && !o.testCode && (o.writesInside(n.part) || o.writesOutside(n.part)) {
+		if isFunction && !o.testCode && (o.writesInside(writes) || o.writesOutside(writes)) {
 			queue = append(queue, n)
 		}
 	}

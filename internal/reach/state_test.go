@@ -27,6 +27,18 @@ func TestCodeThatLeavesStateBehindReachesOtherTests(t *testing.T) {
 			want:  "tests/test_tax.py tests/test_x.py",
 		},
 	})
+	method := func(before, after, want string) example {
+		const head = "import os\nclass Fee:\n    def install(self):\n        os.environ['A'] = '1'\n    def rate(self):\n        "
+		return example{
+			with: files{"shop/fee.py": head + before + "\nrate = Fee\n"},
+			edit: files{"shop/fee.py": head + after + "\nrate = Fee\n"}, want: want,
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"a method beside one that writes": method("return 5", "return 6", "tests/test_fee.py"),
+		"a method that starts to write":   method("return 5", "os.environ['B'] = '1'", "all"),
+		"a method that stops writing":     method("os.environ['B'] = '1'", "return 5", "all"),
+	})
 	leak := files{"test/fee.test.ts": "const fee = require('../src/fee')\nit('x', () => { fee.rate = 1 })\n"}
 	s := vitestShop()
 	s.check(t, map[string]example{"in isolated files": {edit: leak, want: "test/fee.test.ts"}})

@@ -1,0 +1,102 @@
+package reach
+
+// Some files are neither prose nor code, and still no test runner reads them. A change to one
+// matters only to the tests that name it, or whose dependencies cannot be seen.
+
+import (
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/pelletier/go-toml/v2"
+
+	"pawl/internal/scan"
+)
+
+// sideTools are the checkers, formatters and task runners whose files a test runner does not read.
+const sideTools = "ruff flake8 pylint black isort mypy pyright codespell asv eslint prettier " +
+	"biome oxlint stylelint markdownlint commitlint golangci make just task nox docker"
+
+// idleTools returns the side tools that neither the command nor the runner's settings mention.
+func (s *selection) idleTools() []string {
+	mentioned := s.command
+	switch language := s.language.(type) {
+	case *python:
+		mentioned += language.settings
+	case *javascript:
+		mentioned += language.options
+	}
+	return filter(strings.Fields(sideTools), func(name string) bool {
+		return !strings.Contains(mentioned, name)
+	})
+}
+
+// isInert reports whether a change is to an idle tool's file or section, to a manifest's version or
+// description, or to declarations of types that nothing checks while the tests run.
+func (s *selection) isInert(c change) bool {
+	base, idle := path.Base(c.path), s.idleTools()
+	js, _ := s.language.(*javascript)
+	switch {
+	case hasFolder(c.path, testFolders):
+		return false
+	case scan.HasSuffix(base, ".d.ts", ".d.mts", ".d.cts"):
+		return js != nil && !js.typeChecked
+	case path.Ext(base) == ".pyi":
+		// A package can read its own stub to import its modules lazily.
+		return base != "__init__.pyi" && slices.Contains(idle, "mypy")
+	case scan.OneOf(base, "package.json pyproject.toml"):
+		before, err := s.before(c.path)
+		return err == nil && !c.deleted && sameSettings(c.path, before, s.tree.read(c.path), idle)
+	}
+	return path.Dir(c.path) == "." && slices.Contains(idle, s.toolOf(base))
+}
+
+// toolOf returns the tool that a file's name points to, as .eslintrc.json, eslint.config.js,
+// ruff.toml and Makefile do. A source file that is only named like a tool belongs to none.
+func (s *selection) toolOf(base string) string {
+	name, rest, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(base, ".")), ".")
+	tool := name
+	for _, suffix := range []string{"rc", "config", "file"} {
+		tool = strings.TrimSuffix(tool, suffix)
+	}
+	if tool == name && s.language.isSource(base) && !strings.HasPrefix(rest, "config.") {
+		return ""
+	}
+	return tool
+}
+
+// sameSettings reports whether two versions of a package.json or a pyproject.toml differ only in
+// how they describe the package, and in the sections of the given tools. The files are compared
+// whole, so they have no fixed shape.
+func sameSettings(file, before, after string, idleTools []string) bool {
+	const descriptive = "version description keywords author authors maintainers contributors " +
+		"license homepage repository bugs funding classifiers urls"
+	decode := func(source string) (all map[string]any, err error) {
+		if path.Ext(file) == ".json" {
+			err = json.Unmarshal([]byte(source), &all)
+		} else {
+			err = toml.Unmarshal([]byte(source), &all)
+		}
+		project, _ := all["project"].(map[string]any)
+		tools, _ := all["tool"].(map[string]any)
+		poetry, _ := tools["poetry"].(map[string]any)
+		for key := range strings.FieldsSeq(descriptive) {
+			delete(all, key)
+			delete(project, key)
+			delete(poetry, key)
+		}
+		for _, name := range idleTools {
+			delete(tools, name)
+		}
+		if len(tools) == 0 {
+			delete(all, "tool")
+		}
+		return all, err
+	}
+	old, oldErr := decode(before)
+	now, err := decode(after)
+	// A workspace's packages depend on each other's versions.
+	return oldErr == nil && err == nil && reflect.DeepEqual(old, now) && path.Dir(file) == "."
+}

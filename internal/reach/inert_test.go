@@ -1,0 +1,49 @@
+package reach
+
+import "testing"
+
+func TestANewVersionReachesOnlyWhatMayReadIt(t *testing.T) {
+	version := files{"package.json": `{"name": "shop", "version": "2.0.0", "main": "dist/index.js"}`}
+	vitestShop().check(t, map[string]example{
+		"not read":       {edit: version, want: "none"},
+		"imported":       {with: files{"src/fee.ts": "export { version as fee } from '../package.json'"}, edit: version, want: "test/fee.test.ts"},
+		"with a setting": {edit: files{"package.json": `{"name": "shop", "version": "2", "type": "module"}`}, want: "all"},
+	})
+	release := files{"pyproject.toml": "[project]\nreadme = \"README.md\"\nversion = \"2\"\n"}
+	pytestShop().check(t, map[string]example{
+		"from the metadata": {
+			with: files{"shop/fee.py": "from importlib.metadata import version\nrate = version('shop')\n"},
+			edit: release, want: "tests/test_fee.py",
+		},
+	})
+}
+
+func TestAnIdleToolsFilesReachOnlyWhatNamesThem(t *testing.T) {
+	ruff := files{"ruff.toml": "line-length = 100\n"}
+	section := func(name string) files {
+		return files{"pyproject.toml": "[project]\nreadme = \"README.md\"\n[tool." + name + "]\nstrict = true\n"}
+	}
+	pytestShop().check(t, map[string]example{
+		"a linter's file":      {edit: ruff, want: "none"},
+		"its section":          {edit: section("mypy"), want: "none"},
+		"the runner's section": {edit: section("pytest.ini_options"), want: "all"},
+		"a Makefile":           {edit: files{"Makefile": "docs:\n"}, want: "none"},
+		"a stub":               {edit: files{"shop/tax.pyi": "def rate() -> int: ...\n"}, want: "none"},
+		"a package's stub":     {edit: files{"shop/__init__.pyi": "from . import tax\n"}, want: "all"},
+		"a module of its name": {edit: files{"task.py": "x = 1\n"}, want: "all"},
+		"among the tests":      {edit: files{"tests/ruff.toml": "x = 1\n"}, want: "all"},
+		"as a plug-in":         {with: files{"pytest.ini": "[pytest]\naddopts = --ruff\n"}, edit: ruff, want: "all"},
+		"named by a test": {
+			with: files{"tests/test_x.py": "import shop.fee\nload('ruff.toml')"}, units: "tests/test_x.py",
+			edit: ruff, want: "tests/test_x.py",
+		},
+	})
+	declared := files{"src/globals.d.ts": "declare const RATE: number"}
+	s := vitestShop()
+	s.check(t, map[string]example{
+		"eslint's settings":        {edit: files{"eslint.config.js": "export default []"}, want: "none"},
+		"types that nothing reads": {edit: declared, want: "none"},
+	})
+	s.command = "vitest run --typecheck"
+	s.check(t, map[string]example{"types that are checked": {edit: declared, want: "all"}})
+}
