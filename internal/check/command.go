@@ -77,7 +77,7 @@ func (j *job) foundNothing(run *Run, request runner.Request) bool {
 	}
 	if basis := j.basis(j.suite.Makeup()); basis != nil && len(request.Units) > 0 {
 		return slices.ContainsFunc(unitsOf(basis.Report()), func(unit string) bool {
-			return slices.Contains(request.Units, unit)
+			return slices.Contains(request.Units, unit) && len(request.Only[unit]) == 0
 		})
 	}
 	return run.Scope == Whole
@@ -131,7 +131,7 @@ func (j *job) start(
 		run.Scope = Partial
 	}
 	if !cutShort {
-		run.Units = request.Units
+		run.Units, run.Divided = wholeAndDivided(request)
 	}
 	if ended.TimedOut {
 		run.Why = "it timed out after " + text.Duration(ended.Took)

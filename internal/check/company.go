@@ -7,6 +7,7 @@ package check
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"pawl/internal/runner"
@@ -15,14 +16,14 @@ import (
 )
 
 // slowerThanACopy is how long a whole run must take for a run on the starting content to be quicker.
-const slowerThanACopy = 2 * time.Second
+const slowerThanACopy = time.Second
 
-// mayBeDueToCompany reports whether the failures of a narrowed run could all come from which tests
-// ran before them. The whole suite then has to settle it.
-func (j *job) mayBeDueToCompany(ctx context.Context, p *plan, t *trial) bool {
-	if p.basis == nil || !p.basis.Listed || p.ranWhole || t.run.Code == CodeHang ||
+// doubtsOfCompany returns the failures of a narrowed run if each of them could come from which
+// tests ran before it, and otherwise none.
+func (j *job) doubtsOfCompany(p *plan, t *trial) []*Failure {
+	if p.basis == nil || !p.basis.Listed || p.ranWhole || t.run.Code == CodeHang || j.isTooSlow() ||
 		!scan.OneOf(p.basis.Report().Runner, "pytest mocha") {
-		return false
+		return nil
 	}
 	earlier := map[testreport.ID]testreport.Status{}
 	for _, c := range p.basis.Report().Cases {
@@ -34,31 +35,47 @@ func (j *job) mayBeDueToCompany(ctx context.Context, p *plan, t *trial) bool {
 	isGenuine := func(f *Failure) bool {
 		_, existed := earlier[f.ID]
 		failsAlone := f.IsTest() && f.Origin != Old && !t.needsCompany
-		return failsAlone && (!existed || j.standsAlone(f, t.request.Units))
+		return failsAlone && (!existed || j.standsAlone(f, t.request))
 	}
-	if len(fresh) == 0 || slices.ContainsFunc(fresh, isGenuine) || j.isTooSlow() {
-		return false
+	if slices.ContainsFunc(fresh, isGenuine) {
+		return nil
 	}
-	notATest := slices.ContainsFunc(fresh, func(f *Failure) bool { return !f.IsTest() })
-	if notATest || t.needsCompany || t.allExcused() {
-		return true
+	return fresh
+}
+
+// tryAloneAtStart begins to find out whether doubtful failures passed by themselves on the turn's
+// start. That takes as long as their second try in the work tree, and so runs beside it. The
+// function that it returns waits for the answer, and stores a pass. It is nil if nothing was begun.
+func (j *job) tryAloneAtStart(ctx context.Context, doubts []*Failure) (wait func()) {
+	isOther := func(f *Failure) bool { return !f.IsTest() || f.Origin == Old }
+	if len(doubts) == 0 || slices.ContainsFunc(doubts, isOther) || j.usual() < slowerThanACopy ||
+		j.executor.Start == nil {
+		return nil
 	}
-	if j.usual() < slowerThanACopy || j.executor.Start == nil {
-		return true
+	alone := runner.Request{Tests: casesOf(doubts[:min(len(doubts), maxRetried)]), KeepGoing: true}
+	beside := j.executor.newJob(j.now, j.Check, j.asked)
+	var run *Run
+	var group sync.WaitGroup
+	group.Go(func() {
+		defer func() { _ = recover() }() // The whole suite then decides.
+		run, _ = beside.runInCopy(ctx, j.executor.Start.Snapshot, alone)
+	})
+	return func() {
+		if group.Wait(); run != nil && run.Outcome == Passed {
+			j.keep(run)
+		}
 	}
-	alone := runner.Request{Tests: casesOf(fresh[:min(len(fresh), maxRetried)]), KeepGoing: true}
-	run, err := j.runInCopy(ctx, j.executor.Start.Snapshot, alone)
-	if err == nil && run.Outcome == Passed {
-		j.keep(run)
-	}
-	return !slices.ContainsFunc(fresh, isGenuine)
 }
 
 // standsAlone reports whether a test has been seen to pass with no more help than it had among
-// these units: by itself in a copy, or with only some of them and the same ones before it.
-func (j *job) standsAlone(f *Failure, units []string) bool {
+// a request's units: by itself in a copy, or with only some of them and the same ones before it.
+func (j *job) standsAlone(f *Failure, request runner.Request) bool {
+	units, _ := wholeAndDivided(request)
 	before := func(units []string) []string { return units[:slices.Index(units, f.Unit)+1] }
 	return slices.ContainsFunc(j.runs, func(r *Run) bool {
+		if len(r.Divided) > 0 {
+			return false
+		}
 		if r.By == ByCopy && len(r.Units) == 0 && r.Scope == Partial {
 			return clears(r, *f)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ const (
 	sideBySide = 8
 	// longestWait is how many time limits long a stop waits for other sessions' runs.
 	longestWait = 5
+	// workingMemory is the heap that the collector aims at while checks are planned and run.
+	workingMemory = 256 << 20
 )
 
 // Start is the content that failures are judged against: a turn's start, or a branch's base.
@@ -142,6 +145,10 @@ func (e Executor) runInTurn(
 }
 
 func (e Executor) runSideBySide(ctx context.Context, jobs []*job, inCompany func() bool) {
+	// A stop's tight goal for memory is for long lists of changes. Under it, a graph of imports or
+	// a large report would spend half of its time in the collector.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(workingMemory))
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	queues := map[string][]*job{}
 	for _, j := range jobs {
 		name := string(j.Kind) + " " + j.Dir

@@ -145,8 +145,11 @@ func (j *job) follow(ctx context.Context, p *plan) {
 	var failures []Failure
 	doubted := false
 	for request, ok := p.next(ctx); ok; request, ok = p.next(ctx) {
-		t := j.runStage(ctx, request)
-		if j.mayBeDueToCompany(ctx, p, t) {
+		t := j.runStage(ctx, p, request)
+		if p.undivide(ctx, j, t) {
+			continue
+		}
+		if len(j.doubtsOfCompany(p, t)) > 0 {
 			p.whole, doubted = true, true
 			j.result.Selection = "every test ran, as a failure may have come from leaving some out"
 			continue
@@ -173,16 +176,17 @@ func (j *job) follow(ctx context.Context, p *plan) {
 	j.tellWhatWasLeft(p, run)
 }
 
-func (j *job) runStage(ctx context.Context, request runner.Request) *trial {
+func (j *job) runStage(ctx context.Context, p *plan, request runner.Request) *trial {
 	run := j.execute(ctx, request)
 	t := j.newTrial(ctx, run, request)
 	if j.sawFailure = j.sawFailure || run.Outcome == Failed; j.sawFailure && j.inCompany() {
 		return t // It will be tried again alone.
 	}
+	t.waitForCopy = j.tryAloneAtStart(ctx, j.doubtsOfCompany(p, t))
 	t.investigate(ctx)
 	if request.FailFast && t.run.Outcome == Failed && t.allExcused() {
 		request.FailFast, request.KeepGoing = false, true
-		return j.runStage(ctx, request)
+		return j.runStage(ctx, p, request)
 	}
 	return t
 }

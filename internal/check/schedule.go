@@ -35,6 +35,8 @@ type schedule struct {
 	// failed last, were edited or are named after a changed file.
 	queue []string
 	near  int
+	// only holds the tests to run of the units that are divided.
+	only  map[string][]string
 	times estimates
 	// untimed means that nothing is known of how long the tests take.
 	untimed bool
@@ -57,7 +59,7 @@ func (s *schedule) isDone() bool { return !s.whole && len(s.queue) == 0 }
 
 // next returns the next stage, or false if there is none that can end before ctx does.
 func (s *schedule) next(ctx context.Context) (runner.Request, bool) {
-	request := runner.Request{FailFast: s.failFast, KeepGoing: !s.failFast}
+	request := runner.Request{FailFast: s.failFast, KeepGoing: !s.failFast, Only: s.only}
 	remaining := time.Duration(math.MaxInt64 / 4)
 	if deadline, capped := ctx.Deadline(); capped {
 		remaining = time.Until(deadline)
@@ -92,19 +94,23 @@ func (s *schedule) lead() []string {
 	if s.untimed {
 		return s.queue[:min(len(s.queue), maxLead)]
 	}
-	total, threshold := s.times.of(s.queue...), worthALead
+	total := s.times.of(s.queue...)
+	saved, threshold := total, worthALead
+	room, most := total/leadShare, min(max(s.near, 1), maxLead)
 	switch {
 	case s.whole && s.near > 0:
 		threshold *= 2 // The first stage's tests run again with the rest.
-	case s.whole, s.inOrder:
-		threshold *= 4 // No test stands out, or the runner keeps the order anyway.
+	case s.whole:
+		threshold, room = 4*threshold, room/2 // No test stands out.
+	case s.inOrder:
+		// The runner starts with the likeliest tests anyway, but only once it has loaded them all.
+		saved, room, most = s.times.loading*time.Duration(len(s.queue)), total/3, 2*maxLead
 	}
-	if total < threshold || s.repeatsSteps {
+	if saved < threshold || s.repeatsSteps {
 		return nil
 	}
 	n := 0
-	most := min(max(s.near, 1), maxLead, len(s.queue)-1)
-	for n < most && s.times.of(s.queue[:n+1]...) <= total/leadShare {
+	for n < min(most, len(s.queue)-1) && s.times.of(s.queue[:n+1]...) <= room {
 		n++
 	}
 	return s.queue[:n]
@@ -132,6 +138,8 @@ type estimates struct {
 	known map[string]time.Duration
 	// other is the time of any unit that is not among those.
 	other time.Duration
+	// loading is the part of each unit's time that none of its tests takes.
+	loading time.Duration
 }
 
 func (e estimates) of(units ...string) (total time.Duration) {
@@ -168,10 +176,11 @@ func estimate(report *testreport.Report, whole time.Duration) estimates {
 	if whole > 0 && measured > whole {
 		scale = float64(whole) / float64(measured)
 	}
+	e.loading = max(0, whole-measured) / count
 	for unit, took := range e.known {
-		e.known[unit] = time.Duration(float64(took)*scale) + max(0, whole-measured)/count
+		e.known[unit] = time.Duration(float64(took)*scale) + e.loading
 	}
-	e.other = max(0, whole-measured) / count
+	e.other = e.loading
 	return e
 }
 
@@ -265,7 +274,8 @@ func (j *job) whyNotToStart(ctx context.Context, p *plan) (why string) {
 // tellWhatWasLeft keeps a result from counting as a pass if there was no time for all that was due.
 func (j *job) tellWhatWasLeft(p *plan, run *Run) {
 	timedOut := j.result.Outcome == NotRun && j.result.Code == CodeTimedOut
-	cutShort := timedOut && !p.ranWhole && len(run.Units) > 0
+	files := len(run.Units) + len(run.Divided)
+	cutShort := timedOut && !p.ranWhole && files > 0
 	if !cutShort && (j.result.Outcome != Passed || len(p.queue) == 0 && !p.mustRunWhole) {
 		return
 	}
@@ -273,6 +283,6 @@ func (j *job) tellWhatWasLeft(p *plan, run *Run) {
 	if len(p.queue) > 0 {
 		why = fmt.Sprintf("the time limit leaves out %d (%s)", len(p.queue), text.List(p.queue, 3))
 	}
-	ran := text.Count(len(run.Units), "likely file") + " showed no new failure"
+	ran := text.Count(files, "likely file") + " showed no new failure"
 	j.giveUp(CodePartlyRun, ran+", and "+why)
 }

@@ -20,6 +20,8 @@ func TestStages(t *testing.T) {
 		unit := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 		return estimates{known: map[string]time.Duration{"a": unit(a), "b": unit(b), "c": unit(c)}}
 	}
+	slowToLoad := seconds(1, 2, 2)
+	slowToLoad.loading = time.Second
 	for name, c := range map[string]struct {
 		schedule
 		stages, left string
@@ -28,6 +30,7 @@ func TestStages(t *testing.T) {
 		"the likeliest lead":                 {schedule{times: seconds(0.5, 2, 2)}, "[a][b c]", ""},
 		"unless they are the slow ones":      {schedule{times: seconds(2, 2, 0.5)}, "[a b c]", ""},
 		"or the runner keeps the order":      {schedule{times: seconds(0.5, 2, 2), inOrder: true}, "[a b c]", ""},
+		"but is slow to load the files":      {schedule{times: slowToLoad, inOrder: true}, "[a][b c]", ""},
 		"or each stage checks types as well": {schedule{times: seconds(0.5, 2, 2), repeatsSteps: true}, "[a b c]", ""},
 		"the whole command comes last":       {schedule{times: seconds(0.5, 2, 2), whole: true, near: 1}, "[a][]", ""},
 		"or alone, if no test stands out":    {schedule{times: seconds(0.5, 2, 2), whole: true}, "[]", ""},

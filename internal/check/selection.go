@@ -109,7 +109,10 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		p.queue = p.queue[:min(1, len(p.queue))]
 		p.units = j.present(p.units, p.queue)
 	}
-	isSpared := func(unit string) bool { return !slices.Contains(p.queue, unit) }
+	if !p.keepsUsualOrder {
+		p.divide(answer.Only, failed)
+	}
+	isSpared := func(unit string) bool { return !slices.Contains(p.queue, unit) || p.only[unit] != nil }
 	switch {
 	case j.isTooSlow() && len(p.queue) > 0 && j.narrows(runner.Request{Units: p.queue[:1]}):
 		p.mustRunWhole = answer.All
@@ -165,6 +168,7 @@ func (j *job) ask(
 		return reach.Answer{All: true, Why: "pawl cannot list what changed"}
 	}
 	q.Root, q.Dir, q.Before, q.Changes = j.project.Root(), j.suite.Dir, before, changes.Files
+	q.CanRun = func(file string) bool { return j.narrows(runner.Request{Units: []string{file}}) }
 	q.Runner, q.Command = strings.Join(makeup.Testers, " "), j.Command+"\n"+j.suite.Recipe
 	return reach.Select(ctx, q)
 }
@@ -270,7 +274,8 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 		report.Runner, report.Listed = p.basis.Report().Runner, p.basis.Listed
 	}
 	for _, part := range parts {
-		run.DurationMs, run.Units = run.DurationMs+part.DurationMs, append(run.Units, part.Units...)
+		run.DurationMs += part.DurationMs
+		run.Units, run.Divided = append(run.Units, part.Units...), append(run.Divided, part.Divided...)
 		if part.Outcome != Passed {
 			run.Outcome, run.Code, run.ExitCode = part.Outcome, part.Code, part.ExitCode
 			run.Why, run.Log, run.LimitMs = part.Why, part.Log, part.LimitMs
@@ -283,7 +288,7 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 		report.Finished = report.Finished && seen.Finished
 		report.Doubt = cmp.Or(report.Doubt, seen.Doubt)
 		report.Running, report.Output = seen.Running, seen.Output
-		if len(part.Units) == 0 {
+		if len(part.Units)+len(part.Divided) == 0 {
 			run.Scope = Partial
 		}
 	}
@@ -304,8 +309,12 @@ func (p *plan) carryOver(j *job, run *Run, report *testreport.Report) {
 	for _, unit := range j.present(unitsOf(p.basis.Report())) {
 		carried[unit] = !slices.Contains(run.Units, unit)
 	}
+	ran := map[testreport.ID]bool{}
+	for _, c := range report.Cases {
+		ran[c.ID] = true
+	}
 	for _, c := range p.basis.Report().Cases {
-		if !carried[c.Unit] {
+		if !carried[c.Unit] || ran[c.ID] || isAmong(c, p.only[c.Unit]) {
 			continue
 		}
 		if c.Status == testreport.Failed && slices.Contains(p.units, c.Unit) {

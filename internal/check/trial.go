@@ -35,6 +35,8 @@ type trial struct {
 	needsCompany bool
 	// oldDoubt means that a run at the start was left in doubt too.
 	oldDoubt bool
+	// waitForCopy is set while the failed tests are running on the turn's start too.
+	waitForCopy func()
 }
 
 // newTrial judges a run's failures as far as stored evidence goes.
@@ -159,10 +161,36 @@ func (t *trial) investigate(ctx context.Context) {
 		return
 	}
 	t.retry(ctx)
+	t.beAlone()
 	if len(t.with(Unknown)) > 0 || t.allExcused() && !t.explained() {
 		t.runAtStart(ctx)
 	}
 	t.recogniseOpenFailures()
+}
+
+// beAlone waits for a run in a copy that is under way, and reports whether there was one.
+func (t *trial) beAlone() bool {
+	wait := t.waitForCopy
+	if t.waitForCopy = nil; wait != nil {
+		wait()
+	}
+	return wait != nil
+}
+
+// tryAlone runs tests again by themselves. Beside a run in a copy, the two may have met at a port
+// or a database, so a failure counts only if it says what it said the first time.
+func (t *trial) tryAlone(ctx context.Context, suspects []*Failure) *Run {
+	alone := runner.Request{Tests: casesOf(suspects), KeepGoing: true}
+	again := t.job.execute(ctx, alone)
+	if !t.beAlone() || again.Outcome == Passed {
+		return again
+	}
+	for i, same := range pairUp(suspects, failuresOf(again)) {
+		if same == nil || !t.alike(suspects[i], same.Message) {
+			return t.job.execute(ctx, alone)
+		}
+	}
+	return again
 }
 
 // suspects returns the failed tests that could be flaky. A crash or a data race never is.
@@ -190,12 +218,10 @@ func (t *trial) retry(ctx context.Context) {
 	if slices.ContainsFunc(suspects, func(f *Failure) bool { return !flaky[f.Name].IsZero() }) {
 		tries = knownFlakyTries
 	}
-	alone := runner.Request{Tests: casesOf(suspects), KeepGoing: true}
-	narrows := j.narrows(alone)
+	narrows := j.narrows(runner.Request{Tests: casesOf(suspects)})
 	for ; tries > 0 && len(suspects) > 0 && ctx.Err() == nil; tries-- {
 		if narrows {
-			alone.Tests = casesOf(suspects)
-			again := j.execute(ctx, alone)
+			again := t.tryAlone(ctx, suspects)
 			if t.takeCrashes(again) {
 				return
 			}
@@ -204,6 +230,7 @@ func (t *trial) retry(ctx context.Context) {
 				continue
 			}
 		}
+		t.beAlone()
 		again := j.execute(ctx, t.request)
 		t.takeCrashes(again)
 		t.takeRerun(again, suspects)

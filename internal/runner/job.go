@@ -22,6 +22,8 @@ type job struct {
 	// tests and units are what to run. Units are relative to the call's folder, and hold the tests.
 	tests []testreport.Case
 	units []string
+	// only holds [Request.Only], by those units.
+	only map[string][]string
 	// scratch is a folder for reports. It is empty when the line is for a person to type.
 	scratch string
 	given   []string // the request's variables
@@ -117,7 +119,10 @@ func wholeJobs(p *plan, req Request, scratch string) []*job {
 			if !c.runsTests() || c.hidden {
 				continue
 			}
-			j := &job{call: c, args: c.arguments(), scratch: scratch, given: req.Env}
+			j := &job{
+				call: c, args: c.arguments(), scratch: scratch, given: req.Env,
+				only: map[string][]string{},
+			}
 			if n == 0 {
 				j.step = &p.steps[i]
 			}
@@ -150,6 +155,9 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 		for _, j := range holding {
 			j.root = s.Dir
 			j.take(test)
+			if names := req.Only[test.Unit]; len(names) > 0 {
+				j.only[j.unitOf(test)] = names
+			}
 		}
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return len(j.units)+len(j.tests) == 0 })

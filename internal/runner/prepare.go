@@ -23,6 +23,8 @@ type Request struct {
 	// Units limits the tests to these units, in this order where the runner allows. Steps that run
 	// no tests all run.
 	Units []string
+	// Only limits some of the Units to the top-level tests and classes that it names, under pytest.
+	Only map[string][]string
 	// KeepGoing undoes the project's own -x or --bail, and pnpm -r's stop at the first failure.
 	KeepGoing bool
 	// FailFast stops at the first failure, where the runner can be told to.

@@ -255,7 +255,7 @@ func narrowPytest(j *job) bool {
 		!j.allHaveUnits() || !j.dropOperands() {
 		return false
 	}
-	operands := asOperands(j.units)
+	operands := pytestUnits(j)
 	if len(j.tests) > 0 {
 		operands = pytestNodes(j)
 	}
@@ -282,6 +282,30 @@ func pytestSearchPaths(j *job, config string) []string {
 	return slices.DeleteFunc(strings.Fields(settings["testpaths"]), j.isPattern)
 }
 
+// pytestUnits names the job's files, or the tests that it takes from them. A file runs whole if it
+// lacks one of those, as an older copy does.
+func pytestUnits(j *job) (nodes []string) {
+	for i, file := range asOperands(j.units) {
+		names, source := j.only[j.units[i]], ""
+		if len(names) > 0 {
+			source = folder{}.read(j.path(file))
+		}
+		isMissing := func(name string) bool { return !definesInPython(source, name) }
+		if len(names) == 0 || slices.ContainsFunc(names, isMissing) {
+			nodes = append(nodes, file)
+			continue
+		}
+		for _, name := range names {
+			nodes = append(nodes, file+"::"+name)
+		}
+	}
+	return nodes
+}
+
+func definesInPython(source, name string) bool {
+	return scan.Contains(source, "def "+name+"(", "class "+name+"(", "class "+name+":")
+}
+
 // pytestNodes names the job's tests. pytest runs nothing if one name is unknown, as a new test's is
 // in an older copy. So but for a person, it names whole functions, and only those plainly there.
 func pytestNodes(j *job) []string {
@@ -297,7 +321,7 @@ func pytestNodes(j *job) []string {
 		source := folder{}.read(j.path(node))
 		function, _, _ := strings.Cut(name, "[")
 		for part := range strings.SplitSeq(function, "::") {
-			if !scan.Contains(source, "def "+part+"(", "class "+part+"(", "class "+part+":") {
+			if !definesInPython(source, part) {
 				break
 			}
 			node += "::" + part
