@@ -13,6 +13,7 @@ import (
 
 	"pawl/internal/proc"
 	"pawl/internal/testreport"
+	"pawl/internal/text"
 )
 
 // goTool is go test. What it prints is read in gotest.go.
@@ -152,6 +153,39 @@ func setsGoFlags() bool {
 	settings, _ := os.UserConfigDir()
 	return strings.Contains(folder{}.read(cmp.Or(os.Getenv("GOENV"),
 		filepath.Join(settings, "go", "env"))), "GOFLAGS=")
+}
+
+// namesGoPackage reports whether go's operands, which are folders or import paths, take in the
+// package in a folder. Only one that ends in "..." takes in those below it.
+func (j *job) namesGoPackage(operands []string, unit string) bool {
+	if len(operands) == 0 {
+		return unit == "."
+	}
+	return slices.ContainsFunc(operands, func(operand string) bool {
+		name := unit
+		if !strings.HasPrefix(operand, ".") {
+			name = goImportPath(j.path(unit))
+		}
+		return cleanPath(operand) == name || strings.HasSuffix(operand, "...") && namesUnit(operand, name)
+	})
+}
+
+// goImportPath returns the import path of the package in an absolute folder, or "".
+func goImportPath(dir string) string {
+	for at, rel := range openFolder(dir).upward() {
+		if module := modfile.ModulePath([]byte(at.read("go.mod"))); module != "" {
+			return path.Join(module, rel)
+		}
+	}
+	return ""
+}
+
+// listedGoPackages returns the patterns of a "go list" command whose output means the same to go
+// test as they do, as is usual in a makefile. Patterns never match what is vendored.
+func listedGoPackages(command string) (patterns string, ok bool) {
+	command = strings.TrimSuffix(text.Squeeze(command), " | grep -v /vendor/")
+	patterns, ok = strings.CutPrefix(command, "go list ")
+	return patterns, ok && !strings.ContainsAny(patterns, "|;&<>`$") && !strings.Contains(" "+patterns, " -")
 }
 
 // isInOtherGoModule reports whether a package lies in a nested module that the command does not

@@ -230,17 +230,10 @@ func (j *job) mayRun(path string) bool {
 // names reports whether the call's operands take in a unit. With none, it runs every unit.
 func (j *job) names(unit string) bool {
 	operands := j.args.operands()
-	if j.tool.name == "go" { // a package does not take in those below it
-		if len(operands) == 0 {
-			return unit == "."
-		}
-		operands = slices.DeleteFunc(operands, func(operand string) bool {
-			return !strings.HasSuffix(operand, "...") && cleanPath(operand) != unit
-		})
-	} else if len(operands) == 0 {
-		return true
+	if j.tool.name == "go" {
+		return j.namesGoPackage(operands, unit)
 	}
-	return slices.ContainsFunc(operands, func(operand string) bool {
+	return len(operands) == 0 || slices.ContainsFunc(operands, func(operand string) bool {
 		return namesUnit(operand, unit)
 	})
 }

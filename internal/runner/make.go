@@ -98,6 +98,8 @@ type makefile struct {
 	uncertain    map[string]bool
 	guessed      bool
 	conditionals int
+	// inShell says that the command of a $(shell) is being expanded, which may refer to itself.
+	inShell bool
 	// intricate says that the file changes how recipes run, as by export or SHELL.
 	intricate bool
 	// complete says that all files are read, and that none sets variables in ways that are not
@@ -282,6 +284,11 @@ func (m *makefile) reference(text string) (value string, length int, ok bool) {
 	value, ok = m.variables[name]
 	if !ok && m.complete && (strings.HasPrefix(name, "info ") || isUnsetVariable(name)) {
 		return "", end + 3, true
+	}
+	if command, runs := strings.CutPrefix(name, "shell "); runs && !m.inShell {
+		m.inShell = true
+		value, ok = listedGoPackages(m.expand(command))
+		m.inShell = false
 	}
 	if !ok {
 		m.guessed = true

@@ -257,6 +257,30 @@ func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 	}
 }
 
+func TestGoPackagesMayBeListedOrNamedByImportPath(t *testing.T) {
+	for packages, want := range map[string]string{
+		"$(shell go list ./...)":                    "go test -short -run '^a$' ./tax",
+		"$(shell go list ./... | grep -v /vendor/)": "go test -short -run '^a$' ./tax",
+		"$(shell $(GO) list ${MODULE}/...)":         "go test -short -run '^a$' ./tax",
+		"example.com/shop/v2/tax":                   "go test -short -run '^a$' ./tax",
+		"example.com/shop/v2":                       "",
+		"example.com/other/...":                     "",
+		"$(shell go list ./... | grep -v /tax)":     "",
+		"$(shell go list -deps ./cmd)":              "",
+		"$(shell go list $(PACKAGES))":              "",
+	} {
+		dir := files{
+			"go.mod": "module example.com/shop/v2\n", "tax/a.go": "",
+			"Makefile": "GO = go\nMODULE := \"example.com/shop\"\nPACKAGES := " + packages +
+				"\ntest:\n\t@go test -short ${PACKAGES}\n",
+		}.tree(t)
+		test := testreport.Case{ID: testreport.ID{Name: "a"}, Unit: "tax"}
+		if got := Of(dir, "make test").Alone([]testreport.Case{test}); got != want {
+			t.Errorf("%s was narrowed to %q, want %q", packages, got, want)
+		}
+	}
+}
+
 func TestEachCallThatRunsAUnitIsNarrowedToIt(t *testing.T) {
 	dir := files{
 		"Makefile": "test:\n\t$(info testing)\n\tgo test $(UNSET) .\n\tgo test -race ./shop/...\n\tpytest\n\tTZ=UTC pytest tests\n",
