@@ -17,9 +17,6 @@ import (
 	"pawl/internal/text"
 )
 
-// hangFactor is how many times its slowest pass a run must have taken to count as a hang.
-const hangFactor = 5
-
 // environment returns the changes to pawl's own environment that the tests get.
 func (j *job) environment() []string {
 	settings, _ := j.project.Settings()
@@ -112,9 +109,10 @@ func (j *job) start(
 
 	log := &Log{others: j.others}
 	invocation.LogTo(io.MultiWriter(log, cmp.Or(e.Output, io.Discard)))
+	output := &watchedOutput{Writer: invocation, ctx: ctx, last: time.Now()}
 	ended := proc.Run(ctx, proc.Command{
 		Line: invocation.Line, Dir: suite.Dir, Env: slices.Concat(env, invocation.Env),
-		Output: invocation,
+		Output: output,
 	})
 	read := invocation.Finish(ended)
 	if read.Code == runner.CodeReportRefused {
@@ -134,7 +132,7 @@ func (j *job) start(
 		run.Units, run.Divided = wholeAndDivided(request)
 	}
 	if ended.TimedOut {
-		run.Why = "it timed out after " + text.Duration(ended.Took)
+		run.Why, run.silence = "it timed out after "+text.Duration(ended.Took), output.silence()
 	}
 	if run.Outcome != Passed && !ended.Cancelled {
 		run.Log = log.keep(j.project, j.Check)
@@ -159,14 +157,11 @@ func describe(request runner.Request) string {
 	return ""
 }
 
-// distrust holds a run against the check's earlier ones. A quick check that now meets its limit
-// hangs, and one that used to end with a summary and now exits 0 without it has quit early.
+// distrust holds a run against the check's earlier ones. One that meets its limit may hang, and one
+// that used to end with a summary and now exits 0 without it has quit early.
 func (j *job) distrust(run *Run) {
-	slowest, everPassed := j.slowestPass()
-	hadItsTime := run.DurationMs >= run.LimitMs/2
-	if run.Code == CodeTimedOut && everPassed && hadItsTime && run.DurationMs > hangFactor*slowest {
-		run.Outcome, run.Code = Failed, CodeHang
-		run.Why += ", and used to pass in " + text.Duration(time.Duration(slowest)*time.Millisecond)
+	if why := j.whyItHangs(run); why != "" {
+		run.Outcome, run.Code, run.Why = Failed, CodeHang, run.Why+", and "+why
 	}
 	if run.Code != runner.CodePassed || run.Report().Finished || j.Kind != runner.Test {
 		return

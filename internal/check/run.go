@@ -39,7 +39,7 @@ const (
 const (
 	// CodeTimedOut is a run that was ended at its time limit.
 	CodeTimedOut = runner.CodeTimedOut
-	// CodeHang is a run that met its limit, where the check used to need a small part of it.
+	// CodeHang is a run that met its limit, where earlier runs show that it was not just slow.
 	CodeHang = "hang"
 	// CodeNoTime is a check that was not started, because it could not have ended in time.
 	CodeNoTime = "no-time"
@@ -120,6 +120,8 @@ type Run struct {
 	// folder is where the run is stored, and report is read from there on first use.
 	folder string
 	report *testreport.Report
+	// silence is how long it had printed nothing when it timed out. It is not stored.
+	silence time.Duration
 }
 
 // covering reports whether the run gives a result for every test on its snapshot.
