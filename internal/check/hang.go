@@ -19,10 +19,10 @@ const hangFactor = 5
 
 // whyItHangs says in a clause what shows that a run hangs, or returns "" if nothing does.
 func (j *job) whyItHangs(run *Run) string {
-	slowestMs, everPassed := j.slowestPass()
 	if run.Code != CodeTimedOut || run.DurationMs < run.LimitMs/2 {
 		return ""
 	}
+	slowestMs, everPassed := j.slowestPass()
 	slowest := time.Duration(slowestMs) * time.Millisecond
 	if everPassed && run.DurationMs > hangFactor*slowestMs {
 		return "used to pass in " + text.Duration(slowest)

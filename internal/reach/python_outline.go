@@ -104,9 +104,7 @@ func (f *pythonFile) statement(ts tokens) *part {
 		return p
 	}
 	f.bound = nil
-	for i := 0; i < len(ts); {
-		i = f.read(p, ts, i)
-	}
+	f.readAll(p, ts)
 	if ts.is(0, "__all__") {
 		p.uses = nil
 	}
@@ -149,9 +147,7 @@ func (f *pythonFile) name(p *part, ts tokens) {
 	f.lookedInto = append(f.lookedInto, membersTakenOnLoad(ts)...)
 	for _, line := range calls {
 		onLoad := &part{source: f.textOf(line)}
-		for i := 0; i < len(line); {
-			i = f.read(onLoad, line, i)
-		}
+		f.readAll(onLoad, line)
 		f.result.parts = append(f.result.parts, onLoad)
 	}
 	if hasDecorator(ts, "fixture") {

@@ -32,6 +32,13 @@ func (f *pythonFile) read(p *part, ts tokens, i int) int {
 	return i + 1
 }
 
+// readAll notes in a part what the tokens import, use and do.
+func (f *pythonFile) readAll(p *part, ts tokens) {
+	for i := 0; i < len(ts); {
+		i = f.read(p, ts, i)
+	}
+}
+
 func (f *pythonFile) readString(p *part, ts tokens, i int) {
 	t := ts[i]
 	if f.doctests && strings.Contains(t.text, ">>>") {
@@ -83,9 +90,7 @@ func (f *pythonFile) readDoctest(p *part, docstring string) {
 	if !ok {
 		p.does |= loadsCode
 	}
-	for i := 0; i < len(ts); {
-		i = f.read(p, ts, i)
-	}
+	f.readAll(p, ts)
 }
 
 // readImport reads an import statement from i, and returns the index after it.

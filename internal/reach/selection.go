@@ -219,9 +219,10 @@ func (s *selection) followSource(c change) {
 		isBase := func(name string) bool { return py.bases[name] }
 		e.onLoad = e.onLoad || slices.ContainsFunc(e.reshaped, isBase)
 	}
-	for _, name := range e.gone {
+	if len(e.gone) > 0 {
 		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
-		e.onLoad = e.onLoad || s.graph.outline(c.path).testCode || s.graph.mayMiss(c.path, name)
+		isMissed := func(name string) bool { return s.graph.mayMiss(c.path, name) }
+		e.onLoad = e.onLoad || s.graph.outline(c.path).testCode || slices.ContainsFunc(e.gone, isMissed)
 	}
 	s.followLoaders(c.path, e.onLoad || c.added || c.deleted)
 }
