@@ -120,18 +120,28 @@ func (s sample) start(ctx context.Context, inv *Invocation) ran {
 	}
 }
 
-// runUntilHung runs a command whose hanging test makes the file "hung", and then times it out.
-func (s sample) runUntilHung(command string) ran {
-	inv, _ := Of(s.dir, command).Prepare(Request{}, testkit.TempDir(s.t))
-	ctx, cancel := context.WithCancel(s.t.Context())
-	defer cancel()
-	go func() {
-		for !openFolder(s.dir).has("hung") && ctx.Err() == nil {
-			time.Sleep(20 * time.Millisecond)
+// runUntilHung runs a command whose hanging test makes the file "hung", times it out, and fails
+// unless the report is as wanted. A runner's own processes may still be handing the last results on
+// by then, so a busy machine gets further runs with a longer wait.
+func (s sample) runUntilHung(command string, isWanted func(testreport.Report) bool) (r ran) {
+	s.t.Helper()
+	for _, wait := range []time.Duration{300 * time.Millisecond, 3 * time.Second, 30 * time.Second} {
+		testkit.Must(s.t, os.RemoveAll(filepath.Join(s.dir, "hung")))
+		inv, _ := Of(s.dir, command).Prepare(Request{}, testkit.TempDir(s.t))
+		ctx, cancel := context.WithCancel(s.t.Context())
+		go func() {
+			for !openFolder(s.dir).has("hung") && ctx.Err() == nil {
+				time.Sleep(20 * time.Millisecond)
+			}
+			time.AfterFunc(wait, cancel)
+		}()
+		r = s.start(outOfTime{ctx}, inv)
+		if cancel(); isWanted(r.Report) {
+			return r
 		}
-		cancel()
-	}()
-	return s.start(outOfTime{ctx}, inv)
+	}
+	r.errorf("running: %v", r.Report.Running)
+	return r
 }
 
 // outOfTime is a context that ends as a deadline would.

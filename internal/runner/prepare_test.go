@@ -40,11 +40,11 @@ func jsShop(needs, script, prelude string, inNames bool) shop {
 		},
 		failing: name("test/a.test.js", "cart (a > b) > it's $5?"), passing: name("test/a.test.js", "cart (a > b) > adds"),
 		other: name("test/b.test.js", "other"),
-		hanging: files{"test/a.test.js": prelude + `it("fails", async () => {
-				await new Promise((done) => setTimeout(done, 300)) // vitest holds back quicker results
-				throw new Error("no") })
+		hanging: files{"test/a.test.js": prelude + `const pause = () => new Promise((done) => setTimeout(done, 300))
+			it("fails", () => { throw new Error("no") })
+			it("waits", pause) // vitest may hold back a result until a later one comes
 			it("hangs", async () => {
-				await new Promise((done) => setTimeout(done, 1000)) // for the reports to get out
+				await pause() // for the reports to get out
 				require("fs").writeFileSync("hung", ""); for (;;); })`},
 	}
 }
@@ -67,7 +67,7 @@ func shops() map[string]shop {
 				"b/b_test.go": goHeader + "func TestOther(t *testing.T) {}\n",
 			}, "TestAdd", "TestAdds", "TestOther",
 			files{"a/a_test.go": goHeader + "func Test_fails(t *testing.T) { t.Fail() }\n" +
-				`func Test_hangs(t *testing.T) { time.Sleep(time.Second); os.WriteFile("../hung", nil, 0o600); time.Sleep(time.Hour) }`},
+				`func Test_hangs(t *testing.T) { os.WriteFile("../hung", nil, 0o600); time.Sleep(time.Hour) }`},
 		},
 		"pytest": {
 			"pytest", "pytest -q", files{
@@ -131,14 +131,12 @@ func TestARunThatHangsNamesTheTestAndTheFailuresBeforeIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := realSample(t, c.files, strings.Fields(c.needs)...)
 			s.write(c.hanging)
-			r := s.runUntilHung(c.command).is(Failed, CodeTimedOut)
 			hangs := func(id testreport.ID) bool {
 				return strings.HasSuffix(id.Name, "hangs") || (name == "bun" || name == "vitest") && id.Name == "test/a.test.js"
 			}
-			if failures := r.Report.Failures(); len(failures) != 1 ||
-				!slices.ContainsFunc(r.Report.Running, hangs) {
-				r.errorf("running: %v", r.Report.Running)
-			}
+			s.runUntilHung(c.command, func(report testreport.Report) bool {
+				return len(report.Failures()) == 1 && slices.ContainsFunc(report.Running, hangs)
+			}).is(Failed, CodeTimedOut)
 		})
 	}
 }

@@ -3,6 +3,8 @@ package runner
 import (
 	"slices"
 	"testing"
+
+	"pawl/internal/testreport"
 )
 
 func TestUnittestThatIsCutOff(t *testing.T) {
@@ -21,11 +23,11 @@ class Cart(unittest.TestCase):
     def test_c_quits(self):
         os._exit(0)
 `}, "python3")
-	r := s.runUntilHung("python3 -m unittest").is(Failed, CodeTimedOut)
-	running := r.Report.Running
-	if !slices.Equal(failedNames(r.Result), []string{"test_shop.Cart.test_a_fails"}) ||
-		len(running) != 1 || running[0].Name != "test_shop.Cart.test_b_hangs" {
-		r.errorf("want the failed test and the one that hung, not %v", running)
+	r := s.runUntilHung("python3 -m unittest", func(report testreport.Report) bool {
+		return len(report.Running) == 1 && report.Running[0].Name == "test_shop.Cart.test_b_hangs"
+	}).is(Failed, CodeTimedOut)
+	if !slices.Equal(failedNames(r.Result), []string{"test_shop.Cart.test_a_fails"}) {
+		r.errorf("want the test that failed before")
 	}
 	s.run("python3 -m unittest -k quits", Request{}).is(NotRun, CodeQuitEarly)
 }

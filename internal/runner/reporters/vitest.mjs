@@ -19,12 +19,10 @@ export default class {
     emit('begin');
   }
 
+  // Only files are said to start. vitest holds back the news of a test for a moment, and an endless
+  // loop then keeps it from ever being sent, so the last test heard of may be an innocent one.
   onTestModuleQueued(module) {
     emit('start', place(module.task));
-  }
-
-  onTestCaseReady({ task }) {
-    emit('start', { ...place(task.file), path: pathOf(task) });
   }
 
   onTestCaseResult({ task }) {
