@@ -8,8 +8,9 @@ import (
 )
 
 // grammar lists a tool's options by their role, with blanks between them. A name that ends in "="
-// takes a value, and one that ends in "+" takes every word up to the next option. An option that is
-// not listed is a setting, and may or may not take a value.
+// takes a value, one that ends in "?" takes one unless an option follows, and one that ends in "+"
+// takes every word up to the next option. An option that is not listed is a setting, and may or may
+// not take a value.
 type grammar struct {
 	// harmless options change how a run is shown or how fast it is, and not what it proves. An
 	// entry such as "-count=1" makes a setting harmless with that one value.
@@ -47,11 +48,11 @@ type argument struct {
 
 type arguments []argument
 
-// lookUp returns an option's role, and "=" or "+" if it takes values.
+// lookUp returns an option's role, and "=", "?" or "+" if it takes values.
 func (g grammar) lookUp(name string) (found role, takes string, known bool) {
 	for i, list := range []string{g.harmless, g.bails, g.filters, g.settings} {
 		for entry := range strings.FieldsSeq(list) {
-			if strings.TrimRight(entry, "=+") == name {
+			if strings.TrimRight(entry, "=?+") == name {
 				return roleHarmless + role(i), entry[len(name):], true
 			}
 		}
@@ -82,7 +83,8 @@ func (g grammar) read(words []word) arguments {
 		}
 		found, takes, known := g.lookUp(name)
 		n := 1
-		if takes == "=" && !attached && len(words) > 1 {
+		follows := !attached && len(words) > 1
+		if follows && (takes == "=" || takes == "?" && !strings.HasPrefix(words[1].text, "-")) {
 			n, value = 2, words[1].text
 		}
 		for takes == "+" && n < len(words) && !strings.HasPrefix(words[n].text, "-") {

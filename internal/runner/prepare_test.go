@@ -355,6 +355,8 @@ func TestAloneIsWhatAPersonWouldType(t *testing.T) {
 		{
 			"npm test", "jest: a.test.js > cart > adds #2", "a.test.js", `npx jest a.test.js -t '^cart.*adds$' --coverage=false`,
 		},
+		{"pytest --cov=shop .", "pytest: test_a.py::test_a", "test_a.py", "pytest --cov=shop --no-cov test_a.py::test_a"},
+		{"pytest --cov shop .", "pytest: test_a.py::test_a", "test_a.py", "pytest --cov shop --no-cov test_a.py::test_a"},
 		{"suite", "shop: TestRefund", "shop", ""},
 	} {
 		if got := Of(dir, c.command).Alone([]testreport.Case{{ID: testreport.ParseID(c.id),

@@ -58,7 +58,7 @@ func pytestOptions() grammar {
 		filters: "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed",
 		settings: "-c= --config-file= --rootdir= --confcutdir= -o= --override-ini= -p= -W= " +
 			"--pythonwarnings= --import-mode= --basetemp= --doctest-modules --doctest-glob= --strict " +
-			"--strict-markers --strict-config --cov+ --cov-config= --cov-fail-under= --cov-branch " +
+			"--strict-markers --strict-config --cov? --cov-config= --cov-fail-under= --cov-branch " +
 			"--cov-append --pyargs --ds= --asyncio-mode= --log-level= --log-cli-level= --collect-only " +
 			"--co --runxfail --no-cov",
 	}

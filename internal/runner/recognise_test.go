@@ -68,6 +68,7 @@ func TestRecognise(t *testing.T) {
 			"pytest tests/test_a.py --deselect tests/test_a": part,
 		},
 		"pytest tests":      {"pytest -p no:cacheprovider tests/": whole, "pytest shop": none, "pytest": none},
+		"pytest --cov=shop": {"pytest --cov=shop tests/test_a.py": "tests/test_a.py"},
 		"./build && pytest": {"pytest tests/test_a.py": part},
 		".venv/bin/pytest -q": {
 			"uv run pytest": whole, ".venv/bin/python -m pytest": whole,

@@ -36,7 +36,7 @@ func rspecTool() *tool {
 		commands: []string{"rspec"},
 		options: grammar{
 			harmless: "--no-fail-fast -f= --format= -c --color --no-color --force-color " +
-				"-b --backtrace -p+ --profile+",
+				"-b --backtrace -p? --profile?",
 			bails: "--fail-fast",
 			filters: "-e= --example= -E= --example-matches= -t= --tag= --exclude-pattern= " +
 				"--only-failures -n --next-failure",

@@ -28,7 +28,7 @@ func unittestTool() *tool {
 			bails:   "-f --failfast",
 			filters: "-k= --tag= --exclude-tag=",
 			settings: "-s= --start-directory= -p= --pattern= -t= --top-level-directory= " +
-				"--settings= --pythonpath= --testrunner= --parallel+ --shuffle+ -r --reverse",
+				"--settings= --pythonpath= --testrunner= --parallel? --shuffle? -r --reverse",
 		},
 		newFormat: func(out *testreport.Collector, c call) testreport.Format {
 			list := failureList{out: out, suite: "unittest"}
