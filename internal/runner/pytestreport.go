@@ -145,8 +145,9 @@ func (p *pytestText) readProgress(line string) bool {
 // cutNodeID splits "file::test[any text] rest". Without an id, all of the line is the rest.
 func cutNodeID(line string) (id, rest string) {
 	file, name, found := strings.Cut(line, "::")
-	if !found || !strings.Contains(file, ".") || scan.Contains(file, ": ", " - ", "  ") ||
-		strings.HasPrefix(file, " ") {
+	// A plug-in may collect tests from a file that has no extension.
+	isFile := strings.Contains(file, ".") || strings.Contains(file, "/") && !strings.Contains(file, " ")
+	if !found || !isFile || scan.Contains(file, ": ", " - ", "  ") || strings.HasPrefix(file, " ") {
 		return "", line
 	}
 	end := strings.IndexAny(name+" ", " [")

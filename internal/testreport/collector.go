@@ -18,7 +18,7 @@ const (
 	// MaxFailures is also the most that a format should hold back while it reads.
 	MaxFailures = 2000
 	// MaxCases counts passed and skipped tests. Past it, a report is no longer Listed.
-	MaxCases    = 50_000
+	MaxCases    = 200_000
 	maxErrors   = 100
 	maxIDLength = 500
 )
