@@ -125,7 +125,7 @@ func (j *job) start(
 	run.setReport(read.Report)
 
 	cutShort := ended.TimedOut || request.FailFast && run.Outcome == Failed
-	if cutShort || len(request.Tests)+len(request.Units) > 0 {
+	if cutShort || request.IsNarrowed() {
 		run.Scope = Partial
 	}
 	if !cutShort {
@@ -153,6 +153,8 @@ func describe(request runner.Request) string {
 		return text.Count(len(request.Tests), "failed test") + " again"
 	case len(request.Units) > 0:
 		return text.List(request.Units, 2)
+	case len(request.Except) > 0:
+		return "all but " + text.Count(len(request.Except), "file")
 	}
 	return ""
 }

@@ -20,9 +20,11 @@ import (
 const (
 	keptChecks = 200
 	keptRuns   = 60
-	runAge     = 30 * 24 * time.Hour
-	keptLogs   = 20
-	logAge     = 7 * 24 * time.Hour
+	// keptBytes bounds the reports of a check, which are large where a suite has very many tests.
+	keptBytes = 100 << 20
+	runAge    = 30 * 24 * time.Hour
+	keptLogs  = 20
+	logAge    = 7 * 24 * time.Hour
 )
 
 // Outcome is how a check ended.
@@ -122,6 +124,8 @@ type Run struct {
 	report *testreport.Report
 	// silence is how long it had printed nothing when it timed out. It is not stored.
 	silence time.Duration
+	// inLanes says that several processes shared the tests. It is not stored either.
+	inLanes bool
 }
 
 // covering reports whether the run gives a result for every test on its snapshot.
@@ -210,11 +214,20 @@ func saveRuns(folder string, fresh []*Run) error {
 	}
 	return store.Update(filepath.Join(folder, runsName), store.Cache, func(all *[]*Run) {
 		*all = slices.Concat(fresh, slices.DeleteFunc(*all, func(r *Run) bool { return r == nil }))
-		for _, dropped := range (*all)[min(len(*all), keptRuns):] {
-			dropped.folder = folder
-			_ = os.Remove(dropped.reportPath())
+		var kept []*Run
+		var size int64
+		for i, r := range *all {
+			r.folder = folder
+			if report, err := os.Stat(r.reportPath()); err == nil {
+				size += report.Size()
+			}
+			if i < len(fresh) || i < keptRuns && size <= keptBytes {
+				kept = append(kept, r)
+			} else {
+				_ = os.Remove(r.reportPath())
+			}
 		}
-		*all = (*all)[:min(len(*all), keptRuns)]
+		*all = kept
 	})
 }
 

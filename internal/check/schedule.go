@@ -1,7 +1,7 @@
 package check
 
-// This file decides in which stages a check's tests run. Each stage is one process, and so pays for
-// the runner's start-up. A first, short one can still end a broken turn early, and a suite that
+// This file decides in which stages a check's tests run. Each stage pays for the runner's
+// start-up. A first, short one can still end a broken turn early, and a suite that
 // does not fit the time limit runs in as many as do.
 
 import (
@@ -36,8 +36,10 @@ type schedule struct {
 	queue []string
 	near  int
 	// only holds the tests to run of the units that are divided.
-	only  map[string][]string
-	times estimates
+	only map[string][]string
+	// independent holds the units that may run in a process beside the others.
+	independent []string
+	times       estimates
 	// untimed means that nothing is known of how long the tests take.
 	untimed bool
 	// whole means that the last stage, which is yet to come, is the project's own command.

@@ -90,8 +90,12 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		// An old failure would stop each run, and a quick suite may as well name all that it broke.
 		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
 	}
-	if j.Memory(j.project).OrderMatters {
+	memory := j.Memory(j.project)
+	if memory.OrderMatters {
 		p.inOrder, p.keepsUsualOrder = false, true
+	}
+	if time.Since(memory.Collided) > flakyAge && !makeup.OtherSteps {
+		p.independent = answer.Independent
 	}
 	if !basis.Listed {
 		p.times.other = j.usual() / time.Duration(len(all))
@@ -264,14 +268,29 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 	if last := len(parts) - 1; last >= 0 && (parts[last].Scope == Whole || p.ranWhole) {
 		return parts[last]
 	}
+	run := j.merge(parts)
+	report := run.Report()
+	if p.basis != nil {
+		report.Runner, report.Listed = p.basis.Report().Runner, report.Listed && p.basis.Listed
+	}
+	isCutShort := func(part *Run) bool { return len(part.Units)+len(part.Divided) == 0 }
+	isLeft := p.whole || p.mustRunWhole || len(p.queue) > 0
+	if p.basis != nil && !isLeft && !slices.ContainsFunc(parts, isCutShort) {
+		run.Scope = Reached
+		p.carryOver(j, run, report)
+	}
+	run.Listed = report.Listed
+	return run
+}
+
+// merge makes one partial run of several on the present content. The last that did not pass gives
+// it its outcome.
+func (j *job) merge(parts []*Run) *Run {
+	report := &testreport.Report{Listed: true, Finished: true}
 	run := &Run{
 		Check: j.Label(), By: j.executor.By, Session: j.executor.Session, At: time.Now(),
-		Snapshot: j.now.ID, Setup: j.setup, Scope: Reached, Outcome: Passed,
-		WholeMs: j.usual().Milliseconds(),
-	}
-	report := testreport.Report{Listed: true, Finished: true}
-	if p.basis != nil {
-		report.Runner, report.Listed = p.basis.Report().Runner, p.basis.Listed
+		Snapshot: j.now.ID, Setup: j.setup, Scope: Partial, Outcome: Passed,
+		WholeMs: j.usual().Milliseconds(), report: report,
 	}
 	for _, part := range parts {
 		run.DurationMs += part.DurationMs
@@ -284,21 +303,12 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 		report.Runner = cmp.Or(report.Runner, seen.Runner)
 		report.Cases = append(report.Cases, seen.Cases...)
 		report.Errors = append(report.Errors, seen.Errors...)
+		report.Running = append(report.Running, seen.Running...)
 		report.Listed = report.Listed && seen.Listed
 		report.Finished = report.Finished && seen.Finished
-		report.Doubt = cmp.Or(report.Doubt, seen.Doubt)
-		report.Running, report.Output = seen.Running, seen.Output
-		if len(part.Units)+len(part.Divided) == 0 {
-			run.Scope = Partial
-		}
+		report.Doubt, report.Output = cmp.Or(report.Doubt, seen.Doubt), seen.Output
 	}
-	if p.basis == nil || p.whole || p.mustRunWhole || len(p.queue) > 0 {
-		run.Scope = Partial
-	}
-	if run.Scope == Reached {
-		p.carryOver(j, run, &report)
-	}
-	run.report, run.Listed = &report, report.Listed
+	run.Listed = report.Listed
 	return run
 }
 

@@ -69,6 +69,8 @@ func (c *cargo) files(unit string) []string { return []string{path.Join(unit, "C
 
 func (c *cargo) setup(string) []symbol { return nil }
 
+func (c *cargo) configuration() string { return "" }
+
 func (c *cargo) affectsAll(change, edit) string { return "" }
 
 // others returns the crates that had no results. Whether the command builds them is not known.

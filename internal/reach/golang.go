@@ -43,6 +43,8 @@ func (g *golang) files(unit string) []string { return g.sources[unit] }
 
 func (g *golang) setup(string) []symbol { return nil }
 
+func (g *golang) configuration() string { return g.options }
+
 func (g *golang) affectsAll(change, edit) string { return "" }
 
 // others returns the packages of the suite's modules that had no results. Those without tests must

@@ -21,13 +21,7 @@ const sideTools = "ruff flake8 pylint black isort mypy pyright codespell asv esl
 
 // idleTools returns the side tools that neither the command nor the runner's settings mention.
 func (s *selection) idleTools() []string {
-	mentioned := s.command
-	switch language := s.language.(type) {
-	case *python:
-		mentioned += language.settings
-	case *javascript:
-		mentioned += language.options
-	}
+	mentioned := s.command + s.language.configuration()
 	return filter(strings.Fields(sideTools), func(name string) bool {
 		return !strings.Contains(mentioned, name)
 	})

@@ -18,6 +18,7 @@ import (
 type javascript struct {
 	testFiles
 	mocha    bool     // it is among the runners
+	sifts    bool     // they run a file that they are given only if their settings make it a test
 	settings []string // the files that configure the runner or its compiler
 	options  string   // the command, and the text of those files
 	preloads []string // what tests run without importing it
@@ -57,6 +58,7 @@ func readManifest(file, source string) manifest {
 func newJavaScript(t *tree, units []string, runner, command string) *javascript {
 	js := &javascript{
 		testFiles: newTestFiles(t, units), mocha: scan.OneOf("mocha", runner),
+		sifts:    allAmong(runner, "jest vitest"),
 		packages: map[string]manifest{}, installed: map[string]bool{},
 		modules: map[string][]string{}, aliases: readAliases(t),
 	}
@@ -212,6 +214,17 @@ func (js *javascript) setup(unit string) []symbol {
 		return true
 	}), everything)
 }
+
+// others leaves it to jest and vitest to say whether a file is a test.
+func (js *javascript) others(known []string, changes []change) (units, doubtful []string) {
+	units, doubtful = js.testFiles.others(known, changes)
+	if js.sifts {
+		return append(units, filter(doubtful, js.isSource)...), slices.DeleteFunc(doubtful, js.isSource)
+	}
+	return units, doubtful
+}
+
+func (js *javascript) configuration() string { return js.options }
 
 func (js *javascript) affectsAll(c change, e edit) string {
 	switch {

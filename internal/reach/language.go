@@ -16,6 +16,8 @@ type language interface {
 	files(unit string) []string
 	// setup returns what a unit runs without importing it.
 	setup(unit string) []symbol
+	// configuration returns the text in which the runner's options are set.
+	configuration() string
 	// affectsAll says why a change may alter any test's result, as a clause about the file, or "".
 	affectsAll(c change, e edit) string
 	// others returns what may have to run besides the known units. The runner can be told to run

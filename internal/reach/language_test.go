@@ -2,7 +2,7 @@ package reach
 
 import "testing"
 
-func TestANewFileThatMayUpsetCollectionRunsEverything(t *testing.T) {
+func TestANewFileThatMayUpsetCollectionIsCollected(t *testing.T) {
 	pytestShop().check(t, map[string]example{
 		"a second test module of one name": {
 			with:  files{"tests/unit/test_a.py": "import shop.fee\n"},
@@ -19,8 +19,32 @@ func TestANewFileThatMayUpsetCollectionRunsEverything(t *testing.T) {
 			with:  files{"__tests__/a.test.ts": "import '../src/fee'\n"},
 			units: "__tests__/a.test.ts",
 			edit:  files{"__tests__/a.test.ts": "import './help'\n", "__tests__/help.ts": "export {}\n"},
-			want:  "all",
+			want:  "__tests__/a.test.ts __tests__/help.ts",
 		},
+	})
+}
+
+func TestARunnerThatSiftsItsFilesIsGivenTheDoubtfulOnes(t *testing.T) {
+	const file = "benchmarks/size.spec.ts"
+	edit := example{with: files{file: "import '../src/fee'\n"}, edit: files{file: "import '../src/tax'\n"}}
+	for runner, want := range map[string]string{"vitest": file, "jest": file, "node": "all"} {
+		s := vitestShop()
+		s.runner, edit.want = runner, want
+		s.check(t, map[string]example{runner: edit})
+	}
+}
+
+func TestAFileWithoutResultsIsLoadedIfPytestWouldFindIt(t *testing.T) {
+	at := func(file, want string, with files) example {
+		with[file] = "import shop.tax\n"
+		return example{with: with, edit: files{"shop/tax.py": "import shop.fee\n"}, want: want}
+	}
+	const slow = "tests/slow/test_slow.py"
+	pytestShop().check(t, map[string]example{
+		"in a folder of its own": at(slow, slow+" tests/test_tax.py", files{}),
+		"in a build folder":      at("tests/build/test_slow.py", "all", files{}),
+		"past norecursedirs":     at(slow, "all", files{"pytest.ini": "[pytest]\nnorecursedirs = slow\n"}),
+		"past its conftest.py":   at(slow, "all", files{"tests/slow/conftest.py": "collect_ignore = []\n"}),
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 // proseFolders hold a project's manual, its web site and the settings of its CI.
 const proseFolders = "docs doc documentation website .github .gitlab .circleci .buildkite " +
-	".changeset changelog.d newsfragments .devcontainer .vscode .idea"
+	".changeset changelog.d newsfragments .devcontainer .codesandbox .vscode .idea .husky"
 
 // housekeeping names the files that only git, editors and packagers read.
 const housekeeping = ".gitignore .mailmap .git-blame-ignore-revs .editorconfig .npmignore " +
@@ -40,7 +40,7 @@ func isProse(file string) bool {
 			isPicture && scan.OneOf(top, "artwork screenshots")
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
-		".pre-commit-config .goreleaser codecov .codecov renovate citation"
+		".pre-commit-config .goreleaser codecov .codecov renovate citation funding jsr"
 	forService := scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .cff")
 	return markup || forService || scan.OneOf(base, housekeeping)
 }
@@ -50,7 +50,7 @@ func isProse(file string) bool {
 func isExample(file string) bool {
 	top, _, nested := strings.Cut(file, "/")
 	const examples = "example examples _examples playground demo demos bench benchmark " +
-		"benchmarks performance script scripts"
+		"benchmarks performance script scripts .scripts"
 	return nested && scan.OneOf(top, examples) && !looksLikeTestCode(file)
 }
 

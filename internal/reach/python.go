@@ -16,6 +16,8 @@ type python struct {
 	settings  string   // the command, and pytest's sections of the project's settings
 	scripts   []string // the commands that the project installs
 	doctests  bool
+	// skipsFolders says that the settings name folders in which pytest looks for no tests.
+	skipsFolders bool
 	// namesTestsAsUsual says that pytest collects and groups a file's tests in its default way.
 	namesTestsAsUsual bool
 	packages          map[string][]string // by name, the folders that hold Python files at any depth
@@ -77,7 +79,9 @@ func (py *python) readSettings(folder string) {
 			switch {
 			case strings.HasPrefix(line, "["):
 				section = line
-			case scan.HasPrefix(key, "#", "norecursedirs"):
+			case strings.HasPrefix(key, "#"):
+			case strings.HasPrefix(key, "norecursedirs"):
+				py.skipsFolders = true
 			case assigns && strings.Contains(section, "scripts"):
 				py.scripts = append(py.scripts, strings.Trim(key, `"' `))
 			case assigns && strings.Contains(section, "pytest11"):
@@ -104,17 +108,34 @@ func (py *python) setup(string) []symbol {
 // is given all the same.
 func (py *python) others(known []string, changes []change) (units, doubtful []string) {
 	units, doubtful = py.testFiles.others(known, changes)
-	if py.leavesFilesOut() {
+	if py.leavesFilesOut(py.conftests) {
 		return nil, append(doubtful, units...)
 	}
 	return units, doubtful
 }
 
-func (py *python) leavesFilesOut() bool {
-	return slices.ContainsFunc(py.conftests, func(file string) bool {
+// collects reports whether pytest surely comes to a file in its search for tests, if the file lies
+// in one of the paths that it searches.
+func (py *python) collects(file string, units []string) bool {
+	conftests, isSkipped := slices.Clone(py.conftests), py.skipsFolders
+	for folder := range folders(file) {
+		conftests = append(conftests, path.Join(folder, "conftest.py"))
+		name := path.Base(folder)
+		isSkipped = isSkipped || folder != "." && name[0] == '.' || path.Ext(name) == ".egg" ||
+			scan.OneOf(name, "build dist node_modules venv CVS _darcs")
+	}
+	isNamedAlike := func(unit string) bool { return namePattern(unit) == namePattern(file) }
+	return !py.leavesFilesOut(conftests) &&
+		(hasSibling(file, units) || !isSkipped && slices.ContainsFunc(units, isNamedAlike))
+}
+
+func (py *python) leavesFilesOut(conftests []string) bool {
+	return slices.ContainsFunc(conftests, func(file string) bool {
 		return containsAny(py.tree.read(file), "collect_ignore pytest_ignore_collect")
 	})
 }
+
+func (py *python) configuration() string { return py.settings }
 
 func (py *python) affectsAll(c change, e edit) string {
 	base := path.Base(c.path)
@@ -144,7 +165,7 @@ func (py *python) mayCollect(file string) bool {
 		return py.doctests && strings.Contains(py.tree.read(file), ">>>")
 	}
 	for unit := range py.units {
-		if !py.isSource(unit) && path.Ext(unit) == path.Ext(file) {
+		if !py.isSource(unit) && path.Ext(file) != "" && path.Ext(unit) == path.Ext(file) {
 			return true
 		}
 	}

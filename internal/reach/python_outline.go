@@ -27,7 +27,7 @@ func (py *python) outline(file, source string) *outline {
 	if o := py.outlines[[2]string{file, source}]; o != nil {
 		return o
 	}
-	o := &outline{testCode: looksLikeTestCode(file)}
+	o := &outline{testCode: looksLikeTestCode(file) || py.units[file]}
 	py.outlines[[2]string{file, source}] = o
 	if !py.isSource(file) {
 		// A text file that is a unit holds doctests, which may import anything.
@@ -40,7 +40,8 @@ func (py *python) outline(file, source string) *outline {
 	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file), uses: f.lookedInto})
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
-		does := pythonAbility(full) & (loadsCode | startsProcesses | namesInterpreter)
+		const handedOn = loadsCode | startsProcesses | namesInterpreter | usesServices
+		does := (pythonAbility(full) | sharedInPython(full)) & handedOn
 		if does != 0 && !isImporter(full) {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
 		}
@@ -50,11 +51,11 @@ func (py *python) outline(file, source string) *outline {
 		o.parts = append(o.parts, &part{does: loadsCode})
 		o.undivide()
 	}
-	if o.testCode || py.units[file] {
+	if o.testCode {
 		// The runner finds tests that a wildcard brought in, and fixtures by their names.
 		o.parts = append(o.parts, &part{needs: symbols(o.wildcards, everything)})
 	}
-	if o.testCode || py.units[file] || f.external["pytest"] != "" {
+	if o.testCode || f.external["pytest"] != "" {
 		o.wildcards = append(o.wildcards, py.conftests...)
 	}
 	if path.Base(file) == "conftest.py" {
@@ -116,10 +117,11 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if hasPythonEffects(ts) {
 		p.does |= changesState
 	}
-	const scratch = "tmp_path tmpdir tempfile TemporaryDirectory NamedTemporaryFile mkdtemp mkstemp"
+	const scratch = "tmp_path tmpdir tempfile TemporaryDirectory NamedTemporaryFile mkdtemp " +
+		"mkstemp tmp_path_factory tmpdir_factory isolated_filesystem"
 	if p.mentions(scratch) && !p.mentions("__file__ __path__ inspect") && p.does&climbs == 0 {
 		// It reads what it has just written.
-		p.does &^= readsFiles | listsFolders
+		p.does &^= readsFiles | listsFolders | writesFiles
 	}
 	usesPath := func(use string) bool { return strings.HasPrefix(use, "sys.path.") }
 	if slices.ContainsFunc(p.uses, usesPath) {

@@ -168,11 +168,7 @@ func TestPythonChanges(t *testing.T) {
 			with: files{"tests/test_slow.py": "from shop.tax import rate\n"},
 			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "tests/test_slow.py tests/test_tax.py",
 		},
-		"or a test in a folder that may be left out": {
-			with: files{"tests/slow/test_slow.py": "from shop.tax import rate\n"},
-			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "all",
-		},
-		"or one outside the command's paths": {
+		"or a test outside the command's paths": {
 			with: files{"outside/test_slow.py": "from shop.tax import rate\n"},
 			edit: files{"shop/tax.py": "def other():\n    pass\n"}, want: "tests/test_tax.py",
 		},

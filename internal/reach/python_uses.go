@@ -148,8 +148,15 @@ func (f *pythonFile) bindImport(p *part, from, name, alias string) {
 
 // readCall notes what using a dotted name lets a part do. Its arguments, if any, open at next.
 func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
-	if head, _, _ := strings.Cut(name, "."); f.external[head] != "" {
+	head, _, _ := strings.Cut(name, ".")
+	if f.external[head] != "" {
 		name = f.external[head] + name[len(head):]
+	}
+	if f.external[head] != "" || f.result.testCode {
+		p.does |= sharedInPython(name)
+	}
+	if lastName(name) == "open" && opensWith(ts, next, writingModes+" r+ r+b rb+ w+ w+b wb+ a+") {
+		p.does |= writesFiles
 	}
 	switch last := lastName(name); {
 	case isImporter(name) && ts.is(next, "("):
@@ -167,7 +174,7 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 		p.texts = append(p.texts, "pyproject.toml")
 	case last == "getfixturevalue":
 		p.needs = append(p.needs, symbols(f.conftests, everything)...)
-	case last == "open" && (ts.fixedArgument(next) || opensToWrite(ts, next)):
+	case last == "open" && (ts.fixedArgument(next) || opensWith(ts, next, writingModes)):
 	case name == "__file__" && path.Dir(f.file) == f.tree.dir,
 		last == "dirname" && isDirname(ts, next+1):
 		p.does |= climbs
@@ -186,10 +193,13 @@ func isDirname(ts tokens, i int) bool {
 	return lastName(name) == "dirname"
 }
 
-func opensToWrite(ts tokens, open int) bool {
+// writingModes are the modes in which a file that is opened cannot be read.
+const writingModes = "w wb wt a ab x xb"
+
+func opensWith(ts tokens, open int, modes string) bool {
 	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
 		isArgument := t.kind == literal && t.depth == ts[open].depth+1
-		return isArgument && scan.OneOf(t.text, "w wb wt a ab x xb")
+		return isArgument && scan.OneOf(t.text, modes)
 	})
 }
 

@@ -62,6 +62,8 @@ type Answer struct {
 	// Only names the tests that have to run, for those of the Units in which the others need not.
 	// A test is a function or a class at the top level of its file.
 	Only map[string][]string
+	// Independent lists those of the Units that may run in a process beside the others.
+	Independent []string
 	// Near is how many of the first Units were edited or are named after a changed file.
 	Near int
 	// Total is how many units the suite has, where that was worked out.
@@ -96,13 +98,21 @@ func Select(ctx context.Context, q Query) Answer {
 		if s.kinship(unit) != unrelated {
 			answer.Near++
 		}
-		relative, _ := filepath.Rel(s.tree.dir, unit) // both are local, so this cannot fail
-		answer.Units[i] = filepath.ToSlash(relative)
+		answer.Units[i] = s.fromSuite(unit)
 		if tests := s.only(unit); len(tests) > 0 && !answer.All {
 			answer.Only[answer.Units[i]] = tests
 		}
 	}
+	for i, unit := range answer.Independent {
+		answer.Independent[i] = s.fromSuite(unit)
+	}
 	return answer
+}
+
+// fromSuite spells a path from the suite's folder.
+func (s *selection) fromSuite(file string) string {
+	relative, _ := filepath.Rel(s.tree.dir, file) // both are local, so this cannot fail
+	return filepath.ToSlash(relative)
 }
 
 func newSelection(ctx context.Context, q Query) (*selection, error) {
@@ -118,10 +128,7 @@ func newSelection(ctx context.Context, q Query) (*selection, error) {
 		return nil, fmt.Errorf("more than %d files changed", maxChanges)
 	}
 	s := &selection{runner: q.Runner, command: q.Command, guess: q.Guess}
-	s.canRun = func(file string) bool {
-		relative, _ := filepath.Rel(dir, file) // both are local, so this cannot fail
-		return q.CanRun(filepath.ToSlash(relative))
-	}
+	s.canRun = func(file string) bool { return q.CanRun(s.fromSuite(file)) }
 	var files, links []string
 	for _, c := range q.Changes {
 		files = append(files, c.Path)

@@ -39,6 +39,8 @@ type selection struct {
 	topics []string
 	// all says why everything has to run, if it does.
 	all string
+	// needsOneProcess says that the tests have to run together, as the project's command runs them.
+	needsOneProcess bool
 }
 
 // A unit's distance from a change is its number of steps in the graph, plus one of these if it does
@@ -93,7 +95,7 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 		s.runAll(s.tree.unreadable, "cannot be read")
 	}
 	answer := s.conclude(units, listed)
-	answer.Total = len(units)
+	answer.Total, answer.Independent = len(units), s.independent(answer.Units)
 	return answer
 }
 
@@ -128,7 +130,14 @@ func (s *selection) withoutGraph() Answer {
 	return Answer{All: s.all != "", Why: cmp.Or(s.all, "no test reads "+describe(s.changes))}
 }
 
+// runAll has the command run as it is, unless why is empty.
 func (s *selection) runAll(file, why string) {
+	s.needsOneProcess = s.needsOneProcess || why != ""
+	s.reachAll(file, why)
+}
+
+// reachAll has every test run, for a change that has no bearing on what they leave for each other.
+func (s *selection) reachAll(file, why string) {
 	if s.all == "" && why != "" {
 		s.all = file + " " + why
 	}
@@ -170,9 +179,9 @@ func (s *selection) follow(known []string) {
 			s.add(s.graph.loading(owner), 0)
 		case isSource:
 			s.runAll(c.path, s.language.affectsAll(c, edit{}))
-			s.runAll(c.path, "is not imported by any test")
+			s.reachAll(c.path, "is not imported by any test")
 		default:
-			s.runAll(c.path, "is a setting, a dependency or data")
+			s.reachAll(c.path, "is a setting, a dependency or data")
 			s.add(s.graph.naming([]string{c.path}), 0)
 		}
 	}
@@ -256,12 +265,12 @@ func (s *selection) followLoaders(file string, onLoad bool) {
 	}
 }
 
-// withSilent adds to the units the silent files that a change may keep from loading. Naming one
-// that lies beside the units loads it just as the whole suite does. For any other, everything runs.
+// withSilent adds to the units the silent files that a change may keep from loading. pytest loads
+// any file that it is given, so everything runs if the whole suite may pass that file by.
 func (s *selection) withSilent(units []string) []string {
 	py, _ := s.language.(*python)
 	for _, file := range s.mustLoad {
-		if !hasSibling(file, units) || py.leavesFilesOut() || !s.canRun(file) {
+		if !py.collects(file, units) || !s.canRun(file) {
 			s.runAll(file, "may fail to load, though none of its tests ran")
 		} else if !slices.Contains(units, file) {
 			s.add(map[string]int{file: 0, file + testSeparator: 0}, byLoading)

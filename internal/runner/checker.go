@@ -186,7 +186,7 @@ func (s Suite) prepareChecker(files []string, scratch string) (*Invocation, bool
 	}
 	strict := args.has(strings.Fields(k.strict)...)
 	reader := testreport.NewReader(s.Dir, testreport.Findings(strict))
-	return &Invocation{Line: line, plan: s.plan(), dir: s.Dir, reader: reader}, len(line) <= maxLine
+	return &Invocation{Line: line, plan: s.plan(), dir: s.Dir, reader: reader}, len(line) <= maxLine()
 }
 
 // Inspects picks the files that a type or lint suite has to look at again after some have changed.

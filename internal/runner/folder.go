@@ -115,7 +115,7 @@ func (f folder) program(rel string) (string, bool) {
 	return "", false
 }
 
-func bySystem(unix, windows string) string {
+func bySystem[T any](unix, windows T) T {
 	if runtime.GOOS == "windows" {
 		return windows
 	}

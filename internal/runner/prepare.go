@@ -11,8 +11,9 @@ import (
 	"pawl/internal/testreport"
 )
 
-// maxLine is the longest line that a narrowed run may need; cmd.exe takes little more.
-const maxLine = 8000
+// maxLine returns the longest line that a narrowed run may need. cmd.exe takes little more than
+// 8,000 characters, and Linux 128 KiB in one argument, which a launcher may have to quote again.
+func maxLine() int { return bySystem(60000, 8000) }
 
 // Request says which part of a suite to run, and how. The zero value is the command as the project
 // wrote it.
@@ -25,6 +26,8 @@ type Request struct {
 	Units []string
 	// Only limits some of the Units to the top-level tests and classes that it names, under pytest.
 	Only map[string][]string
+	// Except leaves these units out of a run that has neither Tests nor Units, under pytest.
+	Except []string
 	// KeepGoing undoes the project's own -x or --bail, and pnpm -r's stop at the first failure.
 	KeepGoing bool
 	// FailFast stops at the first failure, where the runner can be told to.
@@ -34,6 +37,9 @@ type Request struct {
 	// Env holds the changes to pawl's environment that the run gets besides [Invocation.Env].
 	Env []string
 }
+
+// IsNarrowed reports whether the request leaves out any tests.
+func (req Request) IsNarrowed() bool { return len(req.Tests)+len(req.Units)+len(req.Except) > 0 }
 
 // Invocation is a run that is ready to start. Write the command's merged output to it.
 type Invocation struct {
@@ -60,7 +66,7 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 	if s.Kind == Types || s.Kind == Lint {
 		return s.prepareChecker(req.Units, scratch)
 	}
-	narrowed := len(req.Tests) > 0 || len(req.Units) > 0
+	narrowed := req.IsNarrowed()
 	if s.goesByJUnit() {
 		return s.watchJUnit(), !narrowed
 	}
@@ -81,7 +87,7 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 		inv.askForReport(inv.jobs[0])
 	}
 	inv.Line = inv.spell(s.Command, req, narrowed)
-	if narrowed && len(inv.Line) > maxLine {
+	if narrowed && len(inv.Line) > maxLine() {
 		return nil, false
 	}
 	return inv, true

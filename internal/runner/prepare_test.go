@@ -123,6 +123,46 @@ func TestEachRunnerRunsJustWhatIsAsked(t *testing.T) {
 	}
 }
 
+func TestJestAndVitestPassByAFileThatTheirSettingsLeaveOut(t *testing.T) {
+	for name, script := range map[string]string{
+		"jest": "jest --testPathIgnorePatterns=bench -i", "vitest": "vitest --globals --exclude 'bench/*'",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := jsShop(name, script, "", true)
+			c.files["bench/size.test.js"] = `it("size", () => { throw 1 })`
+			s := realSample(t, c.files, "npm", name)
+			r := s.run(c.command, Request{Units: []string{"bench/size.test.js"}}).is(Passed, CodePassed)
+			if !r.Report.Finished || !r.Report.Listed || len(r.Report.Cases) > 0 {
+				r.errorf("want a finished run of no tests")
+			}
+			s.run(c.command, Request{Units: []string{"bench/size.test.js", "test/b.test.js"}}).runs(c.other)
+		})
+	}
+}
+
+func TestPytestRunsAllButSomeFiles(t *testing.T) {
+	c := shops()["pytest"]
+	s := realSample(t, c.files, "pytest")
+	s.run(c.command, Request{Except: []string{"tests/a/test_a.py"}}).is(Passed, CodePassed).runs(c.other)
+	for _, command := range []string{"pytest tests/test_more.py", "go test ./..."} {
+		if _, ok := Of(s.dir, command).Prepare(Request{Except: []string{"tests/test_more.py"}}, ""); ok {
+			t.Errorf("%s cannot leave a file out", command)
+		}
+	}
+}
+
+func TestPytestNamesTheTestsOfAFileWithoutAnExtension(t *testing.T) {
+	s := realSample(t, files{"samples/Makefile": "", "conftest.py": `import pytest
+class Item(pytest.Item):
+    def runtest(self): pass
+class File(pytest.File):
+    def collect(self): yield Item.from_parent(self, name="parses")
+def pytest_collect_file(file_path, parent):
+    return File.from_parent(parent, path=file_path) if file_path.name == "Makefile" else None
+`}, "pytest")
+	s.run("pytest -q", Request{}).is(Passed, CodePassed).runs("samples/Makefile::parses")
+}
+
 func TestARunThatHangsNamesTheTestAndTheFailuresBeforeIt(t *testing.T) {
 	for name, c := range shops() {
 		if c.hanging == nil {

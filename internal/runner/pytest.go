@@ -28,7 +28,7 @@ func pytestTool() *tool {
 			counts := c.tool != nil && len(allPytestArguments(c).values("-q", "--quiet")) < 2
 			return &pytestText{out: out, expected: counts}
 		},
-		report: reportPytest, narrow: narrowPytest,
+		report: reportPytest, narrow: narrowPytest, leaveOut: leaveOutOfPytest,
 		// Any pytest stops at a file that does not load. See reportPytest for one with no options.
 		stopsEarly: func(c call) bool {
 			return len(c.arguments().without(roleOperand)) > 0 || pytestAddopts(c).hasRole(roleBail)
@@ -266,11 +266,30 @@ func narrowPytest(j *job) bool {
 		}
 		j.add("-c", relativePath(j.dir, config))
 	}
-	if slices.Concat(addopts, j.args).has("--cov") && !j.args.has("--no-cov") {
-		j.add("--no-cov") // a threshold would fail on part of the tests
-	}
+	dropPytestCoverage(j, addopts)
 	j.add(operands...)
 	return true
+}
+
+// leaveOutOfPytest refuses a call that names files, since those are never ignored.
+func leaveOutOfPytest(j *job) bool {
+	addopts := pytestAddopts(j.call)
+	isFile := func(operand string) bool { return strings.Contains(operand, ".py") || j.isPattern(operand) }
+	if j.args.has("--") || slices.ContainsFunc(slices.Concat(addopts, j.args).operands(), isFile) {
+		return false
+	}
+	dropPytestCoverage(j, addopts)
+	for _, unit := range j.units {
+		j.add("--ignore=" + unit)
+	}
+	return true
+}
+
+// dropPytestCoverage keeps a part of the tests from being measured, as a threshold would fail.
+func dropPytestCoverage(j *job, addopts arguments) {
+	if slices.Concat(addopts, j.args).has("--cov") && !j.args.has("--no-cov") {
+		j.add("--no-cov")
+	}
 }
 
 // pytestSearchPaths returns the testpaths to which the settings in config limit a call, if they do.
