@@ -144,7 +144,10 @@ func (j *job) follow(ctx context.Context, p *plan) {
 	var parts []*Run
 	var failures []Failure
 	var doubted, doubtedLanes bool
+	// A later step of the command may read what was measured.
+	noCoverage := j.executor.Select && !j.suite.Makeup().OtherSteps
 	for request, ok := p.next(ctx); ok; request, ok = p.next(ctx) {
+		request.NoCoverage = noCoverage
 		t := j.runStage(ctx, p, request)
 		if p.undivide(ctx, j, t) {
 			continue
@@ -156,7 +159,7 @@ func (j *job) follow(ctx context.Context, p *plan) {
 		}
 		if doubted && t.allExcused() {
 			j.noteThatOrderMatters()
-			if doubtedLanes && p.keepsUsualOrder {
+			if doubtedLanes {
 				j.noteCollision()
 			}
 		}

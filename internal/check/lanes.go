@@ -2,7 +2,7 @@ package check
 
 // pytest keeps to one core, so a long stage is shared out among several processes, called lanes.
 // Tests can get in each other's way there. So a failure in a lane counts only once it has come
-// again with nothing else running, and a suite in which it does not is kept to one process.
+// again with nothing else running. Otherwise a run in one process decides.
 
 import (
 	"cmp"
@@ -21,7 +21,13 @@ const (
 	maxLanes = 4
 	// worthALane is how much waiting each further process must be likely to save.
 	worthALane = 500 * time.Millisecond
+	// maxCollisions is how many in a row keep a suite to one process. One may be a mere flake.
+	maxCollisions = 2
 )
+
+func (m Memory) allowsLanes() bool {
+	return m.Collisions < maxCollisions || time.Since(m.Collided) > flakyAge
+}
 
 // lanes shares a stage out among the cores that other checks leave. It returns nil if one will do.
 func (j *job) lanes(p *plan, request runner.Request) []runner.Request {
@@ -102,6 +108,10 @@ func (j *job) runInLanes(
 		t.allExcused() && len(t.suspects()) == 0 && t.explained()
 	if isClean || t.failsAlone || ctx.Err() != nil {
 		j.result.Selection += fmt.Sprintf("; %d processes shared the tests", len(lanes))
+		if isClean && j.Memory(j.project).Collisions > 0 {
+			// If it cannot be stored, the lanes are given up one collision sooner.
+			_ = j.remember(j.project, func(m *Memory) { m.Collisions = 0 })
+		}
 		return t
 	}
 	p.independent = nil
@@ -111,11 +121,11 @@ func (j *job) runInLanes(
 	return t
 }
 
-// noteCollision keeps the check's tests in one process for a while.
+// noteCollision records that the tests failed in lanes and passed in one process.
 func (j *job) noteCollision() {
-	j.result.Selection += "; a test failed only in several processes, so they now run in one"
+	j.result.Selection += "; a test failed only in several processes"
 	// If it cannot be stored, a run in one process settles it again the next time.
-	_ = j.remember(j.project, func(m *Memory) { m.Collided = time.Now() })
+	_ = j.remember(j.project, func(m *Memory) { m.Collisions, m.Collided = m.Collisions+1, time.Now() })
 }
 
 // executeLanes runs requests side by side, and makes one run of them. Where the stage is to end at

@@ -62,6 +62,11 @@ func newShopInLanes(t *testing.T, feeTest, taxTest string) *shop {
 			"import os, notes, tax\ndef test_%s():\n    notes.note('%[1]s')\n    tax.rate()\n    %s\n", name, line))
 	}
 	s.want(s.run(Executor{}), "passed")
+	s.pretendBothAreSlow()
+	return s
+}
+
+func (s *shop) pretendBothAreSlow() {
 	run := Runs(s.project())[0]
 	run.DurationMs = 6000
 	for i, c := range run.Report().Cases {
@@ -69,8 +74,7 @@ func newShopInLanes(t *testing.T, feeTest, taxTest string) *shop {
 			run.Report().Cases[i].DurationMs = 3000
 		}
 	}
-	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
-	return s
+	testkit.Must(s.t, saveRuns(run.folder, []*Run{run}))
 }
 
 func (s *shop) wantProcesses(want int) {
@@ -141,20 +145,20 @@ func TestATestThatNeedsAnothersProcessIsNotBlamed(t *testing.T) {
 	s.wantProcesses(1)
 }
 
-func TestACollisionIsNoFlakeAndEndsTheLanes(t *testing.T) {
-	// The test fails once, as it would if the other lane had taken its port.
+func TestACollisionIsNoFlakeAndTwoInARowEndTheLanes(t *testing.T) {
+	// The test fails once each time that it is told to, as it would if another had taken its port.
 	s := newShopInLanes(t, "assert not notes.is_taken()", "pass")
-	stop := s.begin()
-	testkit.Write(t, filepath.Join(s.outside, "taken"), "")
-	s.setTax("10 + 10")
-	s.want(s.run(stop), "passed")
-	s.wantProcesses(1)
-
-	stop = s.begin()
-	s.setTax("15 + 5")
-	s.want(s.run(stop), "passed")
-	s.wantProcesses(1)
-	if p := s.project(); Configured(p)[0].Memory(p).Collided.IsZero() {
-		t.Error("the collision was not noted")
+	for i, c := range []struct {
+		collides  bool
+		processes int
+	}{{true, 1}, {false, 2}, {true, 1}, {false, 2}, {true, 1}, {true, 1}, {false, 1}} {
+		s.pretendBothAreSlow()
+		stop := s.begin()
+		if c.collides {
+			testkit.Write(t, filepath.Join(s.outside, "taken"), "")
+		}
+		s.setTax(fmt.Sprint(i))
+		s.want(s.run(stop), "passed")
+		s.wantProcesses(c.processes)
 	}
 }

@@ -21,8 +21,10 @@ type Memory struct {
 	Flaky map[string]time.Time `json:"flaky,omitempty"`
 	// OrderMatters means that a test has failed in a narrowed run and passed in the whole suite.
 	OrderMatters bool `json:"orderMatters,omitzero"`
-	// Collided is when a test last failed only because the suite ran in several processes.
-	Collided time.Time `json:"collided,omitzero"`
+	// Collisions counts the runs in a row in which a test failed only in several processes, and
+	// Collided is when the last of them was.
+	Collisions int       `json:"collisions,omitzero"`
+	Collided   time.Time `json:"collided,omitzero"`
 }
 
 func (c Check) memoryPath(p *project.Project) string { return p.StorePath("checks", c.key+".json") }

@@ -94,7 +94,7 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 	if memory.OrderMatters {
 		p.inOrder, p.keepsUsualOrder = false, true
 	}
-	if time.Since(memory.Collided) > flakyAge && !makeup.OtherSteps {
+	if memory.allowsLanes() && !makeup.OtherSteps {
 		p.independent = answer.Independent
 	}
 	if !basis.Listed {

@@ -32,6 +32,8 @@ type Request struct {
 	KeepGoing bool
 	// FailFast stops at the first failure, where the runner can be told to.
 	FailFast bool
+	// NoCoverage spares a whole run the measuring of coverage, where that surely cannot fail it.
+	NoCoverage bool
 	// NoReport leaves the runner's way of reporting as it is. See [CodeReportRefused].
 	NoReport bool
 	// Env holds the changes to pawl's environment that the run gets besides [Invocation.Env].
@@ -81,6 +83,10 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 	}
 	for _, j := range inv.jobs {
 		j.limitFailures(req)
+		spares := req.NoCoverage && !narrowed && j.tool.dropCoverage != nil
+		if spares && j.canAdd() && !j.args.has("--") && !j.judgesCoverage() {
+			j.tool.dropCoverage(j)
+		}
 	}
 	// Two calls of a tool would write to one report, or read one variable in two ways.
 	if len(inv.jobs) == 1 && !req.NoReport && (narrowed || len(p.testCalls()) == 1) {

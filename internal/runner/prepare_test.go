@@ -151,6 +151,25 @@ func TestPytestRunsAllButSomeFiles(t *testing.T) {
 	}
 }
 
+func TestCoverageIsDroppedOnlyWhereItCannotFailARun(t *testing.T) {
+	for _, c := range []struct {
+		command, settings string
+		dropped           bool
+	}{
+		{"pytest --cov=shop", "", true},
+		{"pytest -q", "[tool.pytest.ini_options]\naddopts = '--cov'", true},
+		{"pytest -q", "", false},
+		{"pytest --cov=shop --cov-fail-under=90", "", false},
+		{"pytest --cov=shop --cov-config=ci/coverage.ini", "", false},
+		{"pytest --cov=shop", "[tool.coverage.report]\nfail_under = 90", false},
+	} {
+		inv, _ := Of(files{"pyproject.toml": c.settings}.tree(t), c.command).Prepare(Request{NoCoverage: true}, "")
+		if strings.Contains(inv.Line, "--no-cov") != c.dropped {
+			t.Errorf("%s with %q runs as %s", c.command, c.settings, inv.Line)
+		}
+	}
+}
+
 func TestPytestNamesTheTestsOfAFileWithoutAnExtension(t *testing.T) {
 	s := realSample(t, files{"samples/Makefile": "", "conftest.py": `import pytest
 class Item(pytest.Item):

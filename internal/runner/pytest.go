@@ -38,9 +38,10 @@ func pytestTool() *tool {
 		foundNoTests: func(code int, r testreport.Report) bool {
 			return code == pytestNoTests && r.Total == 0
 		},
+		dropCoverage: dropPytestCoverage,
 		judgesCoverage: func(c call) bool {
 			args := allPytestArguments(c)
-			return args.has("--cov") && (args.has("--cov-fail-under") ||
+			return args.has("--cov") && (args.has("--cov-fail-under", "--cov-config") ||
 				settingsMention(c.dir, "fail_under", ".coveragerc", "pyproject.toml", "setup.cfg",
 					"tox.ini"))
 		},
@@ -266,28 +267,26 @@ func narrowPytest(j *job) bool {
 		}
 		j.add("-c", relativePath(j.dir, config))
 	}
-	dropPytestCoverage(j, addopts)
+	dropPytestCoverage(j) // a threshold would fail on part of the tests
 	j.add(operands...)
 	return true
 }
 
 // leaveOutOfPytest refuses a call that names files, since those are never ignored.
 func leaveOutOfPytest(j *job) bool {
-	addopts := pytestAddopts(j.call)
 	isFile := func(operand string) bool { return strings.Contains(operand, ".py") || j.isPattern(operand) }
-	if j.args.has("--") || slices.ContainsFunc(slices.Concat(addopts, j.args).operands(), isFile) {
+	if j.args.has("--") || slices.ContainsFunc(allPytestArguments(j.call).operands(), isFile) {
 		return false
 	}
-	dropPytestCoverage(j, addopts)
+	dropPytestCoverage(j)
 	for _, unit := range j.units {
 		j.add("--ignore=" + unit)
 	}
 	return true
 }
 
-// dropPytestCoverage keeps a part of the tests from being measured, as a threshold would fail.
-func dropPytestCoverage(j *job, addopts arguments) {
-	if slices.Concat(addopts, j.args).has("--cov") && !j.args.has("--no-cov") {
+func dropPytestCoverage(j *job) {
+	if allPytestArguments(j.call).has("--cov") && !j.args.has("--no-cov") {
 		j.add("--no-cov")
 	}
 }
