@@ -259,12 +259,13 @@ func (f *found) relative(inner *found) string { return strings.TrimPrefix(inner.
 
 // standsFor reports whether running f leaves no need to run other, in f's folder or one below.
 func (f *found) standsFor(other *found) bool {
+	runsItsTool := slices.Contains(f.tools, other.tool.name)
 	switch {
-	case f.Kind != other.Kind, other.beside && f.dir == other.dir && !f.taskRunner:
+	case f.Kind != other.Kind, other.beside && runsItsTool && f.dir == other.dir && !f.taskRunner:
 		return false
 	case f.dir != other.dir && !f.taskRunner:
 		return f.tool.name == other.tool.name && f.member != nil && f.member(f.relative(other))
-	case slices.Contains(f.tools, other.tool.name):
+	case runsItsTool:
 		return true
 	case other.configured:
 		return false

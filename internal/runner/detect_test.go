@@ -93,6 +93,7 @@ func TestDetection(t *testing.T) {
 		"rspec":                      {files{".rspec": ""}, "rspec"},
 		"rspec with bundler":         {files{"Gemfile": "", "spec/spec_helper.rb": ""}, "bundle exec rspec"},
 		"unittest":                   {files{"tests/__init__.py": "", "tests/test_a.py": testCase}, "python3 -m unittest"},
+		"pytest, not its test cases": {files{"pytest.ini": "[pytest]", "tests/a/test_a.py": testCase, "tests/b/test_b.py": testCase}, "pytest -q"},
 		"unittest, no package":       {files{"tests/test_a.py": testCase}, "python3 -m unittest discover -s tests"},
 		"unittest under src":         {files{"src/a/__init__.py": "", "src/a/tests/__init__.py": "", "src/a/tests/a_test.py": testCase}, "python3 -m unittest discover -s src -p '*_test.py'"},
 		"unittest in a venv":         {files{"tests.py": testCase, ".venv/bin/python": ""}, ".venv/bin/python -m unittest"},

@@ -72,6 +72,7 @@ func detectUnittest(f folder) []project {
 }
 
 func holdsTestCase(source string) bool {
+	source = strings.NewReplacer("unittest.mock", "", "from unittest import mock\n", "").Replace(source)
 	return scan.Contains(source, "unittest", "TestCase") && strings.Contains(source, "def test")
 }
 
