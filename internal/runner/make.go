@@ -72,9 +72,28 @@ func expandMake(p *plan, c call, at scope) bool {
 		plain = plain && (forced || m.alwaysRuns(goal) || !m.folder.holds(goal))
 	}
 	inner := at.inside(c, dir, func(text string) string { return text })
-	inner.wrap = func(text string) string { return at.wrap(inFolder(c.dir, dir, text)) }
+	inner.wrap = func(text string) string { return at.wrap(inFolder(c.dir, dir, m.asRecipe(text))) }
+	if len(m.environment) > 0 {
+		inner.context = append(inner.context, literal("MAKEFILES="+m.included[0]))
+	}
 	exact := m.rules.follow(p, goals, "make", m.commandLine, inner)
+	p.recipe = append(p.recipe, m.environment...)
+	if work := p.work(); len(m.environment) > 0 {
+		// The line that keeps the environment is no use to a person, and cannot be read back into
+		// the steps that would follow the tests.
+		exact = exact && !p.forPerson && len(p.testCalls()) == 1 && work[len(work)-1].runsTests()
+	}
 	return exact && plain && !m.intricate && len(c.launch) == 0 && runtime.GOOS != "windows"
+}
+
+// asRecipe returns a line that runs some text as a recipe of the makefile would. Where that has an
+// environment of its own, make itself supplies it. The text is in a variable, which make leaves be.
+func (m *makefile) asRecipe(text string) string {
+	if len(m.environment) == 0 {
+		return text
+	}
+	return `echo 'pawl-step: ; @eval "$$PAWL_STEP"' | PAWL_STEP=` + proc.QuotePOSIX(text) +
+		" make -f " + m.included[0] + " -f - pawl-step"
 }
 
 // commandLine returns a recipe's line as the shell gets it, and whether it surely does.
@@ -100,7 +119,9 @@ type makefile struct {
 	conditionals int
 	// inShell says that the command of a $(shell) is being expanded, which may refer to itself.
 	inShell bool
-	// intricate says that the file changes how recipes run, as by export or SHELL.
+	// environment holds the lines that give every recipe its variables or its shell.
+	environment []string
+	// intricate says that the file changes how recipes run in some other way, as by .ONESHELL.
 	intricate bool
 	// complete says that all files are read, and that none sets variables in ways that are not
 	// followed.
@@ -163,6 +184,7 @@ func (m *makefile) include(pattern string) {
 			m.included = append(m.included, file)
 			content := m.folder.read(file)
 			m.setsUnseen = m.setsUnseen || content == "" || scan.Contains(content, "$(eval", "define ")
+			m.intricate = m.intricate || strings.Contains(content, "MAKECMDGOALS")
 			m.parse(content)
 		}
 	}
@@ -181,7 +203,7 @@ func (m *makefile) parse(content string) {
 		word, rest, _ := strings.Cut(text.Squeeze(line), " ")
 		for word == "export" || word == "override" {
 			word, rest, _ = strings.Cut(rest, " ")
-			m.intricate = true
+			m.environment = append(m.environment, line)
 		}
 		switch {
 		case word == "define":
@@ -226,7 +248,10 @@ func (m *makefile) statement(line string) []string {
 	needs, command, _ := strings.Cut(right, ";")
 	m.guessed = false
 	targets := strings.Fields(m.expand(left))
-	m.intricate = m.intricate || scan.Contains(left, ".ONESHELL", ".EXPORT_ALL_VARIABLES", ".IGNORE")
+	m.intricate = m.intricate || scan.Contains(left, ".ONESHELL", ".IGNORE")
+	if strings.Contains(left, ".EXPORT_ALL_VARIABLES") {
+		m.environment = append(m.environment, line)
+	}
 	if indexOutside(needs, "=") >= 0 { // a target's own variable makes no rule
 		m.intricate = true
 		return nil
@@ -241,7 +266,11 @@ func (m *makefile) assign(left, value string) {
 	old, set := m.variables[name]
 	_, inherited := os.LookupEnv(name)
 	// A variable from the environment is handed on with its new value.
-	m.intricate = m.intricate || inherited || scan.OneOf(name, "SHELL .SHELLFLAGS MAKEFLAGS")
+	if inherited || scan.OneOf(name, "SHELL .SHELLFLAGS") {
+		m.environment = append(m.environment, left+"= "+value)
+	}
+	isOtherShell := name == "SHELL" && !scan.Contains(" "+value, "bash", "/sh", " sh")
+	m.intricate = m.intricate || isOtherShell || name == "MAKEFLAGS"
 	m.uncertain[name] = m.uncertain[name] || m.conditionals > 0 || strings.HasSuffix(left, "!") ||
 		set && strings.Contains(value, "$")
 	switch {

@@ -84,7 +84,7 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 	for _, j := range inv.jobs {
 		j.limitFailures(req)
 		spares := req.NoCoverage && !narrowed && j.tool.dropCoverage != nil
-		if spares && j.canAdd() && !j.args.has("--") && !j.judgesCoverage() {
+		if spares && j.step != nil && !j.args.has("--") && !j.judgesCoverage() {
 			j.tool.dropCoverage(j)
 		}
 	}

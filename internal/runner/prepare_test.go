@@ -140,6 +140,23 @@ func TestJestAndVitestPassByAFileThatTheirSettingsLeaveOut(t *testing.T) {
 	}
 }
 
+func TestANarrowedRecipeKeepsTheMakefilesEnvironment(t *testing.T) {
+	const odd = "test_$(shell touch ran) #'\n.py"
+	s := realSample(t, files{
+		"Makefile":  "SHELL := bash\nexport RATE := $(shell echo 20)\ntest:\n\tpytest -q\n",
+		"test_a.py": "import os\ndef test_a(): assert os.environ['RATE'] == '20'\n",
+		"test_b.py": "def test_b(): assert 0\n", odd: "",
+	}, "make", "pytest")
+	s.run("make test", Request{Units: []string{"test_a.py", odd}}).is(Passed, CodePassed).runs("test_a.py::test_a")
+	failed := s.run("make test", Request{Units: []string{"test_b.py"}}).is(Failed, CodeFailed)
+	if failed.Report.Doubt != "" || openFolder(s.dir).has("ran") {
+		failed.errorf("want no doubt, and a file's name left as it is")
+	}
+	if _, credited := sight(t, s.dir, "make test", "pytest -q"); credited {
+		t.Error("a run without the makefile's variables counts")
+	}
+}
+
 func TestPytestRunsAllButSomeFiles(t *testing.T) {
 	c := shops()["pytest"]
 	s := realSample(t, c.files, "pytest")
@@ -295,7 +312,7 @@ func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 		"go test":                  {},
 		"c8 npm test":              {"package.json": `{"scripts": {"test": "jest"}}`},
 		"npm test":                 {"package.json": `{"scripts": {"test": "turbo run test"}}`},
-		"make test":                {"Makefile": "export A = 1\ntest:\n\tpytest\n"},
+		"make test":                {"Makefile": "test: export A = 1\ntest:\n\tpytest\n"},
 		"make conditional": {
 			"Makefile": "ifdef CI\nF = -m fast\nendif\nconditional:\n\tpytest $(F)\n",
 		},
