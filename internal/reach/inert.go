@@ -17,7 +17,7 @@ import (
 
 // sideTools are the checkers, formatters and task runners whose files a test runner does not read.
 const sideTools = "ruff flake8 pylint black isort mypy pyright codespell asv eslint prettier " +
-	"biome oxlint stylelint markdownlint commitlint golangci make just task nox docker"
+	"biome oxlint stylelint markdownlint commitlint golangci make just task nox tox docker"
 
 // idleTools returns the side tools that neither the command nor the runner's settings mention.
 func (s *selection) idleTools() []string {
@@ -40,6 +40,9 @@ func (s *selection) isInert(c change) bool {
 	case path.Ext(base) == ".pyi":
 		// A package can read its own stub to import its modules lazily.
 		return base != "__init__.pyi" && slices.Contains(idle, "mypy")
+	case base == "tox.ini": // pytest and coverage may have their settings in it
+		before, _ := s.before(c.path)
+		return slices.Contains(idle, "tox") && !containsAny(before+s.tree.read(c.path), "[pytest [coverage")
 	case scan.OneOf(base, "package.json pyproject.toml"):
 		before, err := s.before(c.path)
 		return err == nil && !c.deleted && sameSettings(c.path, before, s.tree.read(c.path), idle)

@@ -24,15 +24,17 @@ func TestAnIdleToolsFilesReachOnlyWhatNamesThem(t *testing.T) {
 		return files{"pyproject.toml": "[project]\nreadme = \"README.md\"\n[tool." + name + "]\nstrict = true\n"}
 	}
 	pytestShop().check(t, map[string]example{
-		"a linter's file":      {edit: ruff, want: "none"},
-		"its section":          {edit: section("mypy"), want: "none"},
-		"the runner's section": {edit: section("pytest.ini_options"), want: "all"},
-		"a Makefile":           {edit: files{"Makefile": "docs:\n"}, want: "none"},
-		"a stub":               {edit: files{"shop/tax.pyi": "def rate() -> int: ...\n"}, want: "none"},
-		"a package's stub":     {edit: files{"shop/__init__.pyi": "from . import tax\n"}, want: "all"},
-		"a module of its name": {edit: files{"task.py": "x = 1\n"}, want: "all"},
-		"among the tests":      {edit: files{"tests/ruff.toml": "x = 1\n"}, want: "all"},
-		"as a plug-in":         {with: files{"pytest.ini": "[pytest]\naddopts = --ruff\n"}, edit: ruff, want: "all"},
+		"a linter's file":        {edit: ruff, want: "none"},
+		"its section":            {edit: section("mypy"), want: "none"},
+		"the runner's section":   {edit: section("pytest.ini_options"), want: "all"},
+		"a Makefile":             {edit: files{"Makefile": "docs:\n"}, want: "none"},
+		"tox's file":             {edit: files{"tox.ini": "[tox]\n"}, want: "none"},
+		"with pytest's settings": {edit: files{"tox.ini": "[tox]\n[pytest]\n"}, want: "all"},
+		"a stub":                 {edit: files{"shop/tax.pyi": "def rate() -> int: ...\n"}, want: "none"},
+		"a package's stub":       {edit: files{"shop/__init__.pyi": "from . import tax\n"}, want: "all"},
+		"a module of its name":   {edit: files{"task.py": "x = 1\n"}, want: "all"},
+		"among the tests":        {edit: files{"tests/ruff.toml": "x = 1\n"}, want: "all"},
+		"as a plug-in":           {with: files{"pytest.ini": "[pytest]\naddopts = --ruff\n"}, edit: ruff, want: "all"},
 		"named by a test": {
 			with: files{"tests/test_x.py": "import shop.fee\nload('ruff.toml')"}, units: "tests/test_x.py",
 			edit: ruff, want: "tests/test_x.py",

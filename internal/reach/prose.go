@@ -14,7 +14,7 @@ const proseFolders = "docs doc documentation website .github .gitlab .circleci .
 
 // housekeeping names the files that only git, editors and packagers read.
 const housekeeping = ".gitignore .mailmap .git-blame-ignore-revs .editorconfig .npmignore " +
-	".dockerignore .prettierignore"
+	".dockerignore .prettierignore .cursorrules .windsurfrules .clinerules"
 
 // isProse reports whether a file is one that tests do not normally read: documentation, a
 // licence, or the settings of CI. Markdown that lies among the code is often a template or a
@@ -26,7 +26,7 @@ func isProse(file string) bool {
 	base := strings.ToLower(path.Base(file))
 	extension := path.Ext(base)
 	stem := strings.TrimSuffix(base, extension)
-	markup := scan.OneOf(extension, ".md .markdown .rst .adoc")
+	markup := scan.OneOf(extension, ".md .markdown .mdx .rst .adoc")
 	const usual = "readme changelog changes history news license licence copying notice authors " +
 		"contributors contributing codeowners security code_of_conduct claude agents llms llms-full"
 	if scan.OneOf(stem, usual) && (markup || extension == "" || extension == ".txt") {
@@ -34,14 +34,15 @@ func isProse(file string) bool {
 	}
 	if top, _, nested := strings.Cut(file, "/"); nested {
 		const notes = "docs doc notes plans adr rfcs wiki .claude .cursor"
+		isManual := top == "site" && markup || top == "man" && scan.OneOf(extension, ".1 .5 .7 .8")
 		isForATool := strings.HasPrefix(top, ".") // as the instructions for an agent are
 		isPicture := scan.OneOf(extension, ".png .jpg .jpeg .gif .svg")
 		return scan.OneOf(top, proseFolders) || markup && (isForATool || hasFolder(file, notes)) ||
-			isPicture && scan.OneOf(top, "artwork screenshots")
+			isManual || isPicture && scan.OneOf(top, "artwork screenshots")
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
 		".pre-commit-config .goreleaser codecov .codecov renovate citation funding jsr"
-	forService := scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .cff")
+	forService := scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .jsonc .cff")
 	return markup || forService || scan.OneOf(base, housekeeping)
 }
 

@@ -13,6 +13,8 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 		"CI":                    {edit: files{".github/workflows/ci.yml": "on: push"}, want: "none"},
 		"the manual's settings": {edit: files{"docs/conf.py": "project = 'shop'"}, want: "none"},
 		"an agent's rules":      {edit: files{".agents/rules/style.md": "new"}, want: "none"},
+		"a web site's page":     {edit: files{"site/content/guide.mdx": "new"}, want: "none"},
+		"its data":              {edit: files{"site/rates.json": "{}"}, want: "all"},
 		"a logo":                {edit: files{"artwork/logo.svg": "<svg/>"}, want: "none"},
 		"a fixture":             {edit: files{"tests/data/README.md": "new"}, want: "all"},
 		"by its name":           test("open('docs/guide/rates.md')", reader),

@@ -162,7 +162,7 @@ func (py *python) mayCollect(file string) bool {
 		return true
 	}
 	if !isProse(file) {
-		return py.doctests && strings.Contains(py.tree.read(file), ">>>")
+		return py.doctests && strings.Contains(py.tree.read(file), ">>>") && !py.tree.isLeftOut(file)
 	}
 	for unit := range py.units {
 		if !py.isSource(unit) && path.Ext(file) != "" && path.Ext(unit) == path.Ext(file) {

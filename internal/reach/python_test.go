@@ -175,6 +175,13 @@ func TestPythonChanges(t *testing.T) {
 		"a function that one uses": {
 			with: files{"tests/test_slow.py": "from shop.tax import rate\n"}, edit: taxEdit(), want: "tests/test_tax.py",
 		},
+		"a doctest outside the command's paths": {
+			with: files{
+				"tox.ini":          "[pytest]\naddopts = --doctest-modules\n",
+				"outside/rates.py": "", "shop/tax.py": "from outside.rates import *\n",
+			},
+			edit: files{"outside/rates.py": "'>>> 1'\n"}, want: "tests/test_tax.py",
+		},
 		"a first doctest": {
 			with: files{"tox.ini": "[pytest]\naddopts = --doctest-modules\n"},
 			edit: files{"shop/tax.py": "def rate():\n    '''>>> rate()'''\n"}, want: "all",

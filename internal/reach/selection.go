@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // change is a file that differs from the earlier run's.
@@ -60,16 +61,16 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 		// Any test code may read prose, but only what is named like a test can be asked to run.
 		known = filter(known, func(file string) bool { return namePattern(file) != "" })
 	}
+	// If the command takes one file and not another, its paths leave that one out.
+	takesFiles := sync.OnceValue(func() bool { return len(known) > 0 && s.canRun(known[0]) })
+	s.tree.isLeftOut = func(file string) bool { return takesFiles() && !s.canRun(file) }
 	if s.language = languageOf(s.tree, s.runner, s.command, known); s.language == nil {
 		return s.withoutGraph()
 	}
 	others, doubtful := s.language.others(known, s.changes)
 	units := filter(slices.Concat(known, others), s.exists)
 	if s.runner == "pytest" {
-		// If the command takes one file and not another, its paths leave that one out.
-		takesFiles := len(known) > 0 && s.canRun(known[0])
-		isLoaded := func(file string) bool { return !takesFiles || s.canRun(file) }
-		s.silent = filter(silentTests(s.tree, slices.Concat(known, others)), isLoaded)
+		s.silent = slices.DeleteFunc(silentTests(s.tree, slices.Concat(known, others)), s.tree.isLeftOut)
 	}
 	var err error
 	s.graph, err = explore(ctx, s.tree, s.language, slices.Concat(units, doubtful, s.silent))

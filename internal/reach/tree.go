@@ -18,6 +18,8 @@ type tree struct {
 	dir   string   // the suite's folder
 	files []string // sorted
 	named map[string][]string
+	// isLeftOut reports whether a file lies outside the paths that the suite's command searches.
+	isLeftOut func(file string) bool
 	// unreadable is a file that exists and could not be read, if there was one.
 	unreadable string
 }
