@@ -21,25 +21,27 @@ type graph struct {
 	units    []string
 	outlines map[string]*outline
 	defines  map[symbol][]*part
-	users    map[node][]node
 	parts    []node // every part that a unit reaches
-	pending  []node
+	// nodes holds each node in the order that it was found, and numbers gives its place there. The
+	// edges go by those numbers, since a large graph is searched many times.
+	nodes   []node
+	numbers map[node]int
+	users   [][]int
 }
 
 func explore(ctx context.Context, t *tree, l language, units []string) (*graph, error) {
 	g := &graph{
 		tree: t, language: l, units: units,
-		outlines: map[string]*outline{}, defines: map[symbol][]*part{}, users: map[node][]node{},
+		outlines: map[string]*outline{}, defines: map[symbol][]*part{}, numbers: map[node]int{},
 	}
 	for _, unit := range units {
-		g.pending = append(g.pending, node{unit: unit})
+		g.number(node{unit: unit})
 	}
-	for len(g.pending) > 0 && ctx.Err() == nil {
-		n := g.pending[0]
-		g.pending = g.pending[1:]
-		switch {
-		case n.unit != "":
+	for i := 0; i < len(g.nodes) && ctx.Err() == nil; i++ {
+		switch n := g.nodes[i]; {
+		case n.unit != "" && isWholeUnit(n.unit):
 			g.followUnit(n)
+		case n.unit != "": // One of a unit's tests is linked along with the unit.
 		case n.part != nil:
 			g.followPart(n)
 		default:
@@ -63,11 +65,19 @@ func (g *graph) outline(file string) *outline {
 	return o
 }
 
-func (g *graph) link(user, used node) {
-	if _, seen := g.users[used]; !seen {
-		g.pending = append(g.pending, used)
+// number returns a node's number, and adds the node if it is new.
+func (g *graph) number(n node) int {
+	i, seen := g.numbers[n]
+	if !seen {
+		i, g.numbers[n] = len(g.nodes), len(g.nodes)
+		g.nodes, g.users = append(g.nodes, n), append(g.users, nil)
 	}
-	g.users[used] = append(g.users[used], user)
+	return i
+}
+
+func (g *graph) link(user, used node) {
+	from, to := g.number(user), g.number(used)
+	g.users[to] = append(g.users[to], from)
 }
 
 func (g *graph) linkSymbols(user node, used ...symbol) {
@@ -170,19 +180,21 @@ func (g *graph) lookUp(user node, file, dotted string) {
 // divisible unit it lists the tests in it that do. See [testSeparator].
 func (g *graph) reaching(nodes ...node) map[string]int {
 	units := map[string]int{}
-	distance := map[node]int{}
+	var queue []int
+	length := make([]int32, len(g.nodes)) // of the shortest path in nodes, or 0 if none is known
 	for _, n := range nodes {
-		distance[n] = 0
-	}
-	for queue := slices.Clone(nodes); len(queue) > 0; queue = queue[1:] {
-		n := queue[0]
-		if n.unit != "" {
-			units[n.unit] = distance[n]
+		if i, known := g.numbers[n]; known {
+			length[i], queue = 1, append(queue, i)
 		}
-		for _, user := range g.users[n] {
-			if _, seen := distance[user]; !seen {
-				distance[user] = distance[n] + 1
-				queue = append(queue, user)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		i := queue[0]
+		if unit := g.nodes[i].unit; unit != "" {
+			units[unit] = int(length[i]) - 1
+		}
+		for _, user := range g.users[i] {
+			if length[user] == 0 {
+				length[user], queue = length[i]+1, append(queue, user)
 			}
 		}
 	}
@@ -232,7 +244,7 @@ func (g *graph) mayMiss(file, name string) bool {
 
 // knows reports whether some unit loads the file, or takes types from it.
 func (g *graph) knows(file string) bool {
-	if len(g.users[node{symbol: symbol{file, onLoad}}]) > 0 {
+	if _, loaded := g.numbers[node{symbol: symbol{file, onLoad}}]; loaded {
 		return true
 	}
 	for _, o := range g.outlines {

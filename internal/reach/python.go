@@ -23,6 +23,8 @@ type python struct {
 	packages          map[string][]string // by name, the folders that hold Python files at any depth
 	resolved          map[string][]string
 	outlines          map[[2]string]*outline // by file and source
+	// abilities holds the answers of abilityOf, as a large project asks about a name many times.
+	abilities map[string]ability
 	// bases holds the names of the project's classes from which others are derived.
 	bases map[string]bool
 }
@@ -32,6 +34,7 @@ func newPython(t *tree, units []string, command string) *python {
 		testFiles: newTestFiles(t, units), settings: command,
 		packages: map[string][]string{}, resolved: map[string][]string{},
 		outlines: map[[2]string]*outline{}, bases: map[string]bool{},
+		abilities: map[string]ability{},
 	}
 	for _, file := range filter(t.files, py.isSource) {
 		for folder := range folders(file) {

@@ -41,7 +41,7 @@ func (py *python) outline(file, source string) *outline {
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
 		const handedOn = loadsCode | startsProcesses | namesInterpreter | usesServices
-		does := (pythonAbility(full) | sharedInPython(full)) & handedOn
+		does := py.abilityOf(full) & handedOn
 		if does != 0 && !isImporter(full) {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
 		}

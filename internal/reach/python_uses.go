@@ -152,8 +152,9 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 	if f.external[head] != "" {
 		name = f.external[head] + name[len(head):]
 	}
-	if f.external[head] != "" || f.result.testCode {
-		p.does |= sharedInPython(name)
+	does := f.abilityOf(name)
+	if f.external[head] == "" && !f.result.testCode {
+		does &^= usesServices // A variable may well be called db.
 	}
 	if lastName(name) == "open" && opensWith(ts, next, writingModes+" r+ r+b rb+ w+ w+b wb+ a+") {
 		p.does |= writesFiles
@@ -175,12 +176,22 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 	case last == "getfixturevalue":
 		p.needs = append(p.needs, symbols(f.conftests, everything)...)
 	case last == "open" && (ts.fixedArgument(next) || opensWith(ts, next, writingModes)):
+		p.does |= does & (usesServices | writesFiles)
 	case name == "__file__" && path.Dir(f.file) == f.tree.dir,
 		last == "dirname" && isDirname(ts, next+1):
 		p.does |= climbs
 	default:
-		p.does |= pythonAbility(name)
+		p.does |= does
 	}
+}
+
+func (py *python) abilityOf(name string) ability {
+	does, known := py.abilities[name]
+	if !known {
+		does = pythonAbility(name) | sharedInPython(name)
+		py.abilities[name] = does
+	}
+	return does
 }
 
 // isImporter reports whether a function imports the module that its first argument names.

@@ -221,9 +221,11 @@ func (s *selection) followSource(c change) {
 		e.changesState = true
 	}
 	s.runAll(c.path, s.language.affectsAll(c, e))
+	var changed []node
 	for _, p := range e.parts {
-		s.add(s.graph.reaching(node{symbol: symbol{file: c.path}, part: p}), 0)
+		changed = append(changed, node{symbol: symbol{file: c.path}, part: p})
 	}
+	s.add(s.graph.reaching(changed...), 0)
 	if py, ok := s.language.(*python); ok {
 		// New fields or members in a base can keep a class that is derived from it from loading.
 		isBase := func(name string) bool { return py.bases[name] }

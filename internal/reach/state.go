@@ -80,7 +80,8 @@ func (g *graph) callsWriter(parts []*part) bool {
 		}
 	}
 	for seen := map[node]bool{}; len(queue) > 0; queue = queue[1:] {
-		for _, user := range g.users[queue[0]] {
+		for _, i := range g.users[g.numbers[queue[0]]] {
+			user := g.nodes[i]
 			if slices.Contains(parts, user.part) {
 				return true
 			}
