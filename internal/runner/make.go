@@ -77,11 +77,13 @@ func expandMake(p *plan, c call, at scope) bool {
 		inner.context = append(inner.context, literal("MAKEFILES="+m.included[0]))
 	}
 	exact := m.rules.follow(p, goals, "make", m.commandLine, inner)
-	p.recipe = append(p.recipe, m.environment...)
+	for _, line := range m.environment {
+		p.recipe = append(p.recipe, m.expand(line))
+	}
 	if work := p.work(); len(m.environment) > 0 {
 		// The line that keeps the environment is no use to a person, and cannot be read back into
 		// the steps that would follow the tests.
-		exact = exact && !p.forPerson && len(p.testCalls()) == 1 && work[len(work)-1].runsTests()
+		exact = exact && !p.forPerson && !m.readsGoals && len(p.testCalls()) == 1 && work[len(work)-1].runsTests()
 	}
 	return exact && plain && !m.intricate && len(c.launch) == 0 && runtime.GOOS != "windows"
 }
@@ -92,7 +94,10 @@ func (m *makefile) asRecipe(text string) string {
 	if len(m.environment) == 0 {
 		return text
 	}
-	return `echo 'pawl-step: ; @eval "$$PAWL_STEP"' | PAWL_STEP=` + proc.QuotePOSIX(text) +
+	// Many makefiles find their folder by the last name in MAKEFILE_LIST, so pawl's is taken out.
+	const added = `'MAKEFILE_LIST := $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST))' ` +
+		`'pawl-step: ; @eval "$$PAWL_STEP"'`
+	return `printf '%s\n' ` + added + " | PAWL_STEP=" + proc.QuotePOSIX(text) +
 		" make -f " + m.included[0] + " -f - pawl-step"
 }
 
@@ -121,6 +126,8 @@ type makefile struct {
 	inShell bool
 	// environment holds the lines that give every recipe its variables or its shell.
 	environment []string
+	// readsGoals says that the environment may depend on which target was asked for.
+	readsGoals bool
 	// intricate says that the file changes how recipes run in some other way, as by .ONESHELL.
 	intricate bool
 	// complete says that all files are read, and that none sets variables in ways that are not
@@ -184,7 +191,7 @@ func (m *makefile) include(pattern string) {
 			m.included = append(m.included, file)
 			content := m.folder.read(file)
 			m.setsUnseen = m.setsUnseen || content == "" || scan.Contains(content, "$(eval", "define ")
-			m.intricate = m.intricate || strings.Contains(content, "MAKECMDGOALS")
+			m.readsGoals = m.readsGoals || strings.Contains(content, "MAKECMDGOALS")
 			m.parse(content)
 		}
 	}
@@ -202,8 +209,12 @@ func (m *makefile) parse(content string) {
 		line = strings.TrimSpace(withoutComment(line, "#"))
 		word, rest, _ := strings.Cut(text.Squeeze(line), " ")
 		for word == "export" || word == "override" {
+			m.intricate = m.intricate || word == "override" || rest == ""
 			word, rest, _ = strings.Cut(rest, " ")
 			m.environment = append(m.environment, line)
+			if !strings.Contains(line, "=") {
+				m.environment = append(m.environment, "$("+strings.ReplaceAll(word+" "+rest, " ", ") $(")+")")
+			}
 		}
 		switch {
 		case word == "define":
@@ -248,10 +259,7 @@ func (m *makefile) statement(line string) []string {
 	needs, command, _ := strings.Cut(right, ";")
 	m.guessed = false
 	targets := strings.Fields(m.expand(left))
-	m.intricate = m.intricate || scan.Contains(left, ".ONESHELL", ".IGNORE")
-	if strings.Contains(left, ".EXPORT_ALL_VARIABLES") {
-		m.environment = append(m.environment, line)
-	}
+	m.intricate = m.intricate || scan.Contains(left, ".ONESHELL", ".EXPORT_ALL_VARIABLES", ".IGNORE")
 	if indexOutside(needs, "=") >= 0 { // a target's own variable makes no rule
 		m.intricate = true
 		return nil
@@ -272,7 +280,7 @@ func (m *makefile) assign(left, value string) {
 	isOtherShell := name == "SHELL" && !scan.Contains(" "+value, "bash", "/sh", " sh")
 	m.intricate = m.intricate || isOtherShell || name == "MAKEFLAGS"
 	m.uncertain[name] = m.uncertain[name] || m.conditionals > 0 || strings.HasSuffix(left, "!") ||
-		set && strings.Contains(value, "$")
+		set && strings.Contains(value, "$") || inherited && strings.ContainsAny(left, "?+")
 	switch {
 	case strings.HasSuffix(left, "+") && len(old) < maxLineLength:
 		m.variables[name] = old + " " + value

@@ -83,9 +83,10 @@ func (s Suite) Prepare(req Request, scratch string) (inv *Invocation, ok bool) {
 	}
 	for _, j := range inv.jobs {
 		j.limitFailures(req)
-		spares := req.NoCoverage && !narrowed && j.tool.dropCoverage != nil
-		if spares && j.step != nil && !j.args.has("--") && !j.judgesCoverage() {
-			j.tool.dropCoverage(j)
+	}
+	if req.NoCoverage && !narrowed && len(inv.jobs) == 1 && len(p.testCalls()) == 1 {
+		if j := inv.jobs[0]; j.step != nil && j.tool.spareCoverage != nil {
+			j.tool.spareCoverage(j, s.Command+"\n"+s.Recipe)
 		}
 	}
 	// Two calls of a tool would write to one report, or read one variable in two ways.

@@ -143,8 +143,8 @@ func TestJestAndVitestPassByAFileThatTheirSettingsLeaveOut(t *testing.T) {
 func TestANarrowedRecipeKeepsTheMakefilesEnvironment(t *testing.T) {
 	const odd = "test_$(shell touch ran) #'\n.py"
 	s := realSample(t, files{
-		"Makefile":  "SHELL := bash\nexport RATE := $(shell echo 20)\ntest:\n\tpytest -q\n",
-		"test_a.py": "import os\ndef test_a(): assert os.environ['RATE'] == '20'\n",
+		"Makefile":  "SHELL := bash\nexport RATE = $(words $(MAKEFILE_LIST))0\ntest:\n\tpytest -q\n",
+		"test_a.py": "import os\ndef test_a(): assert os.environ['RATE'] == '10'\n",
 		"test_b.py": "def test_b(): assert 0\n", odd: "",
 	}, "make", "pytest")
 	s.run("make test", Request{Units: []string{"test_a.py", odd}}).is(Passed, CodePassed).runs("test_a.py::test_a")
@@ -157,11 +157,23 @@ func TestANarrowedRecipeKeepsTheMakefilesEnvironment(t *testing.T) {
 	}
 }
 
+func TestAVariableThatTheEnvironmentDecidesIsNotGuessed(t *testing.T) {
+	t.Setenv("TESTS", "live")
+	for _, line := range []string{"TESTS ?= .", "TESTS += .", "override TESTS = .\nTESTS = live"} {
+		dir := files{"Makefile": line + "\ntest:\n\tpytest $(TESTS)\n", "test_a.py": "", "live/test_b.py": ""}.tree(t)
+		for _, unit := range []string{"test_a.py", "live/test_b.py"} {
+			if inv, ok := Of(dir, "make test").Prepare(Request{Units: []string{unit}}, ""); ok {
+				t.Errorf("with %q it runs %s", line, inv.Line)
+			}
+		}
+	}
+}
+
 func TestPytestRunsAllButSomeFiles(t *testing.T) {
 	c := shops()["pytest"]
 	s := realSample(t, c.files, "pytest")
 	s.run(c.command, Request{Except: []string{"tests/a/test_a.py"}}).is(Passed, CodePassed).runs(c.other)
-	for _, command := range []string{"pytest tests/test_more.py", "go test ./..."} {
+	for _, command := range []string{"pytest tests/test_more.py", "pytest tests/*", "pytest --slow tests/test_more.py", "go test ./..."} {
 		if _, ok := Of(s.dir, command).Prepare(Request{Except: []string{"tests/test_more.py"}}, ""); ok {
 			t.Errorf("%s cannot leave a file out", command)
 		}
@@ -178,6 +190,8 @@ func TestCoverageIsDroppedOnlyWhereItCannotFailARun(t *testing.T) {
 		{"pytest -q", "", false},
 		{"pytest --cov=shop --cov-fail-under=90", "", false},
 		{"pytest --cov=shop --cov-config=ci/coverage.ini", "", false},
+		{"pytest --cov=a a && pytest --cov=b --cov-append b", "", false},
+		{"COVERAGE_RCFILE=ci.ini pytest --cov=shop", "", false},
 		{"pytest --cov=shop", "[tool.coverage.report]\nfail_under = 90", false},
 	} {
 		inv, _ := Of(files{"pyproject.toml": c.settings}.tree(t), c.command).Prepare(Request{NoCoverage: true}, "")

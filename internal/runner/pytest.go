@@ -38,7 +38,7 @@ func pytestTool() *tool {
 		foundNoTests: func(code int, r testreport.Report) bool {
 			return code == pytestNoTests && r.Total == 0
 		},
-		dropCoverage: dropPytestCoverage,
+		spareCoverage: sparePytestCoverage,
 		judgesCoverage: func(c call) bool {
 			args := allPytestArguments(c)
 			return args.has("--cov") && (args.has("--cov-fail-under", "--cov-config") ||
@@ -274,8 +274,10 @@ func narrowPytest(j *job) bool {
 
 // leaveOutOfPytest refuses a call that names files, since those are never ignored.
 func leaveOutOfPytest(j *job) bool {
-	isFile := func(operand string) bool { return strings.Contains(operand, ".py") || j.isPattern(operand) }
-	if j.args.has("--") || slices.ContainsFunc(allPytestArguments(j.call).operands(), isFile) {
+	args, config := allPytestArguments(j.call), pytestConfigFor(j.call, j.args.operands())
+	settings, _ := pytestSettings(filepath.Base(config), folder{}.read(config))
+	paths := strings.Join(args.operands(), " ") + settings["testpaths"]
+	if args.has("--") || args.hasRole(roleUnclear) || scan.Contains(paths, ".py", "*", "?", "[") {
 		return false
 	}
 	dropPytestCoverage(j)
@@ -283,6 +285,15 @@ func leaveOutOfPytest(j *job) bool {
 		j.add("--ignore=" + unit)
 	}
 	return true
+}
+
+// sparePytestCoverage leaves a call without options as it is, for the reason in reportPytest.
+func sparePytestCoverage(j *job, command string) {
+	mayJudge := j.judgesCoverage() || j.variable("COVERAGE_RCFILE") != "" ||
+		scan.Contains(command+j.variable("PYTEST_ADDOPTS"), "COVERAGE_RCFILE", "--cov-fail", "--cov-config")
+	if !mayJudge && !j.args.has("--") && len(j.args.without(roleOperand)) > 0 {
+		dropPytestCoverage(j)
+	}
 }
 
 func dropPytestCoverage(j *job) {

@@ -56,9 +56,9 @@ type tool struct {
 	foundNoTests func(code int, r testreport.Report) bool
 	// judgesCoverage reports whether a call may fail for low coverage when all of its tests pass.
 	judgesCoverage func(c call) bool
-	// dropCoverage stops the job from measuring coverage. Only a tool has it whose settings pawl
-	// can read in full, and so be sure of judgesCoverage.
-	dropCoverage func(j *job)
+	// spareCoverage stops a whole run from measuring coverage, if that surely cannot fail it. It
+	// is given the command with its recipes. Only a tool has it whose settings pawl can read in full.
+	spareCoverage func(j *job, command string)
 }
 
 // tools lists every tool. Within a folder, their suites are detected and run in this order, and
