@@ -49,6 +49,9 @@ func (p *plan) divide(reached map[string][]string, failed []string) {
 // undivide queues a failed stage again with whole files, and reports whether it did. That is for a
 // test in an edited file, as no earlier run can show that it does without its neighbours.
 func (p *plan) undivide(ctx context.Context, j *job, t *trial) bool {
+	if len(t.request.Units) == 0 {
+		return false // The whole suite has run.
+	}
 	again := false
 	for _, f := range t.with(New, Unknown) {
 		if p.only[f.Unit] != nil && (j.executor.Start == nil || j.edited(ctx, j.fromRoot(f.Unit))) {

@@ -47,3 +47,18 @@ func TestANewTestThatNeedsItsNeighbourIsNotBlamed(t *testing.T) {
 	s.want(s.run(stop), "passed")
 	s.wantCalls("new quick slow")
 }
+
+func TestAFailureInADividedFileCountsWhenTheWholeSuiteFindsIt(t *testing.T) {
+	const ready = "os.environ['OUTSIDE'] + '/' + str(os.getpid())"
+	slow := notedTest("slow", "pass")
+	s := newDividedShop(t, slow+notedTest("quick", "assert tax.rate() == 20"))
+	// This one runs first, and fails in a narrowed run for want of its helper.
+	s.Write("test_a_helper.py", "import os, fee\ndef test_helps():\n    open("+ready+", 'w')\n")
+	s.Write("test_b_needy.py", "import os, tax\ndef test_needs():\n    tax.rate()\n    os.remove("+ready+")\n")
+	s.want(s.run(Executor{}), "passed")
+	s.pretendItTook(time.Minute)
+	stop := s.begin()
+	s.Write("test_b_needy.py", "import os, tax\ndef test_needs():\n    tax.rate() + 1\n    os.remove("+ready+")\n")
+	s.Write("test_fee.py", "import os, tax\n"+slow+notedTest("quick", "assert tax.rate() == 21"))
+	s.want(s.run(stop), "failed test_quick:new")
+}

@@ -184,7 +184,7 @@ func (j *job) follow(ctx context.Context, p *plan) {
 
 func (j *job) runStage(ctx context.Context, p *plan, request runner.Request) *trial {
 	var t *trial
-	if lanes := j.lanes(p, request); lanes != nil {
+	if lanes := j.lanes(ctx, p, request); lanes != nil {
 		t = j.runInLanes(ctx, p, request, lanes)
 	} else {
 		t = j.examine(ctx, p, j.execute(ctx, request), request)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pawl/internal/runner"
+	"pawl/internal/testreport"
 )
 
 const (
@@ -30,13 +31,17 @@ func (m Memory) allowsLanes() bool {
 }
 
 // lanes shares a stage out among the cores that other checks leave. It returns nil if one will do.
-func (j *job) lanes(p *plan, request runner.Request) []runner.Request {
+func (j *job) lanes(ctx context.Context, p *plan, request runner.Request) []runner.Request {
 	if len(p.independent) == 0 || j.inCompany() {
 		return nil
 	}
 	units := request.Units
 	if len(units) == 0 {
 		units = p.units
+	}
+	// There must be time for a run in one process to decide afterwards.
+	if deadline, capped := ctx.Deadline(); capped && 2*p.times.of(units...) > time.Until(deadline) {
+		return nil
 	}
 	return p.divideAmong(runtime.GOMAXPROCS(0)-j.others, request, units)
 }
@@ -108,7 +113,9 @@ func (j *job) runInLanes(
 		t.allExcused() && len(t.suspects()) == 0 && t.explained()
 	if isClean || t.failsAlone || ctx.Err() != nil {
 		j.result.Selection += fmt.Sprintf("; %d processes shared the tests", len(lanes))
-		if isClean && j.Memory(j.project).Collisions > 0 {
+		if run.Code == CodeHang || run.Code == CodeTimedOut {
+			j.noteCollision() // It may have been one, and there is no time to find out.
+		} else if isClean && j.Memory(j.project).Collisions > 0 {
 			// If it cannot be stored, the lanes are given up one collision sooner.
 			_ = j.remember(j.project, func(m *Memory) { m.Collisions = 0 })
 		}
@@ -116,14 +123,14 @@ func (j *job) runInLanes(
 	}
 	p.independent = nil
 	if t = j.examine(ctx, p, j.execute(ctx, request), request); t.run.Outcome != NotRun && t.allExcused() {
+		j.result.Selection += "; a run in several processes failed, and one process passed"
 		j.noteCollision()
 	}
 	return t
 }
 
-// noteCollision records that the tests failed in lanes and passed in one process.
+// noteCollision records that the lanes may have made the tests fail.
 func (j *job) noteCollision() {
-	j.result.Selection += "; a test failed only in several processes"
 	// If it cannot be stored, a run in one process settles it again the next time.
 	_ = j.remember(j.project, func(m *Memory) { m.Collisions, m.Collided = m.Collisions+1, time.Now() })
 }
@@ -172,17 +179,23 @@ func (j *job) mergeLanes(runs []*Run) *Run {
 		j.distrust(run)
 	}
 	weight := func(r *Run) int {
-		if r.Code == CodeHang {
-			return 4
-		} else if r.Code == CodeTimedOut {
-			return 3
+		if at := slices.Index([]string{CodeTimedOut, CodeHang}, r.Code); at >= 0 {
+			return 3 + at
 		}
 		return slices.Index([]Outcome{Passed, Failed, NotRun}, r.Outcome)
 	}
 	slices.SortStableFunc(runs, func(a, b *Run) int { return weight(a) - weight(b) })
 	run := j.merge(runs)
-	if run.inLanes = true; run.Code == CodeTimedOut && len(run.Report().Failures()) > 0 {
+	run.inLanes = true
+	if run.Code == CodeTimedOut && slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome == Failed }) {
 		run.Outcome = Failed
+	}
+	seen := map[testreport.ID]bool{}
+	for _, c := range run.Report().Cases {
+		if seen[c.ID] && run.Code != CodeHang {
+			run.Outcome, run.Why = NotRun, "some tests ran in more than one process"
+		}
+		seen[c.ID] = true
 	}
 	return run
 }

@@ -127,11 +127,10 @@ func TestAFailureInEitherLaneIsSentBack(t *testing.T) {
 	}
 }
 
-func TestLanesFindTheTestsThatNewSettingsBringIn(t *testing.T) {
+func TestLanesFindATestThatNoRunHasListed(t *testing.T) {
 	s := newShopInLanes(t, "pass", "pass")
-	s.Write("check_tax.py", "def test_it():\n    assert 0\n")
 	stop := s.begin()
-	s.Write("pytest.ini", "[pytest]\npython_files = test_*.py check_*.py\n")
+	s.Write("test_rates.txt", ">>> 1\n2\n") // pytest takes it for a doctest.
 	if report := s.run(stop); !report.Failed() {
 		t.Errorf("the verdict is %q, want a failure", verdictOf(report))
 	}

@@ -231,7 +231,8 @@ func (t *trial) retry(ctx context.Context) {
 				return
 			}
 			failing := t.stillFailing(suspects, again)
-			t.failsAlone = isSubset(t.with(New, Unknown), failing) && isSubset(suspects, failing)
+			t.failsAlone = again.Outcome == Failed && isSubset(t.with(New, Unknown), failing) &&
+				isSubset(suspects, failing)
 			if len(failing) == len(suspects) || slices.ContainsFunc(failing, isNew) {
 				continue
 			}

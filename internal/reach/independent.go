@@ -4,8 +4,12 @@ package reach
 // process beside the others, because nothing shows that they share anything outside their own.
 
 import (
+	"path"
+	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"pawl/internal/scan"
 )
@@ -15,7 +19,7 @@ import (
 // test spoil another, which only a common process would show.
 func (s *selection) independent(units []string) []string {
 	if s.runner != "pytest" || s.needsOneProcess || s.demandsCoverage() ||
-		rulesOutProcesses(s.language.configuration()) {
+		rulesOutProcesses(s.language.configuration()) || s.overrulesIgnore() {
 		return nil
 	}
 	tied := []map[string]int{
@@ -24,6 +28,25 @@ func (s *selection) independent(units []string) []string {
 	return filter(units, func(unit string) bool {
 		return !slices.ContainsFunc(tied, func(units map[string]int) bool { return has(units, unit) })
 	})
+}
+
+// overrulesIgnore reports whether a hook may have pytest collect the files that it is told not to.
+func (s *selection) overrulesIgnore() bool {
+	return slices.ContainsFunc(s.tree.named["conftest.py"], func(file string) bool {
+		return strings.Contains(s.tree.read(file), "pytest_ignore_collect")
+	})
+}
+
+// mayConfigurePytest reports whether a change may be to pytest's own settings.
+func (s *selection) mayConfigurePytest(c change) bool {
+	base := path.Base(c.path)
+	if base != "pyproject.toml" {
+		return scan.OneOf(base, pytestSettingsFiles)
+	}
+	var before, after struct{ Tool struct{ Pytest any } }
+	source, err := s.before(c.path)
+	return err != nil || toml.Unmarshal([]byte(source), &before) != nil ||
+		toml.Unmarshal([]byte(s.tree.read(c.path)), &after) != nil || !reflect.DeepEqual(before, after)
 }
 
 // rulesOutProcesses reports whether pytest's settings have it start several processes by itself, or
@@ -46,7 +69,7 @@ func sharedInPython(name string) ability {
 		"confluent_kafka nats keyring winreg torch tensorflow jax cupy pyspark ray " +
 		"db transactional_db live_server postgresql mongodb redisdb benchmark"
 	const writers = "write_text write_bytes mkdir makedirs touch unlink rmdir rmtree symlink " +
-		"symlink_to chmod truncate to_csv savefig"
+		"symlink_to rename chmod truncate to_csv savefig"
 	module, member, _ := strings.Cut(name, ".")
 	switch {
 	case scan.OneOf(module, services),

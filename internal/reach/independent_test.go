@@ -16,10 +16,16 @@ func TestWhichFilesMayRunBesideOthers(t *testing.T) {
 		with, edit files
 		want       bool
 	}{
-		"plain tests":          {source: plain, want: true},
-		"a temporary file":     {source: test("tmp_path", "(tmp_path / 'a').write_text('')"), want: true},
-		"a file that is read":  {source: test("", "open('rates.txt').read()"), want: true},
-		"a change to data":     {source: plain, edit: files{"rates.json": "{}"}, want: true},
+		"plain tests":               {source: plain, want: true},
+		"a temporary file":          {source: test("tmp_path", "(tmp_path / 'a').write_text('')"), want: true},
+		"a file that is read":       {source: test("", "open('rates.txt').read()"), want: true},
+		"a change to data":          {source: plain, edit: files{"rates.json": "{}"}, want: true},
+		"new dependencies":          {source: plain, edit: files{"pyproject.toml": "[project]\ndependencies = ['a']\n"}, want: true},
+		"new settings":              {source: plain, edit: files{"pyproject.toml": "[tool.pytest]\nstrict = true\n"}},
+		"a hook that chooses files": {source: plain, with: files{"conftest.py": "def pytest_ignore_collect(): return False\n"}},
+		"a file that is put back": {
+			source: "import shutil\n@pytest.fixture\ndef aside(tmp_path):\n    shutil.move(RC, tmp_path)\n    yield\n" + plain,
+		},
 		"a written file":       {source: test("", "open('rates.txt', 'w')")},
 		"a removed folder":     {source: "from shutil import rmtree\n" + test("", "rmtree('out')")},
 		"a process":            {source: "import subprocess\n" + test("", "subprocess.run('redis-server')")},

@@ -215,13 +215,24 @@ func (js *javascript) setup(unit string) []symbol {
 	}), everything)
 }
 
-// others leaves it to jest and vitest to say whether a file is a test.
+// others leaves it to jest and vitest to say whether a file that declares tests is one of theirs.
 func (js *javascript) others(known []string, changes []change) (units, doubtful []string) {
 	units, doubtful = js.testFiles.others(known, changes)
 	if js.sifts {
-		return append(units, filter(doubtful, js.isSource)...), slices.DeleteFunc(doubtful, js.isSource)
+		units = append(units, filter(doubtful, js.declaresTests)...)
+		doubtful = slices.DeleteFunc(doubtful, js.declaresTests)
 	}
 	return units, doubtful
+}
+
+func (js *javascript) declaresTests(file string) bool {
+	ts, _ := lex(js.tree.read(file), javascriptSyntax)
+	for i, t := range ts {
+		if t.first && t.kind == word && scan.OneOf(t.text, "describe it test") && ts.is(i+1, "(") {
+			return js.isSource(file)
+		}
+	}
+	return false
 }
 
 func (js *javascript) configuration() string { return js.options }

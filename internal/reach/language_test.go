@@ -2,7 +2,7 @@ package reach
 
 import "testing"
 
-func TestANewFileThatMayUpsetCollectionIsCollected(t *testing.T) {
+func TestANewFileThatMayUpsetCollectionRunsEverything(t *testing.T) {
 	pytestShop().check(t, map[string]example{
 		"a second test module of one name": {
 			with:  files{"tests/unit/test_a.py": "import shop.fee\n"},
@@ -19,19 +19,22 @@ func TestANewFileThatMayUpsetCollectionIsCollected(t *testing.T) {
 			with:  files{"__tests__/a.test.ts": "import '../src/fee'\n"},
 			units: "__tests__/a.test.ts",
 			edit:  files{"__tests__/a.test.ts": "import './help'\n", "__tests__/help.ts": "export {}\n"},
-			want:  "__tests__/a.test.ts __tests__/help.ts",
+			want:  "all",
 		},
 	})
 }
 
 func TestARunnerThatSiftsItsFilesIsGivenTheDoubtfulOnes(t *testing.T) {
 	const file = "benchmarks/size.spec.ts"
-	edit := example{with: files{file: "import '../src/fee'\n"}, edit: files{file: "import '../src/tax'\n"}}
+	edit := example{with: files{file: "import '../src/fee'\n"}, edit: files{file: "it('is small', f)\n"}}
 	for runner, want := range map[string]string{"vitest": file, "jest": file, "node": "all"} {
 		s := vitestShop()
 		s.runner, edit.want = runner, want
 		s.check(t, map[string]example{runner: edit})
 	}
+	vitestShop().check(t, map[string]example{
+		"one that a library may load": {edit: files{"knexfile.test.js": "export default {}\n"}, want: "all"},
+	})
 }
 
 func TestAFileWithoutResultsIsLoadedIfPytestWouldFindIt(t *testing.T) {
@@ -44,6 +47,8 @@ func TestAFileWithoutResultsIsLoadedIfPytestWouldFindIt(t *testing.T) {
 		"in a folder of its own": at(slow, slow+" tests/test_tax.py", files{}),
 		"in a build folder":      at("tests/build/test_slow.py", "all", files{}),
 		"past norecursedirs":     at(slow, "all", files{"pytest.ini": "[pytest]\nnorecursedirs = slow\n"}),
+		"past python_files":      at(slow, "all", files{"pytest.ini": "[pytest]\npython_files = tests/test_*.py\n"}),
+		"in a folder that skips": at(slow, "all", files{"tests/slow/conftest.py": "pytest.importorskip('a')\n"}),
 		"past its conftest.py":   at(slow, "all", files{"tests/slow/conftest.py": "collect_ignore = []\n"}),
 	})
 }

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -71,11 +72,13 @@ func newPython(t *tree, units []string, command string) *python {
 	return py
 }
 
+const pytestSettingsFiles = "pyproject.toml pytest.toml .pytest.toml pytest.ini .pytest.ini " +
+	"tox.ini setup.cfg"
+
 // readSettings adds the sections about pytest from a folder's TOML and INI files. Only words are
 // looked for in them, so the two formats need not be told apart.
 func (py *python) readSettings(folder string) {
-	const files = "pyproject.toml pytest.toml .pytest.toml pytest.ini .pytest.ini tox.ini setup.cfg"
-	for name := range strings.FieldsSeq(files) {
+	for name := range strings.FieldsSeq(pytestSettingsFiles) {
 		section := ""
 		for line := range strings.Lines(py.tree.read(path.Join(folder, name))) {
 			key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")
@@ -120,10 +123,14 @@ func (py *python) others(known []string, changes []change) (units, doubtful []st
 // collects reports whether pytest surely comes to a file in its search for tests, if the file lies
 // in one of the paths that it searches.
 func (py *python) collects(file string, units []string) bool {
-	conftests, isSkipped := slices.Clone(py.conftests), py.skipsFolders
+	conftests := slices.Clone(py.conftests)
+	isSkipped := py.skipsFolders || os.Getenv("PYTEST_ADDOPTS") != "" ||
+		containsAny(py.settings, "python_files PYTEST_ADDOPTS")
 	for folder := range folders(file) {
-		conftests = append(conftests, path.Join(folder, "conftest.py"))
-		name := path.Base(folder)
+		name, conftest := path.Base(folder), path.Join(folder, "conftest.py")
+		conftests = append(conftests, conftest)
+		isSkipped = isSkipped || !slices.Contains(py.conftests, conftest) && py.tree.has(conftest) &&
+			strings.Contains(py.tree.read(conftest), "skip")
 		isSkipped = isSkipped || folder != "." && name[0] == '.' || path.Ext(name) == ".egg" ||
 			scan.OneOf(name, "build dist node_modules venv CVS _darcs")
 	}

@@ -121,7 +121,11 @@ func (f *pythonFile) statement(ts tokens) *part {
 		"mkstemp tmp_path_factory tmpdir_factory isolated_filesystem"
 	if p.mentions(scratch) && !p.mentions("__file__ __path__ inspect") && p.does&climbs == 0 {
 		// It reads what it has just written.
-		p.does &^= readsFiles | listsFolders | writesFiles
+		p.does &^= readsFiles | listsFolders
+		// Code that tidies up may have moved a real file there, and must never be cut short.
+		if !containsAny(f.textOf(ts), "yield finally finalizer Cleanup tearDown teardown home expanduser") {
+			p.does &^= writesFiles
+		}
 	}
 	usesPath := func(use string) bool { return strings.HasPrefix(use, "sys.path.") }
 	if slices.ContainsFunc(p.uses, usesPath) {

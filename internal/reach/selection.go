@@ -180,9 +180,10 @@ func (s *selection) follow(known []string) {
 			s.add(s.graph.loading(owner), 0)
 		case isSource:
 			s.runAll(c.path, s.language.affectsAll(c, edit{}))
-			s.reachAll(c.path, "is not imported by any test")
+			s.runAll(c.path, "is not imported by any test")
 		default:
 			s.reachAll(c.path, "is a setting, a dependency or data")
+			s.needsOneProcess = s.needsOneProcess || s.mayConfigurePytest(c)
 			s.add(s.graph.naming([]string{c.path}), 0)
 		}
 	}
