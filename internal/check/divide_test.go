@@ -1,8 +1,12 @@
 package check
 
 import (
+	"slices"
 	"testing"
 	"time"
+
+	"pawl/internal/runner"
+	"pawl/internal/testreport"
 )
 
 // notedTest is a pytest test that notes each of its runs outside the work tree.
@@ -48,17 +52,17 @@ func TestANewTestThatNeedsItsNeighbourIsNotBlamed(t *testing.T) {
 	s.wantCalls("new quick slow")
 }
 
-func TestAFailureInADividedFileCountsWhenTheWholeSuiteFindsIt(t *testing.T) {
-	const ready = "os.environ['OUTSIDE'] + '/' + str(os.getpid())"
-	slow := notedTest("slow", "pass")
-	s := newDividedShop(t, slow+notedTest("quick", "assert tax.rate() == 20"))
-	// This one runs first, and fails in a narrowed run for want of its helper.
-	s.Write("test_a_helper.py", "import os, fee\ndef test_helps():\n    open("+ready+", 'w')\n")
-	s.Write("test_b_needy.py", "import os, tax\ndef test_needs():\n    tax.rate()\n    os.remove("+ready+")\n")
-	s.want(s.run(Executor{}), "passed")
-	s.pretendItTook(time.Minute)
-	stop := s.begin()
-	s.Write("test_b_needy.py", "import os, tax\ndef test_needs():\n    tax.rate() + 1\n    os.remove("+ready+")\n")
-	s.Write("test_fee.py", "import os, tax\n"+slow+notedTest("quick", "assert tax.rate() == 21"))
-	s.want(s.run(stop), "failed test_quick:new")
+func TestOnlyANarrowedRunIsRepeatedWithWholeFiles(t *testing.T) {
+	const file = "test_fee.py"
+	for _, ran := range [][]string{nil, {file}} {
+		p := &plan{}
+		p.only = map[string][]string{file: {"test_quick"}}
+		failed := &trial{
+			request:  runner.Request{Units: ran},
+			failures: []*Failure{{Case: testreport.Case{Unit: file}, Origin: New}},
+		}
+		if again := p.undivide(t.Context(), &job{}, failed); again != (ran != nil) || !slices.Equal(p.queue, ran) {
+			t.Errorf("after a run of the units %v: again = %v with the queue %v", ran, again, p.queue)
+		}
+	}
 }
