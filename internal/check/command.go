@@ -153,8 +153,6 @@ func describe(request runner.Request) string {
 		return text.Count(len(request.Tests), "failed test") + " again"
 	case len(request.Units) > 0:
 		return text.List(request.Units, 2)
-	case len(request.Except) > 0:
-		return "all but " + text.Count(len(request.Except), "file")
 	}
 	return ""
 }

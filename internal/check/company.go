@@ -21,8 +21,7 @@ const slowerThanACopy = time.Second
 // doubtsOfCompany returns the failures of a narrowed run if each of them could come from which
 // tests ran before it, and otherwise none.
 func (j *job) doubtsOfCompany(p *plan, t *trial) []*Failure {
-	together := p.ranWhole && !t.run.inLanes
-	if p.basis == nil || !p.basis.Listed || together || t.run.Code == CodeHang || j.isTooSlow() ||
+	if p.basis == nil || !p.basis.Listed || p.ranWhole || t.run.Code == CodeHang || j.isTooSlow() ||
 		!scan.OneOf(p.basis.Report().Runner, "pytest mocha") {
 		return nil
 	}
@@ -33,14 +32,10 @@ func (j *job) doubtsOfCompany(p *plan, t *trial) []*Failure {
 	fresh := slices.DeleteFunc(t.with(New, Unknown, Old), func(f *Failure) bool {
 		return earlier[f.ID] == testreport.Failed
 	})
-	company := t.request
-	if t.run.inLanes {
-		company = runner.Request{} // Any of the others may have been in another process.
-	}
 	isGenuine := func(f *Failure) bool {
 		_, existed := earlier[f.ID]
 		failsAlone := f.IsTest() && f.Origin != Old && !t.needsCompany
-		return failsAlone && (!existed || j.standsAlone(f, company))
+		return failsAlone && (!existed || j.standsAlone(f, t.request))
 	}
 	if slices.ContainsFunc(fresh, isGenuine) {
 		return nil
@@ -89,8 +84,8 @@ func (j *job) standsAlone(f *Failure, request runner.Request) bool {
 	})
 }
 
-func isSubset[T comparable](some, all []T) bool {
-	return !slices.ContainsFunc(some, func(one T) bool { return !slices.Contains(all, one) })
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(unit string) bool { return !slices.Contains(all, unit) })
 }
 
 // noteThatOrderMatters makes later runs keep the tests in their usual order.

@@ -86,3 +86,26 @@ func TestAQuickEditOfTheSameSizeIsNotHiddenByPythonsCache(t *testing.T) {
 	setTime(s.Path("tax.py"), 300)
 	s.want(s.run(stop), "failed test_tax:new")
 }
+
+func TestSlowFilesThatAChangeReachesShareOneProcess(t *testing.T) {
+	s := newPytestShop(t, "pass", "pass")
+	s.Write("fee.py", "CART = []\n")
+	s.Write("test_fee.py", "import fee\ndef test_fee():\n    pass\n")
+	s.Write("test_tax.py", "import fee, tax\ndef test_tax():\n    tax.add(fee.CART)\n")
+	s.Write("test_vat.py", "import fee, tax\ndef test_vat():\n    assert tax.rate() and not fee.CART\n")
+	const source = "def rate():\n    return %s\ndef add(cart):\n    %s\n"
+	s.Write("tax.py", fmt.Sprintf(source, "20", "pass"))
+	s.want(s.run(Executor{}), "passed")
+	run := Runs(s.project())[0]
+	run.DurationMs = 9000
+	for i := range run.Report().Cases {
+		run.Report().Cases[i].DurationMs = 3000
+	}
+	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	stop := s.begin()
+	// The state is written through an argument, which the graph cannot see.
+	s.Write("tax.py", fmt.Sprintf(source, "10 + 10", "cart.append(1)"))
+	if report := s.run(stop); !report.Failed() {
+		t.Errorf("the verdict is %q, want a failure", verdictOf(report))
+	}
+}

@@ -143,7 +143,7 @@ func (j *job) follow(ctx context.Context, p *plan) {
 	}
 	var parts []*Run
 	var failures []Failure
-	var doubted, doubtedLanes bool
+	doubted := false
 	// A later step of the command may read what was measured.
 	noCoverage := j.executor.Select && !j.suite.Makeup().OtherSteps
 	for request, ok := p.next(ctx); ok; request, ok = p.next(ctx) {
@@ -153,15 +153,12 @@ func (j *job) follow(ctx context.Context, p *plan) {
 			continue
 		}
 		if len(j.doubtsOfCompany(p, t)) > 0 {
-			p.whole, p.independent, doubted, doubtedLanes = true, nil, true, t.run.inLanes
+			p.whole, doubted = true, true
 			j.result.Selection = "every test ran, as a failure may have come from leaving some out"
 			continue
 		}
 		if doubted && t.allExcused() {
 			j.noteThatOrderMatters()
-			if doubtedLanes {
-				j.noteCollision()
-			}
 		}
 		if p.ranWhole { // That leaves nothing to add up.
 			failures = slices.DeleteFunc(failures, func(f Failure) bool { return f.Origin != Flaky })
@@ -183,27 +180,17 @@ func (j *job) follow(ctx context.Context, p *plan) {
 }
 
 func (j *job) runStage(ctx context.Context, p *plan, request runner.Request) *trial {
-	var t *trial
-	if lanes := j.lanes(ctx, p, request); lanes != nil {
-		t = j.runInLanes(ctx, p, request, lanes)
-	} else {
-		t = j.examine(ctx, p, j.execute(ctx, request), request)
-	}
-	if request.FailFast && t.run.Outcome == Failed && t.allExcused() && !j.inCompany() {
-		request.FailFast, request.KeepGoing = false, true
-		return j.runStage(ctx, p, request)
-	}
-	return t
-}
-
-// examine finds out whose the failures of a stage are.
-func (j *job) examine(ctx context.Context, p *plan, run *Run, request runner.Request) *trial {
+	run := j.execute(ctx, request)
 	t := j.newTrial(ctx, run, request)
 	if j.sawFailure = j.sawFailure || run.Outcome == Failed; j.sawFailure && j.inCompany() {
 		return t // It will be tried again alone.
 	}
 	t.waitForCopy = j.tryAloneAtStart(ctx, j.doubtsOfCompany(p, t))
 	t.investigate(ctx)
+	if request.FailFast && t.run.Outcome == Failed && t.allExcused() && !j.inCompany() {
+		request.FailFast, request.KeepGoing = false, true
+		return j.runStage(ctx, p, request)
+	}
 	return t
 }
 

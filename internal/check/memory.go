@@ -10,7 +10,7 @@ import (
 	"pawl/internal/testreport"
 )
 
-// flakyAge is how long a flaky test, or a collision between lanes, is remembered.
+// flakyAge is how long a flaky test is remembered after it last flaked.
 const flakyAge = 30 * 24 * time.Hour
 
 // Memory is what pawl knows of a check's tests, whatever the content and the work tree.
@@ -21,10 +21,6 @@ type Memory struct {
 	Flaky map[string]time.Time `json:"flaky,omitempty"`
 	// OrderMatters means that a test has failed in a narrowed run and passed in the whole suite.
 	OrderMatters bool `json:"orderMatters,omitzero"`
-	// Collisions counts the runs in a row in which a test failed only in several processes, and
-	// Collided is when the last of them was.
-	Collisions int       `json:"collisions,omitzero"`
-	Collided   time.Time `json:"collided,omitzero"`
 }
 
 func (c Check) memoryPath(p *project.Project) string { return p.StorePath("checks", c.key+".json") }

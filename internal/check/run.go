@@ -124,8 +124,6 @@ type Run struct {
 	report *testreport.Report
 	// silence is how long it had printed nothing when it timed out. It is not stored.
 	silence time.Duration
-	// inLanes says that several processes shared the tests. It is not stored either.
-	inLanes bool
 }
 
 // covering reports whether the run gives a result for every test on its snapshot.

@@ -36,10 +36,8 @@ type schedule struct {
 	queue []string
 	near  int
 	// only holds the tests to run of the units that are divided.
-	only map[string][]string
-	// independent holds the units that may run in a process beside the others.
-	independent []string
-	times       estimates
+	only  map[string][]string
+	times estimates
 	// untimed means that nothing is known of how long the tests take.
 	untimed bool
 	// whole means that the last stage, which is yet to come, is the project's own command.

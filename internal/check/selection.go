@@ -90,12 +90,8 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		// An old failure would stop each run, and a quick suite may as well name all that it broke.
 		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
 	}
-	memory := j.Memory(j.project)
-	if memory.OrderMatters {
+	if j.Memory(j.project).OrderMatters {
 		p.inOrder, p.keepsUsualOrder = false, true
-	}
-	if memory.allowsLanes() && !makeup.OtherSteps {
-		p.independent = answer.Independent
 	}
 	if !basis.Listed {
 		p.times.other = j.usual() / time.Duration(len(all))
@@ -283,7 +279,7 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 	return run
 }
 
-// merge makes one partial run of several on the present content. The last that did not pass gives
+// merge makes one partial run of the stages on the present content. The last that did not pass gives
 // it its outcome.
 func (j *job) merge(parts []*Run) *Run {
 	report := &testreport.Report{Listed: true, Finished: true}

@@ -33,8 +33,6 @@ type trial struct {
 	varies map[*Failure]bool
 	// needsCompany means that a test passed alone and failed again among the others.
 	needsCompany bool
-	// failsAlone means that each failure which counts came again when the failed tests ran alone.
-	failsAlone bool
 	// oldDoubt means that a run at the start was left in doubt too.
 	oldDoubt bool
 	// waitForCopy is set while the failed tests are running on the turn's start too.
@@ -164,9 +162,6 @@ func (t *trial) investigate(ctx context.Context) {
 	}
 	t.retry(ctx)
 	t.beAlone()
-	if t.run.inLanes && !t.failsAlone {
-		return // A run in one process decides.
-	}
 	if len(t.with(Unknown)) > 0 || t.allExcused() && !t.explained() {
 		t.runAtStart(ctx)
 	}
@@ -231,14 +226,9 @@ func (t *trial) retry(ctx context.Context) {
 				return
 			}
 			failing := t.stillFailing(suspects, again)
-			t.failsAlone = again.Outcome == Failed && isSubset(t.with(New, Unknown), failing) &&
-				isSubset(suspects, failing)
 			if len(failing) == len(suspects) || slices.ContainsFunc(failing, isNew) {
 				continue
 			}
-		}
-		if t.run.inLanes {
-			return
 		}
 		t.beAlone()
 		again := j.execute(ctx, t.request)

@@ -62,7 +62,7 @@ const (
 )
 
 // ability is a set of the things that code does and that no import shows.
-type ability uint16
+type ability uint8
 
 const (
 	loadsCode       ability = 1 << iota // imports or evaluates something that it computes
@@ -72,8 +72,6 @@ const (
 	namesInterpreter // or a build tool, with which a process could run the project's own code
 	climbs           // names a folder that may be the project's root
 	changesState     // of the process, as its file is loaded
-	writesFiles      // outside a temporary folder
-	usesServices     // such as a database, a port or a graphics card
 )
 
 func symbols(files []string, name string) []symbol {

@@ -72,13 +72,11 @@ func newPython(t *tree, units []string, command string) *python {
 	return py
 }
 
-const pytestSettingsFiles = "pyproject.toml pytest.toml .pytest.toml pytest.ini .pytest.ini " +
-	"tox.ini setup.cfg"
-
 // readSettings adds the sections about pytest from a folder's TOML and INI files. Only words are
 // looked for in them, so the two formats need not be told apart.
 func (py *python) readSettings(folder string) {
-	for name := range strings.FieldsSeq(pytestSettingsFiles) {
+	const files = "pyproject.toml pytest.toml .pytest.toml pytest.ini .pytest.ini tox.ini setup.cfg"
+	for name := range strings.FieldsSeq(files) {
 		section := ""
 		for line := range strings.Lines(py.tree.read(path.Join(folder, name))) {
 			key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")

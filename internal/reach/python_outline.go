@@ -40,7 +40,7 @@ func (py *python) outline(file, source string) *outline {
 	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file), uses: f.lookedInto})
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
-		const handedOn = loadsCode | startsProcesses | namesInterpreter | usesServices
+		const handedOn = loadsCode | startsProcesses | namesInterpreter
 		does := py.abilityOf(full) & handedOn
 		if does != 0 && !isImporter(full) {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
@@ -122,10 +122,6 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if p.mentions(scratch) && !p.mentions("__file__ __path__ inspect") && p.does&climbs == 0 {
 		// It reads what it has just written.
 		p.does &^= readsFiles | listsFolders
-		// Code that tidies up may have moved a real file there, and must never be cut short.
-		if !containsAny(f.textOf(ts), "yield finally finalizer Cleanup tearDown teardown home expanduser") {
-			p.does &^= writesFiles
-		}
 	}
 	usesPath := func(use string) bool { return strings.HasPrefix(use, "sys.path.") }
 	if slices.ContainsFunc(p.uses, usesPath) {

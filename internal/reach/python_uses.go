@@ -148,16 +148,8 @@ func (f *pythonFile) bindImport(p *part, from, name, alias string) {
 
 // readCall notes what using a dotted name lets a part do. Its arguments, if any, open at next.
 func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
-	head, _, _ := strings.Cut(name, ".")
-	if f.external[head] != "" {
+	if head, _, _ := strings.Cut(name, "."); f.external[head] != "" {
 		name = f.external[head] + name[len(head):]
-	}
-	does := f.abilityOf(name)
-	if f.external[head] == "" && !f.result.testCode {
-		does &^= usesServices // A variable may well be called db.
-	}
-	if lastName(name) == "open" && opensWith(ts, next, writingModes+" r+ r+b rb+ w+ w+b wb+ a+") {
-		p.does |= writesFiles
 	}
 	switch last := lastName(name); {
 	case isImporter(name) && ts.is(next, "("):
@@ -175,20 +167,19 @@ func (f *pythonFile) readCall(p *part, ts tokens, name string, next int) {
 		p.texts = append(p.texts, "pyproject.toml")
 	case last == "getfixturevalue":
 		p.needs = append(p.needs, symbols(f.conftests, everything)...)
-	case last == "open" && (ts.fixedArgument(next) || opensWith(ts, next, writingModes)):
-		p.does |= does & (usesServices | writesFiles)
+	case last == "open" && (ts.fixedArgument(next) || opensToWrite(ts, next)):
 	case name == "__file__" && path.Dir(f.file) == f.tree.dir,
 		last == "dirname" && isDirname(ts, next+1):
 		p.does |= climbs
 	default:
-		p.does |= does
+		p.does |= f.abilityOf(name)
 	}
 }
 
 func (py *python) abilityOf(name string) ability {
 	does, known := py.abilities[name]
 	if !known {
-		does = pythonAbility(name) | sharedInPython(name)
+		does = pythonAbility(name)
 		py.abilities[name] = does
 	}
 	return does
@@ -204,13 +195,10 @@ func isDirname(ts tokens, i int) bool {
 	return lastName(name) == "dirname"
 }
 
-// writingModes are the modes in which a file that is opened cannot be read.
-const writingModes = "w wb wt a ab x xb"
-
-func opensWith(ts tokens, open int, modes string) bool {
+func opensToWrite(ts tokens, open int) bool {
 	return ts.is(open, "(") && slices.ContainsFunc(ts[open:ts.closing(open)], func(t token) bool {
 		isArgument := t.kind == literal && t.depth == ts[open].depth+1
-		return isArgument && scan.OneOf(t.text, modes)
+		return isArgument && scan.OneOf(t.text, "w wb wt a ab x xb")
 	})
 }
 

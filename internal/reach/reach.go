@@ -62,8 +62,6 @@ type Answer struct {
 	// Only names the tests that have to run, for those of the Units in which the others need not.
 	// A test is a function or a class at the top level of its file.
 	Only map[string][]string
-	// Independent lists those of the Units that may run in a process beside the others.
-	Independent []string
 	// Near is how many of the first Units were edited or are named after a changed file.
 	Near int
 	// Total is how many units the suite has, where that was worked out.
@@ -102,9 +100,6 @@ func Select(ctx context.Context, q Query) Answer {
 		if tests := s.only(unit); len(tests) > 0 && !answer.All {
 			answer.Only[answer.Units[i]] = tests
 		}
-	}
-	for i, unit := range answer.Independent {
-		answer.Independent[i] = s.fromSuite(unit)
 	}
 	return answer
 }

@@ -40,8 +40,6 @@ type selection struct {
 	topics []string
 	// all says why everything has to run, if it does.
 	all string
-	// needsOneProcess says that the tests have to run together, as the project's command runs them.
-	needsOneProcess bool
 }
 
 // A unit's distance from a change is its number of steps in the graph, plus one of these if it does
@@ -96,7 +94,7 @@ func (s *selection) answer(ctx context.Context, known []string) Answer {
 		s.runAll(s.tree.unreadable, "cannot be read")
 	}
 	answer := s.conclude(units, listed)
-	answer.Total, answer.Independent = len(units), s.independent(answer.Units)
+	answer.Total = len(units)
 	return answer
 }
 
@@ -131,14 +129,8 @@ func (s *selection) withoutGraph() Answer {
 	return Answer{All: s.all != "", Why: cmp.Or(s.all, "no test reads "+describe(s.changes))}
 }
 
-// runAll has the command run as it is, unless why is empty.
+// runAll has every test run, unless why is empty.
 func (s *selection) runAll(file, why string) {
-	s.needsOneProcess = s.needsOneProcess || why != ""
-	s.reachAll(file, why)
-}
-
-// reachAll has every test run, for a change that has no bearing on what they leave for each other.
-func (s *selection) reachAll(file, why string) {
 	if s.all == "" && why != "" {
 		s.all = file + " " + why
 	}
@@ -182,8 +174,7 @@ func (s *selection) follow(known []string) {
 			s.runAll(c.path, s.language.affectsAll(c, edit{}))
 			s.runAll(c.path, "is not imported by any test")
 		default:
-			s.reachAll(c.path, "is a setting, a dependency or data")
-			s.needsOneProcess = s.needsOneProcess || s.mayConfigurePytest(c)
+			s.runAll(c.path, "is a setting, a dependency or data")
 			s.add(s.graph.naming([]string{c.path}), 0)
 		}
 	}

@@ -139,9 +139,6 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 	if len(jobs) != len(p.testCalls()) || slices.ContainsFunc(jobs, isDeep) {
 		return nil, false
 	}
-	if len(req.Except) > 0 {
-		return jobs, len(jobs) == 1 && jobs[0].leaveOut(s.Dir, req.Except)
-	}
 	wanted := slices.Clone(req.Tests)
 	for _, unit := range req.Units {
 		wanted = append(wanted, testreport.Case{Unit: unit})
@@ -177,15 +174,6 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 		}
 	}
 	return jobs, len(jobs) > 0
-}
-
-// leaveOut has the job run all but some units, which are relative to root, if its tool can.
-func (j *job) leaveOut(root string, units []string) bool {
-	j.root, j.rewritten, j.launch = root, true, withoutCoverage(j.launch)
-	for _, unit := range units {
-		j.take(testreport.Case{Unit: unit})
-	}
-	return j.tool.leaveOut != nil && j.tool.leaveOut(j)
 }
 
 // take adds a test to what the job runs, or just its unit if it has no name.

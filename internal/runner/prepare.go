@@ -26,8 +26,6 @@ type Request struct {
 	Units []string
 	// Only limits some of the Units to the top-level tests and classes that it names, under pytest.
 	Only map[string][]string
-	// Except leaves these units out of a run that has neither Tests nor Units, under pytest.
-	Except []string
 	// KeepGoing undoes the project's own -x or --bail, and pnpm -r's stop at the first failure.
 	KeepGoing bool
 	// FailFast stops at the first failure, where the runner can be told to.
@@ -41,7 +39,7 @@ type Request struct {
 }
 
 // IsNarrowed reports whether the request leaves out any tests.
-func (req Request) IsNarrowed() bool { return len(req.Tests)+len(req.Units)+len(req.Except) > 0 }
+func (req Request) IsNarrowed() bool { return len(req.Tests)+len(req.Units) > 0 }
 
 // Invocation is a run that is ready to start. Write the command's merged output to it.
 type Invocation struct {

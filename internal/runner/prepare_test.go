@@ -169,17 +169,6 @@ func TestAVariableThatTheEnvironmentDecidesIsNotGuessed(t *testing.T) {
 	}
 }
 
-func TestPytestRunsAllButSomeFiles(t *testing.T) {
-	c := shops()["pytest"]
-	s := realSample(t, c.files, "pytest")
-	s.run(c.command, Request{Except: []string{"tests/a/test_a.py"}}).is(Passed, CodePassed).runs(c.other)
-	for _, command := range []string{"pytest tests/test_more.py", "pytest tests/*", "pytest --slow tests/test_more.py", "go test ./..."} {
-		if _, ok := Of(s.dir, command).Prepare(Request{Except: []string{"tests/test_more.py"}}, ""); ok {
-			t.Errorf("%s cannot leave a file out", command)
-		}
-	}
-}
-
 func TestCoverageIsDroppedOnlyWhereItCannotFailARun(t *testing.T) {
 	for _, c := range []struct {
 		command, settings string

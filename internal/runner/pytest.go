@@ -28,7 +28,7 @@ func pytestTool() *tool {
 			counts := c.tool != nil && len(allPytestArguments(c).values("-q", "--quiet")) < 2
 			return &pytestText{out: out, expected: counts}
 		},
-		report: reportPytest, narrow: narrowPytest, leaveOut: leaveOutOfPytest,
+		report: reportPytest, narrow: narrowPytest,
 		// Any pytest stops at a file that does not load. See reportPytest for one with no options.
 		stopsEarly: func(c call) bool {
 			return len(c.arguments().without(roleOperand)) > 0 || pytestAddopts(c).hasRole(roleBail)
@@ -269,21 +269,6 @@ func narrowPytest(j *job) bool {
 	}
 	dropPytestCoverage(j) // a threshold would fail on part of the tests
 	j.add(operands...)
-	return true
-}
-
-// leaveOutOfPytest refuses a call that names files, since those are never ignored.
-func leaveOutOfPytest(j *job) bool {
-	args, config := allPytestArguments(j.call), pytestConfigFor(j.call, j.args.operands())
-	settings, _ := pytestSettings(filepath.Base(config), folder{}.read(config))
-	paths := strings.Join(args.operands(), " ") + settings["testpaths"]
-	if args.has("--") || args.hasRole(roleUnclear) || scan.Contains(paths, ".py", "*", "?", "[") {
-		return false
-	}
-	dropPytestCoverage(j)
-	for _, unit := range j.units {
-		j.add("--ignore=" + unit)
-	}
 	return true
 }
 

@@ -41,8 +41,6 @@ type tool struct {
 	report func(j *job)
 	// narrow makes the job run only its tests or units, and reports whether it can.
 	narrow func(j *job) bool
-	// leaveOut makes the job run all but its units, and reports whether it can.
-	leaveOut func(j *job) bool
 	// keepGoing and failFast are the options that set how many failures end a run.
 	keepGoing, failFast []string
 	// stopsEarly, if set, reports whether a call's settings may stop it at a failure. Only then are
