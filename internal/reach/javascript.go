@@ -217,10 +217,13 @@ func (js *javascript) setup(unit string) []symbol {
 
 // others leaves it to jest and vitest to say whether a file that declares tests is one of theirs.
 func (js *javascript) others(known []string, changes []change) (units, doubtful []string) {
-	units, doubtful = js.testFiles.others(known, changes)
-	if js.sifts {
-		units = append(units, filter(doubtful, js.declaresTests)...)
-		doubtful = slices.DeleteFunc(doubtful, js.declaresTests)
+	units, unlisted := js.testFiles.others(known, changes)
+	for _, file := range unlisted {
+		if js.sifts && js.isSource(file) && js.declaresTests(file) {
+			units = append(units, file)
+		} else {
+			doubtful = append(doubtful, file)
+		}
 	}
 	return units, doubtful
 }
@@ -229,7 +232,7 @@ func (js *javascript) declaresTests(file string) bool {
 	ts, _ := lex(js.tree.read(file), javascriptSyntax)
 	for i, t := range ts {
 		if t.first && t.kind == word && scan.OneOf(t.text, "describe it test") && ts.is(i+1, "(") {
-			return js.isSource(file)
+			return true
 		}
 	}
 	return false

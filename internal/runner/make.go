@@ -213,6 +213,7 @@ func (m *makefile) parse(content string) {
 			word, rest, _ = strings.Cut(rest, " ")
 			m.environment = append(m.environment, line)
 			if !strings.Contains(line, "=") {
+				// A bare export names variables that are set elsewhere, and their values count too.
 				m.environment = append(m.environment, "$("+strings.ReplaceAll(word+" "+rest, " ", ") $(")+")")
 			}
 		}
