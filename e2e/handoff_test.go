@@ -18,7 +18,7 @@ func TestAFullContextHandsOverToANewConversation(t *testing.T) {
 
 	first := p.play(claude,
 		model.Run(mendTotal).WithContext(full),
-		// The client writes its transcript late, and the scripted model is quicker than a real one.
+		// The client records the context's size late, and the scripted model is quicker than a real one.
 		model.Say("Half way there.").WithContext(full).After(p.transcribed("tax + net")),
 		model.Run("pawl handoff write <<'EOF'\n"+notes+"\nEOF").WithContext(full),
 		model.Say("The handoff is written.").WithContext(full))
@@ -59,8 +59,8 @@ func TestALongTurnGoesOnThroughTwoCompactions(t *testing.T) {
 
 	s := p.play(claudeWithSkill("/deliver the total"),
 		model.Write(p.path("src/tax.js"), "exports.rate = 0.2\n").WithContext(overBudget),
-		// The client writes its transcript late, and the scripted model is quicker than a real one.
-		model.Run("pawl workflow status").WithContext(overBudget).After(p.transcribed("exports.rate")),
+		// The client records the context's size late, and the scripted model is quicker than a real one.
+		model.Run("pawl workflow status").WithContext(overBudget).After(p.transcribed(`"input_tokens":119999`)),
 		model.Run("pawl handoff write <<'NOTES'\n## Next\n"+notes+"\nNOTES").WithContext(overflowing),
 		model.Say("That is enough for one night."),
 		model.Run(`pawl workflow complete implement pass --evidence change="Added the rate"`),

@@ -231,7 +231,8 @@ func TestAWorkerRunsInsideTheBashSandbox(t *testing.T) {
 
 	workers := map[string]model.Script{
 		stockPrompt: finish("stock",
-			model.Run("test -c .mcp.json && echo in the sandbox"),
+			// Only the sandbox keeps a command from writing to the home folder.
+			model.Run("test ! -w ~ && echo in the sandbox"),
 			model.Write("src/stock/count.js", "count\n")),
 		billingPrompt: {
 			model.Run("pawl worker claim billing"),
