@@ -19,7 +19,7 @@ func TestAFullContextHandsOverToANewConversation(t *testing.T) {
 	first := p.play(claude,
 		model.Run(mendTotal).WithContext(full),
 		// The client records the context's size late, and the scripted model is quicker than a real one.
-		model.Say("Half way there.").WithContext(full).After(p.transcribed("tax + net")),
+		model.Say("Half way there.").WithContext(full).After(p.transcribed(`"input_tokens":119999`)),
 		model.Run("pawl handoff write <<'EOF'\n"+notes+"\nEOF").WithContext(full),
 		model.Say("The handoff is written.").WithContext(full))
 	first.toldAfter(1, "pawl handoff write")
