@@ -74,7 +74,7 @@ func (j *job) foundNothing(run *Run, request runner.Request) bool {
 	}
 	if basis := j.basis(j.suite.Makeup()); basis != nil && len(request.Units) > 0 {
 		return slices.ContainsFunc(unitsOf(basis.Report()), func(unit string) bool {
-			return slices.Contains(request.Units, unit) && len(request.Only[unit]) == 0
+			return slices.Contains(request.Units, unit) && !isDivided(request, unit)
 		})
 	}
 	return run.Scope == Whole
@@ -130,6 +130,7 @@ func (j *job) start(
 	}
 	if !cutShort {
 		run.Units, run.Divided = wholeAndDivided(request)
+		run.Skipped = skippedNames(request)
 	}
 	if ended.TimedOut {
 		run.Why, run.silence = "it timed out after "+text.Duration(ended.Took), output.silence()

@@ -18,11 +18,17 @@ import (
 // slowerThanACopy is how long a whole run must take for a run on the starting content to be quicker.
 const slowerThanACopy = time.Second
 
+// filesShareAProcess reports whether a run's test files may have left things behind for each other.
+func filesShareAProcess(r *Run) bool { return scan.OneOf(r.Report().Runner, "pytest mocha") }
+
 // doubtsOfCompany returns the failures of a narrowed run if each of them could come from which
 // tests ran before it, and otherwise none.
-func (j *job) doubtsOfCompany(p *plan, t *trial) []*Failure {
-	if p.basis == nil || !p.basis.Listed || p.ranWhole || t.run.Code == CodeHang || j.isTooSlow() ||
-		!scan.OneOf(p.basis.Report().Runner, "pytest mocha") {
+func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure {
+	if p.basis == nil || !p.basis.Listed || p.ranWhole || t.run.Code == CodeHang || j.isTooSlow() {
+		return nil
+	}
+	skips := len(skippedNames(t.request)) > 0
+	if !skips && !filesShareAProcess(p.basis) {
 		return nil
 	}
 	earlier := map[testreport.ID]testreport.Status{}
@@ -35,7 +41,16 @@ func (j *job) doubtsOfCompany(p *plan, t *trial) []*Failure {
 	isGenuine := func(f *Failure) bool {
 		_, existed := earlier[f.ID]
 		failsAlone := f.IsTest() && f.Origin != Old && !t.needsCompany
-		return failsAlone && (!existed || j.standsAlone(f, t.request))
+		switch {
+		case !skips:
+			return failsAlone && (!existed || j.standsAlone(f, t.request))
+		case !f.IsTest():
+			return f.Line > 0 // It is the compiler's.
+		case t.request.Skip[f.Unit] == nil:
+			return true
+		}
+		isEdited := j.executor.Start == nil || j.edited(ctx, j.TestFile(*f))
+		return failsAlone && !isEdited && j.standsAlone(f, t.request)
 	}
 	if slices.ContainsFunc(fresh, isGenuine) {
 		return nil
@@ -74,12 +89,14 @@ func (j *job) standsAlone(f *Failure, request runner.Request) bool {
 	before := func(units []string) []string { return units[:slices.Index(units, f.Unit)+1] }
 	return slices.ContainsFunc(j.runs, func(r *Run) bool {
 		if len(r.Divided) > 0 {
-			return false
+			hadNoMore := request.Skip[f.Unit] != nil && isSubset(request.Skip[f.Unit], r.Skipped)
+			return hadNoMore && r.Outcome == Passed && slices.Contains(r.Divided, f.Unit) &&
+				!slices.Contains(r.Skipped, topLevelName(f.ID))
 		}
 		if r.By == ByCopy && len(r.Units) == 0 && r.Scope == Partial {
 			return clears(r, *f)
 		}
-		return r.Outcome == Passed && slices.Contains(r.Units, f.Unit) &&
+		return r.Outcome == Passed && slices.Contains(r.Units, f.Unit) && slices.Contains(units, f.Unit) &&
 			isSubset(r.Units, units) && isSubset(before(r.Units), before(units))
 	})
 }

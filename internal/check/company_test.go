@@ -103,9 +103,27 @@ func TestSlowFilesThatAChangeReachesShareOneProcess(t *testing.T) {
 	}
 	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
 	stop := s.begin()
-	// The state is written through an argument, which the graph cannot see.
 	s.Write("tax.py", fmt.Sprintf(source, "10 + 10", "cart.append(1)"))
 	if report := s.run(stop); !report.Failed() {
 		t.Errorf("the verdict is %q, want a failure", verdictOf(report))
+	}
+}
+
+func TestStateThatAChangeLeavesInAnArgumentSpoilsALaterTest(t *testing.T) {
+	// The spoilt test would run first in one case, and be left out in the other.
+	for spoilt, check := range map[string]string{"test_tax": "tax.rate() and not fee.CART", "test_vat": "not fee.CART"} {
+		t.Run(spoilt, func(t *testing.T) {
+			s := newPytestShop(t, "pass", "pass")
+			s.Write("fee.py", "CART = []\n")
+			s.Write("test_fee.py", "import fee, tax\ndef test_fee():\n    tax.add(fee.CART)\n")
+			s.Write(spoilt+".py", "import fee, tax\ndef "+spoilt+"():\n    assert "+check+"\n")
+			const source = "def rate():\n    return %s\ndef add(cart):\n    %s\n"
+			s.Write("tax.py", fmt.Sprintf(source, "20", "pass"))
+			s.want(s.run(Executor{}), "passed")
+			s.pretendItTook(time.Minute)
+			stop := s.begin()
+			s.Write("tax.py", fmt.Sprintf(source, "10 + 10", "cart.append(1)"))
+			s.want(s.run(stop), "failed "+spoilt+":new")
+		})
 	}
 }

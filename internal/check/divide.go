@@ -71,12 +71,16 @@ func isAmong(c testreport.Case, tests []string) bool {
 	return slices.Contains(tests, name[:strings.IndexAny(name+" ", ":[ ")])
 }
 
+func isDivided(request runner.Request, unit string) bool {
+	return request.Only[unit] != nil || request.Skip[unit] != nil
+}
+
 func wholeAndDivided(request runner.Request) (whole, divided []string) {
 	for _, unit := range request.Units {
-		if request.Only[unit] == nil {
-			whole = append(whole, unit)
-		} else {
+		if isDivided(request, unit) {
 			divided = append(divided, unit)
+		} else {
+			whole = append(whole, unit)
 		}
 	}
 	return whole, divided

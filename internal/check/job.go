@@ -152,7 +152,7 @@ func (j *job) follow(ctx context.Context, p *plan) {
 		if p.undivide(ctx, j, t) {
 			continue
 		}
-		if len(j.doubtsOfCompany(p, t)) > 0 {
+		if len(j.doubtsOfCompany(ctx, p, t)) > 0 {
 			p.whole, doubted = true, true
 			j.result.Selection = "every test ran, as a failure may have come from leaving some out"
 			continue
@@ -185,7 +185,7 @@ func (j *job) runStage(ctx context.Context, p *plan, request runner.Request) *tr
 	if j.sawFailure = j.sawFailure || run.Outcome == Failed; j.sawFailure && j.inCompany() {
 		return t // It will be tried again alone.
 	}
-	t.waitForCopy = j.tryAloneAtStart(ctx, j.doubtsOfCompany(p, t))
+	t.waitForCopy = j.tryAloneAtStart(ctx, j.doubtsOfCompany(ctx, p, t))
 	t.investigate(ctx)
 	if request.FailFast && t.run.Outcome == Failed && t.allExcused() && !j.inCompany() {
 		request.FailFast, request.KeepGoing = false, true

@@ -102,8 +102,10 @@ type Run struct {
 	Scope Scope  `json:"scope"`
 	// Units lists the test files or packages that ran in full, unless the scope is Whole.
 	Units []string `json:"units,omitempty"`
-	// Divided lists the test files of which only some tests ran.
+	// Divided lists the test files or packages of which only some tests ran.
 	Divided []string `json:"divided,omitempty"`
+	// Skipped names the Go tests that were left out of those.
+	Skipped []string `json:"skipped,omitempty"`
 	// Outcome is the command's own, before any failure is excused.
 	Outcome  Outcome `json:"outcome"`
 	Code     string  `json:"code,omitzero"`

@@ -22,6 +22,8 @@ const (
 	worthALead = 2 * time.Second
 	// leadShare is the part of the tests' time that the first stage may take, as a divisor.
 	leadShare = 5
+	// quickShare is the same for a stage that puts off the slow tests.
+	quickShare = 3
 	// maxLead is the most units in the first stage.
 	maxLead = 3
 	// maxTimeouts is how often in a row a check that has never passed may time out in a session.
@@ -36,8 +38,13 @@ type schedule struct {
 	queue []string
 	near  int
 	// only holds the tests to run of the units that are divided.
-	only  map[string][]string
-	times estimates
+	only map[string][]string
+	// skip holds the Go tests that no stage runs. slow holds those that one stage leaves out, so that
+	// the quick ones run ahead of them, and is nil once that stage has been handed out.
+	skip, slow map[string][]string
+	times      estimates
+	// quick is how long that stage takes.
+	quick time.Duration
 	// untimed means that nothing is known of how long the tests take.
 	untimed bool
 	// whole means that the last stage, which is yet to come, is the project's own command.
@@ -48,7 +55,7 @@ type schedule struct {
 	// inOrder means that the runner takes units in the order given, and repeatsSteps that each
 	// stage also runs the command's other steps, such as a type check.
 	inOrder, repeatsSteps bool
-	// keepsUsualOrder means that within a stage the units must run in the order of their names.
+	// keepsUsualOrder means that the units must pass together, and in the order of their names.
 	keepsUsualOrder bool
 	narrows         func(runner.Request) bool
 
@@ -59,34 +66,51 @@ func (s *schedule) isDone() bool { return !s.whole && len(s.queue) == 0 }
 
 // next returns the next stage, or false if there is none that can end before ctx does.
 func (s *schedule) next(ctx context.Context) (runner.Request, bool) {
-	request := runner.Request{FailFast: s.failFast, KeepGoing: !s.failFast, Only: s.only}
+	request := runner.Request{FailFast: s.failFast, KeepGoing: !s.failFast, Only: s.only, Skip: s.skip}
 	remaining := time.Duration(math.MaxInt64 / 4)
 	if deadline, capped := ctx.Deadline(); capped {
 		remaining = time.Until(deadline)
 	}
 	first := !s.begun
 	s.begun = true
-	if request.Units = s.lead(); !first || len(request.Units) == 0 || !s.fits(request, remaining) {
-		if s.whole {
-			s.whole, s.ranWhole, s.queue, request.Units = false, true, nil, nil
-			return request, true
-		}
-		request.Units = s.fitting(remaining)
+	// Where the order matters, a lead can only show a failure early. Its units run again in theirs.
+	runsAgain := func(string) bool { return s.keepsUsualOrder }
+	request.Units = s.lead()
+	switch {
+	case first && len(request.Units) > 0 && s.fits(request, remaining):
+	case s.hasRoomForQuickTests(remaining):
+		request.Units, request.Skip, s.slow = s.queue, s.slow, nil
+		runsAgain = func(unit string) bool { return len(request.Skip[unit]) > len(s.skip[unit]) }
+	case s.whole:
+		s.whole, s.ranWhole, s.queue, request.Units = false, true, nil, nil
+		return request, true
+	default:
+		request.Units, runsAgain = s.fitting(remaining), func(string) bool { return false }
 		for len(request.Units) > 0 && !s.narrows(request) { // The command line may be too long.
 			request.Units = request.Units[:len(request.Units)/2]
 		}
 	}
 	s.queue = slices.DeleteFunc(slices.Clone(s.queue), func(unit string) bool {
-		return slices.Contains(request.Units, unit)
+		return slices.Contains(request.Units, unit) && !runsAgain(unit)
 	})
 	if s.keepsUsualOrder {
-		request.Units = slices.Sorted(slices.Values(request.Units))
+		request.Units = slices.SortedFunc(slices.Values(request.Units), func(a, b string) int {
+			return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
+		})
 	}
 	return request, len(request.Units) > 0
 }
 
 func (s *schedule) fits(request runner.Request, remaining time.Duration) bool {
 	return s.times.of(request.Units...) < remaining/2 && s.narrows(request)
+}
+
+// hasRoomForQuickTests reports whether a stage without the slow tests is due, and would not take
+// the time that those need.
+func (s *schedule) hasRoomForQuickTests(remaining time.Duration) bool {
+	room, total := remaining*4/5, s.times.of(s.queue...)
+	return s.slow != nil && s.quick < room && (s.quick+total <= room || total > room) &&
+		s.narrows(runner.Request{Units: s.queue})
 }
 
 // lead returns the units of a short first stage, if one is worth its start-up.

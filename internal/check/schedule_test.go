@@ -26,15 +26,17 @@ func TestStages(t *testing.T) {
 		schedule
 		stages, left string
 	}{
-		"quick tests share a process":        {schedule{times: seconds(0.1, 0.1, 0.1)}, "[a b c]", ""},
-		"the likeliest lead":                 {schedule{times: seconds(0.5, 2, 2)}, "[a][b c]", ""},
-		"unless they are the slow ones":      {schedule{times: seconds(2, 2, 0.5)}, "[a b c]", ""},
-		"or the runner keeps the order":      {schedule{times: seconds(0.5, 2, 2), inOrder: true}, "[a b c]", ""},
-		"but is slow to load the files":      {schedule{times: slowToLoad, inOrder: true}, "[a][b c]", ""},
-		"or each stage checks types as well": {schedule{times: seconds(0.5, 2, 2), repeatsSteps: true}, "[a b c]", ""},
-		"the whole command comes last":       {schedule{times: seconds(0.5, 2, 2), whole: true, near: 1}, "[a][]", ""},
-		"or alone, if no test stands out":    {schedule{times: seconds(0.5, 2, 2), whole: true}, "[]", ""},
-		"what cannot end is not begun":       {schedule{times: seconds(1, 5000, 1)}, "[a][c]", "b"},
+		"quick tests share a process":         {schedule{times: seconds(0.1, 0.1, 0.1)}, "[a b c]", ""},
+		"the likeliest lead":                  {schedule{times: seconds(0.5, 2, 2)}, "[a][b c]", ""},
+		"unless they are the slow ones":       {schedule{times: seconds(2, 2, 0.5)}, "[a b c]", ""},
+		"or the runner keeps the order":       {schedule{times: seconds(0.5, 2, 2), inOrder: true}, "[a b c]", ""},
+		"but is slow to load the files":       {schedule{times: slowToLoad, inOrder: true}, "[a][b c]", ""},
+		"or each stage checks types as well":  {schedule{times: seconds(0.5, 2, 2), repeatsSteps: true}, "[a b c]", ""},
+		"the whole command comes last":        {schedule{times: seconds(0.5, 2, 2), whole: true, near: 1}, "[a][]", ""},
+		"or alone, if no test stands out":     {schedule{times: seconds(0.5, 2, 2), whole: true}, "[]", ""},
+		"where order matters, a lead repeats": {schedule{times: seconds(0.5, 2, 2), keepsUsualOrder: true}, "[a][a b c]", ""},
+		"quick tests go ahead of slow ones":   {schedule{times: seconds(5, 1, 1), slow: map[string][]string{"a": {"TestSlow"}}}, "[a b c][a]", ""},
+		"what cannot end is not begun":        {schedule{times: seconds(1, 5000, 1)}, "[a][c]", "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)

@@ -70,7 +70,7 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 			return everything("some have failed on this content")
 		}
 	}
-	answer := j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: all})
+	answer := j.ask(ctx, basis.Snapshot, makeup, reach.Query{Units: all, Slow: j.slowTests(basis, makeup)})
 	// The agent may have run tests that the suite leaves out, such as those that need a network.
 	inSuite := slices.Concat(all, answer.Units)
 	for _, f := range failuresOf(basis) {
@@ -90,7 +90,8 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		// An old failure would stop each run, and a quick suite may as well name all that it broke.
 		failFast: basis.Outcome == Passed && !isQuick(basis.Report()),
 	}
-	if j.Memory(j.project).OrderMatters {
+	leanOnEachOther := j.Memory(j.project).OrderMatters
+	if leanOnEachOther || answer.LeavesState && filesShareAProcess(basis) {
 		p.inOrder, p.keepsUsualOrder = false, true
 	}
 	if !basis.Listed {
@@ -99,7 +100,9 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 	if answer.All {
 		p.units = j.present(p.units, all)
 	}
-	p.queue = j.notYetPassed(ctx, p.units)
+	if p.queue = j.notYetPassed(ctx, p.units); p.keepsUsualOrder && len(p.queue) > 0 {
+		p.queue = p.units // A file that passed by itself may fail after one of the others.
+	}
 	if n := len(p.units) - len(p.queue); n > 0 && !answer.All {
 		p.why += fmt.Sprintf("; %d had passed on this content already", n)
 	}
@@ -109,10 +112,13 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 		p.queue = p.queue[:min(1, len(p.queue))]
 		p.units = j.present(p.units, p.queue)
 	}
-	if !p.keepsUsualOrder {
+	if !leanOnEachOther {
 		p.divide(answer.Only, failed)
+		p.skipSlowTests(answer.Slow, answer.Spared, failed)
 	}
-	isSpared := func(unit string) bool { return !slices.Contains(p.queue, unit) || p.only[unit] != nil }
+	isSpared := func(unit string) bool {
+		return !slices.Contains(p.queue, unit) || p.only[unit] != nil || p.skip[unit] != nil
+	}
 	switch {
 	case j.isTooSlow() && len(p.queue) > 0 && j.narrows(runner.Request{Units: p.queue[:1]}):
 		p.mustRunWhole = answer.All
@@ -280,7 +286,7 @@ func (p *plan) combine(j *job, parts []*Run) *Run {
 }
 
 // merge makes one partial run of the stages on the present content. The last that did not pass gives
-// it its outcome.
+// it its outcome, and the last that ran a test gives that test's result.
 func (j *job) merge(parts []*Run) *Run {
 	report := &testreport.Report{Listed: true, Finished: true}
 	run := &Run{
@@ -290,13 +296,19 @@ func (j *job) merge(parts []*Run) *Run {
 	}
 	for _, part := range parts {
 		run.DurationMs += part.DurationMs
-		run.Units, run.Divided = append(run.Units, part.Units...), append(run.Divided, part.Divided...)
+		run.Skipped = append(run.Skipped, part.Skipped...)
+		run.Units, run.Divided = union(run.Units, part.Units), union(run.Divided, part.Divided)
 		if part.Outcome != Passed {
 			run.Outcome, run.Code, run.ExitCode = part.Outcome, part.Code, part.ExitCode
 			run.Why, run.Log, run.LimitMs = part.Why, part.Log, part.LimitMs
 		}
 		seen := part.Report()
 		report.Runner = cmp.Or(report.Runner, seen.Runner)
+		again := map[testreport.ID]bool{}
+		for _, c := range seen.Cases {
+			again[c.ID] = true
+		}
+		report.Cases = slices.DeleteFunc(report.Cases, func(c testreport.Case) bool { return again[c.ID] })
 		report.Cases = append(report.Cases, seen.Cases...)
 		report.Errors = append(report.Errors, seen.Errors...)
 		report.Running = append(report.Running, seen.Running...)
@@ -306,6 +318,12 @@ func (j *job) merge(parts []*Run) *Run {
 	}
 	run.Listed = report.Listed
 	return run
+}
+
+// union returns the units of a, and then those that only b has.
+func union(a, b []string) []string {
+	isInA := func(unit string) bool { return slices.Contains(a, unit) }
+	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), isInA))
 }
 
 // carryOver adds the basis's results for the units that did not run. Those that were due and did
@@ -320,7 +338,9 @@ func (p *plan) carryOver(j *job, run *Run, report *testreport.Report) {
 		ran[c.ID] = true
 	}
 	for _, c := range p.basis.Report().Cases {
-		if !carried[c.Unit] || ran[c.ID] || isAmong(c, p.only[c.Unit]) {
+		skipped := p.skip[c.Unit]
+		wasDue := isAmong(c, p.only[c.Unit]) || skipped != nil && !slices.Contains(skipped, topLevelName(c.ID))
+		if !carried[c.Unit] || ran[c.ID] || wasDue {
 			continue
 		}
 		if c.Status == testreport.Failed && slices.Contains(p.units, c.Unit) {
@@ -333,7 +353,7 @@ func (p *plan) carryOver(j *job, run *Run, report *testreport.Report) {
 	}
 	// A new file that only the agent has run must still be known to later selections.
 	for _, unit := range p.units {
-		if _, known := carried[unit]; !known && !slices.Contains(run.Units, unit) {
+		if _, known := carried[unit]; !known && !slices.Contains(run.Units, unit) && p.skip[unit] == nil {
 			report.Listed = false
 		}
 	}

@@ -73,6 +73,8 @@ func (c *cargo) configuration() string { return "" }
 
 func (c *cargo) affectsAll(change, edit) string { return "" }
 
+func (c *cargo) runsOnLoad(edit) bool { return false }
+
 // others returns the crates that had no results. Whether the command builds them is not known.
 func (c *cargo) others(known []string, _ []change) (units, doubtful []string) {
 	for _, file := range c.crates {

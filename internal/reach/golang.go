@@ -12,8 +12,7 @@ import (
 )
 
 // golang is the language of go test. Its units are the folders of packages, which is also what Go
-// compiles, so a file is never divided. The imports of every file count, whatever its build
-// constraints.
+// compiles, so a file is one part. The imports of every file count, whatever its build constraints.
 type golang struct {
 	tree    *tree
 	options string              // wherever build tags may be set
@@ -46,6 +45,8 @@ func (g *golang) setup(string) []symbol { return nil }
 func (g *golang) configuration() string { return g.options }
 
 func (g *golang) affectsAll(change, edit) string { return "" }
+
+func (g *golang) runsOnLoad(edit) bool { return false }
 
 // others returns the packages of the suite's modules that had no results. Those without tests must
 // still compile, and go test accepts them by name if a file of theirs is certainly built.
@@ -90,9 +91,25 @@ func (g *golang) moduleOf(folder string) string {
 func isGoTest(file string) bool { return strings.HasSuffix(file, "_test.go") }
 
 func (g *golang) outline(file, source string) *outline {
-	p := &part{source: source}
-	o := &outline{parts: []*part{p}, testCode: looksLikeTestCode(file)}
 	ts, _ := lex(source, goSyntax)
+	return g.outlineOf(file, source, ts)
+}
+
+// outlineOf makes one part of a whole file.
+func (g *golang) outlineOf(file, source string, ts tokens) *outline {
+	p := &part{source: source}
+	importsTesting := func(t token) bool { return t.kind == literal && t.text == "testing" }
+	o := &outline{
+		parts: []*part{p}, testCode: looksLikeTestCode(file) || slices.ContainsFunc(ts, importsTesting),
+	}
+	g.readBody(p, ts)
+	p.tidy()
+	g.readDirectives(file, source, o)
+	return o
+}
+
+// readBody notes in a part the packages and files that some tokens name, and what they can do.
+func (g *golang) readBody(p *part, ts tokens) {
 	for i := 0; i < len(ts); i++ {
 		switch ts[i].kind {
 		case literal:
@@ -101,7 +118,6 @@ func (g *golang) outline(file, source string) *outline {
 			} else if !isGoImport(ts, i) {
 				p.noteText(ts, i)
 			}
-			o.testCode = o.testCode || ts[i].text == "testing"
 			p.does |= goImportAbility(ts[i].text)
 		case word:
 			name, next := ts.dotted(i)
@@ -109,18 +125,23 @@ func (g *golang) outline(file, source string) *outline {
 			i = next - 1
 		}
 	}
-	if tag := soleBuildTag(source); tag != "" && !strings.Contains(g.options, tag) {
-		// The file is left out, though its imports still count in case that is mistaken.
-		p.does, p.texts = 0, nil
-	}
-	for _, directive := range strings.Split(source, "//go:embed ")[1:] {
-		for _, pattern := range commandWords(firstLine(directive)) {
-			pattern = strings.TrimPrefix(pattern, "all:")
-			p.embeds = append(p.embeds, path.Join(path.Dir(file), pattern))
+}
+
+// readDirectives applies the comments that speak to the compiler.
+func (g *golang) readDirectives(file, source string, o *outline) {
+	tag := soleBuildTag(source)
+	for _, p := range o.parts {
+		if tag != "" && !strings.Contains(g.options, tag) {
+			// The file is left out, though its imports still count in case that is mistaken.
+			p.does, p.texts = 0, nil
+		}
+		for _, directive := range strings.Split(p.source, "//go:embed ")[1:] {
+			for _, pattern := range commandWords(firstLine(directive)) {
+				pattern = strings.TrimPrefix(pattern, "all:")
+				p.embeds = append(p.embeds, path.Join(path.Dir(file), pattern))
+			}
 		}
 	}
-	p.tidy()
-	return o
 }
 
 // soleBuildTag returns the tag that a test file begins by asking for, if it is the project's own.

@@ -111,6 +111,8 @@ func (g *graph) followUnit(n node) {
 	g.linkSymbols(n, g.language.setup(n.unit)...)
 	if o := g.outlines[n.unit]; o != nil && o.divisible {
 		g.followTests(n.unit, o)
+	} else if o == nil {
+		g.followPackageTests(n.unit)
 	}
 }
 
@@ -164,14 +166,7 @@ func (g *graph) lookUp(user node, file, dotted string) {
 		g.linkPart(user, file, p)
 	}
 	for _, target := range o.imported[head] {
-		switch {
-		case rest == "":
-		case target.name == everything:
-			target.name = rest
-		default:
-			target.name += "." + rest
-		}
-		g.linkSymbols(user, target)
+		g.linkSymbols(user, symbol{target.file, target.member(rest)})
 	}
 	g.linkSymbols(user, symbols(o.wildcards, dotted)...)
 }
@@ -180,8 +175,19 @@ func (g *graph) lookUp(user node, file, dotted string) {
 // divisible unit it lists the tests in it that do. See [testSeparator].
 func (g *graph) reaching(nodes ...node) map[string]int {
 	units := map[string]int{}
+	for i, length := range g.pathLengths(nodes) {
+		if unit := g.nodes[i].unit; unit != "" && length > 0 {
+			units[unit] = int(length) - 1
+		}
+	}
+	return units
+}
+
+// pathLengths returns, by each node's number, how many nodes its shortest path to one of the given
+// ones has, or 0 if it depends on none.
+func (g *graph) pathLengths(nodes []node) []int32 {
 	var queue []int
-	length := make([]int32, len(g.nodes)) // of the shortest path in nodes, or 0 if none is known
+	length := make([]int32, len(g.nodes))
 	for _, n := range nodes {
 		if i, known := g.numbers[n]; known {
 			length[i], queue = 1, append(queue, i)
@@ -189,16 +195,13 @@ func (g *graph) reaching(nodes ...node) map[string]int {
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		i := queue[0]
-		if unit := g.nodes[i].unit; unit != "" {
-			units[unit] = int(length[i]) - 1
-		}
 		for _, user := range g.users[i] {
 			if length[user] == 0 {
 				length[user], queue = length[i]+1, append(queue, user)
 			}
 		}
 	}
-	return units
+	return length
 }
 
 // loading returns the units that load a file.

@@ -20,6 +20,8 @@ type language interface {
 	configuration() string
 	// affectsAll says why a change may alter any test's result, as a clause about the file, or "".
 	affectsAll(c change, e edit) string
+	// runsOnLoad reports whether an edit of definitions alone still affects all that loads its file.
+	runsOnLoad(e edit) bool
 	// others returns what may have to run besides the known units. The runner can be told to run
 	// those in units; if a change reaches one in doubtful, everything runs.
 	others(known []string, changes []change) (units, doubtful []string)
@@ -88,6 +90,8 @@ func newTestFiles(t *tree, units []string) testFiles {
 }
 
 func (f testFiles) files(unit string) []string { return []string{unit} }
+
+func (f testFiles) runsOnLoad(edit) bool { return false }
 
 // others returns the new files that the runner will collect, because they are named like a unit in
 // the same folder. Whether it collects any other changed file that is named like a test is in

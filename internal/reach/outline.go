@@ -16,6 +16,8 @@ type outline struct {
 	wildcards []string
 	// variables are the names that it assigns at the top level.
 	variables []string
+	// shared holds, by name, the parts that make values which tests can alter and have in common.
+	shared map[string]*part
 	// plainClasses are the classes that it defines and that do nothing when they are derived from.
 	plainClasses []string
 	// types are the files that it imports only for a type checker.
@@ -30,16 +32,18 @@ type outline struct {
 type part struct {
 	// names are what it defines, if it does nothing else. A part without names runs whenever its
 	// file is loaded; one with names matters only to the code that uses them.
-	names  []string
-	source string
-	shape  string   // a class without its methods
-	uses   []string // the dotted names in it, to be looked up in its own file
-	needs  []symbol // what it imports
-	texts  []string // its string literals, any of which may name a file
-	writes []write  // where tests share a process
-	embeds []string // patterns, from the root, of the files that are compiled into it
-	does   ability
-	role   role
+	names   []string
+	source  string
+	shape   string   // a class without its methods
+	uses    []string // the dotted names in it, to be looked up in its own file
+	needs   []symbol // what it imports
+	texts   []string // its string literals, any of which may name a file
+	writes  []write  // where tests share a process
+	lends   []write  // the dotted names whose values it gives to other code
+	methods []string // the source of each, if it is a class
+	embeds  []string // patterns, from the root, of the files that are compiled into it
+	does    ability
+	role    role
 }
 
 // role is what a test runner takes a part for.
@@ -60,6 +64,17 @@ const (
 	onLoad     = ""  // the statements that run when the file is imported
 	everything = "*" // all that the file defines or exports
 )
+
+// member returns the name in the symbol's file of something that is taken from the symbol.
+func (s symbol) member(dotted string) string {
+	switch {
+	case dotted == "":
+		return s.name
+	case s.name == everything:
+		return dotted
+	}
+	return s.name + "." + dotted
+}
 
 // ability is a set of the things that code does and that no import shows.
 type ability uint8
@@ -161,6 +176,8 @@ type edit struct {
 	onLoad bool
 	// changesState says that the changed code alters something outside the file.
 	changesState bool
+	// writes and lends are those of the changed code, in either version.
+	writes, lends []write
 }
 
 func compare(before, after *outline) edit {
@@ -181,7 +198,8 @@ func compare(before, after *outline) edit {
 			if kept[p.source] && !slices.ContainsFunc(p.names, redefined) {
 				continue
 			}
-			writes := p.writesNotIn(other)
+			writes := withoutKept(p.writes, other)
+			e.writes, e.lends = append(e.writes, writes...), append(e.lends, withoutKept(p.lends, other)...)
 			e.onLoad = e.onLoad || o.writesInside(writes)
 			e.changesState = e.changesState || p.does&changesState != 0 || o.writesOutside(writes)
 			if !slices.ContainsFunc(other.parts, func(q *part) bool { return q.shape == p.shape }) {

@@ -163,6 +163,12 @@ func (py *python) affectsAll(c change, e edit) string {
 	return ""
 }
 
+// runsOnLoad holds for new fields or members in a base, which can keep a class that is derived from
+// it from loading.
+func (py *python) runsOnLoad(e edit) bool {
+	return slices.ContainsFunc(e.reshaped, func(name string) bool { return py.bases[name] })
+}
+
 // mayCollect reports whether pytest may find tests in a file that is not named like a test.
 func (py *python) mayCollect(file string) bool {
 	const collectors = "--doctest-glob --markdown --codeblocks --mypy --pylint --nbval --nbmake"

@@ -121,8 +121,8 @@ func (py *python) isPlainClass(o *outline, dotted string, hops int) bool {
 		return slices.Contains(o.plainClasses, dotted)
 	}
 	return hops > 0 && !slices.ContainsFunc(targets, func(target symbol) bool {
-		name := strings.Trim(strings.TrimPrefix(target.name, everything)+"."+rest, ".")
-		return !py.isPlainClass(py.outline(target.file, py.tree.read(target.file)), name, hops-1)
+		source := py.outline(target.file, py.tree.read(target.file))
+		return !py.isPlainClass(source, target.member(rest), hops-1)
 	})
 }
 

@@ -114,6 +114,11 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if ts[0].kind == word && (ts.is(1, "=") || ts.is(1, ":")) {
 		f.result.variables = append(f.result.variables, ts[0].text)
 	}
+	if createsValue(ts, 0) {
+		f.result.share(ts[0].text, p)
+	} else if at := afterDecorators(ts); hasDecorator(ts, "fixture") && hasDecorator(ts, "scope") {
+		f.result.share(ts.at(at+1).text, p)
+	}
 	if hasPythonEffects(ts) {
 		p.does |= changesState
 	}
@@ -175,6 +180,7 @@ func (f *pythonFile) readMethods(p *part, ts tokens) {
 		if ts.is(i, "def") || ts.is(i, "async", "def") {
 			end = endOfBlock(ts, i)
 			method = f.textOf(ts[i:end])
+			p.methods = append(p.methods, method)
 		} else if i == 0 || !ts.is(i, "@") && ts[i].kind != literal {
 			p.shape += f.textOf(ts[i:end]) + "\n"
 		}

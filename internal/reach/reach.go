@@ -4,7 +4,7 @@
 // that a runner can be told to run. From each unit it follows imports to build a graph. Under
 // Python and JavaScript the graph's nodes are top-level functions, classes and constants, so a test
 // that takes one name from a large module does not depend on the rest. Under Go and Rust they are
-// whole packages.
+// whole packages, and a second graph of Go's declarations finds the slow tests that can be left out.
 //
 // Three rules cover what imports cannot show:
 //
@@ -47,6 +47,8 @@ type Query struct {
 	Units []string
 	// CanRun reports whether the command can be told to run a file, which is relative to Dir.
 	CanRun func(file string) bool
+	// Slow names the tests of a Go suite that are worth leaving out.
+	Slow []string
 	// Guess takes whatever is named like a test for the units, in place of Units. The answer then
 	// says what to try first, and not what is enough.
 	Guess bool
@@ -62,6 +64,13 @@ type Answer struct {
 	// Only names the tests that have to run, for those of the Units in which the others need not.
 	// A test is a function or a class at the top level of its file.
 	Only map[string][]string
+	// Slow holds those of [Query.Slow] that each of the Units has, and Spared lists the ones that
+	// need run in none of them.
+	Slow   map[string][]string
+	Spared []string
+	// LeavesState says that the changed code may alter something that outlasts a test, so that the
+	// order of the tests in one process may decide their results.
+	LeavesState bool
 	// Near is how many of the first Units were edited or are named after a changed file.
 	Near int
 	// Total is how many units the suite has, where that was worked out.
@@ -91,6 +100,10 @@ func Select(ctx context.Context, q Query) Answer {
 	slices.Sort(known)
 	answer := s.answer(ctx, slices.Compact(known))
 	answer.OnlyWriting = len(filter(s.paths(), isWriting)) == len(s.changes)
+	answer.LeavesState = s.leavesState
+	if g, isGo := s.language.(*golang); isGo && len(q.Slow) > 0 {
+		answer.Slow, answer.Spared = s.spareSlowTests(ctx, g, answer.Units, q.Slow)
+	}
 	answer.Only = map[string][]string{}
 	for i, unit := range answer.Units {
 		if s.kinship(unit) != unrelated {

@@ -24,6 +24,7 @@ type suite struct {
 	files                files
 	units                string
 	guess                bool
+	slow                 []string
 }
 
 // example is a change to a suite, and the units that it must reach.
@@ -80,7 +81,7 @@ func (s suite) answer(t *testing.T, e example) Answer {
 	testkit.Must(t, err)
 	q := Query{
 		Root: repo.Root, Dir: repo.Path(s.dir), Runner: s.runner, Command: s.command,
-		Before: before, Guess: s.guess, Units: strings.Fields(s.units + " " + e.units),
+		Before: before, Guess: s.guess, Slow: s.slow, Units: strings.Fields(s.units + " " + e.units),
 		CanRun: func(file string) bool { return !strings.HasPrefix(file, "outside/") },
 	}
 	testkit.Must(t, now.Diff(t.Context(), before, func(c snapshot.Change) bool {

@@ -38,6 +38,8 @@ type selection struct {
 	reached map[string]int
 	// topics are the words of the change, by which the tests are put in order.
 	topics []string
+	// leavesState says that the changed code may alter something that outlasts a test.
+	leavesState bool
 	// all says why everything has to run, if it does.
 	all string
 }
@@ -218,11 +220,8 @@ func (s *selection) followSource(c change) {
 		changed = append(changed, node{symbol: symbol{file: c.path}, part: p})
 	}
 	s.add(s.graph.reaching(changed...), 0)
-	if py, ok := s.language.(*python); ok {
-		// New fields or members in a base can keep a class that is derived from it from loading.
-		isBase := func(name string) bool { return py.bases[name] }
-		e.onLoad = e.onLoad || slices.ContainsFunc(e.reshaped, isBase)
-	}
+	s.followSharedValues(c.path, e, changed)
+	e.onLoad = e.onLoad || s.language.runsOnLoad(e)
 	if len(e.gone) > 0 {
 		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
 		isMissed := func(name string) bool { return s.graph.mayMiss(c.path, name) }

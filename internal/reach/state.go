@@ -3,6 +3,7 @@ package reach
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"pawl/internal/scan"
 )
@@ -10,7 +11,7 @@ import (
 // Where all tests share one process, code can break a test that does not use it, by leaving
 // something behind in a module, the environment or the working folder. This file finds such code.
 
-// A write is a change to the content of a variable.
+// A write is a change to the content of a variable, or a use that would allow one.
 type write struct {
 	variable string
 	// method is the source of the method that makes it, if the part is a class.
@@ -18,10 +19,14 @@ type write struct {
 }
 
 // noteWrites records the writes among some of a part's tokens: assignments to an attribute or an
-// item, calls of a method such as append, and declarations of a global.
+// item, calls of a method such as append, and declarations of a global. It leaves out those to
+// what the same tokens create. It also records what they lend.
 func (p *part) noteWrites(ts tokens, method string) {
 	const mutators = "append extend insert update clear pop setdefault add remove discard push " +
-		"splice set delete register chdir putenv setlocale basicConfig useFakeTimers stub"
+		"splice set delete register chdir putenv setlocale basicConfig useFakeTimers stub " +
+		"sort reverse popitem Setenv Unsetenv Chdir"
+	// A name's first use decides, as an argument may be given a new value only when it has none.
+	created := map[string]bool{"self": ts.is(0, "def", "__init__")}
 	for i := 0; i < len(ts); i++ {
 		if ts[i].kind != word || ts.is(i-1, ".") {
 			continue
@@ -31,6 +36,13 @@ func (p *part) noteWrites(ts tokens, method string) {
 		for ; ts.is(next, "["); member = true {
 			next = ts.closing(next) + 1
 		}
+		if _, seen := created[ts[i].text]; !seen {
+			isLocal := ts[i].column > 0 || ts[i].depth > 0
+			created[ts[i].text] = isLocal && createsValue(ts, i) || ts.is(i-3, ",", "*", "*")
+		}
+		if lent := lentName(ts, i, name, next); lent != "" && !created[ts[i].text] {
+			p.lends = append(p.lends, write{lent, method})
+		}
 		if scan.OneOf(ts.at(next).text, "+ - | *") {
 			next++
 		}
@@ -39,18 +51,56 @@ func (p *part) noteWrites(ts tokens, method string) {
 		mutated := ts.is(next, "(") && scan.OneOf(lastName(name), mutators)
 		removed := ts.is(i-1, "del") || ts.is(i-1, "delete")
 		bySetattr := ts.is(i-2, "setattr", "(") && !ts.is(i-3, ".")
-		if member && (assigned || mutated || removed) || ts.is(i-1, "global") || bySetattr {
+		writes := member && (assigned || mutated || removed) || bySetattr
+		if writes && !created[ts[i].text] || ts.is(i-1, "global") {
 			p.writes = append(p.writes, write{ts[i].text, method})
 		}
 	}
 }
 
-// writesNotIn leaves out the writes of the methods that another version of the file has too.
-func (p *part) writesNotIn(other *outline) []write {
-	return slices.DeleteFunc(slices.Clone(p.writes), func(w write) bool {
-		return w.method != "" && slices.ContainsFunc(other.parts, func(kept *part) bool {
-			return slices.Contains(kept.writes, w)
-		})
+// createsValue reports whether the name at i begins a line that gives it a new container or object.
+func createsValue(ts tokens, i int) bool {
+	if !ts[i].first || !ts.is(i+1, "=") && !ts.is(i+1, ":") {
+		return false
+	}
+	at := i + 1
+	for at < len(ts) && !ts[at].first && (!ts.is(at, "=") || ts[at].depth > ts[i].depth) {
+		at++
+	}
+	if !ts.is(at, "=") {
+		return false
+	}
+	maker, next := ts.dotted(at + 1)
+	maker = lastName(maker)
+	isClass := strings.IndexFunc(maker, unicode.IsUpper) == 0
+	const containers = "list dict set defaultdict deque bytearray sorted make"
+	return ts.is(at+1, "[") || ts.is(at+1, "{") ||
+		ts.is(next, "(") && (isClass || scan.OneOf(maker, containers))
+}
+
+// lentName returns the dotted name at i if other code is given its value, or the name's owner if a
+// method is called on that. Otherwise it returns "". The tokens after the name begin at next.
+func lentName(ts tokens, i int, name string, next int) string {
+	const readers = "get keys values items copy index count len isinstance sorted tuple frozenset"
+	switch owner := strings.TrimSuffix(name, "."+lastName(name)); {
+	case ts.is(next, "(") && owner != name && !scan.OneOf(lastName(name), readers):
+		return owner
+	case ts.is(i-1, "(") && scan.OneOf(ts.at(i-2).text, readers):
+	case scan.OneOf(ts.at(i-1).text, "( , = & return") && ts.at(i-1).kind != literal &&
+		(next == len(ts) || ts.at(next).first || ts.is(next, ",") || ts.is(next, ")")):
+		return name
+	}
+	return ""
+}
+
+// withoutKept leaves out the writes of the methods that another version of the file has too.
+func withoutKept(writes []write, other *outline) []write {
+	return slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return other.hasMethod(w.method) })
+}
+
+func (o *outline) hasMethod(source string) bool {
+	return source != "" && slices.ContainsFunc(o.parts, func(p *part) bool {
+		return slices.Contains(p.methods, source)
 	})
 }
 
@@ -92,4 +142,55 @@ func (g *graph) callsWriter(parts []*part) bool {
 		}
 	}
 	return false
+}
+
+// followSharedValues adds the units that use a value which outlasts a test, if an edit may alter
+// it: one that the changed code lends, or one that its callers lend while it writes to an argument.
+func (s *selection) followSharedValues(file string, e edit, changed []node) {
+	var shared []node
+	collect := func(from string, lends []write) {
+		for _, lent := range lends {
+			shared = append(shared, s.graph.sharedValues(from, lent.variable, maxReexports)...)
+		}
+	}
+	collect(file, e.lends)
+	isArgument := func(w write) bool { return !scan.OneOf(w.variable, "self cls this") }
+	if slices.ContainsFunc(e.writes, isArgument) {
+		for i, length := range s.graph.pathLengths(changed) {
+			if n := s.graph.nodes[i]; length > 1 && n.part != nil {
+				collect(n.file, n.part.lends)
+			}
+		}
+	}
+	s.add(s.graph.reaching(shared...), byName)
+	s.leavesState = s.leavesState || len(shared) > 0 || len(e.writes) > 0
+}
+
+// sharedValues returns the parts that make the shared values which a dotted name may stand for.
+func (g *graph) sharedValues(file, dotted string, hops int) (found []node) {
+	o := g.outlines[file]
+	if o == nil || hops < 0 {
+		return nil
+	}
+	head, rest, _ := strings.Cut(dotted, ".")
+	if p := o.shared[head]; p != nil {
+		found = append(found, node{symbol: symbol{file: file}, part: p})
+	}
+	for _, target := range o.imported[head] {
+		found = append(found, g.sharedValues(target.file, target.member(rest), hops-1)...)
+	}
+	for _, other := range o.wildcards {
+		if other != file {
+			found = append(found, g.sharedValues(other, dotted, hops-1)...)
+		}
+	}
+	return found
+}
+
+// share records that a part makes a value which can be altered and which all tests have in common.
+func (o *outline) share(name string, p *part) {
+	if o.shared == nil {
+		o.shared = map[string]*part{}
+	}
+	o.shared[name] = p
 }

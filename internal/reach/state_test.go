@@ -1,6 +1,10 @@
 package reach
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestCodeThatLeavesStateBehindReachesOtherTests(t *testing.T) {
 	test := func(body, want string) example {
@@ -44,4 +48,35 @@ func TestCodeThatLeavesStateBehindReachesOtherTests(t *testing.T) {
 	s.check(t, map[string]example{"in isolated files": {edit: leak, want: "test/fee.test.ts"}})
 	s.runner, s.command = "mocha", "mocha"
 	s.check(t, map[string]example{"under mocha": {edit: leak, want: "all"}})
+}
+
+func TestAValueThatOutlastsATestTiesItsUsersToCodeThatMayAlterIt(t *testing.T) {
+	const alters = "def add(cart):\n    cart.append(1)\n"
+	for name, c := range map[string]struct {
+		test, after, want string
+		leavesState       bool
+	}{
+		"an argument":              {"tax.add(fee.CART)", alters, "tests/test_fee.py tests/test_tax.py", true},
+		"one that has a default":   {"tax.add(fee.CART)", "def add(cart):\n    if cart is None:\n        cart = []\n    cart.append(1)\n", "tests/test_fee.py tests/test_tax.py", true},
+		"lent by the changed code": {"tax.add(0)", "def add(cart):\n    from shop import fee\n    fill(fee.CART)\n", "tests/test_fee.py tests/test_tax.py", true},
+		"the test's own list":      {"tax.add([])", alters, "tests/test_tax.py", true},
+		"only read":                {"tax.add(fee.CART)", "def add(cart):\n    return len(cart)\n", "tests/test_tax.py", false},
+		"the function's own list":  {"tax.add(fee.CART)", "def add(cart):\n    more = []\n    more.append(1)\n", "tests/test_tax.py", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			answer := pytestShop().answer(t, example{
+				with: files{
+					"shop/fee.py":       "CART = []\n",
+					"shop/tax.py":       "def add(cart):\n    pass\n",
+					"tests/test_fee.py": "from shop.fee import CART\ndef test():\n    assert not CART\n",
+					"tests/test_tax.py": "from shop import fee, tax\ndef test():\n    " + c.test + "\n",
+				},
+				edit: files{"shop/tax.py": c.after},
+			})
+			got := strings.Join(slices.Sorted(slices.Values(answer.Units)), " ")
+			if got != c.want || answer.LeavesState != c.leavesState {
+				t.Errorf("reached %s and leaves state = %t, want %s and %t", got, answer.LeavesState, c.want, c.leavesState)
+			}
+		})
+	}
 }

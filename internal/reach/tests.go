@@ -1,7 +1,7 @@
 package reach
 
-// A pytest file can hold hundreds of tests, of which a change reaches a few. This file gives each
-// top-level test function and test class a place of its own in the graph.
+// A pytest file or a Go package can hold hundreds of tests, of which a change reaches a few. This
+// file gives each top-level test function and test class a place of its own in the graph.
 
 import (
 	"slices"
@@ -41,6 +41,20 @@ func (g *graph) followTests(unit string, o *outline) {
 	for local, targets := range o.imported {
 		if !used[local] || containsAny(strings.ToLower(local), "test setup teardown") {
 			g.linkSymbols(rest, targets...)
+		}
+	}
+}
+
+// followPackageTests links each test in a unit of several files to what it may run.
+func (g *graph) followPackageTests(unit string) {
+	files := g.language.files(unit)
+	for _, file := range files {
+		for _, p := range g.outlines[file].parts {
+			if p.role == isTest {
+				test := node{unit: unit + testSeparator + p.names[0]}
+				g.linkPart(test, file, p)
+				g.linkSymbols(test, symbols(files, onLoad)...)
+			}
 		}
 	}
 }

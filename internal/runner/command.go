@@ -195,7 +195,8 @@ func (c call) isUtility() bool {
 	const utilities = "echo printf true : cd pwd ls cat mkdir rm rimraf cp mv touch sleep date " +
 		"clear set export unset exit [ test tee head tail grep sed awk sort dirname basename which " +
 		"command"
-	return isAssignment(c.words[0].text) || scan.OneOf(c.words[0].text, utilities)
+	_, cleans := beginsWith(c.words, "go clean")
+	return cleans || isAssignment(c.words[0].text) || scan.OneOf(c.words[0].text, utilities)
 }
 
 func isAssignment(text string) bool {

@@ -216,6 +216,11 @@ func narrowGo(j *job) bool {
 		j.dropOptions("-run")
 		j.add("-run", goRunPattern(j.tests))
 	}
+	// A second -skip would replace the project's own.
+	settings := j.variable("GOFLAGS") + spell(j.launch, j.context)
+	if len(j.skip) > 0 && !j.args.has("-skip") && !strings.Contains(settings, "skip") && !setsGoFlags() {
+		j.add("-skip", anyOf(j.skip))
+	}
 	for _, unit := range j.units {
 		j.add(strings.TrimSuffix("./"+unit, "/."))
 	}

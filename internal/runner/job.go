@@ -24,6 +24,8 @@ type job struct {
 	units []string
 	// only holds [Request.Only], by those units.
 	only map[string][]string
+	// skip holds the names of [Request.Skip] for those units.
+	skip []string
 	// scratch is a folder for reports. It is empty when the line is for a person to type.
 	scratch string
 	given   []string // the request's variables
@@ -155,6 +157,7 @@ func (s Suite) narrow(p *plan, req Request, scratch string) ([]*job, bool) {
 		for _, j := range holding {
 			j.root = s.Dir
 			j.take(test)
+			j.skip = append(j.skip, req.Skip[test.Unit]...)
 			if names := req.Only[test.Unit]; len(names) > 0 {
 				j.only[j.unitOf(test)] = names
 			}

@@ -26,6 +26,9 @@ type Request struct {
 	Units []string
 	// Only limits some of the Units to the top-level tests and classes that it names, under pytest.
 	Only map[string][]string
+	// Skip leaves the top-level tests that it names out of some of the Units, under go test. A name
+	// that is left out of one unit is left out of the others that run with it.
+	Skip map[string][]string
 	// KeepGoing undoes the project's own -x or --bail, and pnpm -r's stop at the first failure.
 	KeepGoing bool
 	// FailFast stops at the first failure, where the runner can be told to.

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"fmt"
+	"testing"
+
+	"pawl/internal/testkit"
+)
+
+// notedGoTest is a Go test that notes each of its runs outside the work tree.
+func notedGoTest(name, body string) string {
+	return fmt.Sprintf("func Test%s(t *testing.T) {\n\tnote(%q)\n\t%s\n}\n", name, name, body)
+}
+
+func (s *shop) setGoRates(tax, fee string) {
+	s.Write("shop.go", "package shop\n\nfunc Tax() int { return "+tax+" }\n\nfunc Fee() int { return "+fee+" }\n")
+}
+
+// newSlowGoShop returns a shop with one Go package, whose first test is on record as slow.
+func newSlowGoShop(t *testing.T, slow, quick string) *shop {
+	s := newShop(t, "")
+	s.Write("go.mod", "module shop\n\ngo 1.22\n")
+	s.setGoRates("20", "5")
+	s.Write("shop_test.go", `package shop
+
+import (
+	"os"
+	"syscall"
+	"testing"
+)
+
+var ready bool
+
+func note(name string) {
+	calls, _ := syscall.Open(os.Getenv("OUTSIDE")+"/calls", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	syscall.Write(calls, []byte(name+" "))
+}
+`+notedGoTest("Slow", slow)+notedGoTest("Quick", quick))
+	s.configure(`"command": "go test -count=1 ./..."`)
+	s.want(s.run(Executor{}), "passed")
+	s.wantCalls("Quick Slow")
+	run := Runs(s.project())[0]
+	run.DurationMs, run.Report().Cases[0].DurationMs = 9000, 8800
+	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	return s
+}
+
+const (
+	wantsTax = "if Tax() != 20 { t.Fail() }"
+	wantsFee = "if Fee() != 5 { t.Fail() }"
+)
+
+func TestASlowGoTestRunsOnlyIfTheChangeReachesIt(t *testing.T) {
+	s := newSlowGoShop(t, wantsFee, wantsTax)
+	stop := s.begin()
+	s.setGoRates("10 + 10", "5")
+	s.want(s.run(stop), "passed")
+	s.wantCalls("Quick")
+	// The next turn builds on that run, which has kept the slow test's result.
+	stop = s.begin()
+	s.setGoRates("10 + 10", "6")
+	s.want(s.run(stop), "failed TestSlow:new")
+}
+
+func TestQuickGoTestsEndABrokenTurnAheadOfSlowOnes(t *testing.T) {
+	s := newSlowGoShop(t, "Tax()", wantsTax)
+	stop := s.begin()
+	s.setGoRates("21", "5")
+	s.want(s.run(stop), "failed TestQuick:new")
+	s.wantCalls("Quick")
+	s.setGoRates("10 + 10", "5")
+	s.want(s.run(stop), "passed")
+	s.wantCalls("Quick Slow")
+}
+
+func TestAGoTestThatNeedsASlowNeighbourIsNotBlamed(t *testing.T) {
+	s := newSlowGoShop(t, "ready = true", "if Tax() != 20 || !ready { t.Fail() }")
+	stop := s.begin()
+	s.setGoRates("10 + 10", "5")
+	s.want(s.run(stop), "passed")
+	s.setGoRates("21", "5")
+	s.want(s.run(stop), "failed TestQuick:new")
+}

@@ -1,0 +1,301 @@
+package reach
+
+// Go compiles a package whole, but each of its tests runs only a part of it. This file reads a Go
+// file by its declarations, to find the slow tests that a change cannot reach.
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"pawl/internal/scan"
+)
+
+// goDeclarations is [golang] with a part for each top-level declaration. A method is a part of its
+// type, since code outside the project may call it through an interface or by reflection.
+type goDeclarations struct {
+	*golang
+	// scopes holds, by folder, the files that declare each name.
+	scopes map[string]*goScope
+}
+
+// goScope is what the files of one folder declare.
+type goScope struct {
+	name      string // the package's
+	declaring map[string][]string
+	variables []string
+}
+
+func (g *goDeclarations) scope(folder string) *goScope {
+	if known := g.scopes[folder]; known != nil {
+		return known
+	}
+	scope := &goScope{declaring: map[string][]string{}}
+	g.scopes[folder] = scope
+	for _, file := range g.sources[folder] {
+		ts, _ := lex(g.tree.read(file), goSyntax)
+		if name := ts.at(1).text; !isGoTest(file) && (scope.name == "" || name != "main") {
+			scope.name = name
+		}
+		for _, declaration := range goStatements(ts) {
+			names := goNames(declaration)
+			if declaration.is(0, "var") {
+				scope.variables = append(scope.variables, names...)
+			}
+			for _, name := range names {
+				if !slices.Contains(scope.declaring[name], file) {
+					scope.declaring[name] = append(scope.declaring[name], file)
+				}
+			}
+		}
+	}
+	return scope
+}
+
+// runsOnLoad holds for a removed method too, as its type may no longer satisfy an interface.
+func (g *goDeclarations) runsOnLoad(e edit) bool { return e.changesState || len(e.gone) > 0 }
+
+// goStatements splits a file into its package clause and its declarations. Each line of a group of
+// imports or variables becomes a declaration of its own.
+func goStatements(ts tokens) (statements []tokens) {
+	start := 0
+	for i := 1; i <= len(ts); i++ {
+		if i == len(ts) || beginsGoStatement(ts, i, 0) {
+			statements, start = append(statements, splitGoGroup(ts[start:i])...), i
+		}
+	}
+	return statements
+}
+
+// beginsGoStatement reports whether a semicolon, written or implied, stands before the token at i,
+// inside the given number of brackets.
+func beginsGoStatement(ts tokens, i, depth int) bool {
+	last := ts[i-1]
+	ended := ts.is(i-1, ";") || ts[i].first && (last.kind != mark || scan.OneOf(last.text, ") ] }"))
+	return ended && ts[i].depth == depth && (ts[i].kind != mark || ts.is(i, "."))
+}
+
+func splitGoGroup(ts tokens) (statements []tokens) {
+	if !ts.is(0, "import", "(") && !ts.is(0, "var", "(") {
+		return []tokens{ts}
+	}
+	start, end := 2, ts.closing(1)
+	for i := start + 1; i <= end; i++ {
+		if i == end || beginsGoStatement(ts, i, 1) {
+			statements, start = append(statements, slices.Concat(ts[:1], ts[start:i])), i
+		}
+	}
+	return statements
+}
+
+// goNames returns the names that a declaration defines. A method's is that of its type.
+func goNames(ts tokens) (names []string) {
+	if ts.is(0, "func", "(") {
+		receiver := ""
+		for _, t := range ts[2:ts.closing(1)] {
+			if t.kind == word && t.depth == 1 {
+				receiver = t.text
+			}
+		}
+		return []string{receiver}
+	}
+	if !scan.OneOf(ts[0].text, "func var const type") {
+		return nil
+	}
+	for i := 1; i < len(ts); i++ {
+		inGroup := ts.is(1, "(") && ts[i].depth == 1 && (ts[i].first || i == 2 || ts.is(i-1, ";"))
+		if ts[i].kind == word && (i == 1 || inGroup) {
+			for names = append(names, ts[i].text); ts.is(i+1, ","); i += 2 {
+				names = append(names, ts.at(i+2).text)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "_" })
+}
+
+// goFile reads one Go file into an outline.
+type goFile struct {
+	*goDeclarations
+	file, source string
+	result       *outline
+	// packages maps the name of each imported package of the project to its folder, and unnamed
+	// lists the folders whose names need no package before them.
+	packages map[string]string
+	unnamed  []string
+}
+
+func (g *goDeclarations) outline(file, source string) *outline {
+	ts, ok := lex(source, goSyntax)
+	whole := g.outlineOf(file, source, ts)
+	if !ok || containsAny(source, "go:linkname testing.Coverage") || strings.Contains(source, `import "C"`) {
+		whole.parts[0].does |= loadsCode
+		return whole
+	}
+	folder := path.Dir(file)
+	o := &outline{testCode: whole.testCode, variables: g.scope(folder).variables}
+	f := goFile{
+		goDeclarations: g, file: file, source: source, result: o,
+		packages: map[string]string{}, unnamed: []string{folder},
+	}
+	o.divide(source, goStatements(ts), f.declaration)
+	g.readDirectives(file, source, o)
+	return o
+}
+
+func (f *goFile) declaration(ts tokens) *part {
+	p := &part{}
+	text := f.source[ts[min(1, len(ts)-1)].start:ts[len(ts)-1].end]
+	p.methods = []string{text}
+	switch {
+	case ts.is(0, "package"):
+		return p
+	case ts.is(0, "import"):
+		f.readImport(p, ts)
+		return p
+	}
+	f.readBody(p, ts)
+	for i, t := range ts {
+		if t.kind == word && !ts.is(i-1, ".") {
+			name, next := ts.dotted(i)
+			f.use(p, name)
+			if assignsInGo(ts, i, next) {
+				p.writes = append(p.writes, write{t.text, text})
+			}
+		}
+	}
+	p.noteWrites(ts, text)
+	names := goNames(ts)
+	if ts.is(0, "var") && !holdsGoConstant(ts) {
+		for _, name := range names {
+			f.result.share(name, p)
+		}
+	}
+	switch {
+	case ts.is(0, "func", "init"), ts.is(0, "func", "TestMain"), ts.is(0, "var") && callsOnLoad(ts):
+	case ts.is(0, "func", "(") && isGoTest(f.file) && !f.isTestType(names[0]):
+		// A test may call it on a value that only the code under test has named.
+	case len(names) == 0:
+		p.names = []string{neverRuns}
+	default:
+		p.names = names
+		if ts.is(0, "func", names[0]) && isGoTest(f.file) && scan.HasPrefix(names[0], "Test", "Fuzz", "Example") {
+			p.role = isTest
+		}
+	}
+	return p
+}
+
+func (f *goFile) isTestType(name string) bool {
+	files := f.scope(path.Dir(f.file)).declaring[name]
+	return len(filter(files, isGoTest)) == len(files)
+}
+
+// readImport binds an imported package. One from Go's own library matters only to the code that
+// uses it, while any other may do anything as it is loaded.
+func (f *goFile) readImport(p *part, ts tokens) {
+	at := slices.IndexFunc(ts, func(t token) bool { return t.kind == literal })
+	if at < 0 {
+		return
+	}
+	importPath, files := ts[at].text, f.imported(ts[at].text)
+	name := path.Base(strings.TrimSuffix(importPath, "/v2"))
+	if len(files) > 0 {
+		name = f.scope(path.Dir(files[0])).name
+	}
+	if at > 1 {
+		name = ts[1].text
+	}
+	p.needs, p.does = symbols(files, onLoad), goImportAbility(importPath)
+	f.result.bind(name, nil, "")
+	top, _, _ := strings.Cut(importPath, "/")
+	switch {
+	case len(files) > 0 && name == ".":
+		f.unnamed = append(f.unnamed, path.Dir(files[0]))
+	case len(files) > 0:
+		f.packages[name] = path.Dir(files[0])
+	case !strings.Contains(top, ".") && name != "_" && name != ".":
+		p.names = []string{name}
+	}
+}
+
+// use records that a part uses a dotted name, and binds that to the files which declare it. Any use
+// of a package's variable counts as lending it.
+func (f *goFile) use(p *part, dotted string) {
+	head, rest, _ := strings.Cut(dotted, ".")
+	p.uses = append(p.uses, head)
+	if slices.Contains(f.result.variables, head) {
+		p.lends = append(p.lends, write{head, p.methods[0]})
+	}
+	if _, bound := f.result.imported[head]; !bound {
+		for _, folder := range f.unnamed {
+			if files := f.declaring(folder, head); len(files) > 0 {
+				f.result.bind(head, files, head)
+			}
+		}
+	}
+	if folder, imported := f.packages[head]; imported {
+		member, _, _ := strings.Cut(rest, ".")
+		files := f.declaring(folder, member)
+		p.needs = append(p.needs, symbols(files, member)...)
+		if slices.Contains(f.scope(folder).variables, member) {
+			// No Go name has a slash, so this one stands for nothing else.
+			local := head + "/" + member
+			f.result.bind(local, files, member)
+			p.lends = append(p.lends, write{local, p.methods[0]})
+		}
+	}
+}
+
+// declaring returns the files in a folder that declare a name, and that this file can see.
+func (f *goFile) declaring(folder, name string) []string {
+	seesTests := isGoTest(f.file) && folder == path.Dir(f.file)
+	return filter(f.scope(folder).declaring[name], func(file string) bool {
+		return seesTests || !isGoTest(file)
+	})
+}
+
+// assignsInGo reports whether the name from i to next is given a new value in a function's body,
+// in one of the ways that [part.noteWrites] does not know.
+func assignsInGo(ts tokens, i, next int) bool {
+	steps := ts.is(next, "+", "+") || ts.is(next, "-", "-")
+	for ts.is(next, ",") && ts.at(next+1).kind == word {
+		_, next = ts.dotted(next + 1)
+	}
+	if scan.OneOf(ts.at(next).text, "+ - | * / & ^") {
+		next++
+	}
+	return i > 1 && (steps || ts.is(next, "=") && !ts.is(next+1, "="))
+}
+
+// goConstructors make values that no code alters.
+const goConstructors = "errors.New fmt.Errorf regexp.MustCompile reflect.TypeOf"
+
+func holdsGoConstant(ts tokens) bool {
+	maker, _ := ts.dotted(3)
+	return ts.is(2, "=") && scan.OneOf(maker, goConstructors)
+}
+
+// callsOnLoad reports whether a variable's value comes from a call that may do more than make it.
+func callsOnLoad(ts tokens) bool {
+	const harmless = goConstructors + " make new len byte rune string"
+	for i := 1; i < len(ts); i++ {
+		switch {
+		case ts.is(i, "func"): // The body waits for a call, which would be the next token.
+			for depth := ts[i].depth; i < len(ts)-1 && (!ts.is(i, "{") || ts[i].depth > depth); {
+				i++
+			}
+			if i = ts.closing(i); ts.is(i+1, "(") || ts.is(i+1, "{") {
+				return true
+			}
+		case ts[i].kind == word:
+			name, next := ts.dotted(i)
+			if ts.is(next, "(") && !scan.OneOf(name, harmless) {
+				return true
+			}
+			i = next - 1
+		case ts.is(i, "(") && scan.OneOf(ts[i-1].text, ") ]") && !ts.is(i+1, "nil", ")"):
+			return true
+		}
+	}
+	return false
+}

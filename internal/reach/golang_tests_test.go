@@ -1,0 +1,110 @@
+package reach
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
+	const (
+		head     = "package shop\n\nimport \"testing\"\n"
+		rate     = "func Rate() int { return 20 }\n"
+		newRate  = "func Rate() int { return 21 }\n"
+		spared   = true
+		mustRun  = false
+		otherPkg = "package cart\n\nimport (\n\t\"testing\"\n\n\ts \"example.com/shop\"\n)\n"
+	)
+	for name, c := range map[string]struct {
+		// before and after are tax.go's declarations, and body is that of TestSlow.
+		before, after, body string
+		with                files
+		want                bool
+	}{
+		"it uses other code":   {body: "Fee()", want: spared},
+		"it calls the change":  {body: "Rate()", want: mustRun},
+		"through another file": {body: "Total()", with: files{"total.go": "package shop\nfunc Total() int { return Rate() }\n"}, want: mustRun},
+		"a method of a type that it only receives": {
+			body: "print(New())", want: mustRun, with: files{
+				"a.go": "package shop\ntype T[V any] struct{}\nfunc New() any { return &T[int]{} }\n",
+				"b.go": "package shop\nfunc (t *T[V]) String() int { return Rate() }\n",
+			},
+		},
+		"a method that a test file adds": {
+			body: "New().Peek()", want: mustRun, with: files{
+				"a.go":           "package shop\ntype T struct{}\nfunc New() T { return T{} }\n",
+				"export_test.go": "package shop\nfunc (T) Peek() int { return Rate() }\n",
+			},
+		},
+		"a removed method": {
+			before: "func (T) String() string { return \"\" }\n", after: "\n", body: "Fee()", want: mustRun,
+			with: files{"a.go": "package shop\ntype T struct{}\n"},
+		},
+		"init":                     {with: files{"a.go": "package shop\nfunc init() { Rate() }\n"}, want: mustRun},
+		"TestMain":                 {with: files{"a_test.go": head + "func TestMain(m *testing.M) { Rate() }\n"}, want: mustRun},
+		"a variable's first value": {with: files{"a.go": "package shop\nvar (\n\ta = 1\n\t_ = register(Rate)\n)\n"}, want: mustRun},
+		"a function that waits":    {with: files{"a.go": "package shop\nvar f = func() int { return Rate() }\n"}, want: spared},
+		"one that is called":       {with: files{"a.go": "package shop\nvar n =\n\tfunc() int { return Rate() }()\n"}, want: mustRun},
+		"an interface check":       {with: files{"a.go": "package shop\nvar _ I = (*T)(nil)\nfunc (T) M() { Rate() }\n"}, want: spared},
+		"a later constant": {
+			before: "const (\n\tA = iota\n\tB\n)\n", after: "const (\n\tZ = iota\n\tA\n\tB\n)\n", body: "print(B)", want: mustRun,
+		},
+		"another package of the same name": {
+			before: "import \"math/rand\"\nfunc Rate() { rand.Int() }\n", after: "import \"math/rand/v2\"\nfunc Rate() { rand.Int() }\n",
+			body: "Rate()", want: mustRun,
+		},
+		"a new import": {after: "import \"fmt\"\nfunc Rate() { fmt.Println() }\n", want: spared},
+		"a blank one":  {after: "import _ \"image/png\"\n" + rate, want: mustRun},
+		"the change sets a variable": {
+			after: "func Rate() int { calls++; return 20 }\n", with: files{"a.go": "package shop\nvar calls int\n"}, want: mustRun,
+		},
+		"it lends one that the test reads": {
+			after: "func Rate() { fill(seen) }\n", body: "print(seen)", want: mustRun,
+			with: files{"a.go": "package shop\nvar seen = map[int]int{}\n"},
+		},
+		"it alters an argument that a quick test lends": {
+			after: "func Rate(m map[int]int) { m[1] = 1 }\n", body: "print(seen)", want: mustRun,
+			with: files{"a_test.go": head + "var seen = map[int]int{}\nfunc TestA(t *testing.T) { Rate(seen) }\n"},
+		},
+		"it sets the environment": {after: "import \"os\"\nfunc Rate() { os.Setenv(\"A\", \"\") }\n", want: mustRun},
+		"the test starts a process": {
+			body: "build()", with: files{"a_test.go": "package shop\nimport \"os/exec\"\nfunc build() { exec.Command(x) }\n"}, want: mustRun,
+		},
+		"only another test does": {
+			with: files{"a_test.go": "package shop\nimport \"os/exec\"\nfunc build() { exec.Command(x) }\n"}, want: spared,
+		},
+		"a namesake elsewhere reaches it": {
+			with: files{"cart/cart_test.go": otherPkg + "func TestSlow(t *testing.T) { s.Rate() }\n"}, want: mustRun,
+		},
+		"a namesake does not": {
+			with: files{"cart/cart_test.go": otherPkg + "func TestSlow(t *testing.T) { s.Fee() }\n"}, want: spared,
+		},
+		"through a dot import": {
+			with: files{"cart/cart_test.go": strings.Replace(otherPkg, "s \"", ". \"", 1) + "func TestSlow(t *testing.T) { Rate() }\n"},
+			want: mustRun,
+		},
+		"cgo": {body: "c()", with: files{"a.go": "package shop\nimport \"C\"\nfunc c() {}\n"}, want: mustRun},
+	} {
+		t.Run(name, func(t *testing.T) {
+			orElse := func(given, usual string) string {
+				if given == "" {
+					given = usual
+				}
+				return "package shop\n" + given
+			}
+			answer := suite{runner: "go", command: "go test ./...", units: ". cart", slow: []string{"TestSlow"}, files: files{
+				"go.mod":            "module example.com/shop\n",
+				"tax.go":            orElse(c.before, rate),
+				"fee.go":            "package shop\nfunc Fee() int { return 5 }\n",
+				"shop_test.go":      head + "func TestSlow(t *testing.T) { " + c.body + " }\n",
+				"cart/cart_test.go": "package cart\n",
+			}}.answer(t, example{with: c.with, edit: files{"tax.go": orElse(c.after, newRate)}})
+			if !slices.Equal(answer.Slow["."], []string{"TestSlow"}) {
+				t.Fatalf("the package's slow tests are %v (%s)", answer.Slow, answer.Why)
+			}
+			if got := len(answer.Spared) > 0; got != c.want {
+				t.Errorf("spared = %t, want %t", got, c.want)
+			}
+		})
+	}
+}
