@@ -36,7 +36,7 @@ func languageOf(t *tree, runner, command string, units []string) language {
 	case runner == "cargo":
 		return newCargo(t)
 	case allAmong(runner, pythonRunners):
-		return newPython(t, units, command)
+		return newPython(t, units, runner, command)
 	case allAmong(runner, javascriptRunners) && slices.ContainsFunc(units, isPackage):
 		return newWorkspace(t, units, runner, command)
 	case allAmong(runner, javascriptRunners):

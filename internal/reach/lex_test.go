@@ -16,7 +16,7 @@ func TestAnyTextHasAnOutline(t *testing.T) {
 	pieces = append(pieces, "\n", "\n    ", " ", " ", " ")
 	project := newTree(t.TempDir(), ".", []string{"a.py", "a.ts", "a.go", "a.rs"})
 	languages := map[string]language{
-		"a.py": newPython(project, nil, ""), "a.ts": newJavaScript(project, nil, "jest", ""),
+		"a.py": newPython(project, nil, "pytest", ""), "a.ts": newJavaScript(project, nil, "jest", ""),
 		"a.go": newGo(project, ""), "a.rs": newCargo(project),
 	}
 	testkit.Property(t, 3000, func(t *rapid.T) {

@@ -17,6 +17,7 @@ type python struct {
 	settings  string   // the command, and pytest's sections of the project's settings
 	scripts   []string // the commands that the project installs
 	doctests  bool
+	byPytest  bool
 	// skipsFolders says that the settings name folders in which pytest looks for no tests.
 	skipsFolders bool
 	// namesTestsAsUsual says that pytest collects and groups a file's tests in its default way.
@@ -30,9 +31,9 @@ type python struct {
 	bases map[string]bool
 }
 
-func newPython(t *tree, units []string, command string) *python {
+func newPython(t *tree, units []string, runner, command string) *python {
 	py := &python{
-		testFiles: newTestFiles(t, units), settings: command,
+		testFiles: newTestFiles(t, units), settings: command, byPytest: runner == "pytest",
 		packages: map[string][]string{}, resolved: map[string][]string{},
 		outlines: map[[2]string]*outline{}, bases: map[string]bool{},
 		abilities: map[string]ability{},

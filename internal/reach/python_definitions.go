@@ -187,3 +187,36 @@ func isAssignment(ts tokens) bool {
 	}
 	return targets == 1 && (ts.is(1, "=") || ts.is(1, ":") && !ts.is(0, "try"))
 }
+
+// listedExports returns the names in a statement that sets __all__ to a list of strings, or nil.
+func listedExports(ts tokens) (names []string) {
+	if !ts.is(0, "__all__", "=") {
+		return nil
+	}
+	for i, t := range ts[2:] {
+		if t.kind == literal && !t.holes && ts[i+1].kind != literal {
+			names = append(names, t.text)
+		} else if t.kind != mark || !scan.OneOf(t.text, "[ ] ( ) ,") {
+			return nil
+		}
+	}
+	return names
+}
+
+// divideExports makes each entry of __all__ a part of the name that it exports, so that a new entry
+// does not reach every test. An entry for something that the file does not define would break
+// "import *", so it counts as running on load.
+func (f *pythonFile) divideExports() {
+	if f.exportList == nil {
+		return
+	}
+	f.exportList.names = []string{"__all__"}
+	defined := f.result.sources()
+	for _, name := range f.exports {
+		entry := &part{source: "__all__ " + name}
+		if _, found := defined[name]; found {
+			entry.names = []string{name}
+		}
+		f.result.parts = append(f.result.parts, entry)
+	}
+}

@@ -19,6 +19,9 @@ type pythonFile struct {
 	lookedInto []string
 	// bound holds the names that the statement being read imports.
 	bound []string
+	// exportList is the statement that sets __all__ to a plain list, and exports is that list.
+	exportList *part
+	exports    []string
 }
 
 // outline reads each version of a file once. In a cycle of imports, a file that is still being read
@@ -37,12 +40,14 @@ func (py *python) outline(file, source string) *outline {
 	f := pythonFile{python: py, file: file, source: source, result: o, external: map[string]string{}}
 	ts, ok := lex(source, pythonSyntax)
 	o.divide(source, pythonStatements(ts), f.statement)
+	f.divideExports()
 	o.parts = append(o.parts, &part{needs: py.enclosingPackage(file), uses: f.lookedInto})
 	for local, full := range f.external {
 		// Another module may import this name from here, and gains its abilities with it.
 		const handedOn = loadsCode | startsProcesses | namesInterpreter
 		does := py.abilityOf(full) & handedOn
-		if does != 0 && !isImporter(full) {
+		isUsed := !py.units[file] || slices.ContainsFunc(o.parts, func(p *part) bool { return p.mentions(local) })
+		if does != 0 && isUsed && !isImporter(full) {
 			o.parts = append(o.parts, &part{names: []string{local}, does: does})
 		}
 	}
@@ -100,7 +105,8 @@ func pythonStatements(ts tokens) (statements []tokens) {
 
 func (f *pythonFile) statement(ts tokens) *part {
 	p := &part{}
-	if neverRunsOnImport(ts) {
+	// Only unittest's own runner calls load_tests.
+	if neverRunsOnImport(ts) || f.byPytest && ts.is(0, "def", "load_tests") {
 		p.names = []string{neverRuns}
 		return p
 	}
@@ -108,6 +114,10 @@ func (f *pythonFile) statement(ts tokens) *part {
 	f.readAll(p, ts)
 	if ts.is(0, "__all__") {
 		p.uses = nil
+	}
+	if exports := listedExports(ts); exports != nil && f.exportList == nil {
+		f.exportList, f.exports = p, exports
+		return p
 	}
 	f.name(p, ts)
 	f.readMethods(p, ts)

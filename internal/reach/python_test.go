@@ -27,6 +27,26 @@ func withPythonTest(source string, reached bool, more files) example {
 	return e
 }
 
+func TestAnEntryOfAllMattersToTheUsersOfItsName(t *testing.T) {
+	const functions = "def rate():\n    return 20\ndef band():\n    pass\n"
+	exporting := func(names, want string) example {
+		return example{
+			with: files{
+				"shop/tax.py":     "__all__ = ['band']\n" + functions,
+				"shop/api.py":     "from shop.tax import *\n",
+				"tests/test_x.py": "from shop.api import band\ndef test():\n    band()\n",
+			},
+			units: "tests/test_x.py", edit: files{"shop/tax.py": "__all__ = [" + names + "]\n" + functions}, want: want,
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"a new one":            exporting("'band', 'rate'", "tests/test_tax.py"),
+		"one that is gone":     exporting("'rate'", "tests/test_tax.py tests/test_x.py"),
+		"one with no function": exporting("'band', 'vat'", "tests/test_tax.py tests/test_x.py"),
+		"a lost comma":         exporting("'band' 'rate'", "tests/test_tax.py tests/test_x.py"),
+	})
+}
+
 func TestPythonImports(t *testing.T) {
 	reaches := func(source string, more files) example { return withPythonTest(source, true, more) }
 	misses := func(source string, more files) example { return withPythonTest(source, false, more) }
