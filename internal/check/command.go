@@ -14,6 +14,7 @@ import (
 	"pawl/internal/redact"
 	"pawl/internal/runner"
 	"pawl/internal/snapshot"
+	"pawl/internal/testreport"
 	"pawl/internal/text"
 )
 
@@ -128,6 +129,9 @@ func (j *job) start(
 	if cutShort || request.IsNarrowed() {
 		run.Scope = Partial
 	}
+	if run.Scope == Whole && read.Report.TestingMs > 0 && !suite.Makeup().OtherSteps {
+		run.WholeMs = min(run.DurationMs, withWarmCache(read.Report))
+	}
 	if !cutShort {
 		run.Units, run.Divided = wholeAndDivided(request)
 		run.Skipped = skippedNames(request)
@@ -139,6 +143,13 @@ func (j *job) start(
 		run.Log = log.keep(j.project, j.Check)
 	}
 	return run
+}
+
+// withWarmCache returns the most that a run of go test takes once its dependencies are built. A cold
+// build can take minutes, and must not make the suite count as too slow from then on.
+func withWarmCache(report testreport.Report) (ms int64) {
+	const buildMs = 3000 // for each package
+	return report.TestingMs + buildMs*int64(len(unitsOf(&report)))
 }
 
 // narrows reports whether the check's command can be made to run just what a request asks for.

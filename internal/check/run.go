@@ -91,7 +91,8 @@ type Run struct {
 	// At is when it ended.
 	At         time.Time `json:"at"`
 	DurationMs int64     `json:"durationMs"`
-	// WholeMs is how long the latest run of every test had taken, in a run of only some.
+	// WholeMs is how long a run of every test takes, where DurationMs does not tell: in a run of only
+	// some, or in one that may have had to build its dependencies.
 	WholeMs int64 `json:"wholeMs,omitzero"`
 	// LimitMs is the check's time limit, if it had one.
 	LimitMs int64 `json:"limitMs,omitzero"`

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"pawl/internal/testkit"
 )
@@ -40,7 +41,7 @@ func note(name string) {
 	s.want(s.run(Executor{}), "passed")
 	s.wantCalls("Quick Slow")
 	run := Runs(s.project())[0]
-	run.DurationMs, run.Report().Cases[0].DurationMs = 9000, 8800
+	run.WholeMs, run.Report().Cases[0].DurationMs = 9000, 8800
 	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
 	return s
 }
@@ -78,6 +79,17 @@ func TestAGoTestThatNeedsASlowNeighbourIsNotBlamed(t *testing.T) {
 	stop := s.begin()
 	s.setGoRates("10 + 10", "5")
 	s.want(s.run(stop), "passed")
+	s.setGoRates("21", "5")
+	s.want(s.run(stop), "failed TestQuick:new")
+}
+
+func TestAColdBuildDoesNotMakeAGoSuiteTooSlow(t *testing.T) {
+	s := newSlowGoShop(t, wantsFee, wantsTax)
+	s.run(Executor{Force: true})
+	run := Runs(s.project())[0]
+	run.DurationMs = time.Hour.Milliseconds()
+	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	stop := s.begin()
 	s.setGoRates("21", "5")
 	s.want(s.run(stop), "failed TestQuick:new")
 }

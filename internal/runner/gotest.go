@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -24,6 +25,7 @@ type goPackage struct {
 	ended   []*goTest
 	// closed says that the package's binary printed its own verdict, so it ran to the end.
 	closed bool
+	tookMs int64
 	crash  goCrash
 	// printed is what the package wrote outside its tests.
 	printed testreport.Excerpt
@@ -80,7 +82,7 @@ func (t *goTest) log(body string) {
 func (p *goPackage) conclude(pkg, dir, verdict string) {
 	p.blameCrash()
 	failures := p.record(pkg, dir)
-	summary := testreport.Summary{Suite: pkg}
+	summary := testreport.Summary{Suite: pkg, TestingMs: p.tookMs}
 	for _, name := range p.innermostRunning() {
 		if !p.closed && p.crash.found == nil {
 			p.out.Running(pkg, name)
@@ -218,6 +220,7 @@ func (g *goEvents) Read(line string) bool {
 		if status == testreport.Failed {
 			verdict = "FAIL"
 		}
+		p.tookMs = int64(e.Elapsed * 1000)
 		p.conclude(e.Package, goFolder(g.modules, e.Package), verdict)
 		delete(g.packages, e.Package)
 	case status != "":
@@ -328,7 +331,10 @@ func (g *goText) readClosing(line string) bool {
 
 func (g *goText) readVerdict(line string) {
 	verdict, rest, _ := strings.Cut(line, "\t")
-	pkg, _, _ := strings.Cut(strings.ReplaceAll(rest, "\t", " "), " ")
+	pkg, rest, _ := strings.Cut(strings.ReplaceAll(rest, "\t", " "), " ")
+	written, _, _ := strings.Cut(rest, " ")
+	took, _ := time.ParseDuration(written) // A cached result has none.
+	g.tookMs = took.Milliseconds()
 	if strings.HasSuffix(line, " failed]") {
 		g.closed = true
 		g.out.Doubt("the build failed")

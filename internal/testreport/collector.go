@@ -72,6 +72,8 @@ type Summary struct {
 	Suite string
 	// Total counts all tests, skipped ones included.
 	Total int
+	// TestingMs is how long the tests' process ran, for a runner that builds it first.
+	TestingMs int64
 	// Stopped is why the runner did not get to every test, as a clause, or empty if it did.
 	Stopped string
 	// Incomplete is why something failed that no case stands for, as a clause, or empty.
@@ -164,6 +166,7 @@ func (c *Collector) Finish(s Summary) {
 // Count is [Collector.Finish] for a summary that is recorded some lines after it was printed.
 func (c *Collector) Count(s Summary) {
 	c.report.Total += s.Total
+	c.report.TestingMs += s.TestingMs
 	c.unlisted = c.unlisted || c.sinceSummary < s.Total
 	c.open, c.sinceSummary = false, 0
 	c.summaries++

@@ -255,6 +255,7 @@ func (r *Reader) Report() Report {
 		all.Running = append(all.Running, c.report.Running...)
 		all.Complete = append(all.Complete, c.report.Complete...)
 		all.Total += c.report.Total
+		all.TestingMs += c.report.TestingMs
 		all.Omitted += c.report.Omitted
 		all.Doubt = cmp.Or(all.Doubt, c.report.Doubt)
 		if c.open {

@@ -99,6 +99,8 @@ type Report struct {
 	Listed bool `json:"listed,omitzero"`
 	// Total is how many tests the runner says that it ran, skipped ones included, or 0.
 	Total int `json:"total,omitzero"`
+	// TestingMs adds up the times of go test's packages, which leave out their building.
+	TestingMs int64 `json:"testingMs,omitzero"`
 	// Finished says that the runner's closing summary was seen, and that it did not stop early.
 	Finished bool `json:"finished,omitzero"`
 	// Doubt is empty when the failed cases are provably all that went wrong. Otherwise it says why
