@@ -73,7 +73,7 @@ func (c *cargo) configuration() string { return "" }
 
 func (c *cargo) affectsAll(change, edit) string { return "" }
 
-func (c *cargo) runsOnLoad(edit) bool { return false }
+func (*cargo) runsOnLoad(g *graph, c change, e edit) bool { return g.mayBreakImports(c, e) }
 
 // others returns the crates that had no results. Whether the command builds them is not known.
 func (c *cargo) others(known []string, _ []change) (units, doubtful []string) {

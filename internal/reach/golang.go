@@ -46,7 +46,7 @@ func (g *golang) configuration() string { return g.options }
 
 func (g *golang) affectsAll(change, edit) string { return "" }
 
-func (g *golang) runsOnLoad(edit) bool { return false }
+func (*golang) runsOnLoad(g *graph, c change, e edit) bool { return g.mayBreakImports(c, e) }
 
 // others returns the packages of the suite's modules that had no results. Those without tests must
 // still compile, and go test accepts them by name if a file of theirs is certainly built.
@@ -61,10 +61,7 @@ func (g *golang) others(known []string, changes []change) (units, doubtful []str
 			continue
 		}
 		built := slices.ContainsFunc(files, func(file string) bool {
-			source := g.tree.read(file)
-			constrained := strings.Contains(path.Base(file), "_") ||
-				strings.Contains(source, "go:build")
-			return source != "" && !constrained
+			return !isGoTest(file) && g.isAlwaysBuilt(file)
 		})
 		leftOut := slices.ContainsFunc(files, func(file string) bool {
 			return isGoTest(file) && !slices.Contains(changes, change{path: file, added: true})
@@ -76,6 +73,12 @@ func (g *golang) others(known []string, changes []change) (units, doubtful []str
 		}
 	}
 	return units, doubtful
+}
+
+// isAlwaysBuilt reports whether neither a file's name nor its text can tie it to a platform or a tag.
+func (g *golang) isAlwaysBuilt(file string) bool {
+	source, name := g.tree.read(file), strings.TrimSuffix(path.Base(file), "_test.go")
+	return source != "" && !strings.Contains(name, "_") && !strings.Contains(source, "go:build")
 }
 
 // moduleOf returns the folder of the module whose ./... matches a package, or "".

@@ -16,7 +16,8 @@ import (
 type goDeclarations struct {
 	*golang
 	// scopes holds, by folder, the files that declare each name.
-	scopes map[string]*goScope
+	scopes  map[string]*goScope
+	changes []change
 }
 
 // goScope is what the files of one folder declare.
@@ -24,20 +25,27 @@ type goScope struct {
 	name      string // the package's
 	declaring map[string][]string
 	variables []string
+	// imports holds the files that import each path, of those that are unchanged and always built.
+	imports map[string][]string
 }
 
 func (g *goDeclarations) scope(folder string) *goScope {
 	if known := g.scopes[folder]; known != nil {
 		return known
 	}
-	scope := &goScope{declaring: map[string][]string{}}
+	scope := &goScope{declaring: map[string][]string{}, imports: map[string][]string{}}
 	g.scopes[folder] = scope
 	for _, file := range g.sources[folder] {
 		ts, _ := lex(g.tree.read(file), goSyntax)
 		if name := ts.at(1).text; !isGoTest(file) && (scope.name == "" || name != "main") {
 			scope.name = name
 		}
+		isChanged := slices.ContainsFunc(g.changes, func(c change) bool { return c.path == file })
+		isSettled := !isChanged && g.isAlwaysBuilt(file)
 		for _, declaration := range goStatements(ts) {
+			if at := goImportPath(declaration); at > 0 && isSettled {
+				scope.imports[declaration[at].text] = append(scope.imports[declaration[at].text], file)
+			}
 			names := goNames(declaration)
 			if declaration.is(0, "var") {
 				scope.variables = append(scope.variables, names...)
@@ -52,8 +60,22 @@ func (g *goDeclarations) scope(folder string) *goScope {
 	return scope
 }
 
-// runsOnLoad holds for a removed method too, as its type may no longer satisfy an interface.
-func (g *goDeclarations) runsOnLoad(e edit) bool { return e.changesState || len(e.gone) > 0 }
+// runsOnLoad leaves a missing name to the compiler. It holds for a removed one that the package
+// still uses: that may now mean something else, or be a type that has lost a method.
+func (*goDeclarations) runsOnLoad(g *graph, c change, e edit) bool {
+	isStillUsed := func(name string) bool {
+		for file, o := range g.outlines {
+			targets, isBound := o.imported[name]
+			isPackage := isBound && len(targets) == 0
+			uses := func(p *part) bool { return slices.Contains(p.uses, name) }
+			if path.Dir(file) == path.Dir(c.path) && !isPackage && slices.ContainsFunc(o.parts, uses) {
+				return true
+			}
+		}
+		return false
+	}
+	return e.changesState || c.deleted || slices.ContainsFunc(e.gone, isStillUsed)
+}
 
 // goStatements splits a file into its package clause and its declarations. Each line of a group of
 // imports or variables becomes a declaration of its own.
@@ -122,6 +144,8 @@ type goFile struct {
 	// lists the folders whose names need no package before them.
 	packages map[string]string
 	unnamed  []string
+	// loads is what its imports run, whether or not any test uses them.
+	loads []symbol
 }
 
 func (g *goDeclarations) outline(file, source string) *outline {
@@ -138,6 +162,12 @@ func (g *goDeclarations) outline(file, source string) *outline {
 		packages: map[string]string{}, unnamed: []string{folder},
 	}
 	o.divide(source, goStatements(ts), f.declaration)
+	if ts.is(0, "package") && slices.Contains(g.changes, change{path: file, added: true}) &&
+		!strings.Contains(source, "//go:debug") {
+		// A new file's package clause and build constraints bear only on its own declarations.
+		o.parts = append(o.parts[1:len(o.parts)-1], &part{})
+	}
+	o.parts = append(o.parts, &part{needs: f.loads})
 	g.readDirectives(file, source, o)
 	return o
 }
@@ -190,10 +220,18 @@ func (f *goFile) isTestType(name string) bool {
 	return len(filter(files, isGoTest)) == len(files)
 }
 
-// readImport binds an imported package. One from Go's own library matters only to the code that
-// uses it, while any other may do anything as it is loaded.
+// goImportPath returns the index of the path in an import, or -1 for any other declaration.
+func goImportPath(ts tokens) int {
+	if !ts.is(0, "import") {
+		return -1
+	}
+	return slices.IndexFunc(ts, func(t token) bool { return t.kind == literal })
+}
+
+// readImport binds an imported package. It may do anything as it is loaded, unless it is from Go's
+// own library or is loaded anyway. Then it matters only to the code that uses it.
 func (f *goFile) readImport(p *part, ts tokens) {
-	at := slices.IndexFunc(ts, func(t token) bool { return t.kind == literal })
+	at := goImportPath(ts)
 	if at < 0 {
 		return
 	}
@@ -205,15 +243,22 @@ func (f *goFile) readImport(p *part, ts tokens) {
 	if at > 1 {
 		name = ts[1].text
 	}
-	p.needs, p.does = symbols(files, onLoad), goImportAbility(importPath)
+	f.loads, p.does = append(f.loads, symbols(files, onLoad)...), goImportAbility(importPath)
 	f.result.bind(name, nil, "")
-	top, _, _ := strings.Cut(importPath, "/")
 	switch {
 	case len(files) > 0 && name == ".":
 		f.unnamed = append(f.unnamed, path.Dir(files[0]))
 	case len(files) > 0:
 		f.packages[name] = path.Dir(files[0])
-	case !strings.Contains(top, ".") && name != "_" && name != ".":
+	}
+	top, _, _ := strings.Cut(importPath, "/")
+	isStandard := len(files) == 0 && !strings.Contains(top, ".")
+	isLoaded := slices.ContainsFunc(f.scope(path.Dir(f.file)).imports[importPath], func(other string) bool {
+		return other != f.file && (isGoTest(f.file) || !isGoTest(other))
+	})
+	// A package's name need not be the end of its path, so the file must be seen to use that.
+	isNamed := !strings.ContainsAny(name, ".-") && strings.Contains(f.source, name+".")
+	if name != "_" && name != "." && (isStandard || isLoaded && isNamed) {
 		p.names = []string{name}
 	}
 }
@@ -268,7 +313,7 @@ func assignsInGo(ts tokens, i, next int) bool {
 }
 
 // goConstructors make values that no code alters.
-const goConstructors = "errors.New fmt.Errorf regexp.MustCompile reflect.TypeOf"
+const goConstructors = "errors.New fmt.Errorf regexp.MustCompile reflect.TypeOf strings.NewReplacer"
 
 func holdsGoConstant(ts tokens) bool {
 	maker, _ := ts.dotted(3)

@@ -31,7 +31,7 @@ func (s *selection) spareSlowTests(
 		return held, nil
 	}
 	fine := *s
-	fine.language, fine.reached = &goDeclarations{g, map[string]*goScope{}}, map[string]int{}
+	fine.language, fine.reached = &goDeclarations{g, map[string]*goScope{}, s.changes}, map[string]int{}
 	var err error
 	if fine.graph, err = explore(ctx, s.tree, fine.language, units); err != nil {
 		return held, nil

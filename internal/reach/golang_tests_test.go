@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,11 +15,14 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 		spared   = true
 		mustRun  = false
 		otherPkg = "package cart\n\nimport (\n\t\"testing\"\n\n\ts \"example.com/shop\"\n)\n"
+
+		usesLibrary = "package shop\nimport \"example.org/check\"\nfunc _() { check.It() }\n"
 	)
+	usesFmt := files{"a.go": "package shop\nimport \"fmt\"\nfunc a() { fmt.Println() }\n"}
 	for name, c := range map[string]struct {
 		// before and after are tax.go's declarations, and body is that of TestSlow.
 		before, after, body string
-		with                files
+		with, edit          files
 		want                bool
 	}{
 		"it uses other code":   {body: "Fee()", want: spared},
@@ -79,11 +83,39 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 		"a namesake does not": {
 			with: files{"cart/cart_test.go": otherPkg + "func TestSlow(t *testing.T) { s.Fee() }\n"}, want: spared,
 		},
+		"init in a package that two files import": {
+			want: mustRun, with: files{
+				"a.go":         "package shop\nimport \"example.com/shop/fees\"\nfunc a() { fees.Do() }\n",
+				"b.go":         "package shop\nimport \"example.com/shop/fees\"\nfunc b() { fees.Do() }\n",
+				"fees/fees.go": "package fees\nfunc Do() {}\n",
+			},
+			edit: files{"fees/fees.go": "package fees\nfunc Do() {}\nfunc init() {}\n"},
+		},
 		"through a dot import": {
 			with: files{"cart/cart_test.go": strings.Replace(otherPkg, "s \"", ". \"", 1) + "func TestSlow(t *testing.T) { Rate() }\n"},
 			want: mustRun,
 		},
-		"cgo": {body: "c()", with: files{"a.go": "package shop\nimport \"C\"\nfunc c() {}\n"}, want: mustRun},
+		"a removed import":   {before: "import \"fmt\"\nfunc Rate() { fmt.Println() }\n", with: usesFmt, want: spared},
+		"a removed function": {before: rate + "func old() {}\n", want: spared},
+		"one that hid a built-in": {
+			before: rate + "func min(a, b int) int { return 0 }\n", body: "min(1, 2)", want: mustRun,
+		},
+		"a new file":              {edit: files{"vat.go": "// Licence.\npackage shop\nfunc Vat() {}\n"}, want: spared},
+		"one with init":           {edit: files{"vat.go": "package shop\nfunc init() {}\n"}, want: mustRun},
+		"one with a debug option": {edit: files{"vat_test.go": "//go:debug panicnil=1\npackage shop\n"}, want: mustRun},
+		"one that hides a built-in": {
+			edit: files{"vat.go": "package shop\nfunc min(a, b int) int { return 0 }\n"}, body: "min(1, 2)", want: mustRun,
+		},
+		"one that adds a method": {
+			edit: files{"vat.go": "package shop\nfunc (T) String() string { return \"\" }\n"}, body: "print(T{})",
+			with: files{"a.go": "package shop\ntype T struct{}\n"}, want: mustRun,
+		},
+		"a new library":             {edit: files{"vat_test.go": usesLibrary}, want: mustRun},
+		"one that is loaded anyway": {edit: files{"vat_test.go": usesLibrary}, with: files{"a_test.go": usesLibrary}, want: spared},
+		"but only by tests":         {edit: files{"vat.go": usesLibrary}, with: files{"a_test.go": usesLibrary}, want: mustRun},
+		"or on another platform":    {edit: files{"vat.go": usesLibrary}, with: files{"a_windows.go": usesLibrary}, want: mustRun},
+		"two files that bring it":   {edit: files{"vat.go": usesLibrary, "a.go": usesLibrary}, want: mustRun},
+		"cgo":                       {body: "c()", with: files{"a.go": "package shop\nimport \"C\"\nfunc c() {}\n"}, want: mustRun},
 	} {
 		t.Run(name, func(t *testing.T) {
 			orElse := func(given, usual string) string {
@@ -92,13 +124,15 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 				}
 				return "package shop\n" + given
 			}
+			edit := files{"tax.go": orElse(c.after, newRate)}
+			maps.Copy(edit, c.edit)
 			answer := suite{runner: "go", command: "go test ./...", units: ". cart", slow: []string{"TestSlow"}, files: files{
 				"go.mod":            "module example.com/shop\n",
 				"tax.go":            orElse(c.before, rate),
 				"fee.go":            "package shop\nfunc Fee() int { return 5 }\n",
 				"shop_test.go":      head + "func TestSlow(t *testing.T) { " + c.body + " }\n",
 				"cart/cart_test.go": "package cart\n",
-			}}.answer(t, example{with: c.with, edit: files{"tax.go": orElse(c.after, newRate)}})
+			}}.answer(t, example{with: c.with, edit: edit})
 			if !slices.Equal(answer.Slow["."], []string{"TestSlow"}) {
 				t.Fatalf("the package's slow tests are %v (%s)", answer.Slow, answer.Why)
 			}

@@ -223,6 +223,13 @@ func (g *graph) reachingParts(wanted partTest) map[string]int {
 	return g.reaching(found...)
 }
 
+// mayBreakImports reports whether a change makes or removes a file, or takes a name from it that
+// may still be asked for. A runner looks up the names of test code by itself.
+func (g *graph) mayBreakImports(c change, e edit) bool {
+	isMissed := func(name string) bool { return g.outline(c.path).testCode || g.mayMiss(c.path, name) }
+	return c.added || c.deleted || slices.ContainsFunc(e.gone, isMissed)
+}
+
 // mayMiss reports whether any code that the tests load may still ask a file for a name.
 func (g *graph) mayMiss(file, name string) bool {
 	for other, o := range g.outlines {

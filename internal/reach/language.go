@@ -21,7 +21,7 @@ type language interface {
 	// affectsAll says why a change may alter any test's result, as a clause about the file, or "".
 	affectsAll(c change, e edit) string
 	// runsOnLoad reports whether an edit of definitions alone still affects all that loads its file.
-	runsOnLoad(e edit) bool
+	runsOnLoad(g *graph, c change, e edit) bool
 	// others returns what may have to run besides the known units. The runner can be told to run
 	// those in units; if a change reaches one in doubtful, everything runs.
 	others(known []string, changes []change) (units, doubtful []string)
@@ -91,7 +91,7 @@ func newTestFiles(t *tree, units []string) testFiles {
 
 func (f testFiles) files(unit string) []string { return []string{unit} }
 
-func (f testFiles) runsOnLoad(edit) bool { return false }
+func (f testFiles) runsOnLoad(g *graph, c change, e edit) bool { return g.mayBreakImports(c, e) }
 
 // others returns the new files that the runner will collect, because they are named like a unit in
 // the same folder. Whether it collects any other changed file that is named like a test is in

@@ -164,10 +164,11 @@ func (py *python) affectsAll(c change, e edit) string {
 	return ""
 }
 
-// runsOnLoad holds for new fields or members in a base, which can keep a class that is derived from
-// it from loading.
-func (py *python) runsOnLoad(e edit) bool {
-	return slices.ContainsFunc(e.reshaped, func(name string) bool { return py.bases[name] })
+// runsOnLoad also holds for new fields or members in a base, which can keep a class that is derived
+// from it from loading.
+func (py *python) runsOnLoad(g *graph, c change, e edit) bool {
+	isBase := func(name string) bool { return py.bases[name] }
+	return g.mayBreakImports(c, e) || slices.ContainsFunc(e.reshaped, isBase)
 }
 
 // mayCollect reports whether pytest may find tests in a file that is not named like a test.

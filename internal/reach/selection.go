@@ -221,13 +221,10 @@ func (s *selection) followSource(c change) {
 	}
 	s.add(s.graph.reaching(changed...), 0)
 	s.followSharedValues(c.path, e, changed)
-	e.onLoad = e.onLoad || s.language.runsOnLoad(e)
 	if len(e.gone) > 0 {
 		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
-		isMissed := func(name string) bool { return s.graph.mayMiss(c.path, name) }
-		e.onLoad = e.onLoad || s.graph.outline(c.path).testCode || slices.ContainsFunc(e.gone, isMissed)
 	}
-	s.followLoaders(c.path, e.onLoad || c.added || c.deleted)
+	s.followLoaders(c.path, e.onLoad || s.language.runsOnLoad(s.graph, c, e))
 }
 
 // followLoaders adds units that load a changed file, whether or not they use what changed in it.
