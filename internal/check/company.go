@@ -6,12 +6,15 @@ package check
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"pawl/internal/runner"
 	"pawl/internal/scan"
+	"pawl/internal/snapshot"
 	"pawl/internal/testreport"
 )
 
@@ -49,8 +52,7 @@ func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure
 		case t.request.Skip[f.Unit] == nil:
 			return true
 		}
-		isEdited := j.executor.Start == nil || j.edited(ctx, j.TestFile(*f))
-		return failsAlone && !isEdited && j.standsAlone(f, t.request)
+		return failsAlone && !j.mayHaveEditedGoTest(ctx, f) && j.standsAlone(f, t.request)
 	}
 	if slices.ContainsFunc(fresh, isGenuine) {
 		return nil
@@ -58,13 +60,29 @@ func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure
 	return fresh
 }
 
+// mayHaveEditedGoTest reports whether the turn may have changed a failed test. A panic or a silent
+// failure does not show which file holds the test, and then any test file of its package counts.
+func (j *job) mayHaveEditedGoTest(ctx context.Context, f *Failure) bool {
+	if j.executor.Start == nil {
+		return true
+	}
+	if strings.HasSuffix(f.File, "_test.go") {
+		return j.edited(ctx, j.TestFile(*f))
+	}
+	changes := j.changes(ctx, j.executor.Start.Snapshot.ID, j.now)
+	return changes == nil || slices.ContainsFunc(changes.Files, func(c snapshot.Change) bool {
+		return strings.HasSuffix(c.Path, "_test.go") && path.Dir(c.Path) == path.Clean(j.fromRoot(f.Unit))
+	})
+}
+
 // tryAloneAtStart begins to find out whether doubtful failures passed by themselves on the turn's
 // start. That takes as long as their second try in the work tree, and so runs beside it. The
 // function that it returns waits for the answer, and stores a pass. It is nil if nothing was begun.
-func (j *job) tryAloneAtStart(ctx context.Context, doubts []*Failure) (wait func()) {
+func (j *job) tryAloneAtStart(ctx context.Context, p *plan, t *trial) (wait func()) {
+	doubts := j.doubtsOfCompany(ctx, p, t)
+	isShort := j.usual() < slowerThanACopy && len(skippedNames(t.request)) == 0
 	isOther := func(f *Failure) bool { return !f.IsTest() || f.Origin == Old }
-	if len(doubts) == 0 || slices.ContainsFunc(doubts, isOther) || j.usual() < slowerThanACopy ||
-		j.executor.Start == nil {
+	if len(doubts) == 0 || slices.ContainsFunc(doubts, isOther) || isShort || j.executor.Start == nil {
 		return nil
 	}
 	alone := runner.Request{Tests: casesOf(doubts[:min(len(doubts), maxRetried)]), KeepGoing: true}

@@ -185,7 +185,7 @@ func (j *job) runStage(ctx context.Context, p *plan, request runner.Request) *tr
 	if j.sawFailure = j.sawFailure || run.Outcome == Failed; j.sawFailure && j.inCompany() {
 		return t // It will be tried again alone.
 	}
-	t.waitForCopy = j.tryAloneAtStart(ctx, j.doubtsOfCompany(ctx, p, t))
+	t.waitForCopy = j.tryAloneAtStart(ctx, p, t)
 	t.investigate(ctx)
 	if request.FailFast && t.run.Outcome == Failed && t.allExcused() && !j.inCompany() {
 		request.FailFast, request.KeepGoing = false, true

@@ -76,6 +76,8 @@ func (p *plan) skipSlowTests(held map[string][]string, spared, failed []string) 
 	}
 	p.skip, p.slow = map[string][]string{}, map[string][]string{}
 	times, skipped := functionTimes(p.basis.Report()), 0
+	// A run from Go's cache takes no time, but still reports how long each test once took.
+	var longestLeft time.Duration
 	for _, unit := range p.queue {
 		var all, ofSpared, ofSlow time.Duration
 		for name, took := range times[unit] {
@@ -84,6 +86,8 @@ func (p *plan) skipSlowTests(held map[string][]string, spared, failed []string) 
 				ofSlow += took
 				if slices.Contains(spared, name) {
 					ofSpared += took
+				} else {
+					longestLeft = max(longestLeft, took)
 				}
 			}
 		}
@@ -100,7 +104,8 @@ func (p *plan) skipSlowTests(held map[string][]string, spared, failed []string) 
 		p.quick += without(ofSlow)
 		p.times.known[unit] = without(ofSpared)
 	}
-	if total := p.times.of(p.queue...); !p.failFast || total < worthALead || p.quick > total/quickShare {
+	total := max(p.times.of(p.queue...), longestLeft)
+	if !p.failFast || total < worthALead || p.quick > total/quickShare {
 		p.slow = nil
 	}
 	if skipped > 0 {

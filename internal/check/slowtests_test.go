@@ -2,6 +2,8 @@ package check
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,6 +83,34 @@ func TestAGoTestThatNeedsASlowNeighbourIsNotBlamed(t *testing.T) {
 	s.want(s.run(stop), "passed")
 	s.setGoRates("21", "5")
 	s.want(s.run(stop), "failed TestQuick:new")
+}
+
+func TestAGoTestThatIsEditedToNeedASlowNeighbourIsNotBlamed(t *testing.T) {
+	s := newSlowGoShop(t, "ready = true", wantsTax)
+	stop := s.begin()
+	source, err := os.ReadFile(s.Path("shop_test.go"))
+	testkit.Must(t, err)
+	s.Write("shop_test.go", strings.Replace(string(source), wantsTax, "if !ready { t.Fail() }", 1))
+	s.want(s.run(stop), "passed")
+}
+
+func TestQuickGoTestsRunFirstAfterARunFromTheCache(t *testing.T) {
+	s := newSlowGoShop(t, "Tax()", wantsTax)
+	run := Runs(s.project())[0]
+	run.WholeMs = 300
+	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	stop := s.begin()
+	s.setGoRates("21", "5")
+	s.want(s.run(stop), "failed TestQuick:new")
+	s.wantCalls("Quick")
+}
+
+func TestAPanicInEditedGoCodeNeedsNoSlowTests(t *testing.T) {
+	s := newSlowGoShop(t, wantsFee, wantsTax)
+	stop := s.begin()
+	s.setGoRates("*(*int)(nil)", "5")
+	s.want(s.run(stop), "failed TestQuick:new")
+	s.wantCalls("Quick")
 }
 
 func TestAColdBuildDoesNotMakeAGoSuiteTooSlow(t *testing.T) {
