@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +22,10 @@ func (s *shop) setGoRates(tax, fee string) {
 
 // newSlowGoShop returns a shop with one Go package, whose first test is on record as slow.
 func newSlowGoShop(t *testing.T, slow, quick string) *shop {
+	goCache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
+	testkit.Must(t, err)
 	s := newShop(t, "")
+	t.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 	s.Write("go.mod", "module shop\n\ngo 1.22\n")
 	s.setGoRates("20", "5")
 	s.Write("shop_test.go", `package shop

@@ -309,7 +309,8 @@ func TestWhatCannotBeNarrowedIsRefused(t *testing.T) {
 		"go test ./...":            {"a/go.mod": "module a\n"},
 		"jest && vitest":           {},
 		"jest unit && jest slow":   {},
-		"pytest -q":                {"pytest.ini": "[pytest]\naddopts = -ra tests\n"},
+		"pytest -q":                {"pytest.ini": "[pytest]\naddopts = -ra a\n"},
+		"pytest -v":                {"pytest.ini": "[pytest]\naddopts = --pyargs shop\n"},
 		"jest --shard=1/2":         {},
 		"mocha --parallel":         {},
 		"go test":                  {},
@@ -478,6 +479,21 @@ func TestSteps(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestTheValueOfAnOptionInPytestsSettingsIsNoPath(t *testing.T) {
+	for _, setting := range []string{
+		`addopts = ["-m", "not tests"]`, `addopts = "-m 'not tests'"`, `addopts = "--reruns 2"`,
+		`testpaths = ["tests", "more tests"]`,
+	} {
+		dir := files{
+			"pyproject.toml":  "[tool.pytest.ini_options]\n" + setting + "\n",
+			"tests/test_a.py": "", "more tests/test_b.py": "",
+		}.tree(t)
+		if _, ok := Of(dir, "pytest").Prepare(Request{Units: []string{"more tests/test_b.py"}}, ""); !ok {
+			t.Errorf("with %s, pytest cannot be narrowed", setting)
 		}
 	}
 }

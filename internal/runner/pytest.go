@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"pawl/internal/fspath"
+	"pawl/internal/proc"
 	"pawl/internal/scan"
 	"pawl/internal/testreport"
 )
@@ -106,7 +107,7 @@ func pytestConfig(f folder) (name string, found bool) {
 	return "", false
 }
 
-// pytestSettings returns the settings in a file that pytest reads, each as the words of its value.
+// pytestSettings returns the settings in a file that pytest reads, each as a line of shell words.
 func pytestSettings(name, text string) (settings map[string]string, found bool) {
 	switch {
 	case name == "setup.cfg":
@@ -135,7 +136,7 @@ func pytestSettings(name, text string) (settings map[string]string, found bool) 
 		words, _ := value.(string)
 		for _, item := range list {
 			item, _ := item.(string)
-			words += " " + item
+			words += " " + proc.QuotePOSIX(item)
 		}
 		settings[key] = strings.TrimSpace(words)
 	}
@@ -251,7 +252,12 @@ func narrowPytest(j *job) bool {
 		return slices.ContainsFunc(ignored, ignores) ||
 			len(searched) > 0 && !slices.ContainsFunc(searched, holds)
 	}
-	if len(addopts.operands()) > 0 || j.args.has("--pyargs") ||
+	// Any other word is the value of a plug-in's option, since pytest refuses a path that is missing.
+	isPath := func(word string) bool {
+		file, _, _ := strings.Cut(word, "::")
+		return addopts.has("--pyargs") || !j.isPattern(file)
+	}
+	if slices.ContainsFunc(addopts.operands(), isPath) || j.args.has("--pyargs") ||
 		slices.ContainsFunc(j.units, isIgnored) ||
 		!j.allHaveUnits() || !j.dropOperands() {
 		return false
@@ -293,7 +299,8 @@ func pytestSearchPaths(j *job, config string) []string {
 		return nil
 	}
 	settings, _ := pytestSettings(filepath.Base(config), folder{}.read(config))
-	return slices.DeleteFunc(strings.Fields(settings["testpaths"]), j.isPattern)
+	paths := grammar{}.read(splitWords(settings["testpaths"])).operands()
+	return slices.DeleteFunc(paths, j.isPattern)
 }
 
 // pytestUnits names the job's files, or the tests that it takes from them. A file runs whole if it
