@@ -10,7 +10,7 @@ import (
 
 // proseFolders hold a project's manual, its web site and the settings of its CI.
 const proseFolders = "docs doc documentation website .github .gitlab .circleci .buildkite " +
-	".changeset changelog.d newsfragments .devcontainer .codesandbox .vscode .idea .husky"
+	".changeset changelog.d newsfragments releasenotes .devcontainer .codesandbox .vscode .idea .husky"
 
 // housekeeping names the files that only git, editors and packagers read.
 const housekeeping = ".gitignore .mailmap .git-blame-ignore-revs .editorconfig .npmignore " +
@@ -29,7 +29,9 @@ func isProse(file string) bool {
 	markup := scan.OneOf(extension, ".md .markdown .mdx .rst .adoc")
 	const usual = "readme changelog changes history news license licence copying notice authors " +
 		"contributors contributing codeowners security code_of_conduct claude agents llms llms-full"
-	if scan.OneOf(stem, usual) && (markup || extension == "" || extension == ".txt") {
+	isTranslation := markup && scan.HasPrefix(stem, "readme.", "readme_", "readme-") &&
+		(len(stem) == len("readme.de") || len(stem) == len("readme.pt-br"))
+	if isTranslation || scan.OneOf(stem, usual) && (markup || extension == "" || extension == ".txt") {
 		return true
 	}
 	if top, _, nested := strings.Cut(file, "/"); nested {
@@ -50,7 +52,7 @@ func isProse(file string) bool {
 // project. Tests that run such programs do so in ways that [graph.mayRunAnyCode] finds.
 func isExample(file string) bool {
 	top, _, nested := strings.Cut(file, "/")
-	const examples = "example examples _examples playground demo demos bench benchmark " +
+	const examples = "example examples _example _examples playground demo demos bench benchmark " +
 		"benchmarks performance script scripts .scripts"
 	return nested && scan.OneOf(top, examples) && !looksLikeTestCode(file)
 }

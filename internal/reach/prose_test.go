@@ -10,6 +10,9 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 	const reader = "tests/test_x.py"
 	pytestShop().check(t, map[string]example{
 		"a README":              {edit: files{"README.md": "new"}, want: "none"},
+		"its translation":       {edit: files{"shop/README.pt-BR.md": "new"}, want: "none"},
+		"a template for one":    {edit: files{"shop/readme_template.md": "new"}, want: "all"},
+		"a release note":        {edit: files{"releasenotes/notes/rates.yaml": "fixes: []"}, want: "none"},
 		"CI":                    {edit: files{".github/workflows/ci.yml": "on: push"}, want: "none"},
 		"the manual's settings": {edit: files{"docs/conf.py": "project = 'shop'"}, want: "none"},
 		"an agent's rules":      {edit: files{".agents/rules/style.md": "new"}, want: "none"},
