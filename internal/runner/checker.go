@@ -40,7 +40,7 @@ type checker struct {
 
 	// narrows, if set, reports whether it can be given just some files and will still leave out those
 	// that the project excludes. forFiles are the options that go with such files.
-	narrows  func(f folder, args arguments) bool
+	narrows  func(f folder, args arguments, files []string) bool
 	forFiles []string
 	// strict lists the options under which warnings fail a run.
 	strict string
@@ -60,7 +60,7 @@ func checkers() []*checker {
 	}
 }
 
-func always(folder, arguments) bool { return true }
+func always(folder, arguments, []string) bool { return true }
 
 func withOption(args arguments, option string) arguments {
 	return append(args, argument{role: roleSetting, words: literals([]string{option})})
@@ -174,7 +174,7 @@ func (s Suite) prepareChecker(files []string, scratch string) (*Invocation, bool
 	line := s.Command
 	if len(files) > 0 {
 		unclear := args.hasRole(roleUnclear) || args.has("--")
-		if unclear || k.narrows == nil || !k.narrows(openFolder(s.Dir), args) {
+		if unclear || k.narrows == nil || !k.narrows(openFolder(s.Dir), args, files) {
 			return nil, false
 		}
 		start := line[:strings.LastIndex(line, spell(c.words[:c.head]))]

@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"cmp"
+	"path"
+	"slices"
 	"strings"
 
 	"pawl/internal/scan"
@@ -18,13 +21,23 @@ func eslintChecker() *checker {
 				"--ignore-pattern= --rule= --flag= --report-unused-disable-directives " +
 				"--concurrency=",
 		},
-		writes: "--suppress-all --suppress-rule --prune-suppressions --inspect-config",
-		// With the older kind of settings, it lints a file that it is given whatever its extension.
-		narrows: func(f folder, args arguments) bool {
-			return len(f.glob("eslint.config.*")) > 0 && !args.has("--ext")
-		},
-		strict: "--max-warnings", conceals: []string{"Parsing error"},
+		writes:  "--suppress-all --suppress-rule --prune-suppressions --inspect-config",
+		narrows: narrowsESLint, strict: "--max-warnings", conceals: []string{"Parsing error"},
 	}
+}
+
+// narrowsESLint allows for the older kind of settings, with which ESLint lints a file that it is
+// given whatever its extension, and warns of one that is ignored.
+func narrowsESLint(f folder, args arguments, files []string) bool {
+	if len(f.glob("eslint.config.*")) > 0 {
+		return !args.has("--ext")
+	}
+	listed := cmp.Or(strings.Join(args.values("--ext"), ","), "js")
+	extensions := strings.NewReplacer(".", "", ",", " ").Replace(listed)
+	isOther := func(file string) bool {
+		return file != "." && !scan.OneOf(strings.TrimPrefix(path.Ext(file), "."), extensions)
+	}
+	return !args.has("--max-warnings") && !slices.ContainsFunc(files, isOther)
 }
 
 func biomeChecker() *checker {

@@ -63,3 +63,21 @@ func TestCheckersAreFoundAndNeverInAFormThatWrites(t *testing.T) {
 		})
 	}
 }
+
+func TestESLintWithOlderSettingsIsGivenOnlyWhatItWouldFindItself(t *testing.T) {
+	dir := files{".eslintrc": "{}"}.tree(t)
+	for command, changed := range map[string]map[string]bool{
+		"eslint src":                  {"src/a.js": true, "src/a.ts": false},
+		"eslint ./src/**":             {"src/deep/a.js": true},
+		"eslint --ext .ts,.tsx src":   {"src/a.tsx": true, "src/a.js": false},
+		"eslint --max-warnings 0 src": {"src/a.js": false},
+	} {
+		for file, want := range changed {
+			suite := Of(dir, command)
+			suite.Kind = Lint
+			if named, got := suite.Inspects([]string{file}); got != want || len(named) != 1 {
+				t.Errorf("%s is narrowed to %v: %t, want %s: %t", command, named, got, file, want)
+			}
+		}
+	}
+}
