@@ -15,7 +15,6 @@ import (
 // script, which is too slow for a hook, and a project's dev dependency is not on the PATH at all.
 // One search is written for sh, for PowerShell, and in Go for init and doctor. scripts/ask.js has it
 // too, so change them together.
-// scripts/ask.js has it too.
 //
 // It takes the nearest folder that has node_modules/pawl, from the project upwards, or else npm's
 // global folder, which lies beside the command or in ../lib. The binary is in a package of its own
