@@ -22,13 +22,12 @@ func TestMain(m *testing.M) {
 // TestScripts plays each story in an empty environment. A story starts in
 // $WORK/project, has $WORK/home for HOME, and has $WORK/bin on its PATH.
 func TestScripts(t *testing.T) {
-	goCache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
-	testkit.Must(t, err)
+	goCache := testkit.GoCache(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+			env.Setenv("GOCACHE", goCache)
 			return setUp(env)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

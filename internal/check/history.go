@@ -170,10 +170,13 @@ func (h *history) slowestPass() (ms int64, found bool) {
 // usual returns how long the latest whole run took, or 0.
 func (h *history) usual() time.Duration {
 	for _, r := range h.runs {
-		if r.WholeMs > 0 && r.By != ByCopy {
+		if r.By == ByCopy {
+			continue
+		}
+		if r.WholeMs > 0 {
 			return time.Duration(r.WholeMs) * time.Millisecond
 		}
-		if r.Scope == Whole && r.Outcome != NotRun && r.By != ByCopy {
+		if r.Scope == Whole && r.Outcome != NotRun {
 			return time.Duration(r.DurationMs) * time.Millisecond
 		}
 	}

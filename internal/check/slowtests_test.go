@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -20,12 +19,18 @@ func (s *shop) setGoRates(tax, fee string) {
 	s.Write("shop.go", "package shop\n\nfunc Tax() int { return "+tax+" }\n\nfunc Fee() int { return "+fee+" }\n")
 }
 
+// alterLatestRun changes what is on record, so that no test has to take that long.
+func (s *shop) alterLatestRun(alter func(*Run)) {
+	run := Runs(s.project())[0]
+	alter(run)
+	testkit.Must(s.t, saveRuns(run.folder, []*Run{run}))
+}
+
 // newSlowGoShop returns a shop with one Go package, whose first test is on record as slow.
 func newSlowGoShop(t *testing.T, slow, quick string) *shop {
-	goCache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
-	testkit.Must(t, err)
+	goCache := testkit.GoCache(t)
 	s := newShop(t, "")
-	t.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+	t.Setenv("GOCACHE", goCache)
 	s.Write("go.mod", "module shop\n\ngo 1.22\n")
 	s.setGoRates("20", "5")
 	s.Write("shop_test.go", `package shop
@@ -46,9 +51,7 @@ func note(name string) {
 	s.configure(`"command": "go test -count=1 ./..."`)
 	s.want(s.run(Executor{}), "passed")
 	s.wantCalls("Quick Slow")
-	run := Runs(s.project())[0]
-	run.WholeMs, run.Report().Cases[0].DurationMs = 9000, 8800
-	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	s.alterLatestRun(func(run *Run) { run.WholeMs, run.Report().Cases[0].DurationMs = 9000, 8800 })
 	return s
 }
 
@@ -100,9 +103,7 @@ func TestAGoTestThatIsEditedToNeedASlowNeighbourIsNotBlamed(t *testing.T) {
 
 func TestQuickGoTestsRunFirstAfterARunFromTheCache(t *testing.T) {
 	s := newSlowGoShop(t, "Tax()", wantsTax)
-	run := Runs(s.project())[0]
-	run.WholeMs = 300
-	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	s.alterLatestRun(func(run *Run) { run.WholeMs = 300 })
 	stop := s.begin()
 	s.setGoRates("21", "5")
 	s.want(s.run(stop), "failed TestQuick:new")
@@ -120,9 +121,7 @@ func TestAPanicInEditedGoCodeNeedsNoSlowTests(t *testing.T) {
 func TestAColdBuildDoesNotMakeAGoSuiteTooSlow(t *testing.T) {
 	s := newSlowGoShop(t, wantsFee, wantsTax)
 	s.run(Executor{Force: true})
-	run := Runs(s.project())[0]
-	run.DurationMs = time.Hour.Milliseconds()
-	testkit.Must(t, saveRuns(run.folder, []*Run{run}))
+	s.alterLatestRun(func(run *Run) { run.DurationMs = time.Hour.Milliseconds() })
 	stop := s.begin()
 	s.setGoRates("21", "5")
 	s.want(s.run(stop), "failed TestQuick:new")

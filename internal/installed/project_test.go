@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -42,10 +41,10 @@ func newCheckout(t *testing.T, files map[string]string, probes ...string) *check
 	cache, _ := os.UserCacheDir()
 	runners := filepath.Join(cache, "pawl-dev/runners/node_modules/.bin") // see .ci/runners
 	t.Setenv("PATH", os.Getenv("PATH")+":"+runners)
-	goCache, _ := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
+	goCache := testkit.GoCache(t)
 	c := &checkout{Repo: testkit.RepoAt(t, filepath.Join(testkit.Home(t), "shop")), t: t}
 	t.Setenv("RUSTUP_HOME", rustup)
-	t.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+	t.Setenv("GOCACHE", goCache)
 	t.Setenv("COMPOSER_ALLOW_SUPERUSER", "1")
 	t.Setenv("PIP_DISABLE_PIP_VERSION_CHECK", "1")
 	t.Setenv("npm_config_update_notifier", "false")

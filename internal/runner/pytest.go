@@ -299,8 +299,7 @@ func pytestSearchPaths(j *job, config string) []string {
 		return nil
 	}
 	settings, _ := pytestSettings(filepath.Base(config), folder{}.read(config))
-	paths := grammar{}.read(splitWords(settings["testpaths"])).operands()
-	return slices.DeleteFunc(paths, j.isPattern)
+	return slices.DeleteFunc(texts(splitWords(settings["testpaths"])), j.isPattern)
 }
 
 // pytestUnits names the job's files, or the tests that it takes from them. A file runs whole if it
