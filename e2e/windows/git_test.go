@@ -29,8 +29,10 @@ func (w wine) serveGit(ctx context.Context) {
 		calls, _ := filepath.Glob(filepath.Join(w.onLinux(gitCalls), "*.call"))
 		for _, file := range calls {
 			var call relay.Call
-			data, err := os.ReadFile(file)
-			if err := cmp.Or(err, os.Remove(file), json.Unmarshal(data, &call)); err != nil {
+			if data, _ := os.ReadFile(file); json.Unmarshal(data, &call) != nil {
+				continue // It is still being written.
+			}
+			if err := os.Remove(file); err != nil {
 				log.Print(err)
 				continue
 			}

@@ -27,14 +27,14 @@ func main() {
 func send() (reply relay.Reply, err error) {
 	dir, dirErr := os.Getwd()
 	stdin, stdinErr := io.ReadAll(os.Stdin)
-	file, fileErr := os.CreateTemp(os.Getenv(relay.FolderVariable), "*.draft")
+	// The call is not renamed into place, since Wine's rename fails if the file is taken at once.
+	file, fileErr := os.CreateTemp(os.Getenv(relay.FolderVariable), "*.call")
 	if err := errors.Join(dirErr, stdinErr, fileErr); err != nil {
 		return reply, err
 	}
-	name := strings.TrimSuffix(file.Name(), ".draft")
+	name := strings.TrimSuffix(file.Name(), ".call")
 	call := relay.Call{Argv: os.Args, Env: os.Environ(), Dir: dir, Stdin: stdin}
-	err = errors.Join(json.NewEncoder(file).Encode(call), file.Close())
-	if err := errors.Join(err, os.Rename(file.Name(), name+".call")); err != nil {
+	if err := errors.Join(json.NewEncoder(file).Encode(call), file.Close()); err != nil {
 		return reply, err
 	}
 	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
