@@ -248,15 +248,16 @@ func withSteps(jobs []*job) (all []*job) {
 }
 
 // Verify makes, in full and with no time limit, the checks that changes to the given files call
-// for. The files are relative to the root, and those that never count are left out.
-func (e Executor) Verify(ctx context.Context, changed []string) Report {
+// for. The files are relative to the root, and those that never count are left out. The error
+// is for content that could not be read, which is no fault of the changes.
+func (e Executor) Verify(ctx context.Context, changed []string) (Report, error) {
 	p := e.Project
 	now, err := p.Snapshot(ctx)
 	if err != nil {
-		return Report{{Check: Check{Name: "git status", Dir: "."}, Outcome: NotRun, Why: err.Error()}}
+		return nil, err
 	}
 	counted := slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
 		return !p.Counts(file)
 	})
-	return e.Run(ctx, now, Due(p, counted))
+	return e.Run(ctx, now, Due(p, counted)), nil
 }

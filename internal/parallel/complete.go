@@ -129,7 +129,11 @@ func (r *Run) prove(ctx context.Context, s *state, w *worker) error {
 		return err
 	}
 	checks := check.Executor{Project: project.Find(tree.Root, ""), By: check.ByCommand}
-	if report := checks.Verify(ctx, audit.Changed); !report.Passed() {
+	report, err := checks.Verify(ctx, audit.Changed)
+	if err != nil {
+		return err
+	}
+	if !report.Passed() {
 		return refuse(again, "%s cannot pass until its checks do. "+
 			"Fix them and commit, or report test-failure or environment-failure.", w.ID).
 			with(report.Text())

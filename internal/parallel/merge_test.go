@@ -186,6 +186,20 @@ func TestAMergeGetsPastACommitMessageHook(t *testing.T) {
 	must(s.merge("cart"))(t)
 }
 
+func TestAFailureOfGitIsNotBlamedOnTheWorker(t *testing.T) {
+	s := newShop(t, shopPlan)
+	s.start("cart").finish("cart", "cart/api.txt")
+	s.hook("post-merge", "git config status.renames sometimes")
+	_, err := s.merge("cart")
+	if err == nil || !strings.Contains(err.Error(), "status.renames") {
+		t.Fatalf("the merge does not give git's reason: %v", err)
+	}
+	s.Git("config", "--unset", "status.renames")
+	if summary := must(s.Status())(t).Summary(); strings.Contains(summary, "stopped") {
+		t.Errorf("the worker was stopped: %s", summary)
+	}
+}
+
 func TestAReplanFollowsARenamedBranch(t *testing.T) {
 	s := newShop(t, shopPlan)
 	s.start("cart").finish("cart", "cart/api.txt")

@@ -110,7 +110,10 @@ func (t *trial) check(ctx context.Context) (string, Status, error) {
 	checks := check.Executor{
 		Project: project.Find(t.scratch.Root, ""), By: check.ByMerge, Force: true, Env: t.env,
 	}
-	report := checks.Verify(ctx, union(changed, own))
+	report, err := checks.Verify(ctx, union(changed, own))
+	if err != nil {
+		return "", Passed, err
+	}
 	if report.Passed() {
 		return commit, Passed, t.notePasses(report)
 	}

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,8 +137,8 @@ func (t trial) run(ctx context.Context, site install.Site, argv []string) error 
 func (t trial) makeProject(ctx context.Context, dir string) error {
 	if isInstalled("git") {
 		gitInit := scratchCommand(ctx, dir, "git", "init", "--quiet", "--template=")
-		if err := gitInit.Run(); err != nil {
-			return err
+		if said, err := gitInit.CombinedOutput(); err != nil {
+			return fmt.Errorf("git init: %s", cmp.Or(text.Line(string(said)), err.Error()))
 		}
 	}
 	err := writing(".claude/pawl.json", "{"+t.settings+"}")(ctx, dir)
