@@ -40,9 +40,10 @@ func (s *selection) isInert(c change) bool {
 	case path.Ext(base) == ".pyi":
 		// A package can read its own stub to import its modules lazily.
 		return base != "__init__.pyi" && slices.Contains(idle, "mypy")
-	case base == "tox.ini": // pytest and coverage may have their settings in it
-		before, _ := s.before(c.path)
-		return slices.Contains(idle, "tox") && !containsAny(before+s.tree.read(c.path), "[pytest [coverage")
+	case scan.OneOf(base, "tox.ini setup.cfg"):
+		before, err := s.before(c.path)
+		return (err == nil || c.added) &&
+			activeSections(base, before, idle) == activeSections(base, s.tree.read(c.path), idle)
 	case scan.OneOf(base, "package.json pyproject.toml"):
 		before, err := s.before(c.path)
 		return err == nil && !c.deleted && sameSettings(c.path, before, s.tree.read(c.path), idle)
@@ -96,4 +97,25 @@ func sameSettings(file, before, after string, idleTools []string) bool {
 	now, err := decode(after)
 	// A workspace's packages depend on each other's versions.
 	return oldErr == nil && err == nil && reflect.DeepEqual(old, now) && path.Dir(file) == "."
+}
+
+// activeSections returns a tox.ini or a setup.cfg without the sections of the given tools. In
+// tox.ini, all are tox's own but for those of the test runner and the side tools.
+func activeSections(base, source string, idleTools []string) string {
+	var active strings.Builder
+	isIdle := base == "tox.ini" && slices.Contains(idleTools, "tox")
+	for line := range strings.Lines(source) {
+		if header, opens := strings.CutPrefix(strings.TrimSpace(line), "["); opens {
+			tool := header[:strings.IndexAny(header+"]", "]:.-")]
+			if base == "tox.ini" && !scan.OneOf(tool, sideTools+" pytest coverage") {
+				tool = "tox"
+			}
+			// An indented line may only continue a value, so it never ends an active section.
+			isIdle = slices.Contains(idleTools, tool) && (isIdle || line[0] == '[')
+		}
+		if kept := strings.TrimRight(line, " \t\r\n"); !isIdle && kept != "" {
+			active.WriteString(kept + "\n")
+		}
+	}
+	return active.String()
 }

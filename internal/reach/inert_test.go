@@ -1,6 +1,9 @@
 package reach
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestANewVersionReachesOnlyWhatMayReadIt(t *testing.T) {
 	version := files{"package.json": `{"name": "shop", "version": "2.0.0", "main": "dist/index.js"}`}
@@ -39,6 +42,21 @@ func TestAnIdleToolsFilesReachOnlyWhatNamesThem(t *testing.T) {
 			with: files{"tests/test_x.py": "import shop.fee\nload('ruff.toml')"}, units: "tests/test_x.py",
 			edit: ruff, want: "tests/test_x.py",
 		},
+	})
+	const tox = "[tox]\nenvlist = py\n[pytest]\nfilterwarnings =\n  [a-z]\n  error\n[testenv]\ndeps = six\n"
+	const setup = "[flake8]\nselect = E\n[tool:pytest]\naddopts = -q\n"
+	replaced := func(name, source, old, want string) example {
+		return example{
+			with: files{name: source}, edit: files{name: strings.Replace(source, old, "other", 1)}, want: want,
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"tox's section before pytest's": replaced("tox.ini", tox, "envlist", "none"),
+		"tox's section after pytest's":  replaced("tox.ini", tox, "six", "none"),
+		"pytest's section among tox's":  replaced("tox.ini", tox, "filterwarnings", "all"),
+		"after a value in brackets":     replaced("tox.ini", tox, "error", "all"),
+		"a linter's in setup.cfg":       replaced("setup.cfg", setup, "select", "none"),
+		"pytest's in setup.cfg":         replaced("setup.cfg", setup, "-q", "all"),
 	})
 	declared := files{"src/globals.d.ts": "declare const RATE: number"}
 	s := vitestShop()
