@@ -77,64 +77,6 @@ func (*goDeclarations) runsOnLoad(g *graph, c change, e edit) bool {
 	return e.changesState || c.deleted || slices.ContainsFunc(e.gone, isStillUsed)
 }
 
-// goStatements splits a file into its package clause and its declarations. Each line of a group of
-// imports or variables becomes a declaration of its own.
-func goStatements(ts tokens) (statements []tokens) {
-	start := 0
-	for i := 1; i <= len(ts); i++ {
-		if i == len(ts) || beginsGoStatement(ts, i, 0) {
-			statements, start = append(statements, splitGoGroup(ts[start:i])...), i
-		}
-	}
-	return statements
-}
-
-// beginsGoStatement reports whether a semicolon, written or implied, stands before the token at i,
-// inside the given number of brackets.
-func beginsGoStatement(ts tokens, i, depth int) bool {
-	last := ts[i-1]
-	ended := ts.is(i-1, ";") || ts[i].first && (last.kind != mark || scan.OneOf(last.text, ") ] }"))
-	return ended && ts[i].depth == depth && (ts[i].kind != mark || ts.is(i, "."))
-}
-
-func splitGoGroup(ts tokens) (statements []tokens) {
-	if !ts.is(0, "import", "(") && !ts.is(0, "var", "(") {
-		return []tokens{ts}
-	}
-	start, end := 2, ts.closing(1)
-	for i := start + 1; i <= end; i++ {
-		if i == end || beginsGoStatement(ts, i, 1) {
-			statements, start = append(statements, slices.Concat(ts[:1], ts[start:i])), i
-		}
-	}
-	return statements
-}
-
-// goNames returns the names that a declaration defines. A method's is that of its type.
-func goNames(ts tokens) (names []string) {
-	if ts.is(0, "func", "(") {
-		receiver := ""
-		for _, t := range ts[2:ts.closing(1)] {
-			if t.kind == word && t.depth == 1 {
-				receiver = t.text
-			}
-		}
-		return []string{receiver}
-	}
-	if !scan.OneOf(ts[0].text, "func var const type") {
-		return nil
-	}
-	for i := 1; i < len(ts); i++ {
-		inGroup := ts.is(1, "(") && ts[i].depth == 1 && (ts[i].first || i == 2 || ts.is(i-1, ";"))
-		if ts[i].kind == word && (i == 1 || inGroup) {
-			for names = append(names, ts[i].text); ts.is(i+1, ","); i += 2 {
-				names = append(names, ts.at(i+2).text)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "_" })
-}
-
 // goFile reads one Go file into an outline.
 type goFile struct {
 	*goDeclarations
@@ -169,6 +111,9 @@ func (g *goDeclarations) outline(file, source string) *outline {
 	}
 	o.parts = append(o.parts, &part{needs: f.loads})
 	g.readDirectives(file, source, o)
+	for _, p := range o.parts {
+		p.source = withoutGoComments(p.source)
+	}
 	return o
 }
 
@@ -184,8 +129,10 @@ func (f *goFile) declaration(ts tokens) *part {
 		return p
 	}
 	f.readBody(p, ts)
+	hidden := f.hiddenVariables(ts)
 	for i, t := range ts {
-		if t.kind == word && !ts.is(i-1, ".") {
+		isMethodName := ts.is(0, "func", "(") && i == ts.closing(1)+1
+		if t.kind == word && !ts.is(i-1, ".") && !isMethodName && !slices.Contains(hidden, t.text) {
 			name, next := ts.dotted(i)
 			f.use(p, name)
 			if assignsInGo(ts, i, next) {
@@ -194,6 +141,14 @@ func (f *goFile) declaration(ts tokens) *part {
 		}
 	}
 	p.noteWrites(ts, text)
+	// A parameter that is written to must still count as one, so it keeps a name that no variable has.
+	for _, list := range [][]write{p.writes, p.lends} {
+		for i, w := range list {
+			if head, _, _ := strings.Cut(w.variable, "."); slices.Contains(hidden, head) {
+				list[i].variable = "parameter " + w.variable
+			}
+		}
+	}
 	names := goNames(ts)
 	if ts.is(0, "var") && !holdsGoConstant(ts) {
 		for _, name := range names {
@@ -215,17 +170,28 @@ func (f *goFile) declaration(ts tokens) *part {
 	return p
 }
 
+// hiddenVariables returns the package's variables whose names a function gives to its parameters.
+// A variable is no type, so at the head of a parameter its name can only be the parameter's own.
+func (f *goFile) hiddenVariables(ts tokens) (hidden []string) {
+	open := 2
+	if ts.is(0, "func", "(") {
+		open = ts.closing(1) + 2
+	}
+	if !ts.is(0, "func") || !ts.is(open, "(") {
+		return nil
+	}
+	for i := open + 1; i < ts.closing(open); i++ {
+		beginsParameter := ts[i].depth == 1 && (i == open+1 || ts.is(i-1, ","))
+		if beginsParameter && ts[i].kind == word && slices.Contains(f.result.variables, ts[i].text) {
+			hidden = append(hidden, ts[i].text)
+		}
+	}
+	return hidden
+}
+
 func (f *goFile) isTestType(name string) bool {
 	files := f.scope(path.Dir(f.file)).declaring[name]
 	return len(filter(files, isGoTest)) == len(files)
-}
-
-// goImportPath returns the index of the path in an import, or -1 for any other declaration.
-func goImportPath(ts tokens) int {
-	if !ts.is(0, "import") {
-		return -1
-	}
-	return slices.IndexFunc(ts, func(t token) bool { return t.kind == literal })
 }
 
 // readImport binds an imported package. It may do anything as it is loaded, unless it is from Go's
@@ -297,50 +263,4 @@ func (f *goFile) declaring(folder, name string) []string {
 	return filter(f.scope(folder).declaring[name], func(file string) bool {
 		return seesTests || !isGoTest(file)
 	})
-}
-
-// assignsInGo reports whether the name from i to next is given a new value in a function's body,
-// in one of the ways that [part.noteWrites] does not know.
-func assignsInGo(ts tokens, i, next int) bool {
-	steps := ts.is(next, "+", "+") || ts.is(next, "-", "-")
-	for ts.is(next, ",") && ts.at(next+1).kind == word {
-		_, next = ts.dotted(next + 1)
-	}
-	if scan.OneOf(ts.at(next).text, "+ - | * / & ^") {
-		next++
-	}
-	return i > 1 && (steps || ts.is(next, "=") && !ts.is(next+1, "="))
-}
-
-// goConstructors make values that no code alters.
-const goConstructors = "errors.New fmt.Errorf regexp.MustCompile reflect.TypeOf strings.NewReplacer"
-
-func holdsGoConstant(ts tokens) bool {
-	maker, _ := ts.dotted(3)
-	return ts.is(2, "=") && scan.OneOf(maker, goConstructors)
-}
-
-// callsOnLoad reports whether a variable's value comes from a call that may do more than make it.
-func callsOnLoad(ts tokens) bool {
-	const harmless = goConstructors + " make new len byte rune string"
-	for i := 1; i < len(ts); i++ {
-		switch {
-		case ts.is(i, "func"): // The body waits for a call, which would be the next token.
-			for depth := ts[i].depth; i < len(ts)-1 && (!ts.is(i, "{") || ts[i].depth > depth); {
-				i++
-			}
-			if i = ts.closing(i); ts.is(i+1, "(") || ts.is(i+1, "{") {
-				return true
-			}
-		case ts[i].kind == word:
-			name, next := ts.dotted(i)
-			if ts.is(next, "(") && !scan.OneOf(name, harmless) {
-				return true
-			}
-			i = next - 1
-		case ts.is(i, "(") && scan.OneOf(ts[i-1].text, ") ]") && !ts.is(i+1, "nil", ")"):
-			return true
-		}
-	}
-	return false
 }

@@ -57,6 +57,23 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 			before: "import \"math/rand\"\nfunc Rate() { rand.Int() }\n", after: "import \"math/rand/v2\"\nfunc Rate() { rand.Int() }\n",
 			body: "Rate()", want: mustRun,
 		},
+		"only its comments change": {
+			after: "// Rate is the tax.\nfunc Rate() int { return /* in percent */ 20 } // the end\n", body: "Rate()", want: spared,
+		},
+		"a comment that ends a line": {
+			before: "func Rate() { f /* */ (1) }\n", after: "func Rate() { f /*\n*/ (1) }\n", body: "Rate()", want: mustRun,
+		},
+		"a comment in a string": {
+			before: "func Rate() { f(`// a`) }\n", after: "func Rate() { f(`// b`) }\n", body: "Rate()", want: mustRun,
+		},
+		"a directive": {after: "//go:noinline\n" + rate, body: "Rate()", want: mustRun},
+		"an example's output": {
+			with: files{"a_test.go": "package shop\nfunc ExampleFee() {\n// Output: 5\n}\n"}, body: "ExampleFee()",
+			edit: files{"a_test.go": "package shop\nfunc ExampleFee() {\n// Output: 6\n}\n"}, want: mustRun,
+		},
+		"a method that is only named like the change": {
+			body: "print(T{})", with: files{"a.go": "package shop\ntype T struct{}\nfunc (T) Rate() {}\n"}, want: spared,
+		},
 		"a new import": {after: "import \"fmt\"\nfunc Rate() { fmt.Println() }\n", want: spared},
 		"a blank one":  {after: "import _ \"image/png\"\n" + rate, want: mustRun},
 		"the change sets a variable": {
@@ -69,6 +86,18 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 		"it alters an argument that a quick test lends": {
 			after: "func Rate(m map[int]int) { m[1] = 1 }\n", body: "print(seen)", want: mustRun,
 			with: files{"a_test.go": head + "var seen = map[int]int{}\nfunc TestA(t *testing.T) { Rate(seen) }\n"},
+		},
+		"its parameter is only named like one": {
+			after: "func Rate(n int, seen []int) { fill(seen) }\n", body: "print(seen)", want: spared,
+			with: files{"a.go": "package shop\nvar seen []int\n"},
+		},
+		"and is given that very one": {
+			after: "func Rate(seen []int) { seen[0] = 1 }\n", body: "print(seen)", want: mustRun,
+			with: files{"a_test.go": head + "var seen []int\nfunc TestA(t *testing.T) { Rate(seen) }\n"},
+		},
+		"only a callback's parameter is": {
+			after: "func Rate(f func(seen []int)) { fill(seen) }\n", body: "print(seen)", want: mustRun,
+			with: files{"a.go": "package shop\nvar seen []int\n"},
 		},
 		"it sets the environment": {after: "import \"os\"\nfunc Rate() { os.Setenv(\"A\", \"\") }\n", want: mustRun},
 		"the test starts a process": {

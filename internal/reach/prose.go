@@ -43,7 +43,7 @@ func isProse(file string) bool {
 			isManual || isPicture && scan.OneOf(top, "artwork screenshots")
 	}
 	const services = ".gitlab-ci .travis appveyor .appveyor azure-pipelines .readthedocs mkdocs " +
-		".pre-commit-config .goreleaser codecov .codecov renovate citation funding jsr"
+		".pre-commit-config .goreleaser codecov .codecov renovate citation funding jsr .gitpod"
 	forService := scan.OneOf(stem, services) && scan.OneOf(extension, ".yml .yaml .json .jsonc .cff")
 	return markup || forService || scan.OneOf(base, housekeeping)
 }
