@@ -59,6 +59,17 @@ func TestNorIsOneThatANewOrderSpoils(t *testing.T) {
 	}
 }
 
+func TestAFailureFromBetweenTurnsDoesNotMakeTheOrderMatter(t *testing.T) {
+	s := newPytestShop(t, "pass", "pass")
+	s.setTax("315")
+	stop := s.begin()
+	s.setTax("300 + 15")
+	s.want(s.run(stop), "passed test_tax:old")
+	if p := s.project(); Configured(p)[0].Memory(p).OrderMatters {
+		t.Error("the test fails in any order")
+	}
+}
+
 func TestAFailureThatPassedAloneAtTheStartNeedsNoWholeRun(t *testing.T) {
 	s := newPytestShop(t, "pass", "pass")
 	s.pretendItTook(time.Minute)

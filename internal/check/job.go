@@ -143,7 +143,7 @@ func (j *job) follow(ctx context.Context, p *plan) {
 	}
 	var parts []*Run
 	var failures []Failure
-	doubted := false
+	var doubted []*Failure
 	// A later step of the command may read what was measured.
 	noCoverage := j.executor.Select && !j.suite.Makeup().OtherSteps
 	for request, ok := p.next(ctx); ok; request, ok = p.next(ctx) {
@@ -152,12 +152,13 @@ func (j *job) follow(ctx context.Context, p *plan) {
 		if p.undivide(ctx, j, t) {
 			continue
 		}
-		if len(j.doubtsOfCompany(ctx, p, t)) > 0 {
-			p.whole, doubted = true, true
+		if doubts := j.doubtsOfCompany(ctx, p, t); len(doubts) > 0 {
+			p.whole, doubted = true, doubts
 			j.result.Selection = "every test ran, as a failure may have come from leaving some out"
 			continue
 		}
-		if doubted && t.allExcused() {
+		// An old failure that the whole suite has too says nothing about the order.
+		if t.allExcused() && slices.ContainsFunc(doubted, func(f *Failure) bool { return clears(t.run, *f) }) {
 			j.noteThatOrderMatters()
 		}
 		if p.ranWhole { // That leaves nothing to add up.
