@@ -85,6 +85,7 @@ func (j *job) tryAloneAtStart(ctx context.Context, p *plan, t *trial) (wait func
 	if len(doubts) == 0 || slices.ContainsFunc(doubts, isOther) || isShort || j.executor.Start == nil {
 		return nil
 	}
+	doubts = enoughOf(doubts)
 	alone := runner.Request{Tests: casesOf(doubts[:min(len(doubts), maxRetried)]), KeepGoing: true}
 	beside := j.executor.newJob(j.now, j.Check, j.asked)
 	var run *Run

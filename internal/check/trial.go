@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	maxRetried = 40
 	// knownFlakyTries is how often a test that has flaked before is tried again.
 	knownFlakyTries = 3
+	// worthSparingMs is how long failed tests must take for just one of them to be tried again.
+	worthSparingMs = 1000
 )
 
 // trial finds out whose the failures of one run are. It takes the cheapest evidence first: stored
@@ -221,11 +224,12 @@ func (t *trial) retry(ctx context.Context) {
 	narrows := j.narrows(runner.Request{Tests: casesOf(suspects)})
 	for ; tries > 0 && len(suspects) > 0 && ctx.Err() == nil; tries-- {
 		if narrows {
-			again := t.tryAlone(ctx, suspects)
+			tried := enoughOf(suspects)
+			again := t.tryAlone(ctx, tried)
 			if t.takeCrashes(again) {
 				return
 			}
-			failing := t.stillFailing(suspects, again)
+			failing := t.stillFailing(tried, again)
 			if len(failing) == len(suspects) || slices.ContainsFunc(failing, isNew) {
 				continue
 			}
@@ -237,6 +241,23 @@ func (t *trial) retry(ctx context.Context) {
 		suspects = t.suspects()
 		t.needsCompany = narrows && len(suspects) > 0
 	}
+}
+
+// enoughOf returns the failures to try again. One new failure that holds sends the turn back, so
+// where they are all new and slow, the quickest stands for them.
+func enoughOf(failures []*Failure) []*Failure {
+	var totalMs int64
+	for _, f := range failures {
+		if !isNew(f) {
+			return failures
+		}
+		totalMs += f.DurationMs
+	}
+	quickest := slices.MinFunc(failures, func(a, b *Failure) int { return cmp.Compare(a.DurationMs, b.DurationMs) })
+	if totalMs-quickest.DurationMs < worthSparingMs {
+		return failures
+	}
+	return []*Failure{quickest}
 }
 
 // takeCrashes adds the crashes and data races that only a rerun has shown, and reports whether

@@ -69,6 +69,30 @@ func TestEachFailureGetsItsOrigin(t *testing.T) {
 	}
 }
 
+func TestOnlyTheQuickestOfSlowFailuresIsTriedAgain(t *testing.T) {
+	slowly := func(rate string) string {
+		return "(Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500), " + noted("fee", rate) + ")"
+	}
+	for name, c := range map[string]struct{ tax, verdict, calls string }{
+		"it fails again":      {"25", "failed fee:new tax:new", "fee "},
+		"it was only a flake": {wrongOnlyOnce, "failed fee:new tax:flaky", "fee fee "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newNodeShop(t, "20", "20")
+			s.run(Executor{})
+			stop := s.begin()
+			s.setRate("tax", c.tax)
+			s.setRate("fee", slowly("30"))
+			report := s.run(stop)
+			slices.SortFunc(report[0].Failures, func(a, b Failure) int { return strings.Compare(a.Name, b.Name) })
+			s.want(report, c.verdict)
+			if calls, _ := os.ReadFile(filepath.Join(s.outside, "calls")); string(calls) != c.calls {
+				t.Errorf("the slow test's calls were %q, want %q", calls, c.calls)
+			}
+		})
+	}
+}
+
 func TestWithoutAStartEveryFailureCounts(t *testing.T) {
 	s := newNodeShop(t, "25", "20")
 	s.want(s.run(Executor{By: ByStop, Select: true}), "failed tax:unknown")
