@@ -6,7 +6,9 @@ package check
 
 import (
 	"context"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -60,13 +62,14 @@ func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure
 	return fresh
 }
 
-// mayHaveEditedGoTest reports whether the turn may have changed a failed test. A panic or a silent
-// failure does not show which file holds the test, and then any test file of its package counts.
+// mayHaveEditedGoTest reports whether the turn may have changed a failed test. Where it failed in a
+// helper, in a panic or without a word, any test file of its package counts.
 func (j *job) mayHaveEditedGoTest(ctx context.Context, f *Failure) bool {
 	if j.executor.Start == nil {
 		return true
 	}
-	if strings.HasSuffix(f.File, "_test.go") {
+	source, _ := os.ReadFile(filepath.Join(j.suite.Dir, f.File))
+	if strings.HasSuffix(f.File, "_test.go") && strings.Contains(string(source), "func "+topLevelName(f.ID)+"(") {
 		return j.edited(ctx, j.TestFile(*f))
 	}
 	changes := j.changes(ctx, j.executor.Start.Snapshot.ID, j.now)

@@ -47,7 +47,8 @@ func functionTimes(report *testreport.Report) map[string]map[string]time.Duratio
 func (j *job) slowTests(basis *Run, makeup runner.Makeup) []string {
 	// A later step may judge the coverage, which some of the tests would not meet.
 	judgesCoverage := makeup.OtherSteps && strings.Contains(j.Command+j.suite.Recipe, "cover")
-	if !slices.Equal(makeup.Testers, []string{"go"}) || judgesCoverage {
+	skipsItself := strings.Contains(j.Command+j.suite.Recipe, "-skip")
+	if !slices.Equal(makeup.Testers, []string{"go"}) || judgesCoverage || skipsItself {
 		return nil
 	}
 	slow := map[string]time.Duration{}

@@ -101,6 +101,17 @@ func TestAGoTestThatIsEditedToNeedASlowNeighbourIsNotBlamed(t *testing.T) {
 	s.want(s.run(stop), "passed")
 }
 
+func TestNorIsOneThatThenFailsInAHelper(t *testing.T) {
+	s := newSlowGoShop(t, "ready = true", wantsTax)
+	s.Write("helper_test.go", "package shop\n\nimport \"testing\"\n\nfunc need(t *testing.T, ok bool) {\n\tif !ok {\n\t\tt.Error(\"no\")\n\t}\n}\n")
+	s.want(s.run(s.begin()), "passed")
+	stop := s.begin()
+	source, err := os.ReadFile(s.Path("shop_test.go"))
+	testkit.Must(t, err)
+	s.Write("shop_test.go", strings.Replace(string(source), wantsTax, "need(t, ready)", 1))
+	s.want(s.run(stop), "passed")
+}
+
 func TestQuickGoTestsRunFirstAfterARunFromTheCache(t *testing.T) {
 	s := newSlowGoShop(t, "Tax()", wantsTax)
 	s.alterLatestRun(func(run *Run) { run.WholeMs = 300 })

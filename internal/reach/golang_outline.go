@@ -132,11 +132,15 @@ func (f *goFile) declaration(ts tokens) *part {
 	hidden := f.hiddenVariables(ts)
 	for i, t := range ts {
 		isMethodName := ts.is(0, "func", "(") && i == ts.closing(1)+1
-		if t.kind == word && !ts.is(i-1, ".") && !isMethodName && !slices.Contains(hidden, t.text) {
+		isMember := ts.is(i-1, ".") && !ts.is(i-2, ".")
+		if t.kind == word && !isMember && !isMethodName && !slices.Contains(hidden, t.text) {
 			name, next := ts.dotted(i)
 			f.use(p, name)
+			if scan.OneOf(lastName(name), "Caller Callers Lshortfile Llongfile AddSource") {
+				p.does |= readsLines
+			}
 			if assignsInGo(ts, i, next) {
-				p.writes = append(p.writes, write{t.text, text})
+				p.writes = append(p.writes, write{variable: t.text, method: text})
 			}
 		}
 	}
@@ -182,7 +186,9 @@ func (f *goFile) hiddenVariables(ts tokens) (hidden []string) {
 	}
 	for i := open + 1; i < ts.closing(open); i++ {
 		beginsParameter := ts[i].depth == 1 && (i == open+1 || ts.is(i-1, ","))
-		if beginsParameter && ts[i].kind == word && slices.Contains(f.result.variables, ts[i].text) {
+		// The tests of a folder may be another package, whose variable is named like a type here.
+		isDeclaredOnce := len(f.scope(path.Dir(f.file)).declaring[ts[i].text]) == 1
+		if beginsParameter && isDeclaredOnce && slices.Contains(f.result.variables, ts[i].text) {
 			hidden = append(hidden, ts[i].text)
 		}
 	}
@@ -194,8 +200,8 @@ func (f *goFile) isTestType(name string) bool {
 	return len(filter(files, isGoTest)) == len(files)
 }
 
-// readImport binds an imported package. It may do anything as it is loaded, unless it is from Go's
-// own library or is loaded anyway. Then it matters only to the code that uses it.
+// readImport binds an imported package. It may do anything as it is loaded, unless it is loaded
+// anyway, or is one of Go's own that register nothing. Then it matters only to the code that uses it.
 func (f *goFile) readImport(p *part, ts tokens) {
 	at := goImportPath(ts)
 	if at < 0 {
@@ -218,7 +224,8 @@ func (f *goFile) readImport(p *part, ts tokens) {
 		f.packages[name] = path.Dir(files[0])
 	}
 	top, _, _ := strings.Cut(importPath, "/")
-	isStandard := len(files) == 0 && !strings.Contains(top, ".")
+	registers := scan.HasPrefix(importPath, "image/", "crypto/") || scan.OneOf(importPath, "expvar net/http/pprof")
+	isStandard := len(files) == 0 && !strings.Contains(top, ".") && !registers
 	isLoaded := slices.ContainsFunc(f.scope(path.Dir(f.file)).imports[importPath], func(other string) bool {
 		return other != f.file && (isGoTest(f.file) || !isGoTest(other))
 	})
@@ -235,7 +242,7 @@ func (f *goFile) use(p *part, dotted string) {
 	head, rest, _ := strings.Cut(dotted, ".")
 	p.uses = append(p.uses, head)
 	if slices.Contains(f.result.variables, head) {
-		p.lends = append(p.lends, write{head, p.methods[0]})
+		p.lends = append(p.lends, write{variable: head, method: p.methods[0]})
 	}
 	if _, bound := f.result.imported[head]; !bound {
 		for _, folder := range f.unnamed {
@@ -252,7 +259,7 @@ func (f *goFile) use(p *part, dotted string) {
 			// No Go name has a slash, so this one stands for nothing else.
 			local := head + "/" + member
 			f.result.bind(local, files, member)
-			p.lends = append(p.lends, write{local, p.methods[0]})
+			p.lends = append(p.lends, write{variable: local, method: p.methods[0]})
 		}
 	}
 }

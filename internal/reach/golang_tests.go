@@ -41,6 +41,7 @@ func (s *selection) spareSlowTests(
 		return s.graph.knows(c.path) && !fine.graph.knows(c.path)
 	})
 	fine.follow(units)
+	fine.add(fine.graph.seeingLinesOf(s.paths()), byName)
 	if len(fine.changes) < len(s.changes) {
 		fine.addUnseen(fine.graph.mayRunAnyCode())
 		fine.add(fine.graph.naming(s.paths()), byName)
@@ -52,4 +53,12 @@ func (s *selection) spareSlowTests(
 			return slices.Contains(held[s.fromSuite(unit)], name) && (!isKnown || has(fine.reached, test))
 		})
 	})
+}
+
+// seeingLinesOf returns the tests that ask for line numbers and run code in one of the files. Code
+// that runs on loading does not count, as it mostly asks just to find its own folder.
+func (g *graph) seeingLinesOf(files []string) map[string]int {
+	asks := func(_ string, p *part, _ bool) bool { return len(p.names) > 0 && p.does&readsLines != 0 }
+	isMoved := func(file string, p *part, _ bool) bool { return len(p.names) > 0 && slices.Contains(files, file) }
+	return both(g.reachingParts(asks), g.reachingParts(isMoved))
 }

@@ -19,6 +19,7 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 		usesLibrary = "package shop\nimport \"example.org/check\"\nfunc _() { check.It() }\n"
 	)
 	usesFmt := files{"a.go": "package shop\nimport \"fmt\"\nfunc a() { fmt.Println() }\n"}
+	lendsSeen := files{"a_test.go": head + "var seen = []int{3, 1, 2}\nfunc TestA(t *testing.T) { Rate(seen) }\n"}
 	for name, c := range map[string]struct {
 		// before and after are tax.go's declarations, and body is that of TestSlow.
 		before, after, body string
@@ -98,6 +99,30 @@ func TestASlowGoTestIsSparedOnlyIfItCannotReachTheChange(t *testing.T) {
 		"only a callback's parameter is": {
 			after: "func Rate(f func(seen []int)) { fill(seen) }\n", body: "print(seen)", want: mustRun,
 			with: files{"a.go": "package shop\nvar seen []int\n"},
+		},
+		"a type that is named only after three dots": {
+			body: "Run(nil)", want: mustRun,
+			with: files{"a.go": "package shop\ntype Step func()\nfunc (Step) do() { Rate() }\nfunc Run(s ...Step) { s[0].do() }\n"},
+		},
+		"a type that is named like a variable of the tests": {
+			body: "show(1)", want: mustRun, with: files{
+				"a.go":      "package shop\ntype level int\nfunc (level) do() { Rate() }\nfunc show(level level) { level.do() }\n",
+				"a_test.go": "package shop_test\nvar level = 3\n",
+			},
+		},
+		"it begins to sort an argument": {
+			before: "func Rate(xs []int) { sort.Ints(clone(xs)) }\n", after: "func Rate(xs []int) { sort.Ints(xs) }\n",
+			body: "print(seen)", want: mustRun, with: lendsSeen,
+		},
+		"it steps an item of one": {after: "func Rate(xs []int) { xs[2]++ }\n", body: "print(seen)", want: mustRun, with: lendsSeen},
+		"it hands one on as before": {
+			before: "func Rate(xs []int) { show(xs, 1) }\n", after: "func Rate(xs []int) { show(xs, 2) }\n",
+			body: "print(seen)", want: spared, with: lendsSeen,
+		},
+		"an import that registered a format": {before: "import \"image/png\"\nfunc Rate() { png.Encode() }\n", want: mustRun},
+		"a comment that moves a line which the test asks for": {
+			before: "func Line() { runtime.Caller(0) }\n", after: "// New.\nfunc Line() { runtime.Caller(0) }\n",
+			body: "Line()", want: mustRun,
 		},
 		"it sets the environment": {after: "import \"os\"\nfunc Rate() { os.Setenv(\"A\", \"\") }\n", want: mustRun},
 		"the test starts a process": {

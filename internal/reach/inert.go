@@ -42,8 +42,10 @@ func (s *selection) isInert(c change) bool {
 		return base != "__init__.pyi" && slices.Contains(idle, "mypy")
 	case scan.OneOf(base, "tox.ini setup.cfg"):
 		before, err := s.before(c.path)
-		return (err == nil || c.added) &&
-			activeSections(base, before, idle) == activeSections(base, s.tree.read(c.path), idle)
+		after := s.tree.read(c.path)
+		// pytest reads the whole file, so a fault in any section stops it.
+		return path.Dir(c.path) == "." && (err == nil || c.added) && isValidINI(before) && isValidINI(after) &&
+			activeSections(base, before, idle) == activeSections(base, after, idle)
 	case scan.OneOf(base, "package.json pyproject.toml"):
 		before, err := s.before(c.path)
 		return err == nil && !c.deleted && sameSettings(c.path, before, s.tree.read(c.path), idle)
@@ -118,4 +120,28 @@ func activeSections(base, source string, idleTools []string) string {
 		}
 	}
 	return active.String()
+}
+
+// isValidINI reports whether each line is a comment, a new section, a new key in a section, or an
+// indented line after a key.
+func isValidINI(source string) bool {
+	seen := map[[2]string]bool{}
+	var section, key string
+	for line := range strings.Lines(source) {
+		switch words := strings.TrimSpace(line); {
+		case words == "" || scan.HasPrefix(words, "#", ";"), key != "" && line[0] <= ' ':
+			continue
+		case line[0] == '[' && strings.HasSuffix(words, "]") && words != "[]":
+			section, key = words, ""
+		case section != "" && line[0] > ' ' && strings.IndexAny(words, "=:") > 0:
+			key = strings.TrimSpace(words[:strings.IndexAny(words, "=:")])
+		default:
+			return false
+		}
+		if seen[[2]string{section, key}] {
+			return false
+		}
+		seen[[2]string{section, key}] = true
+	}
+	return true
 }

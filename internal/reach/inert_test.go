@@ -56,6 +56,10 @@ func TestAnIdleToolsFilesReachOnlyWhatNamesThem(t *testing.T) {
 		"pytest's section among tox's":  replaced("tox.ini", tox, "filterwarnings", "all"),
 		"after a value in brackets":     replaced("tox.ini", tox, "error", "all"),
 		"a linter's in setup.cfg":       replaced("setup.cfg", setup, "select", "none"),
+		"a key given twice":             {with: files{"setup.cfg": setup}, edit: files{"setup.cfg": setup + "[mypy]\na = 1\na = 2\n"}, want: "all"},
+		"a section given twice":         {with: files{"tox.ini": tox}, edit: files{"tox.ini": tox + "[testenv]\n"}, want: "all"},
+		"a line that is no setting":     replaced("tox.ini", tox, "deps =", "all"),
+		"in a template":                 replaced("shop/skeleton/setup.cfg", setup, "select", "all"),
 		"pytest's in setup.cfg":         replaced("setup.cfg", setup, "-q", "all"),
 	})
 	declared := files{"src/globals.d.ts": "declare const RATE: number"}

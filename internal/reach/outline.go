@@ -87,6 +87,7 @@ const (
 	namesInterpreter // or a build tool, with which a process could run the project's own code
 	climbs           // names a folder that may be the project's root
 	changesState     // of the process, as its file is loaded
+	readsLines       // of the code that calls it, which any edit above that code moves
 )
 
 func symbols(files []string, name string) []symbol {
@@ -178,6 +179,8 @@ type edit struct {
 	changesState bool
 	// writes and lends are those of the changed code, in either version.
 	writes, lends []write
+	// lendsAnew says that only one version gives an argument or a local value to some function.
+	lendsAnew bool
 }
 
 func compare(before, after *outline) edit {
@@ -189,6 +192,7 @@ func compare(before, after *outline) edit {
 		}
 	}
 	redefined := func(name string) bool { return old[name] != now[name] }
+	lends := map[*outline][]write{}
 	for o, other := range map[*outline]*outline{before: after, after: before} {
 		kept := map[string]bool{}
 		for _, p := range other.parts {
@@ -199,7 +203,7 @@ func compare(before, after *outline) edit {
 				continue
 			}
 			writes := withoutKept(p.writes, other)
-			e.writes, e.lends = append(e.writes, writes...), append(e.lends, withoutKept(p.lends, other)...)
+			e.writes, lends[o] = append(e.writes, writes...), append(lends[o], withoutKept(p.lends, other)...)
 			e.onLoad = e.onLoad || o.writesInside(writes)
 			e.changesState = e.changesState || p.does&changesState != 0 || o.writesOutside(writes)
 			if !slices.ContainsFunc(other.parts, func(q *part) bool { return q.shape == p.shape }) {
@@ -210,6 +214,8 @@ func compare(before, after *outline) edit {
 			}
 		}
 	}
+	e.lends = slices.Concat(lends[before], lends[after])
+	e.lendsAnew = before.lendsAnew(lends[before], lends[after]) || after.lendsAnew(lends[after], lends[before])
 	return e
 }
 

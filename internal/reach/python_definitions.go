@@ -215,7 +215,8 @@ func (f *pythonFile) divideExports() {
 	for _, name := range f.exports {
 		entry := &part{source: "__all__ " + name}
 		if _, found := defined[name]; found {
-			entry.names = []string{name}
+			// The second name is gone with the entry, which can break whoever took the first from "*".
+			entry.names = []string{name, entry.source}
 		}
 		f.result.parts = append(f.result.parts, entry)
 	}

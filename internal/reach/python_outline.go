@@ -124,7 +124,7 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if ts[0].kind == word && (ts.is(1, "=") || ts.is(1, ":")) {
 		f.result.variables = append(f.result.variables, ts[0].text)
 	}
-	if createsValue(ts, 0) {
+	if makesValue(ts) {
 		f.result.share(ts[0].text, p)
 	} else if at := afterDecorators(ts); hasDecorator(ts, "fixture") && hasDecorator(ts, "scope") {
 		f.result.share(ts.at(at+1).text, p)

@@ -40,8 +40,16 @@ func TestAnEntryOfAllMattersToTheUsersOfItsName(t *testing.T) {
 		}
 	}
 	pytestShop().check(t, map[string]example{
-		"a new one":            exporting("'band', 'rate'", "tests/test_tax.py"),
-		"one that is gone":     exporting("'rate'", "tests/test_tax.py tests/test_x.py"),
+		"a new one":        exporting("'band', 'rate'", "tests/test_tax.py"),
+		"one that is gone": exporting("'rate'", "tests/test_tax.py tests/test_x.py"),
+		"one that a module asks for as it loads": {
+			with: files{
+				"shop/tax.py": "__all__ = ['band']\n" + functions,
+				"shop/api.py": "from shop.tax import *\n",
+				"shop/fee.py": "from shop.api import band\ndef rate():\n    return 5\n",
+			},
+			edit: files{"shop/tax.py": "__all__ = ['rate']\n" + functions}, want: "all",
+		},
 		"one with no function": exporting("'band', 'vat'", "tests/test_tax.py tests/test_x.py"),
 		"a lost comma":         exporting("'band' 'rate'", "tests/test_tax.py tests/test_x.py"),
 	})

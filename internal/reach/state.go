@@ -16,6 +16,8 @@ type write struct {
 	variable string
 	// method is the source of the method that makes it, if the part is a class.
 	method string
+	// by is the function or the operator that a lent value is given to, if there is one.
+	by string
 }
 
 // noteWrites records the writes among some of a part's tokens: assignments to an attribute or an
@@ -41,8 +43,9 @@ func (p *part) noteWrites(ts tokens, method string) {
 			created[ts[i].text] = isLocal && createsValue(ts, i) || ts.is(i-3, ",", "*", "*")
 		}
 		if lent := lentName(ts, i, name, next); lent != "" && !created[ts[i].text] {
-			p.lends = append(p.lends, write{lent, method})
+			p.lends = append(p.lends, write{lent, method, borrower(ts, i, next)})
 		}
+		steps := ts.is(next, "+", "+") || ts.is(next, "-", "-")
 		if scan.OneOf(ts.at(next).text, "+ - | *") {
 			next++
 		}
@@ -51,9 +54,9 @@ func (p *part) noteWrites(ts tokens, method string) {
 		mutated := ts.is(next, "(") && scan.OneOf(lastName(name), mutators)
 		removed := ts.is(i-1, "del") || ts.is(i-1, "delete")
 		bySetattr := ts.is(i-2, "setattr", "(") && !ts.is(i-3, ".")
-		writes := member && (assigned || mutated || removed) || bySetattr
+		writes := member && (assigned || steps || mutated || removed) || bySetattr
 		if writes && !created[ts[i].text] || ts.is(i-1, "global") {
-			p.writes = append(p.writes, write{ts[i].text, method})
+			p.writes = append(p.writes, write{variable: ts[i].text, method: method})
 		}
 	}
 }
@@ -78,20 +81,67 @@ func createsValue(ts tokens, i int) bool {
 		ts.is(next, "(") && (isClass || scan.OneOf(maker, containers))
 }
 
+// makesValue reports whether a top-level statement of Python's sets a name to something that tests
+// could alter: a container, or the result of any call that is not known to give a constant.
+func makesValue(ts tokens) bool {
+	const constants = "compile getLogger get_logger frozenset tuple object str bytes int float bool len " +
+		"range min max sum join format dirname abspath getenv namedtuple partial maketrans"
+	maker, next := ts.dotted(slices.IndexFunc(ts, func(t token) bool { return t.depth == 0 && t.text == "=" }) + 1)
+	isConstant := scan.OneOf(lastName(maker), constants) || strings.HasSuffix(maker, "environ.get")
+	return createsValue(ts, 0) || ts[0].kind == word && isAssignment(ts) && ts.is(next, "(") && !isConstant
+}
+
 // lentName returns the dotted name at i if other code is given its value, or the name's owner if a
 // method is called on that. Otherwise it returns "". The tokens after the name begin at next.
 func lentName(ts tokens, i int, name string, next int) string {
-	const readers = "get keys values items copy index count len isinstance sorted tuple frozenset"
+	const readers = "get keys values items copy index count len isinstance sorted tuple frozenset " +
+		"str repr int float bool type min max any all range hasattr issubclass callable " +
+		"startswith endswith split partition strip lstrip rstrip lower upper encode decode"
 	switch owner := strings.TrimSuffix(name, "."+lastName(name)); {
+	case unicode.IsDigit(rune(name[0])), scan.OneOf(name, "None True False nil true false"):
 	case ts.is(next, "(") && owner != name && !scan.OneOf(lastName(name), readers):
 		return owner
 	case ts.is(i-1, "(") && scan.OneOf(ts.at(i-2).text, readers):
 	case scan.OneOf(ts.at(i-1).text, "( , = & return") && ts.at(i-1).kind != literal &&
 		(next == len(ts) || ts.at(next).first || ts.is(next, ",") || ts.is(next, ")")):
 		return name
+	case ts[i].first && scan.OneOf(ts.at(next).text, "+ - | & *") && ts.is(next+1, "="):
+		return name // Python does that in place to a list or a set.
 	}
 	return ""
 }
+
+// borrower returns what is given the lent name from i to next: its method, an operator that assigns
+// to it, or the function among whose arguments it stands. It is "" if the name is only stored.
+func borrower(ts tokens, i, next int) string {
+	switch {
+	case ts.is(next, "("):
+		return ts[next-1].text
+	case ts[i].first && ts.is(next+1, "="):
+		return ts[next].text + "="
+	}
+	open := i
+	for open > 0 && ts[open].depth >= ts[i].depth {
+		open--
+	}
+	if ts.is(open, "(") && ts.at(open-1).kind == word && !ts.is(open-2, "def") && !ts.is(open-2, "func") {
+		return ts[open-1].text
+	}
+	return ""
+}
+
+// lendsAnew reports whether one version of some code gives a value that is not its file's to a
+// function that the other does not give it to. That function may write to it.
+func (o *outline) lendsAnew(lends, others []write) bool {
+	return slices.ContainsFunc(lends, func(w write) bool {
+		head, _, _ := strings.Cut(w.variable, ".")
+		_, imported := o.imported[head]
+		isSame := func(other write) bool { return other.variable == w.variable && other.by == w.by }
+		return w.by != "" && !imported && !isReceiver(head) && !slices.ContainsFunc(others, isSame)
+	})
+}
+
+func isReceiver(name string) bool { return scan.OneOf(name, "self cls this") }
 
 // withoutKept leaves out the writes of the methods that another version of the file has too.
 func withoutKept(writes []write, other *outline) []write {
@@ -145,7 +195,8 @@ func (g *graph) callsWriter(parts []*part) bool {
 }
 
 // followSharedValues adds the units that use a value which outlasts a test, if an edit may alter
-// it: one that the changed code lends, or one that its callers lend while it writes to an argument.
+// it: one that the changed code lends, or one that its callers lend while it writes to an argument
+// or has begun or ceased to hand one on.
 func (s *selection) followSharedValues(file string, e edit, changed []node) {
 	var shared []node
 	collect := func(from string, lends []write) {
@@ -154,8 +205,8 @@ func (s *selection) followSharedValues(file string, e edit, changed []node) {
 		}
 	}
 	collect(file, e.lends)
-	isArgument := func(w write) bool { return !scan.OneOf(w.variable, "self cls this") }
-	if slices.ContainsFunc(e.writes, isArgument) {
+	isArgument := func(w write) bool { return !isReceiver(w.variable) }
+	if e.lendsAnew || slices.ContainsFunc(e.writes, isArgument) {
 		for i, length := range s.graph.pathLengths(changed) {
 			if n := s.graph.nodes[i]; length > 1 && n.part != nil {
 				collect(n.file, n.part.lends)

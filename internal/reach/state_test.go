@@ -50,6 +50,19 @@ func TestCodeThatLeavesStateBehindReachesOtherTests(t *testing.T) {
 	s.check(t, map[string]example{"under mocha": {edit: leak, want: "all"}})
 }
 
+func TestWhatAFunctionMakesForAModuleIsSharedUnlessItIsConstant(t *testing.T) {
+	using := func(maker, want string) example {
+		return example{
+			with: files{"shop/fee.py": "import re\nrate = " + maker + "\n"}, want: want,
+			edit: files{"shop/tax.py": "def rate():\n    from shop import fee\n    fee.rate.enable()\n"},
+		}
+	}
+	pytestShop().check(t, map[string]example{
+		"a registry": using("make_registry()", "all"),
+		"a pattern":  using("re.compile('a')", "tests/test_tax.py"),
+	})
+}
+
 func TestAValueThatOutlastsATestTiesItsUsersToCodeThatMayAlterIt(t *testing.T) {
 	const alters = "def add(cart):\n    cart.append(1)\n"
 	for name, c := range map[string]struct {
@@ -60,6 +73,8 @@ func TestAValueThatOutlastsATestTiesItsUsersToCodeThatMayAlterIt(t *testing.T) {
 		"one that has a default":   {"tax.add(fee.CART)", "def add(cart):\n    if cart is None:\n        cart = []\n    cart.append(1)\n", "tests/test_fee.py tests/test_tax.py", true},
 		"lent by the changed code": {"tax.add(0)", "def add(cart):\n    from shop import fee\n    fill(fee.CART)\n", "tests/test_fee.py tests/test_tax.py", true},
 		"the test's own list":      {"tax.add([])", alters, "tests/test_tax.py", true},
+		"handed to a library":      {"tax.add(fee.CART)", "def add(cart):\n    heapify(cart)\n", "tests/test_fee.py tests/test_tax.py", true},
+		"extended by an operator":  {"tax.add(fee.CART)", "def add(cart):\n    cart += [0]\n", "tests/test_fee.py tests/test_tax.py", true},
 		"only read":                {"tax.add(fee.CART)", "def add(cart):\n    return len(cart)\n", "tests/test_tax.py", false},
 		"the function's own list":  {"tax.add(fee.CART)", "def add(cart):\n    more = []\n    more.append(1)\n", "tests/test_tax.py", false},
 	} {
