@@ -24,6 +24,14 @@ func TestGoPackages(t *testing.T) {
 		"one that was left out": {
 			with: files{"e2e/a_test.go": "//go:build e2e\npackage e2e\nimport \"example.com/shop/tax\""}, edit: tax, want: "all",
 		},
+		"one that comes to be left out": {
+			with: files{"e2e/a_test.go": "package e2e"}, units: "e2e",
+			edit: files{"e2e/a_test.go": "//go:build e2e\n\npackage e2e"}, want: "all",
+		},
+		"a manifest that is compiled in": {
+			with: files{"package.json": `{"version": "1"}`, "v.go": "package shop\n//go:embed package.json\nvar manifest string"},
+			edit: files{"package.json": `{"version": "2"}`}, want: ".",
+		},
 		"a test that builds":        {with: feeTest(`import "os/exec"`), edit: tax, want: "all"},
 		"a library that runs git":   {with: files{"fee/fee.go": `package fee; import "os/exec"; var _ = exec.Command("git")`}, edit: tax, want: "cart tax"},
 		"go.mod":                    {edit: files{"go.mod": "module example.com/shop\n\ngo 1.22\n"}, want: "all"},

@@ -173,9 +173,11 @@ func (g *graph) lookUp(user node, file, dotted string) {
 
 // reaching returns the units that depend on any of the nodes, each with its distance. Beside a
 // divisible unit it lists the tests in it that do. See [testSeparator].
-func (g *graph) reaching(nodes ...node) map[string]int {
+func (g *graph) reaching(nodes ...node) map[string]int { return g.unitsAmong(g.pathLengths(nodes)) }
+
+func (g *graph) unitsAmong(pathLengths []int32) map[string]int {
 	units := map[string]int{}
-	for i, length := range g.pathLengths(nodes) {
+	for i, length := range pathLengths {
 		if unit := g.nodes[i].unit; unit != "" && length > 0 {
 			units[unit] = int(length) - 1
 		}
@@ -186,6 +188,11 @@ func (g *graph) reaching(nodes ...node) map[string]int {
 // pathLengths returns, by each node's number, how many nodes its shortest path to one of the given
 // ones has, or 0 if it depends on none.
 func (g *graph) pathLengths(nodes []node) []int32 {
+	return g.pathLengthsVia(nodes, func(node) bool { return true })
+}
+
+// pathLengthsVia is [graph.pathLengths] for paths that pass only the nodes which are open.
+func (g *graph) pathLengthsVia(nodes []node, isOpen func(node) bool) []int32 {
 	var queue []int
 	length := make([]int32, len(g.nodes))
 	for _, n := range nodes {
@@ -196,7 +203,7 @@ func (g *graph) pathLengths(nodes []node) []int32 {
 	for ; len(queue) > 0; queue = queue[1:] {
 		i := queue[0]
 		for _, user := range g.users[i] {
-			if length[user] == 0 {
+			if length[user] == 0 && isOpen(g.nodes[user]) {
 				length[user], queue = length[i]+1, append(queue, user)
 			}
 		}

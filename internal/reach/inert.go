@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pelletier/go-toml/v2"
 
 	"pawl/internal/scan"
@@ -75,7 +76,7 @@ func sameSettings(file, before, after string, idleTools []string) bool {
 		"license homepage repository bugs funding classifiers urls"
 	decode := func(source string) (all map[string]any, err error) {
 		if path.Ext(file) == ".json" {
-			err = json.Unmarshal([]byte(source), &all)
+			all, err = topLevelJSON(source)
 		} else {
 			err = toml.Unmarshal([]byte(source), &all)
 		}
@@ -99,6 +100,19 @@ func sameSettings(file, before, after string, idleTools []string) bool {
 	now, err := decode(after)
 	// A workspace's packages depend on each other's versions.
 	return oldErr == nil && err == nil && reflect.DeepEqual(old, now) && path.Dir(file) == "."
+}
+
+// topLevelJSON returns the text of each value in an object. Within those the order of the keys may
+// matter, as it does for exports and for jest's moduleNameMapper.
+func topLevelJSON(source string) (map[string]any, error) {
+	var values map[string]jsontext.Value
+	err := json.Unmarshal([]byte(source), &values)
+	all := map[string]any{}
+	for key, value := range values {
+		_ = value.Compact() // It has just been parsed.
+		all[key] = string(value)
+	}
+	return all, err
 }
 
 // activeSections returns a tox.ini or a setup.cfg without the sections of the given tools. In

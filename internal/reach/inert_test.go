@@ -8,8 +8,13 @@ import (
 func TestANewVersionReachesOnlyWhatMayReadIt(t *testing.T) {
 	version := files{"package.json": `{"name": "shop", "version": "2.0.0", "main": "dist/index.js"}`}
 	vitestShop().check(t, map[string]example{
-		"not read":       {edit: version, want: "none"},
-		"imported":       {with: files{"src/fee.ts": "export { version as fee } from '../package.json'"}, edit: version, want: "test/fee.test.ts"},
+		"not read":                       {edit: version, want: "none"},
+		"imported":                       {with: files{"src/fee.ts": "export { version as fee } from '../package.json'"}, edit: version, want: "test/fee.test.ts"},
+		"required without its extension": {with: files{"src/fee.ts": "export const fee = require('../package').version"}, edit: version, want: "test/fee.test.ts"},
+		"in another order": {
+			with: files{"package.json": `{"exports": {"import": "./a.js", "default": "./b.js"}}`},
+			edit: files{"package.json": `{"exports": {"default": "./b.js", "import": "./a.js"}}`}, want: "all",
+		},
 		"with a setting": {edit: files{"package.json": `{"name": "shop", "version": "2", "type": "module"}`}, want: "all"},
 	})
 	release := files{"pyproject.toml": "[project]\nreadme = \"README.md\"\nversion = \"2\"\n"}

@@ -22,7 +22,9 @@ type javascript struct {
 	settings []string // the files that configure the runner or its compiler
 	options  string   // the command, and the text of those files
 	preloads []string // what tests run without importing it
-	packages map[string]manifest
+	// packages holds the project's own by name. Those among the tests may be mere fixtures, and so
+	// do not stand in for an installed package.
+	packages, testPackages map[string]manifest
 	// typeChecked says that the runner reports type errors, so that a change to any type in a file
 	// reaches all that imports it.
 	typeChecked bool
@@ -38,14 +40,15 @@ type javascript struct {
 // manifest is a package.json.
 type manifest struct {
 	folder  string
-	Name    string         `json:"name"`
-	Main    string         `json:"main"`
-	Module  string         `json:"module"`
-	Exports jsontext.Value `json:"exports"`
-	Jest    jsontext.Value `json:"jest"`
-	Mocha   jsontext.Value `json:"mocha"`
-	Nyc     jsontext.Value `json:"nyc"`
-	C8      jsontext.Value `json:"c8"`
+	Name    string                    `json:"name"`
+	Main    string                    `json:"main"`
+	Module  string                    `json:"module"`
+	Exports jsontext.Value            `json:"exports"`
+	Imports map[string]jsontext.Value `json:"imports"`
+	Jest    jsontext.Value            `json:"jest"`
+	Mocha   jsontext.Value            `json:"mocha"`
+	Nyc     jsontext.Value            `json:"nyc"`
+	C8      jsontext.Value            `json:"c8"`
 }
 
 // readManifest returns as much of a package.json as can be understood.
@@ -59,11 +62,17 @@ func newJavaScript(t *tree, units []string, runner, command string) *javascript 
 	js := &javascript{
 		testFiles: newTestFiles(t, units), mocha: scan.OneOf("mocha", runner),
 		sifts:    allAmong(runner, "jest vitest"),
-		packages: map[string]manifest{}, installed: map[string]bool{},
+		packages: map[string]manifest{}, testPackages: map[string]manifest{}, installed: map[string]bool{},
 		modules: map[string][]string{}, aliases: readAliases(t),
 	}
 	for _, file := range t.named["package.json"] {
-		if m := readManifest(file, t.read(file)); m.Name != "" && !hasFolder(file, testFolders) {
+		m := readManifest(file, t.read(file))
+		js.aliases = append(js.aliases, m.aliases()...)
+		switch {
+		case m.Name == "":
+		case hasFolder(file, testFolders):
+			js.testPackages[m.Name] = m
+		default:
 			js.packages[m.Name] = m
 		}
 	}
@@ -82,6 +91,9 @@ func newJavaScript(t *tree, units []string, runner, command string) *javascript 
 		}
 	}
 	js.settings = append(js.settings, js.namedInCommand(command, t.dir)...)
+	for i := 0; i < len(js.settings); i++ {
+		js.settings = append(js.settings, js.extendedBy(js.settings[i])...)
+	}
 	js.preloads = slices.Concat(js.settings, filter(t.files, js.isPreloaded))
 	js.readOptions(command)
 	return js
@@ -98,6 +110,24 @@ func (js *javascript) namedInCommand(command, folder string) (files []string) {
 		})...)
 	}
 	return files
+}
+
+// extendedBy returns the further settings that a file of settings imports or names as its preset.
+func (js *javascript) extendedBy(file string) (files []string) {
+	ts, _ := lex(settingsAsScript(file, js.tree.read(file)), javascriptSyntax)
+	for i, t := range ts {
+		isPreset := ts.at(i-2).text == "preset"
+		if t.kind == literal && (isPreset || ts.is(i-1, "from") || ts.is(i-2, "require", "(")) {
+			found, _ := js.resolve(file, t.text)
+			presets, _ := js.resolve(file, t.text+"/jest-preset")
+			files = slices.Concat(files, found, presets)
+		}
+	}
+	slices.Sort(files)
+	return filter(slices.Compact(files), func(other string) bool {
+		isSettings := containsAny(other, "jest vite config preset base shared") && !strings.Contains(other, "tsconfig")
+		return isSettings && !js.units[other] && !slices.Contains(js.settings, other)
+	})
 }
 
 func commandWords(command string) []string {
@@ -133,7 +163,8 @@ func (js *javascript) readOptions(command string) {
 	}
 	options := js.options
 	compact := strings.ReplaceAll(options, " ", "")
-	js.sharesProcess = js.mocha || containsAny(compact, "isolate:false no-isolate isolation=none")
+	js.sharesProcess = js.mocha || containsAny(compact, "isolate:false no-isolate isolation=none "+
+		"singleFork singleThread threads:false no-threads")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
 	switch {
 	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
@@ -174,8 +205,14 @@ func settingsAsScript(file, source string) string {
 // a place to search, not the index file in it, unless it holds test code. A package's entry is
 // named as an alias of the package, whose importers say which names they take from it.
 func (js *javascript) namedInSettings(file, text string) (named []symbol) {
-	base := path.Join(path.Dir(file), strings.TrimPrefix(text, "<rootDir>"))
-	for _, module := range append(js.modulesAt(base), js.tree.namedBy(text, js.isSource)...) {
+	// The root need not be the file's own folder, so a path from it is also looked for from the suite's.
+	text, fromRoot := strings.CutPrefix(text, "<rootDir>")
+	base := path.Join(path.Dir(file), text)
+	modules := slices.Concat(js.modulesAt(base), js.tree.namedBy(text, js.isSource))
+	if other := path.Join(js.tree.dir, text); fromRoot && len(modules) == 0 {
+		base, modules = other, js.modulesAt(other)
+	}
+	for _, module := range modules {
 		switch {
 		case js.units[module], path.Dir(module) == base && !looksLikeTestCode(module):
 		case js.isEntry(module):
@@ -223,6 +260,13 @@ func (js *javascript) others(known []string, changes []change) (units, doubtful 
 			units = append(units, file)
 		} else {
 			doubtful = append(doubtful, file)
+		}
+	}
+	for _, c := range changes {
+		// The settings may make a test of any file in a folder.
+		isHelper := c.added && js.isSource(c.path) && looksLikeTestCode(c.path) && namePattern(c.path) == ""
+		if isHelper && js.sifts && !slices.Contains(unlisted, c.path) && !js.units[c.path] {
+			units = append(units, c.path)
 		}
 	}
 	return units, doubtful

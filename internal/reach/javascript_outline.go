@@ -13,10 +13,12 @@ type javascriptFile struct {
 	*javascript
 	file   string
 	result *outline
+	// lookedInto holds the names whose members its definitions read as the file is loaded.
+	lookedInto []string
 }
 
 func (js *javascript) outline(file, source string) *outline {
-	o := &outline{testCode: looksLikeTestCode(file)}
+	o := &outline{testCode: looksLikeTestCode(file), erasable: scan.HasSuffix(file, "ts", ".tsx")}
 	switch {
 	case js.isSource(file):
 	case slices.Contains(js.settings, file):
@@ -33,12 +35,24 @@ func (js *javascript) outline(file, source string) *outline {
 		o.parts = append(o.parts, &part{does: loadsCode})
 	}
 	if path.Ext(file) != ".ts" && containsAny(source, "</ />") {
-		o.parts = append(o.parts, &part{needs: js.jsxRuntimes()})
+		o.parts = append(o.parts, &part{needs: append(js.jsxRuntimes(), o.unmentionedImports()...)})
 	}
+	o.parts = append(o.parts, &part{uses: f.lookedInto})
 	if !ok || component || js.typeChecked {
 		o.undivide()
 	}
 	return o
+}
+
+// unmentionedImports returns what a file imports and never names, as it does the function that its
+// tags are compiled to.
+func (o *outline) unmentionedImports() (all []symbol) {
+	for local, targets := range o.imported {
+		if !slices.ContainsFunc(o.parts, func(p *part) bool { return p.mentions(local) }) {
+			all = append(all, targets...)
+		}
+	}
+	return all
 }
 
 // javascriptStatements splits a module into its top-level statements. It may cut one in two, and
@@ -86,15 +100,19 @@ func (f *javascriptFile) statement(ts tokens) *part {
 	for i := 0; i < len(ts); {
 		i = f.read(p, ts, i)
 	}
-	p.names = javascriptDefinition(ts)
-	if !f.sharesProcess {
-		return p
-	}
-	p.noteWrites(ts, "")
+	p.names, p.mayNotLoad = javascriptDefinition(ts), len(p.needs) > 0 && !isPlainRequire(ts)
 	at := 0
 	if ts.is(0, "export") {
 		at++
 	}
+	p.isType = scan.OneOf(ts.at(at).text, "type interface declare")
+	if len(p.names) > 0 && !p.isType && !ts.has("(") {
+		f.lookedInto = append(f.lookedInto, membersRead(ts)...)
+	}
+	if !f.sharesProcess {
+		return p
+	}
+	p.noteWrites(ts, "")
 	switch name := ts.at(at + 1).text; {
 	case !scan.OneOf(ts.at(at).text, "const let var"):
 	case ts.is(at+2, "=", "require"):
@@ -108,6 +126,30 @@ func (f *javascriptFile) statement(ts tokens) *part {
 	}
 	return p
 }
+
+// isPlainRequire reports whether a statement calls require at once, and not in a function or a block.
+func isPlainRequire(ts tokens) bool {
+	at := slices.IndexFunc(ts, func(t token) bool { return t.kind == word && t.text == "require" })
+	return at >= 0 && ts[at].depth == 0 && !ts[:at].has(">") && !ts[:at].has("(")
+}
+
+// membersRead returns the names of which a value takes a member, as in theme.colors.primary, or that
+// it spreads. That fails on loading if the member is gone, whoever uses the value.
+func membersRead(ts tokens) (uses []string) {
+	for i := 0; i < len(ts); i++ {
+		if ts[i].kind == word {
+			name, next := ts.dotted(i)
+			if next > i+1 || ts.is(next, "[") || ts.is(i-2, ".", ".") {
+				uses = append(uses, name)
+			}
+			i = next - 1
+		}
+	}
+	return uses
+}
+
+// browserGlobals are the names that a test in another environment does not have.
+const browserGlobals = "window document navigator self location localStorage sessionStorage HTMLElement"
 
 // readModuleStatement reads an import, or an export that only lists names, and reports whether the
 // statement is one.
@@ -137,7 +179,7 @@ func (f *javascriptFile) readModuleStatement(p *part, ts tokens) bool {
 		}
 		p.needs, p.does, end = symbols(files, onLoad), does, source-2
 		if !slices.ContainsFunc(files, f.isSource) {
-			p.texts = []string{ts[source].text}
+			p.texts = append([]string{ts[source].text}, files...)
 		}
 	}
 	for ; i <= end; i++ {
@@ -208,7 +250,7 @@ func isPlainClass(ts tokens) bool {
 	for i, t := range ts {
 		isMethod := ts.at(i+1).kind == word && ts.is(i+2, "(")
 		static := ts.is(i, "static") && !isMethod
-		if ts.is(i, "@") || static || t.depth == 0 && ts.is(i, "(") {
+		if ts.is(i, "@") || static || t.depth == 0 && (ts.is(i, "(") || scan.OneOf(t.text, browserGlobals)) {
 			return false
 		}
 	}
@@ -242,7 +284,8 @@ func isInertValue(ts tokens) bool {
 	for j, t := range ts {
 		tagged := t.kind == literal && ts.at(j-1).kind == word
 		acts := t.kind != literal && scan.OneOf(t.text, "( = < new await delete")
-		if tagged || acts || t.depth == 0 && ts.is(j, ",") {
+		isKey := ts.is(j+1, ":") || ts.is(j-1, ".")
+		if tagged || acts || t.kind == word && !isKey && scan.OneOf(t.text, browserGlobals) || t.depth == 0 && ts.is(j, ",") {
 			return false
 		}
 	}

@@ -51,6 +51,9 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 	for _, a := range js.aliases {
 		files = append(files, js.modulesAt(a.expand(specifier))...)
 	}
+	if helper, found := js.testPackages[name]; found {
+		files = append(files, js.entries(helper, inside)...)
+	}
 	switch {
 	case strings.HasPrefix(specifier, "."):
 		base := path.Join(path.Dir(from), specifier)
@@ -65,8 +68,12 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 		files = append(files, js.entries(local, inside)...)
 	case js.isInstalled(from, name):
 		// baseUrl or modulePaths may put a file of the project's ahead of the package.
-		for _, folder := range []string{".", "src"} {
-			files = append(files, js.modulesAt(path.Join(js.tree.dir, folder, specifier))...)
+		roots := []string{js.tree.dir, path.Join(js.tree.dir, "src")}
+		if strings.Contains(specifier, "/") || containsAny(js.options, "moduleDirectories modulePaths") {
+			roots = slices.AppendSeq(roots, folders(from))
+		}
+		for _, root := range roots {
+			files = append(files, js.modulesAt(path.Join(root, specifier))...)
 		}
 		return files, packageAbility(name)
 	default:
@@ -81,7 +88,8 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 	return files, 0
 }
 
-// alias is one of the paths of a tsconfig.json. Its pattern and its target may each hold a star.
+// alias is one of the paths of a tsconfig.json or the imports of a package.json. Its pattern and its
+// target may each hold a star.
 type alias struct{ pattern, target string }
 
 func readAliases(t *tree) (aliases []alias) {
@@ -109,11 +117,23 @@ func readAliases(t *tree) (aliases []alias) {
 	return aliases
 }
 
+// aliases returns a package's imports, with the targets of all their conditions.
+func (m manifest) aliases() (aliases []alias) {
+	for pattern, targets := range m.Imports {
+		for _, target := range commandWords(string(targets)) {
+			if strings.HasPrefix(target, "./") {
+				aliases = append(aliases, alias{pattern, path.Join(m.folder, target)})
+			}
+		}
+	}
+	return aliases
+}
+
 // expand returns the path that a specifier stands for, or "" if the alias does not match it.
 func (a alias) expand(specifier string) string {
-	start, _, hasStar := strings.Cut(a.pattern, "*")
+	start, end, hasStar := strings.Cut(a.pattern, "*")
 	if rest, matches := strings.CutPrefix(specifier, start); matches && (hasStar || rest == "") {
-		return path.Clean(strings.Replace(a.target, "*", rest, 1))
+		return path.Clean(strings.Replace(a.target, "*", strings.TrimSuffix(rest, end), 1))
 	}
 	return ""
 }

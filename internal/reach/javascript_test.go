@@ -153,3 +153,42 @@ func TestWorkspacePackages(t *testing.T) {
 		"prose":              {edit: files{"packages/fee/README.md": "new"}, want: "none"},
 	})
 }
+
+func TestJavaScriptThatIsFoundThroughSettings(t *testing.T) {
+	const setUp = "global.rate = require('./src/tax').rate"
+	everyTest := func(with files) example { return example{with: with, edit: rateEdit(), want: "all"} }
+	s := vitestShop()
+	s.check(t, map[string]example{
+		"a package's imports": withScriptTest("import { rate } from '#fee'", true,
+			files{"package.json": `{"imports": {"#fee": {"node": "./src/tax.ts"}}}`}),
+		"a workspace's test helpers": withScriptTest("import { rate } from 'helpers'", true, files{
+			"node_modules/helpers/package.json": "{}",
+			"packages/test-utils/package.json":  `{"name": "helpers", "main": "index.js"}`,
+			"packages/test-utils/index.js":      "export * from '../../src/tax'",
+		}),
+		"a folder named like one of Node's modules": withScriptTest("import { all } from '../app/nav'", true, files{
+			"app/nav.js":             "export * as all from 'constants/rates'",
+			"app/constants/rates.js": "export * from '../../src/tax'",
+		}),
+		"the function behind its tags": withScriptTest("import { Card } from '../src/card'\nCard()", true,
+			files{"src/card.jsx": "/** @jsx rate */\nimport { rate } from './tax'\nexport function Card() { return <p /> }"}),
+		"a new file that may be collected": {edit: files{"test/helpers.ts": "export const one = 1"}, want: "test/helpers.ts"},
+		"files in one process": {
+			with: files{"vitest.config.js": "export default { test: { poolOptions: { forks: { singleFork: true } } } }"},
+			edit: files{"test/fee.test.ts": "test('x', () => { process.env.MODE = 'dry' })"}, want: "all",
+		},
+	})
+	s.runner, s.command = "jest", "jest --coverage"
+	extending := func(base string) files {
+		return files{"jest.config.js": "module.exports = require('./jest.base')", "jest.base.js": base, "ready.js": setUp}
+	}
+	s.check(t, map[string]example{
+		"set-up in settings that others extend": everyTest(extending("module.exports = { setupFiles: ['<rootDir>/ready'] }")),
+		"a threshold in those":                  everyTest(extending("module.exports = { coverageThreshold: {} }")),
+		"nothing in those":                      {with: extending("module.exports = {}"), edit: rateEdit(), want: "test/tax.test.ts"},
+	})
+	s.command = "jest --config config/jest.config.js"
+	s.check(t, map[string]example{"a root above the settings": everyTest(files{
+		"config/jest.config.js": "module.exports = { rootDir: '..', setupFiles: ['<rootDir>/ready.js'] }", "ready.js": setUp,
+	})})
+}

@@ -28,6 +28,15 @@ func (f *javascriptFile) read(p *part, ts tokens, i int) int {
 		"createMockFromModule unstable_mockModule"
 	mocks := scan.OneOf(name, "jest.mock jest.doMock vi.mock vi.doMock") && !ts.is(next+1, "import")
 	imports := mocks || scan.OneOf(lastName(name), importers)
+	if strings.HasSuffix(strings.ToLower(name), "mock") || lastName(name) == "unstable_mockModule" {
+		// vi.mock also takes the path inside a call of import.
+		for _, argument := range []token{ts.at(next + 1), ts.at(next + 3)} {
+			if argument.kind == literal && ts.is(next, "(") {
+				files, _ := f.resolve(f.file, argument.text)
+				p.mocks = append(p.mocks, files...)
+			}
+		}
+	}
 	switch {
 	case imports && ts.is(next, "(") && !ts.is(next+1, ")"):
 		return f.readImportCall(p, ts, next)
@@ -87,7 +96,7 @@ func (f *javascriptFile) importWhole(p *part, specifier string) {
 	p.needs = append(p.needs, symbols(files, everything)...)
 	p.does |= does
 	if !slices.ContainsFunc(files, f.isSource) {
-		p.texts = append(p.texts, specifier)
+		p.texts = append(append(p.texts, specifier), files...)
 	}
 }
 

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"slices"
 	"strings"
 
 	"pawl/internal/scan"
@@ -58,6 +59,11 @@ func (ts tokens) is(i int, texts ...string) bool {
 		}
 	}
 	return true
+}
+
+// has reports whether one of the tokens is the given word or mark.
+func (ts tokens) has(text string) bool {
+	return slices.ContainsFunc(ts, func(t token) bool { return t.kind != literal && t.text == text })
 }
 
 // closing returns the index of the bracket that closes the one at i.

@@ -26,6 +26,8 @@ type outline struct {
 	testCode bool
 	// divisible says that the file is a unit whose tests may run without each other.
 	divisible bool
+	// erasable says that a compiler drops an import of the file which takes only types from it.
+	erasable bool
 }
 
 // A part is a top-level statement, or a whole file in a language that is not read more finely.
@@ -42,8 +44,12 @@ type part struct {
 	lends   []write  // the dotted names whose values it gives to other code
 	methods []string // the source of each, if it is a class
 	embeds  []string // patterns, from the root, of the files that are compiled into it
+	mocks   []string // the files that it replaces for its test
 	does    ability
 	role    role
+	// mayNotLoad says that it can run without loading what it needs, as an import in a function does.
+	mayNotLoad bool
+	isType     bool
 }
 
 // role is what a test runner takes a part for.
@@ -179,6 +185,8 @@ type edit struct {
 	changesState bool
 	// writes and lends are those of the changed code, in either version.
 	writes, lends []write
+	// uses holds the names in the changed code, in either version.
+	uses []string
 	// lendsAnew says that only one version gives an argument or a local value to some function.
 	lendsAnew bool
 }
@@ -204,7 +212,7 @@ func compare(before, after *outline) edit {
 			}
 			writes := withoutKept(p.writes, other)
 			e.writes, lends[o] = append(e.writes, writes...), append(lends[o], withoutKept(p.lends, other)...)
-			e.onLoad = e.onLoad || o.writesInside(writes)
+			e.uses, e.onLoad = append(e.uses, p.uses...), e.onLoad || o.writesInside(writes)
 			e.changesState = e.changesState || p.does&changesState != 0 || o.writesOutside(writes)
 			if !slices.ContainsFunc(other.parts, func(q *part) bool { return q.shape == p.shape }) {
 				e.reshaped = append(e.reshaped, p.names...)

@@ -2,6 +2,7 @@ package reach
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -126,6 +127,9 @@ func (t *tree) namesProse(text, from, target string) bool {
 // readersOfProse returns the units that may read one of the prose files.
 func (g *graph) readersOfProse(files []string) map[string]int {
 	lists := g.dataNaming(files)
+	for known := 0; known < len(lists); { // One schema refers to the next.
+		known, lists = len(lists), append(lists, g.dataNaming(slices.Concat(files, lists))...)
+	}
 	fixtureNames := slices.ContainsFunc(lists, looksLikeTestCode)
 	return g.reachingParts(func(from string, p *part, testCode bool) bool {
 		if testCode && fixtureNames && p.does&(readsFiles|listsFolders) != 0 {
@@ -150,10 +154,8 @@ func (g *graph) dataNaming(files []string) []string {
 		}
 		text := g.tree.read(data)
 		return slices.ContainsFunc(files, func(file string) bool {
-			if path.Dir(data) == path.Dir(file) {
-				file = path.Base(file)
-			}
-			return strings.Contains(text, file)
+			beside, _ := filepath.Rel(path.Dir(data), file) // Both are local, so this cannot fail.
+			return strings.Contains(text, file) || strings.Contains(text, filepath.ToSlash(beside))
 		})
 	})
 }

@@ -86,3 +86,14 @@ func TestProseIsFoundAfterAHoleInAString(t *testing.T) {
 		"its name": reads("{MANUAL}/api.json"), "its folder": reads("{ROOT}/docs/{name}.json"),
 	})
 }
+
+func TestAPageThatOthersReferToReachesTheReadersOfThose(t *testing.T) {
+	pytestShop().check(t, map[string]example{"through two references": {
+		with: files{
+			"tests/test_x.py":        "import shop.fee\nload(BASE, 'openapi.json')",
+			"docs/openapi.json":      `{"$ref": "./schemas/user.json"}`,
+			"docs/schemas/user.json": `{"$ref": "parts/name.json"}`,
+		},
+		units: "tests/test_x.py", edit: files{"docs/schemas/parts/name.json": "{}"}, want: "tests/test_x.py",
+	}})
+}

@@ -177,6 +177,10 @@ func (py *python) mayCollect(file string) bool {
 	if containsAny(py.settings, collectors) {
 		return true
 	}
+	importsAll := strings.Contains(py.settings, "doctest-modules") && !py.tree.isLeftOut(file)
+	if importsAll && py.isSource(file) && (isExample(file) || isProse(file)) {
+		return true // It is imported to look for doctests, whether or not it has any.
+	}
 	if !isProse(file) {
 		return py.doctests && strings.Contains(py.tree.read(file), ">>>") && !py.tree.isLeftOut(file)
 	}

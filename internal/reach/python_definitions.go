@@ -98,7 +98,8 @@ func (f *pythonFile) takesPlainBases(bases tokens) bool {
 		base, next := bases.dotted(i)
 		head, _, _ := strings.Cut(base, ".")
 		switch i = next; {
-		case scan.OneOf(lastName(base), builtIn), containsAny(lastName(base), "Error Exception"):
+		case scan.OneOf(lastName(base), builtIn):
+		case containsAny(lastName(base), "Error Exception") && !f.isOwnName(head):
 		case f.isStandard(head) && !strings.HasPrefix(f.external[head], "unittest"):
 		case f.isPlainClass(f.result, base, maxReexports):
 		default:
@@ -106,6 +107,11 @@ func (f *pythonFile) takesPlainBases(bases tokens) bool {
 		}
 	}
 	return true
+}
+
+// isOwnName reports whether the file has so far defined a name, or imported it from the project.
+func (f *pythonFile) isOwnName(name string) bool {
+	return len(f.result.imported[name]) > 0 || slices.Contains(f.result.variables, name)
 }
 
 // maxReexports is through how many modules a base class is traced.
@@ -131,6 +137,15 @@ func afterDecorators(ts tokens) int {
 	return slices.IndexFunc(ts, func(t token) bool { return t.beginsLine() && t.text != "@" })
 }
 
+// definedName returns the name of the function or the class that a statement defines.
+func definedName(ts tokens) string {
+	at := afterDecorators(ts)
+	if ts.is(at, "async") {
+		at++
+	}
+	return ts.at(at + 1).text
+}
+
 func startsClass(ts tokens) bool { return ts.is(afterDecorators(ts), "class") }
 
 func hasDecorator(ts tokens, name string) bool {
@@ -143,14 +158,11 @@ func hasDecorator(ts tokens, name string) bool {
 // or "". Whatever its decorators run on loading counts as run by the test, which fails if that does.
 func (f *pythonFile) testName(ts tokens) string {
 	at := afterDecorators(ts)
-	if ts.is(at, "async") {
-		at++
-	}
-	name, source := ts.at(at+1).text, f.textOf(ts)
+	name, source := definedName(ts), f.textOf(ts)
 	switch {
 	case !f.units[f.file] || !f.namesTestsAsUsual || hasDecorator(ts, "fixture"):
 		return ""
-	case ts.is(at, "def") && strings.HasPrefix(name, "test"):
+	case (ts.is(at, "def") || ts.is(at, "async")) && strings.HasPrefix(name, "test"):
 		return name
 	case !ts.is(at, "class") || !strings.Contains(source, "def test"),
 		containsAny(source, "__test__ abstractmethod"):

@@ -124,11 +124,17 @@ func (f *pythonFile) statement(ts tokens) *part {
 	if ts[0].kind == word && (ts.is(1, "=") || ts.is(1, ":")) {
 		f.result.variables = append(f.result.variables, ts[0].text)
 	}
+	if startsClass(ts) {
+		f.result.variables = append(f.result.variables, definedName(ts))
+	}
+	isKept := hasDecorator(ts, "fixture") && hasDecorator(ts, "scope") || hasDecorator(ts, "cache")
+	writesToClass := slices.ContainsFunc(p.writes, func(w write) bool { return w.variable == "cls" })
 	if makesValue(ts) {
 		f.result.share(ts[0].text, p)
-	} else if at := afterDecorators(ts); hasDecorator(ts, "fixture") && hasDecorator(ts, "scope") {
-		f.result.share(ts.at(at+1).text, p)
+	} else if isKept || startsClass(ts) && writesToClass {
+		f.result.share(definedName(ts), p)
 	}
+	p.mayNotLoad = len(p.needs) > 0 && !ts.is(0, "import") && !ts.is(0, "from")
 	if hasPythonEffects(ts) {
 		p.does |= changesState
 	}
@@ -216,8 +222,8 @@ func (f *pythonFile) isStandard(local string) bool {
 	return scan.OneOf(top, standardModules) && len(f.resolve(f.file, top)) == 0
 }
 
-// membersTakenOnLoad returns the uses such as Band.LOW and RATES["low"] outside the bodies of a
-// statement's functions. They fail on import if the member is gone, whoever uses the statement.
+// membersTakenOnLoad returns the uses such as Band.LOW, RATES["low"] and RATE * 2 outside the bodies
+// of a statement's functions. They can fail on import, whoever uses the statement.
 func membersTakenOnLoad(ts tokens) (uses []string) {
 	function := -1
 	for i := 0; i < len(ts); i++ {
@@ -229,8 +235,8 @@ func membersTakenOnLoad(ts tokens) (uses []string) {
 		case ts[i].kind == word && !ts.is(i-1, "."):
 			name, next := ts.dotted(i)
 			owner := strings.TrimSuffix(name, lastName(name))
-			takesItem := ts.is(next, "[") && name == strings.ToUpper(name)
-			if takesItem || owner != strings.ToLower(owner) {
+			isOperand := scan.OneOf(ts.at(next).text, "[ + - * / %") || scan.OneOf(ts.at(i-1).text, "+ - * / %")
+			if isOperand && name == strings.ToUpper(name) || owner != strings.ToLower(owner) {
 				uses = append(uses, name)
 			}
 		}

@@ -216,3 +216,20 @@ func TestPythonChanges(t *testing.T) {
 		},
 	})
 }
+
+func TestPythonThatRunsWithoutBeingNamed(t *testing.T) {
+	const errors = "class ApiError(Exception):\n    def __init_subclass__(cls):\n        register(cls)\n" +
+		"def rate():\n    pass\nclass NotFound(ApiError):\n    status = "
+	s := pytestShop()
+	s.check(t, map[string]example{"an error that its base registers": alsoReached(
+		files{"shop/tax.py": errors + "404\n", "tests/test_x.py": "import shop.tax\ndef test():\n    pass\n"},
+		files{"shop/tax.py": errors + "410\n"}, "tests/test_tax.py", "tests/test_x.py")})
+	inheriting := "from shop.tax import rate\ndef test_rate():\n    rate()\nclass Contract:\n    def test_it(self):\n        self.get()\n" +
+		"class TestPlain(Contract):\n    get = rate\nclass TestMore(TestPlain):\n    def test_more(self):\n        pass\n"
+	answer := s.answer(t, example{with: files{"tests/test_tax.py": inheriting}, edit: taxEdit()})
+	if only := answer.Only["tests/test_tax.py"]; len(answer.Units) != 1 || only != nil {
+		t.Errorf("a class that inherits its tests is left out: %v run, with only %v", answer.Units, only)
+	}
+	s.command = "pytest --doctest-modules"
+	s.check(t, map[string]example{"a script that is searched for doctests": {edit: files{"scripts/load.py": "x = 1\n"}, want: "all"}})
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -157,6 +156,10 @@ func (s *selection) follow(known []string) {
 			s.followSource(c)
 		case c.deleted && isSource && slices.Contains(known, c.path):
 			code = append(code, c.path)
+			// Other tests may have relied on what it left behind.
+			if e := s.editOf(c); e.changesState {
+				s.runAll(c.path, s.language.affectsAll(c, e))
+			}
 		case (isProse(c.path) || isExample(c.path)) && s.amongTestedCode(c.path, known):
 			s.runAll(c.path, "lies among code that the tests load")
 		case isProse(c.path):
@@ -192,7 +195,7 @@ func (s *selection) follow(known []string) {
 		s.add(s.graph.naming(code), byName)
 		s.addUnseen(s.graph.mayRunAnyCode())
 	}
-	s.add(s.graph.embedding(slices.Concat(prose, code)), 0)
+	s.add(s.graph.embedding(s.paths()), 0)
 }
 
 func (s *selection) addUnseen(groups []map[string]int) {
@@ -201,7 +204,8 @@ func (s *selection) addUnseen(groups []map[string]int) {
 	}
 }
 
-func (s *selection) followSource(c change) {
+// editOf compares a source file with its earlier content.
+func (s *selection) editOf(c change) edit {
 	source := ""
 	if !c.added {
 		var err error
@@ -210,7 +214,13 @@ func (s *selection) followSource(c change) {
 		}
 	}
 	s.noteTopics(source, s.tree.read(c.path))
-	e := compare(s.language.outline(c.path, source), s.graph.outline(c.path))
+	return compare(s.language.outline(c.path, source), s.graph.outline(c.path))
+}
+
+func (s *selection) followSource(c change) {
+	e := s.editOf(c)
+	// With a new import, whether a module loads at all can depend on which test asks for it first.
+	s.leavesState = s.leavesState || e.onLoad && !s.graph.outline(c.path).testCode
 	if s.graph.outline(c.path).testCode && s.graph.callsWriter(e.parts) {
 		e.changesState = true
 	}
@@ -225,50 +235,6 @@ func (s *selection) followSource(c change) {
 		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
 	}
 	s.followLoaders(c.path, e.onLoad || s.language.runsOnLoad(s.graph, c, e))
-}
-
-// followLoaders adds units that load a changed file, whether or not they use what changed in it.
-// If that runs on loading, it adds them all. Otherwise the edit can still have stopped the file
-// from loading, which one of them has to show.
-func (s *selection) followLoaders(file string, onLoad bool) {
-	loaders := s.graph.loading(file)
-	if onLoad {
-		s.add(loaders, byLoading)
-	}
-	maps.DeleteFunc(loaders, func(unit string, _ int) bool { return !isWholeUnit(unit) })
-	silent := filter(s.silent, func(unit string) bool { return has(loaders, unit) })
-	for _, unit := range silent {
-		delete(loaders, unit)
-	}
-	if onLoad || len(loaders) == 0 {
-		s.mustLoad = append(s.mustLoad, silent...)
-	}
-	nearestFirst := slices.SortedFunc(maps.Keys(loaders), func(a, b string) int {
-		return cmp.Or(cmp.Compare(loaders[a], loaders[b]), cmp.Compare(a, b))
-	})
-	for _, unit := range nearestFirst {
-		if isNamedAfter(unit, file) {
-			s.add(map[string]int{unit: loaders[unit]}, byLoading)
-		}
-	}
-	if len(loaders) > 0 && len(both(loaders, s.reached)) == 0 {
-		s.add(map[string]int{nearestFirst[0]: 0}, byLoading)
-	}
-}
-
-// withSilent adds to the units the silent files that a change may keep from loading. pytest loads
-// any file that it is given, so everything runs if the whole suite may pass that file by.
-func (s *selection) withSilent(units []string) []string {
-	py, _ := s.language.(*python)
-	for _, file := range s.mustLoad {
-		if !py.collects(file, units) || !s.canRun(file) {
-			s.runAll(file, "may fail to load, though none of its tests ran")
-		} else if !slices.Contains(units, file) {
-			s.add(map[string]int{file: 0, file + testSeparator: 0}, byLoading)
-			units = append(units, file)
-		}
-	}
-	return units
 }
 
 // snapshotOwner returns the test whose snapshots jest or vitest keeps in a file, or "".

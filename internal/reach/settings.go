@@ -29,7 +29,7 @@ func (s *selection) checkCommand(prose []string) {
 func (s *selection) demandsCoverage() bool {
 	const files = "pyproject.toml setup.cfg tox.ini pytest.ini .coveragerc .nycrc .nycrc.json " +
 		".nycrc.yml .nycrc.yaml nyc.config.js .c8rc .c8rc.json"
-	settings := s.command
+	settings := s.command + s.language.configuration()
 	for _, file := range s.tree.files {
 		base := path.Base(file)
 		above := within(s.tree.dir+"/", path.Dir(file))

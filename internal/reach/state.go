@@ -26,7 +26,7 @@ type write struct {
 func (p *part) noteWrites(ts tokens, method string) {
 	const mutators = "append extend insert update clear pop setdefault add remove discard push " +
 		"splice set delete register chdir putenv setlocale basicConfig useFakeTimers stub " +
-		"sort reverse popitem Setenv Unsetenv Chdir"
+		"sort reverse popitem Setenv Unsetenv Chdir setLevel addHandler removeHandler addFilter disable dictConfig"
 	// A name's first use decides, as an argument may be given a new value only when it has none.
 	created := map[string]bool{"self": ts.is(0, "def", "__init__")}
 	for i := 0; i < len(ts); i++ {
@@ -53,8 +53,8 @@ func (p *part) noteWrites(ts tokens, method string) {
 		assigned := ts.is(next, "=") && !ts.is(next+1, "=") && !ts.is(next+1, ">") && !annotation
 		mutated := ts.is(next, "(") && scan.OneOf(lastName(name), mutators)
 		removed := ts.is(i-1, "del") || ts.is(i-1, "delete")
-		bySetattr := ts.is(i-2, "setattr", "(") && !ts.is(i-3, ".")
-		writes := member && (assigned || steps || mutated || removed) || bySetattr
+		byBuiltIn := ts.is(i-2, "setattr", "(") && !ts.is(i-3, ".") || ts.is(i-2, "reload", "(")
+		writes := member && (assigned || steps || mutated || removed) || byBuiltIn
 		if writes && !created[ts[i].text] || ts.is(i-1, "global") {
 			p.writes = append(p.writes, write{variable: ts[i].text, method: method})
 		}
@@ -102,7 +102,7 @@ func lentName(ts tokens, i int, name string, next int) string {
 	case ts.is(next, "(") && owner != name && !scan.OneOf(lastName(name), readers):
 		return owner
 	case ts.is(i-1, "(") && scan.OneOf(ts.at(i-2).text, readers):
-	case scan.OneOf(ts.at(i-1).text, "( , = & return") && ts.at(i-1).kind != literal &&
+	case scan.OneOf(ts.at(i-1).text, "( , = & return yield") && ts.at(i-1).kind != literal &&
 		(next == len(ts) || ts.at(next).first || ts.is(next, ",") || ts.is(next, ")")):
 		return name
 	case ts[i].first && scan.OneOf(ts.at(next).text, "+ - | & *") && ts.is(next+1, "="):
@@ -199,14 +199,19 @@ func (g *graph) callsWriter(parts []*part) bool {
 // or has begun or ceased to hand one on.
 func (s *selection) followSharedValues(file string, e edit, changed []node) {
 	var shared []node
+	seen := map[symbol]bool{}
 	collect := func(from string, lends []write) {
 		for _, lent := range lends {
-			shared = append(shared, s.graph.sharedValues(from, lent.variable, maxReexports)...)
+			shared = append(shared, s.graph.sharedValues(from, lent.variable, seen)...)
 		}
 	}
 	collect(file, e.lends)
 	isArgument := func(w write) bool { return !isReceiver(w.variable) }
 	if e.lendsAnew || slices.ContainsFunc(e.writes, isArgument) {
+		// What it alters may be another name for any shared value that it uses.
+		for _, name := range e.uses {
+			shared = append(shared, s.graph.sharedValues(file, name, seen)...)
+		}
 		for i, length := range s.graph.pathLengths(changed) {
 			if n := s.graph.nodes[i]; length > 1 && n.part != nil {
 				collect(n.file, n.part.lends)
@@ -218,21 +223,31 @@ func (s *selection) followSharedValues(file string, e edit, changed []node) {
 }
 
 // sharedValues returns the parts that make the shared values which a dotted name may stand for.
-func (g *graph) sharedValues(file, dotted string, hops int) (found []node) {
+// It passes by the names that are in seen, and adds to that.
+func (g *graph) sharedValues(file, dotted string, seen map[symbol]bool) (found []node) {
 	o := g.outlines[file]
-	if o == nil || hops < 0 {
+	if o == nil || seen[symbol{file, dotted}] || strings.Count(dotted, ".") > 2*maxReexports {
 		return nil
 	}
+	seen[symbol{file, dotted}] = true
 	head, rest, _ := strings.Cut(dotted, ".")
 	if p := o.shared[head]; p != nil {
 		found = append(found, node{symbol: symbol{file: file}, part: p})
 	}
+	for _, p := range g.defines[symbol{file, head}] {
+		for _, lent := range p.lends {
+			// A fixture that is made anew for each test may still hold a value that is not.
+			if p.role == isFixture {
+				found = append(found, g.sharedValues(file, lent.variable, seen)...)
+			}
+		}
+	}
 	for _, target := range o.imported[head] {
-		found = append(found, g.sharedValues(target.file, target.member(rest), hops-1)...)
+		found = append(found, g.sharedValues(target.file, target.member(rest), seen)...)
 	}
 	for _, other := range o.wildcards {
 		if other != file {
-			found = append(found, g.sharedValues(other, dotted, hops-1)...)
+			found = append(found, g.sharedValues(other, dotted, seen)...)
 		}
 	}
 	return found

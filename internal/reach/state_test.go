@@ -95,3 +95,51 @@ func TestAValueThatOutlastsATestTiesItsUsersToCodeThatMayAlterIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAChangedTestReachesTheOthersThatShareWhatItAlters(t *testing.T) {
+	const both = "tests/test_a.py tests/test_b.py"
+	sharing := func(conftest, store, head, alter string) example {
+		test := func(body string) string {
+			return "import importlib\nfrom shop import store\n" + head + "\n    " + body + "\n"
+		}
+		return example{
+			with: files{
+				"tests/conftest.py": "import pytest\n" + conftest, "shop/store.py": store,
+				"tests/test_a.py": test("pass"), "tests/test_b.py": test("assert store.thing, thing"),
+			},
+			units: both, edit: files{"tests/test_a.py": test(alter)}, want: both,
+		}
+	}
+	const byFixture, plain = "def test(thing):", "def test():"
+	reloading := sharing("", "thing = 1\n", plain, "importlib.reload(store)")
+	reloading.want = "all"
+	unshared := sharing("@pytest.fixture\ndef thing():\n    return []\n", "", byFixture, "thing.save(1)")
+	unshared.want = "tests/test_a.py"
+	pytestShop().check(t, map[string]example{
+		"a fixture around a session's": sharing("@pytest.fixture(scope='session')\ndef db():\n    return []\n"+
+			"@pytest.fixture\ndef thing(db):\n    return Client(db)\n", "", byFixture, "thing.post(1)"),
+		"an async one":       sharing("@pytest.fixture(scope='session')\nasync def thing():\n    return []\n", "", byFixture, "thing.save(1)"),
+		"a fresh one":        unshared,
+		"a cached function":  sharing("", "@lru_cache\ndef thing():\n    return {}\n", plain, "it = store.thing()\n    it.debug = True"),
+		"one of two choices": sharing("", "thing = {}\n", plain, "it = None or store.thing\n    it.update(a=1)"),
+		"a class's own state": sharing("", "class thing:\n    @classmethod\n    def use(cls):\n        cls.on = True\n",
+			plain, "store.thing.use()"),
+		"a reloaded module": reloading,
+	})
+}
+
+func TestAWriteToAClassOrALoggerReachesAllThatLoadsItsModule(t *testing.T) {
+	writing := func(line string) example {
+		const head = "import logging\nlog = logging.getLogger()\nclass Config:\n    pass\ndef rate():\n    "
+		return alsoReached(
+			files{"shop/tax.py": head + "pass\n", "tests/test_x.py": "import shop.tax\ndef test():\n    pass\n"},
+			files{"shop/tax.py": head + line + "\n"}, "tests/test_tax.py", "tests/test_x.py")
+	}
+	pytestShop().check(t, map[string]example{
+		"a class": writing("Config.strict = True"), "a logger": writing("log.setLevel(40)"),
+		"a removed test that set things up": {
+			with: files{"tests/test_a.py": "import sys\nsys.path.insert(0, 'lib')\n"}, units: "tests/test_a.py",
+			edit: files{"tests/test_a.py": removed}, want: "all",
+		},
+	})
+}

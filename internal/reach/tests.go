@@ -34,7 +34,9 @@ func (g *graph) followTests(unit string, o *outline) {
 			test := node{unit: unit + testSeparator + p.names[0]}
 			g.linkPart(test, unit, p)
 			g.linkSymbols(test, shared...)
-		case p.role == isFixture, !isUsed && !slices.Contains(p.names, neverRuns):
+		// A class that only inherits its tests is collected, though another may use it as a base.
+		case p.role == isFixture, p.shape != "" && strings.Contains(firstLine(p.shape), "Test"),
+			!isUsed && !slices.Contains(p.names, neverRuns):
 			g.linkPart(rest, unit, p)
 		}
 	}

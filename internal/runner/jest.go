@@ -67,7 +67,7 @@ func narrowJest(j *job) bool {
 		j.drop(roleFilter)
 		j.add("-t", fullNamePattern(j.tests))
 	}
-	if measured {
+	if measured || j.scratch != "" { // Settings that pawl has not read may ask for it too.
 		j.add("--coverage=false")
 	}
 	if j.scratch != "" && !j.args.has("--passWithNoTests") {

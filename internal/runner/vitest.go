@@ -76,7 +76,7 @@ func narrowVitest(j *job) bool {
 		// Old versions begin with a blank.
 		j.add("-t", strings.Replace(fullNamePattern(j.tests), "^", "^ ?", 1))
 	}
-	if measured {
+	if measured || j.scratch != "" { // Settings that pawl has not read may ask for it too.
 		j.add("--coverage.enabled=false")
 	}
 	if j.scratch != "" && !j.args.has("--passWithNoTests") {
