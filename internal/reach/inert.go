@@ -18,7 +18,8 @@ import (
 
 // sideTools are the checkers, formatters and task runners whose files a test runner does not read.
 const sideTools = "ruff flake8 pylint black isort mypy pyright codespell asv eslint prettier " +
-	"biome oxlint stylelint markdownlint commitlint golangci make just task nox tox docker"
+	"biome oxlint stylelint markdownlint commitlint golangci make just task nox tox docker " +
+	"cliff cspell typos knip dprint yamllint lefthook"
 
 // idleTools returns the side tools that neither the command nor the runner's settings mention.
 func (s *selection) idleTools() []string {

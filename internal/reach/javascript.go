@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -25,9 +26,9 @@ type javascript struct {
 	// packages holds the project's own by name. Those among the tests may be mere fixtures, and so
 	// do not stand in for an installed package.
 	packages, testPackages map[string]manifest
-	// typeChecked says that the runner reports type errors, so that a change to any type in a file
-	// reaches all that imports it.
-	typeChecked bool
+	// typeChecked says that the runner reports type errors. checksEachFile says that it finds them
+	// only in what a test imports, so that a change to any type in a file reaches all that imports it.
+	typeChecked, checksEachFile bool
 	// sharesProcess says that the test files are not isolated from each other.
 	sharesProcess bool
 	// doubt says why imports do not show what the tests use, if they do not.
@@ -166,6 +167,10 @@ func (js *javascript) readOptions(command string) {
 	js.sharesProcess = js.mocha || containsAny(compact, "isolate:false no-isolate isolation=none "+
 		"singleFork singleThread threads:false no-threads")
 	js.typeChecked = containsAny(options, "ts-jest ts-node typecheck preset-angular")
+	// vitest checks the whole project for any one test of types, and those always run.
+	hasTypeTests := slices.ContainsFunc(slices.Collect(maps.Keys(js.units)), isTypeTest)
+	js.checksEachFile = js.typeChecked &&
+		(!hasTypeTests || containsAny(options, "ts-jest ts-node preset-angular ignoreSourceErrors projects workspace"))
 	switch {
 	case containsAny(options, "auto-import AutoImport unimport nuxt unplugin-vue-components"):
 		js.doubt = "may be imported automatically"
@@ -177,6 +182,8 @@ func (js *javascript) readOptions(command string) {
 		js.doubt = "is tested under mocha's root hooks, which apply to every file"
 	}
 }
+
+func isTypeTest(file string) bool { return strings.Contains(file, "-d.") }
 
 func (js *javascript) hasRootHooks(file string) bool {
 	if !js.units[file] && !js.isPreloaded(file) {
@@ -224,13 +231,16 @@ func (js *javascript) namedInSettings(file, text string) (named []symbol) {
 	return named
 }
 
+// isEntry reports whether a file is what a package's name stands for, by its manifest or by an alias.
 func (js *javascript) isEntry(file string) bool {
 	for _, m := range js.packages {
 		if within(file, m.folder) && slices.Contains(js.entries(m, ""), file) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(js.aliases, func(a alias) bool {
+		return !strings.Contains(a.pattern, "*") && slices.Contains(js.modulesAt(a.target), file)
+	})
 }
 
 const javascriptExtensions = ".js .ts .tsx .jsx .mjs .cjs .mts .cts .vue .svelte .astro"

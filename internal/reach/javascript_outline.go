@@ -3,7 +3,6 @@ package reach
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"pawl/internal/scan"
 )
@@ -30,7 +29,7 @@ func (js *javascript) outline(file, source string) *outline {
 	ts, ok := lex(source, javascriptSyntax)
 	o.divide(source, javascriptStatements(ts), f.statement)
 	component := scan.OneOf(path.Ext(file), ".vue .svelte .astro")
-	if !ok && !component || js.units[file] && js.typeChecked && strings.Contains(file, "-d.") {
+	if !ok && !component || js.units[file] && js.typeChecked && isTypeTest(file) {
 		// It could not be read, or it is a test of types, for which the whole project is checked.
 		o.parts = append(o.parts, &part{does: loadsCode})
 	}
@@ -38,7 +37,7 @@ func (js *javascript) outline(file, source string) *outline {
 		o.parts = append(o.parts, &part{needs: append(js.jsxRuntimes(), o.unmentionedImports()...)})
 	}
 	o.parts = append(o.parts, &part{uses: f.lookedInto})
-	if !ok || component || js.typeChecked {
+	if !ok || component || js.checksEachFile {
 		o.undivide()
 	}
 	return o
@@ -156,7 +155,7 @@ const browserGlobals = "window document navigator self location localStorage ses
 func (f *javascriptFile) readModuleStatement(p *part, ts tokens) bool {
 	i, forTypes := 1, false
 	if ts.is(1, "type") && !ts.is(2, "from") && !ts.is(2, ",") {
-		i, forTypes = 2, !f.typeChecked
+		i, forTypes = 2, !f.checksEachFile
 	}
 	end := len(ts) - 1
 	if ts.is(end, ";") {

@@ -172,6 +172,11 @@ func TestJavaScriptThatIsFoundThroughSettings(t *testing.T) {
 		}),
 		"the function behind its tags": withScriptTest("import { Card } from '../src/card'\nCard()", true,
 			files{"src/card.jsx": "/** @jsx rate */\nimport { rate } from './tax'\nexport function Card() { return <p /> }"}),
+		"an alias that the compiler has too": withScriptTest("import { fee } from 'lib'\nfee()", false, files{
+			"vitest.config.ts": "export default { resolve: { alias: { lib: resolve('./src/mod.js') } } }",
+			"tsconfig.json":    `{"compilerOptions": {"paths": {"lib": ["./src/mod.ts"]}}}`,
+			"src/mod.ts":       "export * from './tax'\nexport * from './fee'",
+		}),
 		"a new file that may be collected": {edit: files{"test/helpers.ts": "export const one = 1"}, want: "test/helpers.ts"},
 		"files in one process": {
 			with: files{"vitest.config.js": "export default { test: { poolOptions: { forks: { singleFork: true } } } }"},
@@ -191,4 +196,21 @@ func TestJavaScriptThatIsFoundThroughSettings(t *testing.T) {
 	s.check(t, map[string]example{"a root above the settings": everyTest(files{
 		"config/jest.config.js": "module.exports = { rootDir: '..', setupFiles: ['<rootDir>/ready.js'] }", "ready.js": setUp,
 	})})
+}
+
+func TestTestsOfTypesStandForTheTypeCheckOfAllOthers(t *testing.T) {
+	settings := func(more string) string {
+		return "export default { test: { coverage: { thresholds: {} }, typecheck: { enabled: true" + more + " } } }"
+	}
+	withTypeTest := func(more, want string) example {
+		return example{
+			with:  files{"vitest.config.ts": settings(more), "test/a.test-d.ts": "import '../src/fee'"},
+			units: "test/a.test-d.ts", edit: rateEdit(), want: want,
+		}
+	}
+	vitestShop().plus(files{"test/fee.test.ts": "import { fee } from '../src'\nfee()\n"}).check(t, map[string]example{
+		"with one":                   withTypeTest("", "test/a.test-d.ts test/tax.test.ts"),
+		"which reports only its own": withTypeTest(", ignoreSourceErrors: true", "all"),
+		"with none":                  {with: files{"vitest.config.ts": settings("")}, edit: rateEdit(), want: "all"},
+	})
 }

@@ -2,6 +2,7 @@ package reach
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"pawl/internal/scan"
@@ -47,7 +48,14 @@ func (s *selection) demandsCoverage() bool {
 		"checkCoverage --100"
 	compact := strings.NewReplacer(" ", "", `"`, "").Replace(settings)
 	measured := containsAny(s.command, "--cov coverage nyc c8") ||
-		containsAny(compact, "--cov collectCoverage:true enabled:true")
+		containsAny(compact, "--cov collectCoverage:true") || enablesCoverage(compact)
 	switchedOff := containsAny(s.command, "--no-cov --coverage=false --coverage.enabled=false")
 	return measured && !switchedOff && containsAny(settings, thresholds)
+}
+
+// enablesCoverage reports whether settings without blanks have "enabled:true" anywhere but directly
+// in the options of vitest's type checker or browser.
+func enablesCoverage(compact string) bool {
+	others := regexp.MustCompile(`(typecheck|browser):\{[^{}]*`)
+	return strings.Contains(others.ReplaceAllString(compact, ""), "enabled:true")
 }
