@@ -169,6 +169,17 @@ func TestAVariableThatTheEnvironmentDecidesIsNotGuessed(t *testing.T) {
 	}
 }
 
+func TestAPartOfTheTestsIsNotHeldToAThresholdInUnreadSettings(t *testing.T) {
+	s := realSample(t, files{
+		"package.json": `{"scripts": {"test": "jest -i --config ci.json"}}`,
+		"ci.json": `{"collectCoverage": true, "collectCoverageFrom": ["src/*.js"],
+			"coverageThreshold": {"global": {"lines": 90}}}`,
+		"src/a.js": "exports.a = 1", "a.test.js": `it("a", () => { require("./src/a") })`,
+		"src/b.js": "exports.b = 2", "b.test.js": `it("b", () => { require("./src/b") })`,
+	}, "npm", "jest")
+	s.run("npm test", Request{Units: []string{"a.test.js"}}).is(Passed, CodePassed).runs("a.test.js > a")
+}
+
 func TestCoverageIsDroppedOnlyWhereItCannotFailARun(t *testing.T) {
 	for _, c := range []struct {
 		command, settings string
