@@ -25,6 +25,9 @@ func (s *selection) followLoaders(file string, onLoad bool) {
 	if onLoad || len(loaders) == 0 {
 		s.mustLoad = append(s.mustLoad, silent...)
 	}
+	if onLoad {
+		return
+	}
 	nearestFirst := slices.SortedFunc(maps.Keys(loaders), func(a, b string) int {
 		return cmp.Or(cmp.Compare(loaders[a], loaders[b]), cmp.Compare(a, b))
 	})

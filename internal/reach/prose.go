@@ -126,9 +126,10 @@ func (t *tree) namesProse(text, from, target string) bool {
 
 // readersOfProse returns the units that may read one of the prose files.
 func (g *graph) readersOfProse(files []string) map[string]int {
-	lists := g.dataNaming(files)
-	for known := 0; known < len(lists); { // One schema refers to the next.
-		known, lists = len(lists), append(lists, g.dataNaming(slices.Concat(files, lists))...)
+	var lists []string
+	for named := files; len(named) > 0; { // One schema in a manual refers to the next.
+		found := filter(g.dataNaming(named), func(list string) bool { return !slices.Contains(lists, list) })
+		lists, named = append(lists, found...), filter(found, isProse)
 	}
 	fixtureNames := slices.ContainsFunc(lists, looksLikeTestCode)
 	return g.reachingParts(func(from string, p *part, testCode bool) bool {
