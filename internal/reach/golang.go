@@ -47,9 +47,11 @@ func (g *golang) configuration() string { return g.options }
 // affectsAll holds where a package may have lost its last file to a build constraint. "./..." then
 // passes it by, but naming it is an error.
 func (g *golang) affectsAll(c change, _ edit) string {
+	if !g.isSource(c.path) || !c.deleted && !strings.Contains(g.tree.read(c.path), "go:build") {
+		return ""
+	}
 	left := filter(g.sources[path.Dir(c.path)], g.tree.onDisk)
-	mayConstrain := c.deleted || strings.Contains(g.tree.read(c.path), "go:build")
-	if g.isSource(c.path) && mayConstrain && len(left) > 0 && !slices.ContainsFunc(left, g.isAlwaysBuilt) {
+	if len(left) > 0 && !slices.ContainsFunc(left, g.isAlwaysBuilt) {
 		return "is in a package that build constraints may leave out"
 	}
 	return ""

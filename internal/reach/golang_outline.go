@@ -129,11 +129,9 @@ func (f *goFile) declaration(ts tokens) *part {
 		return p
 	}
 	f.readBody(p, ts)
-	hidden := f.hiddenVariables(ts)
+	hidden, methodName := f.hiddenVariables(ts), goMethodName(ts)
 	for i, t := range ts {
-		isMethodName := ts.is(0, "func", "(") && i == ts.closing(1)+1
-		isMember := ts.is(i-1, ".") && !ts.is(i-2, ".")
-		if t.kind == word && !isMember && !isMethodName && !slices.Contains(hidden, t.text) {
+		if t.kind == word && !ts.isMember(i) && i != methodName && !slices.Contains(hidden, t.text) {
 			name, next := ts.dotted(i)
 			f.use(p, name)
 			if scan.OneOf(lastName(name), "Caller Callers Lshortfile Llongfile AddSource") {
@@ -177,14 +175,11 @@ func (f *goFile) declaration(ts tokens) *part {
 // hiddenVariables returns the package's variables whose names a function gives to its parameters.
 // A variable is no type, so at the head of a parameter its name can only be the parameter's own.
 func (f *goFile) hiddenVariables(ts tokens) (hidden []string) {
-	open := 2
-	if ts.is(0, "func", "(") {
-		open = ts.closing(1) + 2
-	}
+	open := max(goMethodName(ts), 1) + 1
 	if !ts.is(0, "func") || !ts.is(open, "(") {
 		return nil
 	}
-	for i := open + 1; i < ts.closing(open); i++ {
+	for i, end := open+1, ts.closing(open); i < end; i++ {
 		beginsParameter := ts[i].depth == 1 && (i == open+1 || ts.is(i-1, ","))
 		// The tests of a folder may be another package, whose variable is named like a type here.
 		isDeclaredOnce := len(f.scope(path.Dir(f.file)).declaring[ts[i].text]) == 1

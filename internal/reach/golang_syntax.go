@@ -67,6 +67,14 @@ func goNames(ts tokens) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "_" })
 }
 
+// goMethodName returns the index of a method's name, or -1 for any other declaration.
+func goMethodName(ts tokens) int {
+	if !ts.is(0, "func", "(") {
+		return -1
+	}
+	return ts.closing(1) + 1
+}
+
 // goImportPath returns the index of the path in an import, or -1 for any other declaration.
 func goImportPath(ts tokens) int {
 	if !ts.is(0, "import") {
@@ -105,7 +113,7 @@ func withoutGoComments(source string) string {
 // assignsInGo reports whether the name from i to next is given a new value in a function's body,
 // in one of the ways that [part.noteWrites] does not know.
 func assignsInGo(ts tokens, i, next int) bool {
-	steps := ts.is(next, "+", "+") || ts.is(next, "-", "-")
+	steps := ts.steps(next)
 	for ts.is(next, ",") && ts.at(next+1).kind == word {
 		_, next = ts.dotted(next + 1)
 	}

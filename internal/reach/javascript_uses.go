@@ -21,17 +21,17 @@ func (f *javascriptFile) read(p *part, ts tokens, i int) int {
 		return i + 1
 	}
 	name, next := ts.dotted(i)
-	if spread := ts.is(i-2, ".", "."); spread || !ts.is(i-1, ".") {
+	if !ts.isMember(i) {
 		p.uses = append(p.uses, name)
 	}
 	const importers = "require import requireActual importActual requireMock importMock " +
 		"createMockFromModule unstable_mockModule"
 	mocks := scan.OneOf(name, "jest.mock jest.doMock vi.mock vi.doMock") && !ts.is(next+1, "import")
 	imports := mocks || scan.OneOf(lastName(name), importers)
-	if strings.HasSuffix(strings.ToLower(name), "mock") || lastName(name) == "unstable_mockModule" {
+	if ts.is(next, "(") && (strings.HasSuffix(strings.ToLower(name), "mock") || lastName(name) == "unstable_mockModule") {
 		// vi.mock also takes the path inside a call of import.
 		for _, argument := range []token{ts.at(next + 1), ts.at(next + 3)} {
-			if argument.kind == literal && ts.is(next, "(") {
+			if argument.kind == literal {
 				files, _ := f.resolve(f.file, argument.text)
 				p.mocks = append(p.mocks, files...)
 			}

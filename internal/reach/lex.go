@@ -66,6 +66,12 @@ func (ts tokens) has(text string) bool {
 	return slices.ContainsFunc(ts, func(t token) bool { return t.kind != literal && t.text == text })
 }
 
+// isMember reports whether the name at i follows the dot of a selector, and not the three of a spread.
+func (ts tokens) isMember(i int) bool { return ts.is(i-1, ".") && !ts.is(i-2, ".") }
+
+// steps reports whether ++ or -- stands at i.
+func (ts tokens) steps(i int) bool { return ts.is(i, "+", "+") || ts.is(i, "-", "-") }
+
 // closing returns the index of the bracket that closes the one at i.
 func (ts tokens) closing(i int) int {
 	for j := i + 1; j < len(ts); j++ {

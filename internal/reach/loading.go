@@ -13,10 +13,8 @@ import (
 // If that runs on loading, it adds them all. Otherwise the edit can still have stopped the file
 // from loading, which one of them has to show, or all if none is sure to load it.
 func (s *selection) followLoaders(file string, onLoad bool) {
-	loaders := s.graph.loading(file)
-	if onLoad {
-		s.add(loaders, byLoading)
-	}
+	all := s.graph.loading(file)
+	loaders := maps.Clone(all)
 	maps.DeleteFunc(loaders, func(unit string, _ int) bool { return !isWholeUnit(unit) })
 	silent := filter(s.silent, func(unit string) bool { return has(loaders, unit) })
 	for _, unit := range silent {
@@ -26,6 +24,7 @@ func (s *selection) followLoaders(file string, onLoad bool) {
 		s.mustLoad = append(s.mustLoad, silent...)
 	}
 	if onLoad {
+		s.add(all, byLoading)
 		return
 	}
 	nearestFirst := slices.SortedFunc(maps.Keys(loaders), func(a, b string) int {
@@ -40,7 +39,7 @@ func (s *selection) followLoaders(file string, onLoad bool) {
 	witnesses := filter(nearestFirst, func(unit string) bool { return has(sure, unit) })
 	switch {
 	case len(witnesses) == 0:
-		s.add(s.graph.loading(file), byLoading)
+		s.add(all, byLoading)
 	case !slices.ContainsFunc(witnesses, func(unit string) bool { return has(s.reached, unit) }):
 		s.add(map[string]int{witnesses[0]: 0}, byLoading)
 	}

@@ -177,8 +177,8 @@ func (py *python) mayCollect(file string) bool {
 	if containsAny(py.settings, collectors) {
 		return true
 	}
-	importsAll := strings.Contains(py.settings, "doctest-modules") && !py.tree.isLeftOut(file)
-	if importsAll && py.isSource(file) && (isExample(file) || isProse(file)) {
+	isScript := py.isSource(file) && (isExample(file) || isProse(file))
+	if isScript && strings.Contains(py.settings, "doctest-modules") && !py.tree.isLeftOut(file) {
 		return true // It is imported to look for doctests, whether or not it has any.
 	}
 	if !isProse(file) {

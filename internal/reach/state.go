@@ -45,7 +45,7 @@ func (p *part) noteWrites(ts tokens, method string) {
 		if lent := lentName(ts, i, name, next); lent != "" && !created[ts[i].text] {
 			p.lends = append(p.lends, write{lent, method, borrower(ts, i, next)})
 		}
-		steps := ts.is(next, "+", "+") || ts.is(next, "-", "-")
+		steps := ts.steps(next)
 		if scan.OneOf(ts.at(next).text, "+ - | *") {
 			next++
 		}
@@ -235,9 +235,9 @@ func (g *graph) sharedValues(file, dotted string, seen map[symbol]bool) (found [
 		found = append(found, node{symbol: symbol{file: file}, part: p})
 	}
 	for _, p := range g.defines[symbol{file, head}] {
-		for _, lent := range p.lends {
-			// A fixture that is made anew for each test may still hold a value that is not.
-			if p.role == isFixture {
+		// A fixture that is made anew for each test may still hold a value that is not.
+		if p.role == isFixture {
+			for _, lent := range p.lends {
 				found = append(found, g.sharedValues(file, lent.variable, seen)...)
 			}
 		}
