@@ -14,10 +14,13 @@ type javascriptFile struct {
 	result *outline
 	// lookedInto holds the names whose members its definitions read as the file is loaded.
 	lookedInto []string
+	// values holds the names that it surely uses as values. It is nil unless the file is TypeScript,
+	// whose compiler drops an import from which only types are used.
+	values map[string]bool
 }
 
 func (js *javascript) outline(file, source string) *outline {
-	o := &outline{testCode: looksLikeTestCode(file), erasable: scan.HasSuffix(file, "ts", ".tsx")}
+	o := &outline{testCode: looksLikeTestCode(file)}
 	switch {
 	case js.isSource(file):
 	case slices.Contains(js.settings, file):
@@ -27,6 +30,9 @@ func (js *javascript) outline(file, source string) *outline {
 	}
 	f := javascriptFile{javascript: js, file: file, result: o}
 	ts, ok := lex(source, javascriptSyntax)
+	if scan.OneOf(path.Ext(file), ".ts .tsx .mts .cts") {
+		f.values = usedAsValues(ts)
+	}
 	o.divide(source, javascriptStatements(ts), f.statement)
 	component := scan.OneOf(path.Ext(file), ".vue .svelte .astro")
 	if !ok && !component || js.units[file] && js.typeChecked && isTypeTest(file) {
@@ -104,8 +110,8 @@ func (f *javascriptFile) statement(ts tokens) *part {
 	if ts.is(0, "export") {
 		at++
 	}
-	p.isType = scan.OneOf(ts.at(at).text, "type interface declare")
-	if len(p.names) > 0 && !p.isType && !ts.has("(") {
+	isType := scan.OneOf(ts.at(at).text, "type interface declare")
+	if len(p.names) > 0 && !isType && !ts.has("(") {
 		f.lookedInto = append(f.lookedInto, membersRead(ts)...)
 	}
 	if !f.sharesProcess {
@@ -181,6 +187,7 @@ func (f *javascriptFile) readModuleStatement(p *part, ts tokens) bool {
 			p.texts = append([]string{ts[source].text}, files...)
 		}
 	}
+	p.mayNotLoad = imports && source > 1 && f.values != nil
 	for ; i <= end; i++ {
 		name := ts[i].text
 		modifier := name == "type" && ts.at(i+1).kind == word && !ts.is(i+1, "as")
@@ -195,6 +202,7 @@ func (f *javascriptFile) readModuleStatement(p *part, ts tokens) bool {
 			i += 2
 			local = ts.at(i).text
 		}
+		p.mayNotLoad = p.mayNotLoad && !f.values[local]
 		if local == "*" {
 			f.result.wildcards = append(f.result.wildcards, files...)
 		} else {

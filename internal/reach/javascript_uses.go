@@ -51,6 +51,24 @@ func (f *javascriptFile) read(p *part, ts tokens, i int) int {
 	return next
 }
 
+// usedAsValues returns the names that stand where no type can: called, constructed, opening a tag,
+// or first among a call's arguments.
+func usedAsValues(ts tokens) map[string]bool {
+	values := map[string]bool{}
+	for i, t := range ts {
+		if t.kind != word || ts.isMember(i) {
+			continue
+		}
+		_, next := ts.dotted(i)
+		opensTag := ts.is(i-1, "<") && (ts.is(next, "/") || ts.at(next).kind == word && ts.is(next+1, "="))
+		isArgument := ts.is(i-1, "(") && ts.at(i-2).kind == word && (ts.is(next, ")") || ts.is(next, ","))
+		if ts.is(next, "(") || ts.is(i-1, "new") || opensTag || isArgument {
+			values[t.text] = true
+		}
+	}
+	return values
+}
+
 // loadsNothing reports whether a setting lists files only to measure or skip them.
 func loadsNothing(key string) bool {
 	return scan.OneOf(key, "coverage collectCoverageFrom coverageThreshold exclude ignore") ||

@@ -63,7 +63,12 @@ func (s *selection) withSilent(units []string) []string {
 // surelyLoading returns the units that cannot pass without loading a file: they come to it with no
 // import that waits for a call, is mocked or may be erased by a compiler.
 func (g *graph) surelyLoading(file string) map[string]int {
-	isSure := func(n node) bool { return n.part == nil || !n.part.mayNotLoad }
+	isSure := func(n node) bool {
+		if n.part != nil {
+			return !n.part.mayNotLoad
+		}
+		return n.name == onLoad || n.name == everything // Using a name loads nothing: its import does.
+	}
 	loaded := []node{{symbol: symbol{file, onLoad}}}
 	units, onTheWay := g.unitsAmong(g.pathLengthsVia(loaded, isSure)), g.pathLengths(loaded)
 	isOnTheWay := func(mocked string) bool {
@@ -72,9 +77,5 @@ func (g *graph) surelyLoading(file string) map[string]int {
 	}
 	mocking := g.reachingParts(func(_ string, p *part, _ bool) bool { return slices.ContainsFunc(p.mocks, isOnTheWay) })
 	maps.DeleteFunc(units, func(unit string, _ int) bool { return has(mocking, unit) })
-	isValue := func(p *part) bool { return len(p.names) > 0 && !p.isType }
-	if o := g.outline(file); o.erasable && slices.ContainsFunc(o.parts, isValue) {
-		both(units, g.reachingParts(func(in string, p *part, _ bool) bool { return in == file && isValue(p) }))
-	}
 	return units
 }

@@ -10,7 +10,7 @@ func alsoReached(with, edit files, own, other string) example {
 
 func TestOneTestThatSurelyLoadsAnEditedFileRuns(t *testing.T) {
 	const (
-		api      = "export interface User {}\nexport function url() {}\nexport function save() {}\n"
+		api      = "export interface User {}\nexport class Client {}\nexport function url() {}\nexport function save() {}\n"
 		usesURL  = "import { url } from '../src/api'\ntest('x', () => url())\n"
 		nearUnit = "test/a.test.ts"
 	)
@@ -25,6 +25,8 @@ func TestOneTestThatSurelyLoadsAnEditedFileRuns(t *testing.T) {
 		"the first that does":        beside(usesURL, nearUnit),
 		"not one that mocks it":      beside("vi.mock('../src/api', () => ({}))\n"+usesURL, nearUnit+" test/z.test.ts"),
 		"nor one that takes a type":  beside("import { User } from '../src/api'\nlet u: User\n", "test/z.test.ts"),
+		"or a class as one":          beside("import { Client } from '../src/api'\nlet c: Client\n", "test/z.test.ts"),
+		"but one that constructs it": beside("import { Client } from '../src/api'\nnew Client\n", nearUnit),
 		"nor one that may never ask": beside("test('x', () => ok && import('../src/api'))\n", nearUnit+" test/z.test.ts"),
 	})
 	const report = "def title():\n    pass\ndef save():\n    from shop.pdf import draw\n    draw()\n"

@@ -26,8 +26,6 @@ type outline struct {
 	testCode bool
 	// divisible says that the file is a unit whose tests may run without each other.
 	divisible bool
-	// erasable says that a compiler drops an import of the file which takes only types from it.
-	erasable bool
 }
 
 // A part is a top-level statement, or a whole file in a language that is not read more finely.
@@ -49,7 +47,6 @@ type part struct {
 	role    role
 	// mayNotLoad says that it can run without loading what it needs, as an import in a function does.
 	mayNotLoad bool
-	isType     bool
 }
 
 // role is what a test runner takes a part for.
