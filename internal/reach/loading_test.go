@@ -75,3 +75,37 @@ func TestANewImportKeepsTheTestsInTheirUsualOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestADeletedFileThatTheTestsUsedToLoadIsKnown(t *testing.T) {
+	const rate = "def rate():\n    return 20\n"
+	const movedTest = "from shop.levy import rate\n\ndef test_tax():\n    assert rate() == 20\n"
+	move := files{"shop/tax.py": removed, "shop/levy.py": rate, "tests/test_tax.py": movedTest}
+	pytestShop().check(t, map[string]example{
+		"a move": {edit: move, want: "tests/test_tax.py"},
+		"a move that a test has not followed": {
+			with: files{"tests/test_x.py": "import shop.tax\n"}, units: "tests/test_x.py", edit: move,
+			want: "tests/test_tax.py tests/test_x.py",
+		},
+		"with its test and what only it imported": {
+			with: files{"shop/tax.py": "import shop.bands\n" + rate, "shop/bands.py": "LOW = 1\n"},
+			edit: files{"shop/tax.py": removed, "shop/bands.py": removed, "tests/test_tax.py": removed}, want: "none",
+		},
+		"one that left something behind": {
+			with: files{"shop/tax.py": "import os\nos.environ['TZ'] = 'UTC'\n" + rate},
+			edit: files{"shop/tax.py": removed, "tests/test_tax.py": removed}, want: "all",
+		},
+		"one that nothing imported": {
+			with: files{"shop/plugin.py": rate}, edit: files{"shop/plugin.py": removed, "tests/test_tax.py": removed},
+			want: "all",
+		},
+	})
+	vitestShop().check(t, map[string]example{
+		"a move under vitest": {
+			edit: files{
+				"src/tax.ts": removed, "src/levy.ts": "export const rate = () => 20\n",
+				"test/tax.test.ts": "import { rate } from '../src/levy'\ntest('tax', () => rate())\n",
+			},
+			want: "test/tax.test.ts",
+		},
+	})
+}

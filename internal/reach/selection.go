@@ -148,16 +148,17 @@ func (s *selection) add(units map[string]int, further int) {
 // follow sorts each changed file into its kind, and adds the units that it reaches.
 func (s *selection) follow(known []string) {
 	var prose, code []string
+	retired := s.retired(known)
 	for _, c := range s.changes {
 		isSource, loaders := s.language.isSource(c.path), s.graph.loading(c.path)
 		switch owner := snapshotOwner(c.path); {
 		case isSource && s.graph.knows(c.path):
 			code = append(code, c.path)
 			s.followSource(c)
-		case c.deleted && isSource && slices.Contains(known, c.path):
+		case retired[c.path]:
 			code = append(code, c.path)
-			// Other tests may have relied on what it left behind.
-			if e := s.editOf(c); e.changesState {
+			// Other tests may have relied on what it left behind, or on its being there.
+			if e := s.editOf(c); e.changesState || !slices.Contains(known, c.path) {
 				s.runAll(c.path, s.language.affectsAll(c, e))
 			}
 		case (isProse(c.path) || isExample(c.path)) && s.amongTestedCode(c.path, known):
@@ -196,6 +197,36 @@ func (s *selection) follow(known []string) {
 		s.addUnseen(s.graph.mayRunAnyCode())
 	}
 	s.add(s.graph.embedding(s.paths()), 0)
+}
+
+// retired returns the deleted source files that the tests used to load: test files, and what the
+// earlier content of those or of a file that they still load imported, as before a move.
+func (s *selection) retired(known []string) map[string]bool {
+	retired, orphans := map[string]bool{}, map[string]bool{}
+	var importers []string
+	for _, c := range s.changes {
+		switch {
+		case c.added || !s.language.isSource(c.path):
+		case s.graph.knows(c.path):
+			importers = append(importers, c.path)
+		case c.deleted && slices.Contains(known, c.path):
+			retired[c.path], importers = true, append(importers, c.path)
+		case c.deleted:
+			orphans[c.path] = true
+		}
+	}
+	for ; len(importers) > 0 && len(orphans) > 0; importers = importers[1:] {
+		source, _ := s.before(importers[0]) // Without it, what it imported stays unknown.
+		for _, p := range s.language.outline(importers[0], source).parts {
+			for _, needed := range p.needs {
+				if orphans[needed.file] {
+					delete(orphans, needed.file)
+					retired[needed.file], importers = true, append(importers, needed.file)
+				}
+			}
+		}
+	}
+	return retired
 }
 
 func (s *selection) addUnseen(groups []map[string]int) {
