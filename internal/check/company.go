@@ -24,7 +24,7 @@ import (
 const slowerThanACopy = time.Second
 
 // filesShareAProcess reports whether a run's test files may have left things behind for each other.
-func filesShareAProcess(r *Run) bool { return scan.OneOf(r.Report().Runner, "pytest mocha") }
+func filesShareAProcess(r *Run) bool { return scan.OneOf(r.Report().Runner, "pytest unittest mocha") }
 
 // doubtsOfCompany returns the failures of a narrowed run if each of them could come from which
 // tests ran before it, and otherwise none.

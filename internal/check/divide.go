@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +68,11 @@ func (p *plan) undivide(ctx context.Context, j *job, t *trial) bool {
 
 // isAmong reports whether a case belongs to one of a file's top-level tests or classes.
 func isAmong(c testreport.Case, tests []string) bool {
-	_, name, _ := strings.Cut(c.ID.Title(), "::")
+	_, name, byPytest := strings.Cut(c.ID.Title(), "::")
+	if !byPytest { // unittest gives module.Class.test.
+		test, _, _ := strings.Cut(c.ID.Name, " ")
+		name = path.Base(path.Dir(strings.ReplaceAll(test, ".", "/")))
+	}
 	return slices.Contains(tests, name[:strings.IndexAny(name+" ", ":[ ")])
 }
 

@@ -33,7 +33,7 @@ func (j *job) whyItHangs(run *Run) string {
 		return ""
 	}
 	// Silence shows nothing while a compiler may be at work.
-	mayBuild := func(tester string) bool { return !scan.OneOf(tester, "jest vitest mocha pytest") }
+	mayBuild := func(tester string) bool { return !scan.OneOf(tester, "jest vitest mocha pytest unittest") }
 	running := run.Report().Running
 	wasTesting := len(running) > 0 || len(makeup.Testers) > 0 && !makeup.OtherSteps &&
 		!slices.ContainsFunc(makeup.Testers, mayBuild)

@@ -112,6 +112,9 @@ func (py *python) setup(string) []symbol {
 // others doubts every new file if a conftest.py leaves some out, since pytest runs a file that it
 // is given all the same.
 func (py *python) others(known []string, changes []change) (units, doubtful []string) {
+	if !py.byPytest {
+		return py.unlistedByUnittest(), nil
+	}
 	units, doubtful = py.testFiles.others(known, changes)
 	if py.leavesFilesOut(py.conftests) {
 		return nil, append(doubtful, units...)

@@ -110,6 +110,11 @@ func (f *pythonFile) statement(ts tokens) *part {
 		p.names = []string{neverRuns}
 		return p
 	}
+	if f.units[f.file] && onlyAddsDoctests(ts) {
+		f.readAll(p, ts)
+		p.names, p.role, p.does = []string{"load_tests"}, isTest, loadsCode
+		return p
+	}
 	f.bound = nil
 	f.readAll(p, ts)
 	if ts.is(0, "__all__") {

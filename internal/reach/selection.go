@@ -265,6 +265,9 @@ func (s *selection) followSource(c change) {
 	if len(e.gone) > 0 {
 		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
 	}
+	if py, isPython := s.language.(*python); isPython && !py.byPytest && e.onLoad {
+		s.followImportedTests(py, c.path)
+	}
 	s.followLoaders(c.path, e.onLoad || s.language.runsOnLoad(s.graph, c, e))
 }
 

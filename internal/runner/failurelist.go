@@ -19,6 +19,8 @@ type failureList struct {
 	named int
 	// summed says that the summary has been read, so that the runner's last remarks may follow.
 	summed bool
+	// listed says that this runner has named the tests that passed after all.
+	listed bool
 }
 
 // open begins the block of a failed test, or with "" that of a failure outside any test.
@@ -49,7 +51,9 @@ func (l *failureList) sum(total, failed int, stopped string) {
 		summary.Incomplete = l.suite + "'s output does not name every failure"
 	}
 	l.out.Finish(summary)
-	l.out.Unlisted()
+	if !l.listed {
+		l.out.Unlisted()
+	}
 	l.named, l.summed = 0, true
 }
 

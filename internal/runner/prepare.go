@@ -24,7 +24,7 @@ type Request struct {
 	// Units limits the tests to these units, in this order where the runner allows. Steps that run
 	// no tests all run.
 	Units []string
-	// Only limits some of the Units to the top-level tests and classes that it names, under pytest.
+	// Only limits some of the Units to the top-level tests and classes that it names, under Python.
 	Only map[string][]string
 	// Skip leaves the top-level tests that it names out of some of the Units, under go test. A name
 	// that is left out of one unit is left out of the others that run with it.

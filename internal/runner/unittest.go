@@ -2,6 +2,7 @@ package runner
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,10 +32,13 @@ func unittestTool() *tool {
 				"--settings= --pythonpath= --testrunner= --parallel? --shuffle? -r --reverse",
 		},
 		newFormat: func(out *testreport.Collector, c call) testreport.Format {
-			list := failureList{out: out, suite: "unittest"}
-			return &unittestText{failureList: list, expected: c.tool != nil}
+			format := &unittestText{failureList: failureList{out: out, suite: "unittest"}}
+			if c.tool != nil {
+				format.list = newUnittestList(c)
+			}
+			return format
 		},
-		report: reportUnittest, narrow: narrowUnittest, stopsSilently: hasBail,
+		report: reportUnittest, narrow: narrowUnittest, failFast: []string{"--failfast"}, stopsSilently: hasBail,
 		foundNoTests: func(code int, r testreport.Report) bool {
 			return code == unittestNoTests && r.Finished
 		},
@@ -118,6 +122,9 @@ func reportUnittest(j *job) {
 // narrowUnittest filters by name and leaves discovery as it is. A name given as an operand would be
 // an error in a copy that lacks the test, and would be looked up from another folder.
 func narrowUnittest(j *job) bool {
+	if len(j.tests) == 0 {
+		return filterUnittestUnits(j)
+	}
 	j.dropOptions("-k")
 	for _, name := range j.eachTest(func(test testreport.Case) string {
 		function, _, _ := strings.Cut(test.ID.Title(), testreport.NameSeparator)
@@ -129,4 +136,27 @@ func narrowUnittest(j *job) bool {
 		j.add("-k", name)
 	}
 	return j.allFrom("unittest")
+}
+
+// filterUnittestUnits keeps the classes of the job's units. A pattern leaves out the module's
+// packages, whose names depend on the folder that it was imported from, so namesakes run too.
+func filterUnittestUnits(j *job) bool {
+	// A second filter would add to the project's own.
+	if j.program() != "unittest" || j.args.has("-k", "--") {
+		return false
+	}
+	for _, unit := range j.units {
+		module, isPython := strings.CutSuffix(filepath.ToSlash(j.path(unit)), ".py")
+		if !isPython {
+			return false
+		}
+		prefix := "*" + path.Base(strings.TrimSuffix(module, "/__init__")) + "."
+		if j.only[unit] == nil {
+			j.add("-k", prefix+"*")
+		}
+		for _, class := range j.only[unit] {
+			j.add("-k", prefix+class+".*")
+		}
+	}
+	return true
 }

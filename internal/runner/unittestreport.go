@@ -18,8 +18,8 @@ const (
 // unittestText reads the output of unittest's TextTestRunner.
 type unittestText struct {
 	failureList
-	// expected says that the command is known to run unittest. Only then is its progress read.
-	expected bool
+	// list is nil unless the command is known to run unittest. Only then is its progress read.
+	list     *unittestList
 	previous string
 	// running is the test that a verbose run has begun, and early holds those that it saw fail. They
 	// stand if the run is cut off before it describes its failures.
@@ -51,29 +51,44 @@ func (u *unittestText) Read(line string) bool {
 		line = strings.ReplaceAll(line, "expected failures=", "")
 		u.counted = false
 		failed := countAfter(line, "failures=") + countAfter(line, "errors=")
+		if u.list != nil {
+			u.total -= u.list.standIns
+			u.listed, u.list.standIns = u.list.record(u.out, u.suite) >= u.total, 0
+		}
 		u.sum(u.total, failed+countAfter(line, "unexpected successes="), "")
 	case u.current != nil:
 		u.readBlock(line)
+	case u.list != nil && line == unittestHeavyRule:
 	case u.summed:
 		return line == "" ||
 			scan.HasPrefix(line, "Destroying test database", "Preserving test database",
 				"Used shuffle seed")
 	default:
-		return u.expected && u.readProgress(line)
+		return u.list != nil && u.readProgress(line, previous)
 	}
 	return true
 }
 
 // readProgress reads dots, or "test_adds (tests.test_shop.Cart.test_adds) ... ok". A docstring, or
 // what the test prints, puts the result on a later line.
-func (u *unittestText) readProgress(line string) bool {
+func (u *unittestText) readProgress(line, previous string) bool {
 	title, result, _ := strings.Cut(strings.TrimSpace(line)+" ", " ... ")
 	function, rest, _ := strings.Cut(title, " (")
 	class, _, closed := strings.Cut(rest, ")")
 	begins := closed && isQualifiedName(function) && isQualifiedName(class) &&
 		strings.Contains(class, ".")
-	if begins {
-		u.running, _ = u.nameOf(strings.TrimSpace(title))
+	if strings.HasPrefix(line, "Doctest: ") {
+		begins = true
+		u.running, _ = u.nameOf(previous)
+		u.list.beginDoctest(u.running)
+	} else if begins {
+		u.running, class = u.nameOf(strings.TrimSpace(title))
+		switch {
+		case strings.HasPrefix(class, "unittest.loader."):
+			u.list.standIns++
+		case u.running != "" && !strings.Contains(u.running, testreport.NameSeparator):
+			u.list.begin(u.running, class)
+		}
 	}
 	if begins || line != "" && strings.Trim(line, ".sxuFE") == "" {
 		u.out.Begin()
@@ -83,8 +98,10 @@ func (u *unittestText) readProgress(line string) bool {
 	if failed && u.running != "" && len(u.early) < testreport.MaxFailures {
 		u.early = append(u.early, u.running)
 	}
-	ends := failed || result == "ok" || scan.HasPrefix(result, "skipped ", "expected failure")
+	skipped := scan.HasPrefix(result, "skipped ", "expected failure")
+	ends := failed || skipped || result == "ok"
 	if ends {
+		u.list.end(u.running, skipped)
 		u.running = ""
 	}
 	return begins || ends
@@ -159,13 +176,18 @@ func (u *unittestText) endBlock() {
 	if u.current != nil && u.innermost != "" {
 		u.current.Message.Add("raised at " + u.innermost)
 	}
+	if u.current != nil && u.list != nil {
+		u.list.fail(u.current)
+	}
 	u.innermost, u.running, u.early = "", "", nil
 	u.failureList.End()
 }
 
 func (u *unittestText) End() {
 	for _, name := range u.early {
-		u.out.Add(u.suite, &testreport.Entry{Name: name})
+		failure := &testreport.Entry{Name: name}
+		u.list.fail(failure)
+		u.out.Add(u.suite, failure)
 	}
 	if u.running != "" {
 		u.out.Running(u.suite, u.running)
