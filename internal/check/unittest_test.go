@@ -9,7 +9,7 @@ import (
 // notedClass is a class of one test, which notes each of its runs outside the work tree.
 func notedClass(name, body string) string {
 	return "class " + name + "(unittest.TestCase):\n    def test(self):\n" +
-		"        os.write(os.open(os.environ['OUTSIDE'] + '/calls', 0o2101), b'" + name + " ')\n        " + body + "\n"
+		"        print('" + name + "', file=open(os.environ['OUTSIDE'] + '/calls', 'a'))\n        " + body + "\n"
 }
 
 const unittestImports = "import os, unittest, fee, tax\n"

@@ -312,7 +312,7 @@ func (c *cargoText) Read(line string) bool {
 		c.target.begun = true
 	case strings.HasPrefix(line, "test ") && strings.Contains(line, " has been running for over "):
 		c.target.running = append(c.target.running, strings.Fields(line)[1])
-	case strings.HasPrefix(line, "test ") && isResult:
+	case strings.HasPrefix(line, "test ") && isResult && !strings.HasPrefix(name, "("): // Not unittest's.
 		c.result(strings.TrimSuffix(name, " - should panic"), strings.TrimSpace(verdict))
 	default:
 		return strings.HasPrefix(line, "    `-")
