@@ -41,7 +41,8 @@ func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure
 		earlier[c.ID] = c.Status
 	}
 	fresh := slices.DeleteFunc(t.with(New, Unknown, Old), func(f *Failure) bool {
-		return earlier[f.ID] == testreport.Failed
+		wasBroken := f.Origin == Old && f.Form == Error && len(p.basis.Report().Broken) > 0
+		return wasBroken || earlier[f.ID] == testreport.Failed
 	})
 	isGenuine := func(f *Failure) bool {
 		_, existed := earlier[f.ID]

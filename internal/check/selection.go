@@ -64,7 +64,8 @@ func needsNothing(answer reach.Answer, makeup runner.Makeup) bool {
 
 // planOn plans a run of what the changes since an earlier run can reach.
 func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *plan {
-	all, failed := unitsOf(basis.Report()), j.present(j.failedLast(basis))
+	broken := basis.Report().Broken
+	all, failed := union(unitsOf(basis.Report()), broken), j.present(j.failedLast(basis), broken)
 	if !basis.Listed {
 		if all, failed = makeup.Folders, nil; j.failedSince(basis.At) {
 			return everything("some have failed on this content")
@@ -187,7 +188,7 @@ func (j *job) basis(makeup runner.Makeup) *Run {
 	usable := func(r *Run) bool {
 		// The runners of a workspace's packages list no tests, but a pass speaks for each package.
 		informs := r.Listed || r.Outcome == Passed && len(makeup.Folders) > 0
-		return r.covering() && informs && j.hasSetup(r) && r.By != ByCopy && r.Report().Doubt == ""
+		return r.covering() && informs && j.hasSetup(r) && r.By != ByCopy && j.isSureOfTheRest(r)
 	}
 	at := slices.IndexFunc(j.runs, usable)
 	if at >= 0 && start != nil && j.runs[at].At.Before(start.At) {
@@ -205,6 +206,12 @@ func (j *job) basis(makeup runner.Makeup) *Run {
 		return nil
 	}
 	return r
+}
+
+// isSureOfTheRest reports whether a run leaves no doubt, or only about units that can run again.
+func (j *job) isSureOfTheRest(r *Run) bool {
+	report := r.Report()
+	return report.Doubt == "" || r.Listed && len(report.Broken) > 0 && len(j.present(report.Broken)) == len(report.Broken)
 }
 
 // failedSince reports whether a run on the present content has failed since a time.
@@ -294,6 +301,7 @@ func (j *job) merge(parts []*Run) *Run {
 		Snapshot: j.now.ID, Setup: j.setup, Scope: Partial, Outcome: Passed,
 		WholeMs: j.usual().Milliseconds(), report: report,
 	}
+	doubtsMore := false
 	for _, part := range parts {
 		run.DurationMs += part.DurationMs
 		run.Skipped = append(run.Skipped, part.Skipped...)
@@ -310,25 +318,32 @@ func (j *job) merge(parts []*Run) *Run {
 		}
 		report.Cases = slices.DeleteFunc(report.Cases, func(c testreport.Case) bool { return again[c.ID] })
 		report.Cases = append(report.Cases, seen.Cases...)
-		report.Errors = append(report.Errors, seen.Errors...)
+		report.Errors, report.Broken = union(report.Errors, seen.Errors), union(report.Broken, seen.Broken)
+		doubtsMore = doubtsMore || seen.Doubt != "" && len(seen.Broken) == 0
 		report.Running = append(report.Running, seen.Running...)
 		report.Listed = report.Listed && seen.Listed
 		report.Finished = report.Finished && seen.Finished
 		report.Doubt, report.Output = cmp.Or(report.Doubt, seen.Doubt), seen.Output
 	}
-	run.Listed = report.Listed
+	if run.Listed = report.Listed; doubtsMore {
+		report.Broken = nil
+	}
 	return run
 }
 
-// union returns the units of a, and then those that only b has.
-func union(a, b []string) []string {
-	isInA := func(unit string) bool { return slices.Contains(a, unit) }
+// union returns the items of a, and then those that only b has.
+func union[T comparable](a, b []T) []T {
+	isInA := func(item T) bool { return slices.Contains(a, item) }
 	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), isInA))
 }
 
 // carryOver adds the basis's results for the units that did not run. Those that were due and did
 // not run here have been seen to pass by the agent.
 func (p *plan) carryOver(j *job, run *Run, report *testreport.Report) {
+	if earlier := p.basis.Report(); len(p.units) == 0 && len(earlier.Broken) > 0 {
+		report.Errors, report.Doubt, report.Broken = earlier.Errors, earlier.Doubt, earlier.Broken
+		run.Outcome, run.ExitCode, run.Log = Failed, p.basis.ExitCode, p.basis.Log
+	}
 	carried := map[string]bool{}
 	for _, unit := range j.present(unitsOf(p.basis.Report())) {
 		carried[unit] = !slices.Contains(run.Units, unit)

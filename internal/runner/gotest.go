@@ -25,8 +25,10 @@ type goPackage struct {
 	ended   []*goTest
 	// closed says that the package's binary printed its own verdict, so it ran to the end.
 	closed bool
-	tookMs int64
-	crash  goCrash
+	// unbuilt says that go could not build or vet the package.
+	unbuilt bool
+	tookMs  int64
+	crash   goCrash
 	// printed is what the package wrote outside its tests.
 	printed testreport.Excerpt
 }
@@ -92,6 +94,9 @@ func (p *goPackage) conclude(pkg, dir, verdict string) {
 	case verdict == "":
 		p.out.Begin()
 		return
+	case p.unbuilt:
+		summary.Incomplete = testreport.BuildFailed
+		p.out.Broken(summary.Incomplete, dir)
 	case verdict == "FAIL" && !p.closed:
 		summary.Stopped = pkg + " stopped early"
 	case verdict == "FAIL" && failures == 0:
@@ -252,8 +257,7 @@ func (g *goEvents) readOutput(p *goPackage, test, line string) {
 	case line == "FAIL" || line == "PASS":
 		p.closed = true
 	case strings.HasSuffix(line, " failed]"):
-		p.closed = true
-		g.out.Doubt("the build failed")
+		p.unbuilt = true
 	case !scan.HasPrefix(line, "FAIL\t", "ok  \t", "?   \t", "coverage: "):
 		p.printed.Add(line)
 	}
@@ -335,10 +339,7 @@ func (g *goText) readVerdict(line string) {
 	written, _, _ := strings.Cut(rest, " ")
 	took, _ := time.ParseDuration(written) // A cached result has none.
 	g.tookMs = took.Milliseconds()
-	if strings.HasSuffix(line, " failed]") {
-		g.closed = true
-		g.out.Doubt("the build failed")
-	}
+	g.unbuilt = strings.HasSuffix(line, " failed]")
 	hadTests := verdict != "?   " && !strings.HasSuffix(line, "[no tests to run]")
 	if hadTests && !g.verbose {
 		g.out.Unlisted()

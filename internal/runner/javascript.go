@@ -192,6 +192,7 @@ func (r *jsEventReader) read(e jsEvent) {
 	case "error":
 		r.broken = true
 		r.out.Error(failedOutsideTests, r.entry(e))
+		r.out.Broken(failedOutsideTests, e.File)
 	case "end":
 		r.finish(e)
 	}

@@ -265,7 +265,7 @@ func (p *pytestText) list(line string) {
 	id, message := cutNodeID(entry)
 	if id == "" {
 		file, message, _ := strings.Cut(entry, " - ")
-		p.failToLoad(p.explain(&testreport.Entry{File: file}, collectionTitle+file, message))
+		p.failToLoad(file, p.explain(&testreport.Entry{File: file}, collectionTitle+file, message))
 		return
 	}
 	_, name, _ := strings.Cut(id, "::")
@@ -292,9 +292,13 @@ func (p *pytestText) explain(e *testreport.Entry, title, message string) *testre
 	return e
 }
 
-func (p *pytestText) failToLoad(e *testreport.Entry) {
+func (p *pytestText) failToLoad(unit string, e *testreport.Entry) {
 	p.summary.Incomplete = "a test file could not be loaded"
 	p.out.Error(p.summary.Incomplete, e)
+	if !strings.HasSuffix(unit, ".py") { // A folder's conftest.py hides all the files below it.
+		unit = ""
+	}
+	p.out.Broken(p.summary.Incomplete, unit)
 }
 
 // record adds the tests. Failures that a -r option left out of the summary go by their tracebacks.
@@ -311,7 +315,7 @@ func (p *pytestText) record(reported int) {
 		}
 		p.listed++
 		if strings.HasPrefix(t.Name, collectionTitle) {
-			p.failToLoad(t)
+			p.failToLoad(strings.TrimPrefix(t.Name, collectionTitle), t)
 		} else {
 			test := p.test(t.File + "::" + t.Name)
 			test.Line, test.Message = t.Line, t.Message

@@ -288,7 +288,7 @@ func (g Sighting) Read(output string, exitCode int) Result {
 		result.Outcome, result.Code, result.Why = Failed, CodeFailed, ""
 		result.Report.Doubt = inv.reader.Report().Doubt
 		if g.view.filtered {
-			result.Report.Doubt = "only a part of the output was seen"
+			result.Report.Doubt, result.Report.Broken = "only a part of the output was seen", nil
 		}
 		return result
 	case !g.ExitKnown && exitCode == 0 && g.closingLinesCount(output) && inv.reader.ShowsPass() &&

@@ -69,24 +69,25 @@ func (inv *Invocation) Finish(ended proc.Result) Result {
 		}
 	}
 	result := inv.judge(ended, inv.reader.Report())
-	if len(result.Report.Failures()) > 0 && inv.stopsSilently() {
-		result.Report.Doubt = cmp.Or(result.Report.Doubt, result.Report.Runner+" stopped at a failure")
-		result.Report.Finished, result.Report.Complete = false, nil
+	report := &result.Report
+	doubt := func(reason string) { report.Doubt, report.Broken = cmp.Or(report.Doubt, reason), nil }
+	if len(report.Failures())+len(report.Broken) > 0 && inv.stopsSilently() {
+		doubt(report.Runner + " stopped at a failure")
+		report.Finished, report.Complete = false, nil
 	}
 	switch {
 	case result.Outcome == Passed:
-		result.Report.Doubt = ""
+		report.Doubt, report.Broken = "", nil
 	case result.Code == CodeCrashed:
-		showCrash(&result.Report, result.Why)
+		showCrash(report, result.Why)
 	case result.Code == CodeTimedOut:
-		result.Report.Doubt = result.Why
+		report.Doubt, report.Broken = result.Why, nil
 	case inv.launcher.otherStepFailed():
-		result.Report.Doubt = cmp.Or(result.Report.Doubt, "another step of the recipe failed")
+		doubt("another step of the recipe failed")
 	case inv.launcher.failedPackages > inv.reader.FailedRuns():
-		result.Report.Doubt = cmp.Or(result.Report.Doubt, "a package failed without naming a test")
+		doubt("a package failed without naming a test")
 	case inv.hidesSteps():
-		result.Report.Doubt = cmp.Or(result.Report.Doubt,
-			"the steps after the failed tests may not have run")
+		doubt("the steps after the failed tests may not have run")
 	}
 	return result
 }
@@ -153,7 +154,7 @@ func (inv *Invocation) refusedReport(report testreport.Report) bool {
 
 // showCrash puts a crash in the report: on the tests that were running, or else as an error.
 func showCrash(report *testreport.Report, why string) {
-	report.Doubt = why
+	report.Doubt, report.Broken = why, nil
 	if len(report.Running) == 0 {
 		report.Errors = append(report.Errors, testreport.Diagnostic{Code: CodeCrashed, Message: why})
 	}

@@ -43,6 +43,9 @@ type Collector struct {
 	sinceSummary int
 	stoppedEarly bool
 	unlisted     bool
+	// doubts holds each reason for doubt, and brokenBy the one that the broken units stand for.
+	doubts   []string
+	brokenBy string
 }
 
 // Entry is a test or an error whose lines are still being read.
@@ -147,7 +150,18 @@ func (c *Collector) Error(reason string, e *Entry) {
 }
 
 // Doubt records a reason to think that more went wrong than the failed tests. The first one stays.
-func (c *Collector) Doubt(reason string) { c.report.Doubt = cmp.Or(c.report.Doubt, reason) }
+func (c *Collector) Doubt(reason string) {
+	c.report.Doubt = cmp.Or(c.report.Doubt, reason)
+	if reason != "" && !slices.Contains(c.doubts, reason) && len(c.doubts) < maxErrors {
+		c.doubts = append(c.doubts, reason)
+	}
+}
+
+// Broken records a unit that could not be built or loaded. It stands for each doubt with that reason.
+func (c *Collector) Broken(reason, unit string) {
+	c.Doubt(reason)
+	c.report.Broken, c.brokenBy = append(c.report.Broken, c.Relative(unit)), reason
+}
 
 // Running records a test that had begun and not ended when the output stopped.
 func (c *Collector) Running(suite, name string) {

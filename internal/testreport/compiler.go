@@ -86,9 +86,12 @@ func errorCode(message string) string {
 	return code
 }
 
+// BuildFailed is the reason for doubt that a compiler's error gives.
+const BuildFailed = "the build failed"
+
 func (c *compiler) End() {
 	if c.current != nil {
-		c.out.Error("the build failed", c.current)
+		c.out.Error(BuildFailed, c.current)
 		c.current = nil
 	}
 }

@@ -267,6 +267,7 @@ func (r *Reader) Report() Report {
 			all.Finished = all.Finished && !c.stoppedEarly && !c.open
 		}
 	}
+	all.Broken = r.brokenUnits()
 	if all.Runner == "" {
 		all.Listed, all.Finished = false, false
 	}
@@ -278,6 +279,24 @@ func (r *Reader) Report() Report {
 		all.Doubt = "something else printed after the tests: " + clipWords(r.unexplained, 100)
 	}
 	return all
+}
+
+// brokenUnits returns the units that could not be built or loaded, if nothing else is in doubt.
+func (r *Reader) brokenUnits() (units []string) {
+	var doubts, explained []string
+	for _, c := range r.collectors {
+		if c.open {
+			return nil
+		}
+		units = append(units, c.report.Broken...)
+		doubts, explained = append(doubts, c.doubts...), append(explained, c.brokenBy)
+	}
+	isOther := func(reason string) bool { return !slices.Contains(explained, reason) }
+	if r.unexplained != "" || slices.Contains(units, "") || slices.ContainsFunc(doubts, isOther) {
+		return nil
+	}
+	slices.Sort(units)
+	return slices.Compact(units)
 }
 
 // FailedRuns counts the summaries that followed a failed test.

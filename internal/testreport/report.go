@@ -106,6 +106,9 @@ type Report struct {
 	// Doubt is empty when the failed cases are provably all that went wrong. Otherwise it says why
 	// not, as a clause. A run that passed has none.
 	Doubt string `json:"doubt,omitzero"`
+	// Broken lists the units that could not be built or loaded, if they are the only cause of Doubt.
+	// The other units' results are then as sure as ever.
+	Broken []string `json:"broken,omitempty"`
 	// Running lists the tests that had begun and not ended when the output stopped. A runner that
 	// tells no more than the file gives that as the name.
 	Running []ID `json:"running,omitempty"`

@@ -1,0 +1,74 @@
+package check
+
+import (
+	"strings"
+	"testing"
+)
+
+// wantOnlyOld checks that a stop found nothing but the old error, and for which reason it ran what it did.
+func (s *shop) wantOnlyOld(stop Executor, why string) {
+	s.t.Helper()
+	report := s.run(stop)
+	s.want(report, "not-run hidden-by-old-failure error:old")
+	if !strings.Contains(report[0].Selection, why) {
+		s.t.Errorf("the selection was %q, want %q", report[0].Selection, why)
+	}
+}
+
+// addBrokenUnit makes a shop's last full run one in which the given files do not load.
+func (s *shop) addBrokenUnit(broken files) {
+	s.t.Helper()
+	s.writeAll(broken)
+	s.Commit()
+	s.want(s.run(Executor{}), "failed error:unknown")
+}
+
+func TestSelectionBuildsOnARunWithAGoPackageThatDoesNotVet(t *testing.T) {
+	s := newSlowGoShop(t, wantsFee, wantsTax)
+	const test = "package old\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) { t.Errorf(\"%d\", \"text\") }\n"
+	s.addBrokenUnit(files{
+		"old/old_test.go":   test,
+		"cart/cart_test.go": "package cart\n\nimport \"testing\"\n\nfunc TestCart(*testing.T) {}\n",
+	})
+	s.wantCalls("Quick Slow")
+	for _, line := range []string{"_ = 1", "_ = 2"} {
+		stop := s.begin()
+		s.Write("cart/cart_test.go", "package cart\n\nimport \"testing\"\n\nfunc TestCart(*testing.T) { "+line+" }\n")
+		s.wantOnlyOld(stop, "can reach 1 of 3 packages")
+		stop = s.begin()
+		s.Write("README.md", line)
+		s.wantOnlyOld(stop, "no test reads README.md")
+		s.wantCalls("")
+	}
+
+	stop := s.begin()
+	s.setGoRates("315", "5")
+	s.want(s.run(stop), "failed TestQuick:new error:old")
+	s.setGoRates("20", "5")
+	s.Write("old/old_test.go", strings.Replace(test, "%d", "%s", 1))
+	s.want(s.run(stop), "failed TestOld:unknown")
+}
+
+func TestSelectionBuildsOnARunWithAPytestFileThatDoesNotLoad(t *testing.T) {
+	s := newPytestShop(t, "pass", "pass")
+	s.addBrokenUnit(files{"test_old.py": "import fee\nfee.gone\n"})
+	stop := s.begin()
+	s.setTax("10 + 10")
+	s.wantOnlyOld(stop, "can reach 1 of 4 test files")
+	stop = s.begin()
+	s.setTax("315")
+	s.want(s.run(stop), "failed test_tax:new error:old")
+	s.setTax("20")
+	s.Write("fee.py", "gone = 1\n")
+	s.want(s.run(stop), "passed")
+}
+
+func TestSelectionBuildsOnARunWithAScriptThatDoesNotLoad(t *testing.T) {
+	s := newNodeShop(t, noted("tax", "20"), noted("fee", "20"))
+	s.addBrokenUnit(files{"old.test.js": "throw new Error('old')\n"})
+	s.wantCalls("fee tax")
+	stop := s.begin()
+	s.setRate("tax", noted("tax", "10 + 10"))
+	s.wantOnlyOld(stop, "can reach")
+	s.wantCalls("tax")
+}
