@@ -5,6 +5,7 @@ package check
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -60,10 +61,12 @@ func Recognise(p *project.Project, script *shell.Script) (found []Sighting) {
 // Seen is how a command that pawl did not start ended.
 type Seen struct {
 	// Before is the content as the command found it.
-	Before   *snapshot.Snapshot
-	Took     time.Duration
-	Output   string
-	ExitCode int
+	Before *snapshot.Snapshot
+	// TurnStart is the content at the start of the agent's turn, if that is known.
+	TurnStart *snapshot.Snapshot
+	Took      time.Duration
+	Output    string
+	ExitCode  int
 }
 
 // Witness stores what a command of the agent's has proved of the checks that it ran.
@@ -82,7 +85,7 @@ func (e Executor) Witness(ctx context.Context, sightings []Sighting, seen Seen) 
 			run.Scope = Whole
 		}
 		run.setReport(read.Report)
-		if run.Outcome == NotRun {
+		if run.Outcome == NotRun || run.Outcome == Passed && !j.wouldPassToo(ctx, s, seen) {
 			continue
 		}
 		j.keep(run)
@@ -100,6 +103,35 @@ func (e Executor) Witness(ctx context.Context, sightings []Sighting, seen Seen) 
 		return
 	}
 	e.record(ctx, seen.Before, jobs)
+}
+
+// wouldPassToo reports whether a pass of the agent's speaks for the check's own command: it had the
+// variables that the settings give the tests, and the turn made no edit that it could overlook.
+func (j *job) wouldPassToo(ctx context.Context, s Sighting, seen Seen) bool {
+	settings, _ := j.project.Settings()
+	for name, value := range settings.StopGate.Env {
+		if os.Getenv(name) != value && !slices.Contains(j.executor.Env, name+"="+value) {
+			return false
+		}
+	}
+	if s.Overlooks == nil {
+		return true
+	}
+	start := seen.TurnStart
+	if start == nil {
+		return false
+	}
+	changes := j.changes(ctx, start.ID, seen.Before)
+	if changes == nil || changes.Truncated {
+		return false
+	}
+	return !slices.ContainsFunc(changes.Files, func(c snapshot.Change) bool {
+		return s.Overlooks(c.Path, func() (string, string) {
+			before, _ := start.ReadFile(ctx, c.Path) // A file that is not there is empty.
+			after, _ := seen.Before.ReadFile(ctx, c.Path)
+			return string(before), string(after)
+		})
+	})
 }
 
 // OfCommand returns the check that runs a program with its arguments in dir. If that is one of the

@@ -78,12 +78,24 @@ func (testGate) AfterTool(c *Call) (v host.Verdict) {
 	if script, _ := c.script(); c.Tool.Ended {
 		sightings = check.Recognise(c.project, script)
 	}
-	if len(sightings) > 0 {
-		c.shellEnvironment() // That makes the shell's secrets known, which the output may hold.
-	}
 	executor := check.Executor{Project: c.project, Session: c.Session, By: check.ByAgent}
-	executor.Witness(c.ctx, sightings, check.Seen{
-		Before: before, Took: time.Since(run.At), Output: c.Tool.Output, ExitCode: c.Tool.ExitCode,
-	})
+	seen := check.Seen{Before: before, Took: time.Since(run.At), Output: c.Tool.Output, ExitCode: c.Tool.ExitCode}
+	if len(sightings) > 0 {
+		executor.Env = c.shellEnvironment() // That also makes its secrets known, which the output may hold.
+		seen.TurnStart = c.turnStart()
+	}
+	executor.Witness(c.ctx, sightings, seen)
 	return v
+}
+
+// turnStart returns the content at the start of the turn, or nil. A subagent has a turn of its own
+// only in its own worktree.
+func (c *Call) turnStart() *snapshot.Snapshot {
+	for _, agent := range []string{c.Agent, ""} {
+		state, _ := turn.Peek(c.ctx, c.project, c.Session, agent)
+		if start, err := c.project.Snapshots().OpenRef(state.Start.Snapshot); err == nil && state.Start.Root == c.project.Root() {
+			return start
+		}
+	}
+	return nil
 }

@@ -33,11 +33,11 @@ func goTool() *tool {
 		detect:   detectGo,
 		commands: []string{"go test"},
 		options: grammar{
-			harmless: "-v -count=1 -timeout= -p= -parallel= -cover -coverprofile= -covermode= " +
+			harmless: "-v -count=1 -timeout= -cover -coverprofile= -covermode= " +
 				"-coverpkg= -fullpath",
 			bails:   "-failfast",
 			filters: "-run= -skip=",
-			settings: "-count= -race -short -json -trimpath -benchmem -tags= -shuffle= -vet= -ldflags= " +
+			settings: "-p= -parallel= -count= -race -short -json -trimpath -benchmem -tags= -shuffle= -vet= -ldflags= " +
 				"-gcflags= -mod= -cpu= -bench= -benchtime= -exec= -C= -o= -list= -fuzz= -c -n -args",
 			singleDash: true,
 		},

@@ -53,11 +53,12 @@ func pytestOptions() grammar {
 	return grammar{
 		harmless: "-q --quiet -v --verbose --verbosity= -r= --tb= --color= -s --capture= -l " +
 			"--showlocals --no-header --durations= --durations-min= --disable-warnings " +
-			"--disable-pytest-warnings --full-trace --show-capture= -n= --numprocesses= --dist= --ff " +
-			"--failed-first --nf --new-first --cache-clear --junitxml= --junit-xml= --timeout= " +
+			"--disable-pytest-warnings --full-trace --show-capture= -n= --numprocesses= --dist= " +
+			"--cache-clear --junitxml= --junit-xml= --timeout= " +
 			"--cov-report= -p=no:cacheprovider --code-highlight=",
-		bails:   "-x --exitfirst --maxfail=",
-		filters: "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed",
+		bails: "-x --exitfirst --maxfail=",
+		filters: "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed " +
+			"--ff --failed-first --nf --new-first", // Another order proves as little as a choice does.
 		settings: "-c= --config-file= --rootdir= --confcutdir= -o= --override-ini= -p= -W= " +
 			"--pythonwarnings= --import-mode= --basetemp= --doctest-modules --doctest-glob= --strict " +
 			"--strict-markers --strict-config --cov? --cov-config= --cov-fail-under= --cov-branch " +

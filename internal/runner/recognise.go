@@ -39,6 +39,8 @@ type Sighting struct {
 	Units []string
 	// ExitKnown says that the line exits with 0 only if the tests did.
 	ExitKnown bool
+	// Overlooks is nil unless the line lets some edits pass that the suite would not.
+	Overlooks Overlooks
 
 	suite Suite
 	plan  *plan // of the part of the line that runs the suite
@@ -55,7 +57,9 @@ func (s Suite) Recognise(script *shell.Script) (Sighting, bool) {
 	own := newPlan(fspath.Resolve(s.Dir), s.Command)
 	asWritten := strings.TrimSuffix(strings.TrimSpace(line), " 2>&1") == strings.TrimSpace(s.Command)
 	if asWritten && dir != "" && fspath.Resolve(dir) == fspath.Resolve(s.Dir) {
-		return Sighting{Whole: true, ExitKnown: true, suite: s, plan: own, alone: true}, true
+		return Sighting{
+			Whole: true, ExitKnown: true, Overlooks: leniencyOf(own, own), suite: s, plan: own, alone: true,
+		}, true
 	}
 	_, _, sole := script.Sole()
 	isPowerShell := slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
@@ -95,7 +99,7 @@ func (s Suite) sight(own *plan, elements []element, first, last int) (Sighting, 
 		return Sighting{}, false
 	}
 	g := Sighting{suite: s, plan: seen, view: final.view, ExitKnown: final.required && !final.piped}
-	g.alone = g.ExitKnown && len(before)+len(after) == 0
+	g.alone, g.Overlooks = g.ExitKnown && len(before)+len(after) == 0, leniencyOf(own, seen)
 	// What another command prints could pass for the runner's summary.
 	if len(after) > 0 || slices.ContainsFunc(before, element.mayPrintSummary) {
 		g.view.endLost = true
@@ -161,7 +165,10 @@ func sameProgram(a, b call) bool {
 	around := func(c call) []string {
 		return conditions(slices.Concat(c.context, c.launch, c.words[:1]))
 	}
-	return named && a.dir == b.dir && slices.Equal(around(a), around(b))
+	// A test that is too slow fails only where it has the first call's limit.
+	limit := a.arguments().values("-timeout", "--timeout")
+	isAsStrict := len(limit) == 0 || slices.Equal(limit, b.arguments().values("-timeout", "--timeout"))
+	return named && a.dir == b.dir && slices.Equal(around(a), around(b)) && isAsStrict
 }
 
 // conditions reduces the words before a program to what can change a run's outcome: variables,
@@ -323,7 +330,7 @@ func (g Sighting) closingLinesCount(output string) bool {
 		return false
 	}
 	c := work[len(work)-1].calls[0]
-	// go and cargo close each package by itself, so a run that timeout ended looks like a whole one.
-	mayBeCut := c.underTimeout() && scan.OneOf(c.tool.name, "go cargo")
+	// go and cargo close each package by itself, so a run that timeout or head cut looks like a whole one.
+	mayBeCut := (c.underTimeout() || g.view.headLines > 0) && scan.OneOf(c.tool.name, "go cargo")
 	return !mayBeCut && !c.judgesCoverage()
 }

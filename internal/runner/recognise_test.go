@@ -45,6 +45,7 @@ func TestRecognise(t *testing.T) {
 			"pytest tests/test_a.py::test_a":                 part,
 			"pytest tests/test_a.py -k a":                    part,
 			"pytest --lf":                                    part,
+			"pytest --ff":                                    part,
 			"pytest --collect-only":                          none,
 			"pytest --version":                               none,
 			"pytest -p no:django":                            none,
@@ -95,9 +96,12 @@ func TestRecognise(t *testing.T) {
 			"go vet ./... && go test -v -count=1 ./...": whole, "go test ./shop/": "shop",
 			"go test -run A ./...": part, "go test ./shop/...": "shop/...",
 			"go test": part, "go test -short ./...": none, "go test -count=0 ./...": none,
+			"go test -timeout 1h ./...": whole, "go test -parallel 1 ./...": none,
 		},
+		"go test -timeout 1s ./...": {"go test -v -timeout 1s ./...": whole, "go test ./...": none},
 		"cargo test --no-fail-fast": {
-			"cargo test -- --nocapture": whole, "cargo test adds": part, "cargo test --no-run": none,
+			"cargo test -- --test-threads=1": none,
+			"cargo test -- --nocapture":      whole, "cargo test adds": part, "cargo test --no-run": none,
 		},
 		"suite": {"suite 2>&1": whole, "./suite": none, "suite --quick": none},
 	} {
@@ -153,6 +157,7 @@ func TestALostExitCodeCountsOnlyByTheRunnersClosingLines(t *testing.T) {
 			files{"a/a_test.go": goTest + "var _ = missing\n"},
 			map[string]Outcome{
 				"go test ./... 2>&1 | tail -2": Passed, "timeout 600 go test ./... | tail": NotRun,
+				"go test ./... | head -50": NotRun,
 			},
 		},
 		"jest": {
