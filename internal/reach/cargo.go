@@ -102,6 +102,13 @@ func (c *cargo) outline(file, source string) *outline {
 			p.noteText(ts, i)
 			p.needs = append(p.needs, symbols(c.tree.namedBy(t.text, c.isSource), onLoad)...)
 		case t.kind != word:
+		case t.text == "mod" && ts.is(i+2, ";"):
+			// Another crate may take in this file by its path, and then its modules come along.
+			for _, folder := range []string{path.Dir(file), strings.TrimSuffix(file, ".rs")} {
+				module := path.Join(folder, ts[i+1].text)
+				found := filter([]string{module + ".rs", module + "/mod.rs"}, c.tree.has)
+				p.needs = append(p.needs, symbols(found, onLoad)...)
+			}
 		case scan.OneOf(t.text, "assert_cmd trybuild trycmd snapbox duct xshell escargot skeptic"),
 			t.text == "Command" && strings.Contains(source, "process::"):
 			p.does |= startsProcesses
@@ -122,6 +129,9 @@ func (c *cargo) outline(file, source string) *outline {
 // loadedBy returns a crate's sources, and the manifests of the project's crates that it uses.
 func (c *cargo) loadedBy(manifest, source string) []string {
 	files := c.tree.ownedBy(manifest, c.isSource)
+	for _, target := range filter(commandWords(source), c.isSource) { // It may lie in another crate.
+		files = append(files, path.Join(path.Dir(manifest), target))
+	}
 	var m cargoManifest
 	_ = toml.Unmarshal([]byte(source), &m) // cargo reports a manifest that cannot be read
 	m.dependencies(func(name, _ string) {

@@ -17,7 +17,14 @@ func TestCargoCrates(t *testing.T) {
 		"dependants":           {edit: tax, want: "cart tax"},
 		"a leaf":               {edit: files{"fee/tests/new.rs": ""}, want: "fee"},
 		"a module by its path": {with: files{"fee/src/lib.rs": `#[path = "../../tax/src/lib.rs"] mod tax;`}, edit: tax, want: "all"},
-		"a test that builds":   {with: files{"fee/tests/cli.rs": "use std::process::Command;"}, edit: tax, want: "all"},
+		"a module inside that": {
+			with: files{"fee/src/lib.rs": `#[path = "../../tax/src/lib.rs"] mod tax;`, "tax/src/lib.rs": "mod bands;", "tax/src/bands.rs": ""},
+			edit: files{"tax/src/bands.rs": "const A: u8 = 1;"}, want: "all",
+		},
+		"a target by its path": {
+			with: files{"fee/Cargo.toml": "[package]\nname = \"fee\"\n[[test]]\npath = \"../tax/src/lib.rs\"\n"}, edit: tax, want: "all",
+		},
+		"a test that builds": {with: files{"fee/tests/cli.rs": "use std::process::Command;"}, edit: tax, want: "all"},
 		"a crate with no results": {
 			with: files{"cli/Cargo.toml": "[package]\nname = \"cli\"\n[dependencies]\ntax = { path = \"../tax\" }\n"}, edit: tax, want: "all",
 		},

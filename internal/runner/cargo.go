@@ -55,11 +55,11 @@ const (
 func cargoOptions() grammar {
 	return grammar{
 		harmless: "--no-fail-fast -q --quiet -v --verbose --color= -j= --jobs= --offline --locked " +
-			"--frozen --nocapture --no-capture --show-output --test-threads= --",
+			"--frozen --nocapture --no-capture --show-output --",
 		filters: "-p= --package= --workspace --all --exclude= --lib --bins --tests --doc --examples " +
 			"--benches --all-targets --bin= --test= --example= --bench= --exact --skip=",
 		settings: "-F= --features= --all-features --no-default-features -r --release --profile= " +
-			"--target= --target-dir= --manifest-path= --no-run",
+			"--target= --target-dir= --manifest-path= --no-run --test-threads=",
 	}
 }
 
@@ -73,6 +73,8 @@ type cargoManifest struct {
 	}
 	Dependencies    map[string]any
 	DevDependencies map[string]any `toml:"dev-dependencies"`
+	Features        map[string][]string
+	Target          map[string]cargoManifest
 }
 
 func readCargoManifest(f folder) cargoManifest {
@@ -166,8 +168,7 @@ func cratesTestedBy(c call) []crate {
 	return crates
 }
 
-// narrowCargo names packages, and for tests their target too. With fewer packages, cargo may build
-// shared dependencies with fewer features.
+// narrowCargo names packages, and for tests their target too.
 func narrowCargo(j *job) bool {
 	if j.args.has("--manifest-path") || j.args.hasRole(roleUnclear) || !j.allHaveUnits() ||
 		!j.selectCrates() {
@@ -209,17 +210,23 @@ func narrowCargo(j *job) bool {
 // selectCrates replaces the call's choice of packages by the job's units.
 func (j *job) selectCrates() bool {
 	crates := cratesTestedBy(j.call)
+	var chosen []crate
 	for _, unit := range j.units {
 		at := slices.IndexFunc(crates, func(c crate) bool { return c.dir == j.path(unit) })
 		if at < 0 {
 			return false
 		}
-		if len(crates) > 1 {
-			j.dropOptions(strings.Fields(cargoPackageOptions)...)
-			j.add("-p", crates[at].name)
-		}
+		chosen = append(chosen, crates[at])
 	}
-	return true
+	if len(crates) < 2 || len(chosen) == 0 {
+		return true
+	}
+	j.dropOptions(strings.Fields(cargoPackageOptions)...)
+	for _, c := range withFeatureGivers(chosen, crates) {
+		j.add("-p", c.name)
+	}
+	// These options apply to the chosen packages, and so mean something else for a few.
+	return !j.args.has("-F", "--features", "--all-features", "--no-default-features")
 }
 
 // rustTests reads what Rust's test harness prints about its failures.

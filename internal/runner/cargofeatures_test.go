@@ -1,0 +1,32 @@
+package runner
+
+import "testing"
+
+func TestCargoKeepsTheCratesThatSwitchFeaturesOn(t *testing.T) {
+	const plain = "[dependencies]\nbase = { path = \"../base\" }\n"
+	const extra = "[dependencies]\nbase = { path = \"../base\", features = [\"extra\"] }\n"
+	for name, c := range map[string]struct{ app, cli, command, want string }{
+		"none is asked":          {plain, plain, "cargo test", "cargo test -p cli"},
+		"another crate asks":     {extra, plain, "cargo test", "cargo test -p cli -p app"},
+		"both ask":               {extra, extra, "cargo test", "cargo test -p cli"},
+		"a feature asks":         {plain + "[features]\ndefault = [\"base/extra\"]\n", plain, "cargo test", "cargo test -p cli -p app"},
+		"it is not a dependency": {extra, "", "cargo test", "cargo test -p cli"},
+		"the command asks":       {plain, plain, "cargo test --features extra", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := files{
+				"Cargo.toml":      "[workspace]\nmembers = [\"app\", \"base\", \"cli\"]\n",
+				"app/Cargo.toml":  "[package]\nname = \"app\"\n" + c.app,
+				"base/Cargo.toml": "[package]\nname = \"base\"\n[features]\nextra = []\n",
+				"cli/Cargo.toml":  "[package]\nname = \"cli\"\n" + c.cli,
+			}.tree(t)
+			got := ""
+			if inv, ok := Of(dir, c.command).Prepare(Request{Units: []string{"cli"}}, ""); ok {
+				got = inv.Line
+			}
+			if got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
