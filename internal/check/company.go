@@ -33,6 +33,10 @@ func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure
 		return nil
 	}
 	skips := len(skippedNames(t.request)) > 0
+	if p.basis.Report().Runner == "cargo" && len(t.request.Units) > 0 {
+		// A few crates may lack a feature that the others bring in through some outside crate.
+		return slices.DeleteFunc(t.with(New, Unknown), (*Failure).IsTest)
+	}
 	if !skips && !filesShareAProcess(p.basis) {
 		return nil
 	}
@@ -61,6 +65,31 @@ func (j *job) doubtsOfCompany(ctx context.Context, p *plan, t *trial) []*Failure
 		return nil
 	}
 	return fresh
+}
+
+// loadsWhatWasBroken reports whether a test file that did not load among all the others has loaded
+// among a few. The fault may lie between two files, as when they have one name.
+func (j *job) loadsWhatWasBroken(p *plan, t *trial) bool {
+	if p.basis == nil || p.ranWhole || p.basis.Report().Runner == "go" || j.isTooSlow() || !t.allExcused() {
+		return false
+	}
+	return slices.ContainsFunc(p.basis.Report().Broken, func(unit string) bool {
+		return slices.Contains(t.request.Units, unit) && !slices.Contains(t.run.Report().Broken, unit)
+	})
+}
+
+// withNamesakes returns the units whose tests are told apart only by the order in which they run.
+func withNamesakes(report *testreport.Report) (units []string) {
+	first := map[testreport.ID]string{}
+	for _, c := range report.Cases {
+		id := testreport.ID{Suite: c.ID.Suite, Name: c.ID.Title()}
+		if unit, seen := first[id]; !seen {
+			first[id] = c.Unit
+		} else if unit != c.Unit {
+			units = union(units, []string{unit, c.Unit})
+		}
+	}
+	return units
 }
 
 // mayHaveEditedGoTest reports whether the turn may have changed a failed test. Where it failed in a

@@ -157,6 +157,10 @@ func (j *job) follow(ctx context.Context, p *plan) {
 			j.result.Selection = "every test ran, as a failure may have come from leaving some out"
 			continue
 		}
+		if j.loadsWhatWasBroken(p, t) {
+			p.whole, j.result.Selection = true, "every test ran, as a file that did not load before has loaded"
+			continue
+		}
 		// An old failure that the whole suite has too says nothing about the order.
 		if t.allExcused() && slices.ContainsFunc(doubted, func(f *Failure) bool { return clears(t.run, *f) }) {
 			j.noteThatOrderMatters()

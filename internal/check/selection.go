@@ -101,7 +101,11 @@ func (j *job) planOn(ctx context.Context, basis *Run, makeup runner.Makeup) *pla
 	if answer.All {
 		p.units = j.present(p.units, all)
 	}
-	if p.queue = j.notYetPassed(ctx, p.units); p.keepsUsualOrder && len(p.queue) > 0 {
+	isDue := func(unit string) bool { return slices.Contains(p.units, unit) }
+	if tied := withNamesakes(basis.Report()); slices.ContainsFunc(tied, isDue) {
+		p.units, p.keepsUsualOrder, answer.Only = j.present(p.units, tied), true, nil
+	}
+	if p.queue = union(j.notYetPassed(ctx, p.units), broken); p.keepsUsualOrder && len(p.queue) > 0 {
 		p.queue = p.units // A file that passed by itself may fail after one of the others.
 	}
 	if n := len(p.units) - len(p.queue); n > 0 && !answer.All {
@@ -348,14 +352,14 @@ func (p *plan) carryOver(j *job, run *Run, report *testreport.Report) {
 	for _, unit := range j.present(unitsOf(p.basis.Report())) {
 		carried[unit] = !slices.Contains(run.Units, unit)
 	}
-	ran := map[testreport.ID]bool{}
+	ran := map[testreport.ID]string{}
 	for _, c := range report.Cases {
-		ran[c.ID] = true
+		ran[c.ID] = c.Unit
 	}
 	for _, c := range p.basis.Report().Cases {
 		skipped := p.skip[c.Unit]
 		wasDue := isAmong(c, p.only[c.Unit]) || skipped != nil && !slices.Contains(skipped, topLevelName(c.ID))
-		if !carried[c.Unit] || ran[c.ID] || wasDue {
+		if !carried[c.Unit] || ran[c.ID] == c.Unit || wasDue {
 			continue
 		}
 		if c.Status == testreport.Failed && slices.Contains(p.units, c.Unit) {

@@ -1,8 +1,11 @@
 package check
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"pawl/internal/testreport"
 )
 
 // wantOnlyOld checks that a stop found nothing but the old error, and for which reason it ran what it did.
@@ -71,4 +74,51 @@ func TestSelectionBuildsOnARunWithAScriptThatDoesNotLoad(t *testing.T) {
 	s.setRate("tax", noted("tax", "10 + 10"))
 	s.wantOnlyOld(stop, "can reach")
 	s.wantCalls("tax")
+}
+
+func TestAFileThatFailsToLoadOnlyBesideAnotherStaysBroken(t *testing.T) {
+	s := newPytestShop(t, "pass", "pass")
+	stop := s.begin()
+	for _, comment := range []string{"", "# A second try.\n"} {
+		s.Write("unit/test_tax.py", comment+"import fee\ndef test_fee():\n    pass\n")
+		s.want(s.run(stop), "failed error:new")
+	}
+}
+
+func TestAHelperThatDeclaresTestsHidesNoFile(t *testing.T) {
+	s := newNodeShop(t, "20", "20")
+	s.writeAll(files{
+		"lib/contract.js":  "module.exports = (f) => require('node:test')('low', () => require('node:assert').ok(f() < 30));\n",
+		"test/low.test.js": "require('../lib/contract')(require('../lib/tax'));\n",
+		"test/tax.test.js": "require('node:test')('tax', () => { require('../lib/tax')() });\n",
+	})
+	s.want(s.run(Executor{}), "passed")
+	stop := s.begin()
+	s.setRate("tax", "315")
+	s.want(s.run(stop), "failed low:new")
+}
+
+func TestFilesWithTestsOfOneNameAreFound(t *testing.T) {
+	in := func(unit, name string) testreport.Case {
+		return testreport.Case{ID: testreport.ID{Suite: "mocha", Name: name}, Unit: unit}
+	}
+	report := &testreport.Report{Cases: []testreport.Case{
+		in("a.js", "lists"), in("b.js", "adds"), in("b.js", "adds #2"), in("c.js", "lists #2"),
+	}}
+	if got := withNamesakes(report); !slices.Equal(got, []string{"a.js", "c.js"}) {
+		t.Errorf("got %q, want the two files that have a test called lists", got)
+	}
+}
+
+func TestANarrowedScriptKnowsItsPackage(t *testing.T) {
+	s := newNodeShop(t, "Number(process.env.npm_package_version.split('.')[0])", "20")
+	s.Write("package.json", `{"private": true, "workspaces": ["test"], "scripts": {"test": "npm test --workspaces"}}`)
+	s.Write("test/package.json", `{"name": "shop", "version": "20.0.0", "scripts": {"test": "node --test"}}`)
+	s.configure(`"command": "npm test"`)
+	s.want(s.run(Executor{}), "passed")
+	stop := s.begin()
+	s.setRate("tax", "parseInt(process.env.npm_package_version)")
+	if report := s.run(stop); verdictOf(report) != "passed" || !report[0].Subset {
+		t.Errorf("want a pass of a part of the tests: %s\n%s", report[0].Selection, report.Text())
+	}
 }

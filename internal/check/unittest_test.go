@@ -94,3 +94,28 @@ func TestUnittestRunsEverythingWhereClassesAreMadeElsewhere(t *testing.T) {
 	s.setTax("21")
 	s.want(s.run(stop), "failed test:new")
 }
+
+func TestUnittestTakesNoFileOutsideItsSearchForATest(t *testing.T) {
+	s := newUnittestShop(t, files{
+		"plugin.py": "RATE = 1\n", "live/test_live.py": "import plugin\n" + unittestImports + notedClass("Live", "plugin.RATE"),
+	})
+	s.wantCalls("Fee Tax")
+	stop := s.begin()
+	s.Write("plugin.py", "RATE = 22\n")
+	s.want(s.run(stop), "passed")
+	s.wantCalls("Fee Tax")
+}
+
+func TestUnittestSelectsThroughARecipeAndBesideAnOldImportError(t *testing.T) {
+	s := newUnittestShop(t, files{
+		"Makefile":            "test:\n\tpython3 -m unittest\n",
+		"tests/test_other.py": unittestImports + notedClass("Other", "print('loaded (shop.fee)', fee.rate())"),
+	})
+	s.configure(`"command": "make test"`)
+	s.addBrokenUnit(files{"tests/test_old.py": "import fee, gone\n"})
+	s.wantCalls("Fee Other Tax")
+	stop := s.begin()
+	s.setTax("21")
+	s.wantOnlyOld(stop, "can reach")
+	s.wantCalls("Tax")
+}

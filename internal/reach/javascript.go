@@ -22,6 +22,8 @@ type javascript struct {
 	settings []string // the files that configure the runner or its compiler
 	options  string   // the command, and the text of those files
 	preloads []string // what tests run without importing it
+	// everywhere holds the preloads that are named by their package, and so serve other packages.
+	everywhere []string
 	// packages holds the project's own by name. Those among the tests may be mere fixtures, and so
 	// do not stand in for an installed package.
 	packages, testPackages map[string]manifest
@@ -33,7 +35,8 @@ type javascript struct {
 	// doubt says why imports do not show what the tests use, if they do not.
 	doubt     string
 	installed map[string]bool
-	modules   map[string][]string // the answers of modulesAt
+	links     map[string]*manifest // by their places in node_modules
+	modules   map[string][]string  // the answers of modulesAt
 	aliases   []alias
 }
 
@@ -63,7 +66,7 @@ func newJavaScript(t *tree, units []string, runner, command string) *javascript 
 		testFiles: newTestFiles(t, units), mocha: scan.OneOf("mocha", runner),
 		sifts:    allAmong(runner, "jest vitest"),
 		packages: map[string]manifest{}, testPackages: map[string]manifest{}, installed: map[string]bool{},
-		modules: map[string][]string{}, aliases: readAliases(t),
+		modules: map[string][]string{}, links: map[string]*manifest{}, aliases: readAliases(t),
 	}
 	for _, file := range t.named["package.json"] {
 		m := readManifest(file, t.read(file))
@@ -95,6 +98,7 @@ func newJavaScript(t *tree, units []string, runner, command string) *javascript 
 		js.settings = append(js.settings, js.extendedBy(js.settings[i])...)
 	}
 	js.preloads = slices.Concat(js.settings, filter(t.files, js.isPreloaded))
+	js.everywhere = js.preloadedPackages(command)
 	js.readOptions(command)
 	return js
 }
@@ -107,7 +111,7 @@ func (js *javascript) isSource(file string) bool {
 
 // setup returns the preloads of a unit's own package and of the packages around it.
 func (js *javascript) setup(unit string) []symbol {
-	return symbols(filter(js.preloads, func(file string) bool {
+	return symbols(slices.Concat(js.everywhere, filter(js.preloads, func(file string) bool {
 		for folder := range folders(file) {
 			isPackage := js.tree.has(path.Join(folder, "package.json"))
 			if isPackage && !hasFolder(folder+"/", testFolders) {
@@ -115,7 +119,7 @@ func (js *javascript) setup(unit string) []symbol {
 			}
 		}
 		return true
-	}), everything)
+	})), everything)
 }
 
 // others leaves it to jest and vitest to say whether a file that declares tests is one of theirs.
@@ -131,8 +135,12 @@ func (js *javascript) others(known []string, changes []change) (units, doubtful 
 	for _, c := range changes {
 		// The settings may make a test of any file in a folder.
 		isHelper := c.added && js.isSource(c.path) && looksLikeTestCode(c.path) && namePattern(c.path) == ""
-		if isHelper && js.sifts && !slices.Contains(unlisted, c.path) && !js.units[c.path] {
+		switch {
+		case !isHelper || slices.Contains(unlisted, c.path) || js.units[c.path]:
+		case js.sifts:
 			units = append(units, c.path)
+		case hasFolder(c.path, "test"):
+			doubtful = append(doubtful, c.path)
 		}
 	}
 	return units, doubtful

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 
+	"pawl/internal/fspath"
 	"pawl/internal/scan"
 )
 
@@ -48,6 +49,9 @@ func (js *javascript) resolve(from, specifier string) (files []string, does abil
 	specifier, _, _ = strings.Cut(specifier, "?")
 	name, inside := splitPackage(specifier)
 	local, isLocal := js.packages[name]
+	if !isLocal && !strings.HasPrefix(specifier, ".") {
+		local, isLocal = js.linkedPackage(from, name)
+	}
 	for _, a := range js.aliases {
 		files = append(files, js.modulesAt(a.expand(specifier))...)
 	}
@@ -170,6 +174,35 @@ func (js *javascript) entries(m manifest, inside string) (files []string) {
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// linkedPackage returns the package of the project's own that is installed under another name.
+func (js *javascript) linkedPackage(from, name string) (manifest, bool) {
+	for folder := range folders(from) {
+		place := path.Join(folder, "node_modules", name)
+		linked, known := js.links[place]
+		if !known {
+			linked = js.packageAt(place)
+			js.links[place] = linked
+		}
+		if linked != nil {
+			return *linked, true
+		}
+	}
+	return manifest{}, false
+}
+
+func (js *javascript) packageAt(place string) *manifest {
+	if !js.tree.onDisk(place) {
+		return nil
+	}
+	folder, _ := fspath.Within(fspath.Resolve(js.tree.root), fspath.Resolve(js.tree.absolute(place)))
+	for _, m := range js.packages {
+		if m.folder == folder {
+			return &m
+		}
+	}
+	return nil
 }
 
 func (js *javascript) isInstalled(from, name string) bool {

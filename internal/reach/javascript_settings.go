@@ -25,6 +25,32 @@ func (js *javascript) namedInCommand(command, folder string) (files []string) {
 	return files
 }
 
+// preloadedPackages returns the entries of the project's own packages that a command or the settings
+// of another package load by name.
+func (js *javascript) preloadedPackages(command string) (files []string) {
+	add := func(from, specifier string) {
+		name, inside := splitPackage(specifier)
+		if m, isOwn := js.packages[name]; isOwn && path.Dir(from) != m.folder {
+			files = append(files, js.entries(m, inside)...)
+		}
+	}
+	words := commandWords(command)
+	for i := 1; i < len(words); i++ {
+		if scan.OneOf(words[i-1], "-r --require --import --loader --preload") {
+			add("/", words[i])
+		}
+	}
+	for _, file := range js.settings {
+		ts, _ := lex(settingsAsScript(file, js.tree.read(file)), javascriptSyntax)
+		for i, t := range ts {
+			if isAlias := ts.is(i+1, ":") || ts.is(i-2, "find"); t.kind == literal && !isAlias {
+				add(file, t.text)
+			}
+		}
+	}
+	return files
+}
+
 // extendedBy returns the further settings that a file of settings imports or names as its preset.
 func (js *javascript) extendedBy(file string) (files []string) {
 	ts, _ := lex(settingsAsScript(file, js.tree.read(file)), javascriptSyntax)
@@ -98,7 +124,7 @@ func (js *javascript) readOptions(command string) {
 func isTypeTest(file string) bool { return strings.Contains(file, "-d.") }
 
 func (js *javascript) hasRootHooks(file string) bool {
-	if !js.units[file] && !js.isPreloaded(file) {
+	if !js.units[file] && !js.isPreloaded(file) && !looksLikeTestCode(file) {
 		return false
 	}
 	ts, _ := lex(js.tree.read(file), javascriptSyntax)

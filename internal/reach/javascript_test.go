@@ -117,9 +117,13 @@ func TestMochaSharesOneProcess(t *testing.T) {
 	s := vitestShop()
 	s.runner, s.command = "mocha", "mocha"
 	s.check(t, map[string]example{
-		"a function":   {edit: rateEdit(), want: "test/tax.test.ts"},
-		"global state": {edit: files{"src/tax.ts": s.files["src/tax.ts"] + "Array.prototype.x = 1\n"}, want: "all"},
-		"a root hook":  {with: files{"test/fee.test.ts": "import '../src/fee'\nbeforeEach(reset)\n"}, edit: rateEdit(), want: "all"},
+		"a function":              {edit: rateEdit(), want: "test/tax.test.ts"},
+		"global state":            {edit: files{"src/tax.ts": s.files["src/tax.ts"] + "Array.prototype.x = 1\n"}, want: "all"},
+		"a root hook in a helper": {with: files{"test/support/hooks.js": "beforeEach(reset)\n"}, edit: rateEdit(), want: "all"},
+		"a new fixture that may be run": {
+			edit: files{"test/data/bad.js": "throw 1\n", "test/fee.test.ts": "import '../src/fee'\nimport './data/bad'\n"}, want: "all",
+		},
+		"a root hook": {with: files{"test/fee.test.ts": "import '../src/fee'\nbeforeEach(reset)\n"}, edit: rateEdit(), want: "all"},
 	})
 }
 
@@ -144,11 +148,23 @@ func TestWorkspacePackages(t *testing.T) {
 		"a package's set-up": {
 			with: files{"packages/tax/test/setup.js": "require('@shop/fee')"}, edit: newFee, want: fee + " " + tax,
 		},
+		"one that is preloaded by its name": {
+			with: files{"packages/cart/.mocharc.json": `{"require": ["@shop/fee"]}`}, edit: newFee, want: "all",
+		},
+		"one that is linked under another name": {
+			with: files{".gitignore": "node_modules\n", "node_modules/.keep": "", cart: "require('levy')"},
+			edit: files{"node_modules/levy": "-> ../packages/fee", "packages/fee/src/index.js": "exports.rate = 6\n"},
+			want: cart + " " + fee,
+		},
 		"a manifest": {edit: files{"packages/fee/package.json": `{"name": "@shop/fee", "version": "2"}`}, want: "all"},
 	})
 	s.units = "packages/cart packages/fee packages/tax"
 	s.check(t, map[string]example{
-		"by folder":          {edit: files{"packages/tax/rates.js": "exports.rate = 21\n"}, want: "packages/cart packages/tax"},
+		"by folder": {edit: files{"packages/tax/rates.js": "exports.rate = 21\n"}, want: "packages/cart packages/tax"},
+		"below a manifest that only sets the type": {
+			with: files{"packages/cart/esm/package.json": `{"type": "module"}`, "packages/cart/esm/b.test.js": "import '@shop/fee'"},
+			edit: newFee, want: "packages/cart packages/fee",
+		},
 		"a test of any name": {edit: files{"packages/fee/check.js": "require('./src')"}, want: "packages/fee"},
 		"prose":              {edit: files{"packages/fee/README.md": "new"}, want: "none"},
 	})

@@ -82,6 +82,9 @@ func TestADeletedFileThatTheTestsUsedToLoadIsKnown(t *testing.T) {
 	move := files{"shop/tax.py": removed, "shop/levy.py": rate, "tests/test_tax.py": movedTest}
 	pytestShop().check(t, map[string]example{
 		"a move": {edit: move, want: "tests/test_tax.py"},
+		"a move that a setting has not followed": {
+			with: files{"logging.ini": "class=shop.tax.Json\n"}, edit: move, want: "all",
+		},
 		"a move that a test has not followed": {
 			with: files{"tests/test_x.py": "import shop.tax\n"}, units: "tests/test_x.py", edit: move,
 			want: "tests/test_tax.py tests/test_x.py",

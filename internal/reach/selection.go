@@ -154,7 +154,7 @@ func (s *selection) follow(known []string) {
 		switch owner := snapshotOwner(c.path); {
 		case isSource && s.graph.knows(c.path):
 			code = append(code, c.path)
-			s.followSource(c)
+			s.followSource(c, known)
 		case retired[c.path]:
 			code = append(code, c.path)
 			// Other tests may have relied on what it left behind, or on its being there.
@@ -211,7 +211,7 @@ func (s *selection) retired(known []string) map[string]bool {
 			importers = append(importers, c.path)
 		case c.deleted && slices.Contains(known, c.path):
 			retired[c.path], importers = true, append(importers, c.path)
-		case c.deleted:
+		case c.deleted && !s.isNamedInData(c.path):
 			orphans[c.path] = true
 		}
 	}
@@ -227,6 +227,16 @@ func (s *selection) retired(known []string) map[string]bool {
 		}
 	}
 	return retired
+}
+
+// isNamedInData reports whether a setting or a fixture holds the end of a module's path or dotted name.
+func (s *selection) isNamedInData(file string) bool {
+	module := strings.TrimSuffix(file, path.Ext(file))
+	name := path.Join(path.Base(path.Dir(module)), path.Base(module))
+	spellings := name + " " + strings.ReplaceAll(name, "/", ".")
+	return slices.ContainsFunc(s.tree.files, func(data string) bool {
+		return !s.language.isSource(data) && !isWriting(data) && containsAny(s.tree.read(data), spellings)
+	})
 }
 
 func (s *selection) addUnseen(groups []map[string]int) {
@@ -248,7 +258,7 @@ func (s *selection) editOf(c change) edit {
 	return compare(s.language.outline(c.path, source), s.graph.outline(c.path))
 }
 
-func (s *selection) followSource(c change) {
+func (s *selection) followSource(c change, known []string) {
 	e := s.editOf(c)
 	// With a new import, whether a module loads at all can depend on which test asks for it first.
 	s.leavesState = s.leavesState || e.onLoad && !s.graph.outline(c.path).testCode
@@ -265,8 +275,8 @@ func (s *selection) followSource(c change) {
 	if len(e.gone) > 0 {
 		s.add(s.graph.reaching(node{symbol: symbol{c.path, everything}}), 0)
 	}
-	if py, isPython := s.language.(*python); isPython && !py.byPytest && e.onLoad {
-		s.followImportedTests(py, c.path)
+	if py, isPython := s.language.(*python); isPython && !py.byPytest {
+		s.followUnderUnittest(py, c.path, e, known)
 	}
 	s.followLoaders(c.path, e.onLoad || s.language.runsOnLoad(s.graph, c, e))
 }

@@ -155,13 +155,16 @@ func containsAny(text, list string) bool {
 }
 
 // ownedBy returns the sources in a manifest's folder, but for those of the packages nested in it.
-// A manifest among the fixtures makes no package.
+// A manifest among the fixtures makes no package, and nor does one that only sets an option.
 func (t *tree) ownedBy(manifest string, isSource func(string) bool) []string {
 	home := path.Dir(manifest)
+	packages := filter(t.named[path.Base(manifest)], func(file string) bool {
+		return within(file, home) && strings.Contains(t.read(file), "name")
+	})
 	return filter(t.under(home), func(file string) bool {
 		for folder := path.Dir(file); folder != home; folder = path.Dir(folder) {
 			nested := path.Join(folder, path.Base(manifest))
-			if t.has(nested) && !hasFolder(strings.TrimPrefix(nested, home), testFolders) {
+			if slices.Contains(packages, nested) && !hasFolder(strings.TrimPrefix(nested, home), testFolders) {
 				return false
 			}
 		}

@@ -5,6 +5,7 @@ package reach
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"pawl/internal/scan"
@@ -13,18 +14,29 @@ import (
 // unlistedByUnittest makes a unit of each other file that may hold or add tests, and returns them.
 func (py *python) unlistedByUnittest() []string {
 	return filter(py.tree.under(py.tree.dir), func(file string) bool {
-		base := path.Base(file)
 		if py.units[file] || !py.isSource(file) {
 			return false
 		}
-		mayHold := looksLikeTestCode(file) || base == "__init__.py" || strings.HasPrefix(base, "test")
-		py.units[file] = mayHold && holdsTests(py.tree.read(file))
+		source := py.tree.read(file)
+		isAmongTests := looksLikeTestCode(file) || isFoundByUnittest(file)
+		py.units[file] = containsAny(source, "load_tests TestCase") || isAmongTests && strings.Contains(source, "class ")
 		return py.units[file]
 	})
 }
 
-func holdsTests(source string) bool {
-	return strings.Contains(source, "def test") || strings.Contains(source, "def load_tests")
+func isFoundByUnittest(file string) bool { return strings.HasPrefix(path.Base(file), "test") }
+
+// followUnderUnittest adds what a changed file reaches under unittest alone. The suite may never
+// load a unit that it has not listed, so that is no sign of how the file is used.
+func (s *selection) followUnderUnittest(py *python, file string, e edit, known []string) {
+	loaders := s.graph.loading(file)
+	isLoader := func(unit string) bool { return has(loaders, unit) }
+	if !slices.ContainsFunc(slices.Concat(known, filter(s.paths(), isFoundByUnittest)), isLoader) {
+		s.runAll(file, "is not imported by any test")
+	}
+	if e.onLoad {
+		s.followImportedTests(py, file)
+	}
 }
 
 // followImportedTests adds the units that a file loads, for an edit that may have changed its imports.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"embed"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -113,7 +114,8 @@ func (j *job) jsRun() jsRun {
 type jsEvent struct {
 	// Event is "begin" or "end" for the run. A file or a test has a "start", and is "idle" when it
 	// is over. A test's result is a "case", or an "ended" that holds only until its file is "done".
-	// An "error" is no single test's.
+	// An "error" is no single test's. A runner that gives a test the file which declares it, and not
+	// the one which was run, says which files it has "found".
 	Event   string `json:"event"`
 	File    string `json:"file"`
 	Project string `json:"project"`
@@ -140,6 +142,33 @@ type jsEventReader struct {
 	running, ended []jsEvent
 	total          int
 	broken, quit   bool
+	files          map[string]jsFileNews
+}
+
+// jsFileNews is a set of the things that a run has said about a file.
+type jsFileNews uint8
+
+const (
+	wasFound jsFileNews = 1 << iota
+	failedToLoad
+	hadNoTests
+	hadTests
+)
+
+func (r *jsEventReader) note(e jsEvent, news jsFileNews) {
+	if r.files == nil {
+		r.files = map[string]jsFileNews{}
+	}
+	r.files[r.out.Relative(e.File)] |= news
+}
+
+// mixesUpFiles reports whether some tests went by the name of a helper that declares them for others.
+func (r *jsEventReader) mixesUpFiles() bool {
+	all := slices.Collect(maps.Values(r.files))
+	return slices.ContainsFunc(all, func(news jsFileNews) bool { return news&wasFound != 0 }) &&
+		slices.ContainsFunc(all, func(news jsFileNews) bool {
+			return news == wasFound || news == hadTests || news&(hadNoTests|hadTests) == hadNoTests|hadTests
+		})
 }
 
 // nameInFile is "cart.test.js > cart > adds".
@@ -181,6 +210,8 @@ func (r *jsEventReader) read(e jsEvent) {
 	switch e.Event {
 	case "begin":
 		r.out.Begin()
+	case "found":
+		r.note(e, wasFound)
 	case "start":
 		r.running = append(r.running, e)
 	case "ended":
@@ -191,6 +222,7 @@ func (r *jsEventReader) read(e jsEvent) {
 		r.add(e)
 	case "error":
 		r.broken = true
+		r.note(e, failedToLoad)
 		r.out.Error(failedOutsideTests, r.entry(e))
 		r.out.Broken(failedOutsideTests, e.File)
 	case "end":
@@ -205,7 +237,11 @@ func (r *jsEventReader) add(e jsEvent) {
 		r.quit = true
 		return
 	}
-	r.total++
+	if r.total++; len(e.Path) == 0 {
+		r.note(e, hadNoTests)
+	} else {
+		r.note(e, hadTests)
+	}
 	r.out.Add(r.suite, r.entry(e))
 }
 
@@ -216,6 +252,9 @@ func (r *jsEventReader) finish(e jsEvent) {
 	}
 	if r.broken {
 		summary.Incomplete = failedOutsideTests
+	}
+	if r.mixesUpFiles() {
+		r.out.Unlisted()
 	}
 	if r.quit || e.Unreported && !r.broken && !e.Stopped {
 		r.out.Doubt("a test file exited before its tests had ended")

@@ -47,11 +47,11 @@ type job struct {
 }
 
 // canAdd reports whether arguments can reach the call. They are handed through the project's own
-// command where they can be. Otherwise its steps are spelled out, which is worth it only for a
-// JavaScript package's own runner: no variable can ask those for a report.
+// command where they can be. Otherwise its steps are spelled out, which is worth it only for
+// unittest and a JavaScript package's own runner: no variable can ask those for a report.
 func (j *job) canAdd() bool {
 	return j.step != nil &&
-		(j.rewritten || j.step.extend != nil || isPackageProgram(j.dir, j.program()))
+		(j.rewritten || j.step.extend != nil || j.program() == "unittest" || isPackageProgram(j.dir, j.program()))
 }
 
 // add appends arguments. Unless the job is being narrowed, ask canAdd first.

@@ -38,6 +38,7 @@ func npmTool() *tool {
 // manifest is a package.json or a deno.json. Values that take several shapes stay raw.
 type manifest struct {
 	Name            string                    `json:"name"`
+	Version         string                    `json:"version"`
 	PackageManager  string                    `json:"packageManager"`
 	Scripts         map[string]jsontext.Value `json:"scripts"`
 	Dependencies    map[string]jsontext.Value `json:"dependencies"`

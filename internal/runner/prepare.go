@@ -201,6 +201,9 @@ func (inv *Invocation) spell(command string, req Request, narrowed bool) string 
 		}
 		return command
 	}
+	if len(inv.jobs) == 1 {
+		inv.Env = append(inv.Env, inv.jobs[0].scriptVariables()...)
+	}
 	var lines []string
 	for i := range inv.plan.steps {
 		s := &inv.plan.steps[i]
@@ -236,6 +239,10 @@ func (inv *Invocation) outlastsFailures(req Request) bool {
 
 func (inv *Invocation) spellJob(j *job, req Request) string {
 	line := j.step.wrap(j.line())
+	if variables := j.scriptVariables(); len(variables) > 0 && len(inv.jobs) > 1 && j.scratch != "" &&
+		runtime.GOOS != "windows" {
+		line = "(export " + proc.QuoteAll(variables) + "; " + line + ")"
+	}
 	if !inv.outlastsFailures(req) {
 		return line
 	}

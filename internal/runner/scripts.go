@@ -266,3 +266,13 @@ func isOneCall(stmt *syntax.Stmt) bool {
 	_, isCall := stmt.Cmd.(*syntax.CallExpr)
 	return isCall && isPlain(stmt)
 }
+
+// scriptVariables returns what a package manager tells a script about its package, and may not tell
+// a line that it runs in the script's place.
+func (c call) scriptVariables() []string {
+	if len(c.scripts) == 0 {
+		return nil
+	}
+	m := readManifest(c.dir)
+	return []string{"npm_package_name=" + m.Name, "npm_package_version=" + m.Version}
+}

@@ -45,9 +45,15 @@ func (l *unittestList) begin(name, class string) {
 // fileOf returns the file that declares a class, or "" if the class is made in some other way.
 func (l *unittestList) fileOf(class string) string {
 	module, name := path.Split(strings.ReplaceAll(class, ".", "/"))
+	return l.fileWith(module, "class "+name+"(")
+}
+
+// fileWith returns a module's file, if that holds some text.
+func (l *unittestList) fileWith(module, text string) string {
+	module = path.Clean(strings.ReplaceAll(module, ".", "/"))
 	for _, f := range l.folders {
-		for _, file := range []string{path.Clean(module) + ".py", module + "__init__.py"} {
-			if strings.Contains(l.read(f, file), "class "+name+"(") {
+		for _, file := range []string{module + ".py", module + "/__init__.py"} {
+			if strings.Contains(l.read(f, file), text) {
 				return path.Join(f.dir, file)
 			}
 		}
@@ -114,15 +120,17 @@ func (l *unittestList) fail(failure *testreport.Entry) {
 	}
 }
 
-// record adds the tests that did not fail, and returns how many tests it had seen.
-func (l *unittestList) record(out *testreport.Collector, suite string) (seen int) {
+// record adds the tests that did not fail, and reports whether it has seen all that were counted.
+func (l *unittestList) record(out *testreport.Collector, suite string, total int) (listed bool) {
+	if len(l.tests) > total { // What a test prints can look like the start of another.
+		l.tests = slices.DeleteFunc(l.tests, func(test *testreport.Entry) bool { return test.Unit == "" })
+	}
 	for _, test := range l.tests {
 		if test.Status != testreport.Failed && l.byName[test.Name].Status != testreport.Failed {
 			out.Add(suite, test)
 		}
 	}
-	seen = len(l.tests)
-	l.tests = nil
+	listed, l.tests, l.standIns = len(l.tests) >= total, nil, 0
 	clear(l.byName)
-	return seen
+	return listed
 }

@@ -53,7 +53,7 @@ func (u *unittestText) Read(line string) bool {
 		failed := countAfter(line, "failures=") + countAfter(line, "errors=")
 		if u.list != nil {
 			u.total -= u.list.standIns
-			u.listed, u.list.standIns = u.list.record(u.out, u.suite) >= u.total, 0
+			u.listed = u.list.record(u.out, u.suite, u.total)
 		}
 		u.sum(u.total, failed+countAfter(line, "unexpected successes="), "")
 	case u.current != nil:
@@ -134,6 +134,11 @@ func (u *unittestText) readHeading(verdict, title string) {
 	u.inTraceback = false
 	if name == "" {
 		u.current.Message.Add("in " + title)
+		unloaded := ""
+		if module, _, _ := strings.Cut(title, " "); u.list != nil && strings.HasSuffix(class, "._FailedTest") {
+			unloaded = u.list.fileWith(module, "\n")
+		}
+		u.out.Broken(failedOutsideTests, unloaded)
 	} else if verdict == "UNEXPECTED SUCCESS" {
 		u.current.Message.Add("it passed, but is marked as an expected failure")
 	}

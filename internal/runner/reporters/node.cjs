@@ -25,8 +25,9 @@ module.exports = async function* (events) {
     if (type === 'test:stderr') {
       const key = path.resolve(data.file);
       printed.set(key, [...(printed.get(key) || []), data.message].slice(-MAX_PRINTED));
-    } else if (type === 'test:enqueue' && !isFile(data)) {
-      waiting.add(keyOf(data));
+    } else if (type === 'test:enqueue') {
+      if (isFile(data)) emit('found', { file });
+      else waiting.add(keyOf(data));
     } else if (type === 'test:dequeue') {
       emit('start', { file, path: isFile(data) ? [] : [data.name] });
     } else if (type === 'test:complete') {
