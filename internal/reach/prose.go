@@ -29,10 +29,13 @@ func isProse(file string) bool {
 	stem := strings.TrimSuffix(base, extension)
 	markup := scan.OneOf(extension, ".md .markdown .mdx .rst .adoc")
 	const usual = "readme changelog changes history news license licence copying notice authors " +
-		"contributors contributing codeowners security code_of_conduct claude agents llms llms-full"
+		"contributors contributing codeowners owners maintainers security code_of_conduct claude agents llms llms-full"
 	isTranslation := markup && scan.HasPrefix(stem, "readme.", "readme_", "readme-") &&
 		(len(stem) == len("readme.de") || len(stem) == len("readme.pt-br"))
-	if isTranslation || scan.OneOf(stem, usual) && (markup || extension == "" || extension == ".txt") {
+	_, licence, _ := strings.Cut(strings.Replace(strings.TrimSuffix(base, ".txt"), ".", "-", 1), "-")
+	isLicence := scan.HasPrefix(base, "license", "licence", "copying") &&
+		scan.OneOf(licence, "mit apache apache2 bsd gpl lgpl lesser mpl isc")
+	if isTranslation || isLicence || scan.OneOf(stem, usual) && (markup || extension == "" || extension == ".txt") {
 		return true
 	}
 	if top, _, nested := strings.Cut(file, "/"); nested {

@@ -11,6 +11,8 @@ func TestProseReachesOnlyWhatMayReadIt(t *testing.T) {
 	pytestShop().check(t, map[string]example{
 		"a README":              {edit: files{"README.md": "new"}, want: "none"},
 		"its translation":       {edit: files{"shop/README.pt-BR.md": "new"}, want: "none"},
+		"one of two licences":   {edit: files{"LICENSE-APACHE": "new", "COPYING.LESSER": "new", "shop/OWNERS": "new"}, want: "none"},
+		"a list of licences":    {edit: files{"shop/licenses.csv": "new"}, want: "all"},
 		"a template for one":    {edit: files{"shop/readme_template.md": "new"}, want: "all"},
 		"a release note":        {edit: files{"releasenotes/notes/rates.yaml": "fixes: []"}, want: "none"},
 		"CI":                    {edit: files{".github/workflows/ci.yml": "on: push"}, want: "none"},

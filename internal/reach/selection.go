@@ -300,15 +300,16 @@ func (s *selection) conclude(units []string, listed bool) Answer {
 		return Answer{All: true, Why: cmp.Or(s.all, "a test may read "+changed)}
 	case s.all != "":
 		return Answer{All: true, Units: s.ordered(units), Why: s.all}
-	case len(reached) == len(units):
-		return Answer{Units: s.ordered(units), Why: changed + " can reach every test"}
+	}
+	noun := "package"
+	if slices.Contains(s.language.files(units[0]), units[0]) {
+		noun = "test file"
+	}
+	if len(reached) == len(units) {
+		return Answer{Units: s.ordered(units), Why: changed + " can reach every " + noun}
 	}
 	hidden := len(filter(reached, func(unit string) bool { return s.reached[unit] >= unseen }))
-	noun := "packages"
-	if slices.Contains(s.language.files(units[0]), units[0]) {
-		noun = "test files"
-	}
-	why := fmt.Sprintf("%s can reach %d of %d %s", changed, len(reached), len(units), noun)
+	why := fmt.Sprintf("%s can reach %d of %d %ss", changed, len(reached), len(units), noun)
 	if hidden > 0 {
 		why += fmt.Sprintf(", %d of them through processes, computed imports or files", hidden)
 	}
