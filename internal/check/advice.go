@@ -40,21 +40,25 @@ func (j *job) missingTests(ctx context.Context, run *Run) []string {
 	for _, c := range before.Cases {
 		ranBefore[ownName(c)] = true
 	}
-	arrivals := map[string]int{} // How many tests each unit has gained, which may be renamed ones.
+	arrivals := map[string]int{}     // How many tests each unit has gained, which may be renamed ones.
+	regrouped := map[[2]string]int{} // The same by unit and title, as after a group is renamed.
 	for _, c := range now.Cases {
 		if c.Status != testreport.Skipped {
 			ran[ownName(c)] = true
 			if !ranBefore[ownName(c)] {
 				arrivals[c.Unit]++
+				regrouped[[2]string{c.Unit, ShortName(c.ID)}]++
 			}
 		}
 	}
 	var missing []string
+	sources := map[string]string{}
 	for _, c := range before.Cases {
-		switch {
+		switch title := [2]string{c.Unit, ShortName(c.ID)}; {
 		case c.Status == testreport.Skipped || ran[ownName(c)]:
-		case arrivals[c.Unit] > 0 && !j.stillDeclared(ctx, c):
+		case arrivals[c.Unit] > 0 && (regrouped[title] > 0 || !j.stillDeclared(ctx, c, sources)):
 			arrivals[c.Unit]--
+			regrouped[title]--
 		case j.startedFrom(ctx, earlier, c.Unit):
 			missing = append(missing, c.ID.String())
 		}
@@ -83,11 +87,16 @@ func ShortName(id testreport.ID) string {
 	return name
 }
 
-// stillDeclared reports whether a test's file still spells its name in quotes.
-func (j *job) stillDeclared(ctx context.Context, c testreport.Case) bool {
-	source, _ := j.now.ReadFile(ctx, j.TestFile(Failure{Case: c}))
+// stillDeclared reports whether a test's file still spells its name in quotes. It keeps the files
+// in sources, as one file may give thousands of tests new names on each run.
+func (j *job) stillDeclared(ctx context.Context, c testreport.Case, sources map[string]string) bool {
+	file := j.TestFile(Failure{Case: c})
+	if _, known := sources[file]; !known {
+		source, _ := j.now.ReadFile(ctx, file)
+		sources[file] = string(source)
+	}
 	return slices.ContainsFunc([]string{`"`, "'", "`"}, func(quote string) bool {
-		return strings.Contains(string(source), quote+ShortName(c.ID)+quote)
+		return strings.Contains(sources[file], quote+ShortName(c.ID)+quote)
 	})
 }
 
