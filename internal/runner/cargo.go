@@ -71,10 +71,11 @@ type cargoManifest struct {
 		DefaultMembers   []string `toml:"default-members"`
 		Dependencies     map[string]any
 	}
-	Dependencies    map[string]any
-	DevDependencies map[string]any `toml:"dev-dependencies"`
-	Features        map[string][]string
-	Target          map[string]cargoManifest
+	Dependencies      map[string]any
+	DevDependencies   map[string]any `toml:"dev-dependencies"`
+	BuildDependencies map[string]any `toml:"build-dependencies"`
+	Features          map[string][]string
+	Target            map[string]cargoManifest
 }
 
 func readCargoManifest(f folder) cargoManifest {

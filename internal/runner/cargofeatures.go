@@ -8,38 +8,21 @@ import (
 	"strings"
 )
 
-// withFeatureGivers adds to the chosen crates those that ask more of their dependencies than they do.
+// withFeatureGivers adds to the chosen crates those that may switch on more of their dependencies.
 func withFeatureGivers(chosen, all []crate) []crate {
-	manifests := map[string]cargoManifest{}
+	w := cargoWorkspace{}
 	for _, c := range all {
-		manifests[c.name] = readCargoManifest(folder{dir: c.dir})
+		w[c.name] = readCargoManifest(folder{dir: c.dir})
 	}
 	for {
-		used, given := map[string]bool{}, map[string]bool{}
-		var build func(name string)
-		build = func(name string) {
-			if used[name] {
-				return
-			}
-			used[name] = true
-			for _, feature := range manifests[name].featuresAsked(slices.ContainsFunc(chosen, named(name))) {
-				dependency, _, _ := strings.Cut(feature, "/")
-				given[feature] = true
-				build(dependency)
-			}
+		given := w.gather(chosen, cargoManifest.featuresAsked)
+		used := map[string]bool{}
+		for feature := range w.gather(chosen, func(m cargoManifest, _ bool) []string { return m.featuresItMayAsk() }) {
+			used[w.ownerOf(feature)] = true
 		}
-		for _, c := range chosen {
-			given[c.name+"/default"] = true
-		}
-		for _, c := range chosen {
-			build(c.name)
-		}
+		isLacking := func(feature string) bool { return used[w.ownerOf(feature)] && !given[feature] }
 		at := slices.IndexFunc(all, func(c crate) bool {
-			return !slices.ContainsFunc(chosen, named(c.name)) &&
-				slices.ContainsFunc(manifests[c.name].featuresItMayAsk(), func(feature string) bool {
-					dependency, _, _ := strings.Cut(feature, "/")
-					return used[dependency] && !given[feature]
-				})
+			return !slices.Contains(chosen, c) && slices.ContainsFunc(w[c.name].featuresItMayAsk(), isLacking)
 		})
 		if at < 0 {
 			return chosen
@@ -48,18 +31,52 @@ func withFeatureGivers(chosen, all []crate) []crate {
 	}
 }
 
-func named(name string) func(crate) bool { return func(c crate) bool { return c.name == name } }
+// cargoWorkspace holds the manifests of the crates that a command tests, by their names.
+type cargoWorkspace map[string]cargoManifest
 
-// featuresAsked lists what a package surely asks of its dependencies, as in "serde/derive". A name
-// with nothing after its slash stands for the dependency itself.
-func (m cargoManifest) featuresAsked(isTested bool) (asked []string) {
-	tables := []map[string]any{m.Dependencies}
-	if isTested {
-		tables = append(tables, m.DevDependencies)
+// ownerOf returns the crate that a feature belongs to, or "" for any outside one. Those count as one,
+// since each may switch on features of the others.
+func (w cargoWorkspace) ownerOf(feature string) string {
+	name, _, _ := strings.Cut(feature, "/")
+	if _, isOwn := w[name]; !isOwn {
+		return ""
 	}
+	return name
+}
+
+// gather returns what the chosen crates ask for, and what those that they depend on ask in turn.
+func (w cargoWorkspace) gather(chosen []crate, asks func(m cargoManifest, isTested bool) []string) map[string]bool {
+	var queue []string
+	for _, c := range chosen {
+		queue = append(append(queue, c.name+"/default"), asks(w[c.name], true)...)
+	}
+	features := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if owner := w.ownerOf(queue[0]); owner != "" && !features[queue[0]] {
+			queue = append(queue, asks(w[owner], false)...)
+		}
+		features[queue[0]] = true
+	}
+	return features
+}
+
+// featuresAsked lists what a package surely asks of its dependencies.
+func (m cargoManifest) featuresAsked(isTested bool) []string {
+	if isTested {
+		return featuresIn(false, m.Dependencies, m.DevDependencies)
+	}
+	return featuresIn(false, m.Dependencies)
+}
+
+// featuresIn lists what tables of dependencies ask for, as in "serde/derive". A name with nothing
+// after its slash stands for the dependency itself.
+func featuresIn(withOptional bool, tables ...map[string]any) (asked []string) {
 	for _, table := range tables {
 		for name, dependency := range table {
 			details, _ := dependency.(map[string]any)
+			if details["optional"] == true && !withOptional {
+				continue
+			}
 			if renamed, ok := details["package"].(string); ok {
 				name = renamed
 			}
@@ -79,9 +96,9 @@ func (m cargoManifest) featuresAsked(isTested bool) (asked []string) {
 
 // featuresItMayAsk lists all that testing a package may switch on, in itself too.
 func (m cargoManifest) featuresItMayAsk() []string {
-	asked := append(m.featuresAsked(true), m.Package.Name+"/default")
+	asked := append(featuresIn(true, m.Dependencies, m.DevDependencies, m.BuildDependencies), m.Package.Name+"/default")
 	for _, target := range m.Target {
-		asked = append(asked, target.featuresAsked(true)...)
+		asked = append(asked, featuresIn(true, target.Dependencies, target.DevDependencies, target.BuildDependencies)...)
 	}
 	for _, enabled := range m.Features {
 		for _, feature := range enabled {
