@@ -54,8 +54,10 @@ func (j *job) missingTests(ctx context.Context, run *Run) []string {
 	var missing []string
 	sources := map[string]string{}
 	for _, c := range before.Cases {
+		if c.Status == testreport.Skipped || ran[ownName(c)] {
+			continue
+		}
 		switch title := [2]string{c.Unit, ShortName(c.ID)}; {
-		case c.Status == testreport.Skipped || ran[ownName(c)]:
 		case arrivals[c.Unit] > 0 && (regrouped[title] > 0 || !j.stillDeclared(ctx, c, sources)):
 			arrivals[c.Unit]--
 			regrouped[title]--

@@ -64,9 +64,10 @@ func (j *job) merge(parts []*Run) *Run {
 		report.Finished = report.Finished && seen.Finished
 		report.Doubt, report.Output = cmp.Or(report.Doubt, seen.Doubt), seen.Output
 	}
-	if run.Listed = report.Listed; doubtsMore {
+	if doubtsMore {
 		report.Broken = nil
 	}
+	run.Listed = report.Listed
 	return run
 }
 

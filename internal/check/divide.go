@@ -68,6 +68,9 @@ func (p *plan) undivide(ctx context.Context, j *job, t *trial) bool {
 
 // isAmong reports whether a case belongs to one of a file's top-level tests or classes.
 func isAmong(c testreport.Case, tests []string) bool {
+	if len(tests) == 0 {
+		return false
+	}
 	_, name, byPytest := strings.Cut(c.ID.Title(), "::")
 	if !byPytest { // unittest gives module.Class.test.
 		test, _, _ := strings.Cut(c.ID.Name, " ")

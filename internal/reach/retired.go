@@ -4,6 +4,7 @@ package reach
 // never imported, and may have been using in some other way.
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,10 +22,11 @@ func (s *selection) retired(known []string) map[string]bool {
 			importers = append(importers, c.path)
 		case c.deleted && slices.Contains(known, c.path):
 			retired[c.path], importers = true, append(importers, c.path)
-		case c.deleted && !s.isNamedInData(c.path):
+		case c.deleted:
 			orphans[c.path] = true
 		}
 	}
+	s.dropNamedInData(orphans)
 	for ; len(importers) > 0 && len(orphans) > 0; importers = importers[1:] {
 		source, _ := s.before(importers[0]) // Without it, what it imported stays unknown.
 		for _, p := range s.language.outline(importers[0], source).parts {
@@ -39,12 +41,21 @@ func (s *selection) retired(known []string) map[string]bool {
 	return retired
 }
 
-// isNamedInData reports whether a setting or a fixture holds the end of a module's path or dotted name.
-func (s *selection) isNamedInData(file string) bool {
-	module := strings.TrimSuffix(file, path.Ext(file))
-	name := path.Join(path.Base(path.Dir(module)), path.Base(module))
-	spellings := name + " " + strings.ReplaceAll(name, "/", ".")
-	return slices.ContainsFunc(s.tree.files, func(data string) bool {
-		return !s.language.isSource(data) && !isWriting(data) && containsAny(s.tree.read(data), spellings)
-	})
+// dropNamedInData drops each module of which a setting or a fixture holds the end of the path or of
+// the dotted name.
+func (s *selection) dropNamedInData(modules map[string]bool) {
+	for _, data := range s.tree.files {
+		if len(modules) == 0 {
+			return
+		}
+		if s.language.isSource(data) || isWriting(data) {
+			continue
+		}
+		text := s.tree.read(data)
+		maps.DeleteFunc(modules, func(file string, _ bool) bool {
+			module := strings.TrimSuffix(file, path.Ext(file))
+			name := path.Join(path.Base(path.Dir(module)), path.Base(module))
+			return containsAny(text, name+" "+strings.ReplaceAll(name, "/", "."))
+		})
+	}
 }

@@ -237,7 +237,8 @@ func (r *jsEventReader) add(e jsEvent) {
 		r.quit = true
 		return
 	}
-	if r.total++; len(e.Path) == 0 {
+	r.total++
+	if len(e.Path) == 0 {
 		r.note(e, hadNoTests)
 	} else {
 		r.note(e, hadTests)

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"pawl/internal/testreport"
@@ -17,14 +18,16 @@ type unittestList struct {
 	tests   []*testreport.Entry
 	byName  map[string]*testreport.Entry
 	// standIns counts what unittest reports as a test in place of a module that it could not load.
-	standIns int
-	sources  map[string]string
+	standIns    int
+	sources     map[string]string
+	doctestUnit func() string
 	// lastEnd is when the previous test ended. Not every version of unittest can time its tests.
 	lastEnd time.Time
 }
 
 func newUnittestList(c call) *unittestList {
 	l := &unittestList{byName: map[string]*testreport.Entry{}, sources: map[string]string{}}
+	l.doctestUnit = sync.OnceValue(l.addingDoctests)
 	args := c.arguments()
 	tops := slices.Concat(args.values("-t", "--top-level-directory"), args.values("-s", "--start-directory"))
 	if operands := args.operands(); len(operands) > 1 && operands[0] == "discover" {
@@ -74,14 +77,10 @@ func (l *unittestList) read(f folder, file string) string {
 // beginDoctest notes a doctest. No filter leaves doctests out, so any unit would run it, and it
 // gets the first that adds some.
 func (l *unittestList) beginDoctest(name string) {
-	const key = "the doctests"
-	if _, known := l.sources[key]; !known {
-		l.sources[key] = l.addingDoctests()
-	}
 	if last := len(l.tests) - 1; last < 0 || l.tests[last].Name != name {
 		l.begin(name, "")
 	}
-	l.byName[name].Unit = l.sources[key]
+	l.byName[name].Unit = l.doctestUnit()
 }
 
 func (l *unittestList) addingDoctests() string {
